@@ -1,0 +1,52 @@
+UV := .tools/uv/bin/uv
+BIN := .venv/bin
+COMPILE := $(UV) pip compile --quiet pyproject.toml --universal --generate-hashes --no-header --no-annotate --python-version 3.12
+
+.PHONY: run install lint test test-services test-browser test-coding-tools test-all bench pin
+
+run: .venv/installed
+	@exec $(BIN)/crewroom up $(ARGS)
+
+install: .venv/installed
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test: .venv/installed-dev
+	$(BIN)/pytest -n auto -m "not browser and not coding_tools" $(ARGS)
+
+test-services: .venv/installed-dev
+	tests/support/with-services $(BIN)/pytest -n auto -m "not browser and not coding_tools" $(ARGS)
+
+test-browser: .venv/installed-dev
+	$(BIN)/pytest -m browser $(ARGS)
+
+test-coding-tools: .venv/installed-dev
+	tests/support/with-coding-tools $(BIN)/pytest -m coding_tools $(ARGS)
+
+test-all: test test-services test-browser test-coding-tools
+
+bench: .venv/installed-dev
+	$(BIN)/python -m benchmarks.mention_to_start
+
+pin: $(UV)
+	$(COMPILE) --group dev -o requirements-dev.txt
+	$(COMPILE) --constraint requirements-dev.txt -o requirements.txt
+
+# Made from the root folder, where .python-version can't point pyenv at a Python that it lacks.
+$(UV):
+	cd / && python3 -m venv "$(CURDIR)/.tools/uv"
+	.tools/uv/bin/pip install --quiet uv==0.14.0
+
+.venv/installed: requirements.txt pyproject.toml | $(UV)
+	$(UV) venv --quiet --allow-existing .venv
+	$(UV) pip install --quiet --python .venv --compile-bytecode --require-hashes -r requirements.txt
+	$(UV) pip install --quiet --python .venv --no-deps --editable .
+	@touch $@
+
+.venv/installed-dev: requirements-dev.txt .venv/installed
+	$(UV) pip install --quiet --python .venv --compile-bytecode --require-hashes -r requirements-dev.txt
+	@touch $@

@@ -1,0 +1,3 @@
+from crewroom.cli.main import main
+
+main()
