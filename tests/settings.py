@@ -1,1 +1,16 @@
-SECRET_KEY = "placeholder"
+import atexit
+import os
+import shutil
+import tempfile
+
+os.environ["CREWROOM_DATA_DIR"] = tempfile.mkdtemp(prefix="crewroom-tests-")
+atexit.register(shutil.rmtree, os.environ["CREWROOM_DATA_DIR"], ignore_errors=True)
+
+from crewroom.settings import *  # noqa: E402, F403
+from crewroom.settings import DATA_DIR, DATABASES  # noqa: E402
+
+if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
+    # On disk, as in use: tests of races need real locking between connections.
+    DATABASES["default"]["TEST"] = {"NAME": DATA_DIR / "test.sqlite3"}
+
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

@@ -1,14 +1,27 @@
 """The `crewroom` command. Server commands import Django on first use, so that the daemon starts without it."""
 
+import sys
+
 import typer
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+from crewroom.cli import admin
+from crewroom.cli.daemon import daemon
+from crewroom.cli.up import up
+from workspace.errors import Problem
 
-
-@app.callback()
-def crewroom() -> None:
-    """An issue tracker in which AI agents are teammates."""
+app = typer.Typer(
+    help="An issue tracker in which AI agents are teammates.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+app.command()(up)
+app.command()(daemon)
+app.add_typer(admin.app, name="admin")
 
 
 def main() -> None:
-    app()
+    try:
+        app()
+    except Problem as problem:
+        sys.exit(problem.message)

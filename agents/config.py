@@ -1,0 +1,138 @@
+"""An agent's configuration: what a version stores, and what may be written to it."""
+
+import re
+from typing import Annotated, Self
+from urllib.parse import urlsplit
+from uuid import UUID
+
+from django.db import models
+from pydantic import AfterValidator, BaseModel, Field, model_validator
+
+from workspace.forms import OptionalId
+from workspace.inputs import AnySpelling, Filled, Input, Multiline, Name, OneLine, Storable
+
+MAX_INSTRUCTIONS = 60_000
+RESERVED_MCP_NAME = "crewroom"
+
+
+class Access(models.TextChoices):
+    ONLY_ME = "only_me", "Only me"
+    WORKSPACE = "workspace", "Everyone in the workspace"
+    SPECIFIC = "specific", "Specific people"
+
+
+def _matching(pattern: str, message: str) -> AfterValidator:
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text):
+            raise ValueError(message)
+        return text
+
+    return AfterValidator(check)
+
+
+Slug = Annotated[
+    str,
+    Field(max_length=100),
+    OneLine,
+    AfterValidator(str.lower),
+    _matching(r"(\w+(-+\w+)*)?", "Use letters, digits and hyphens, such as code-reviewer."),
+]
+VariableName = Annotated[
+    str,
+    Field(max_length=200),
+    _matching(r"[A-Za-z_][A-Za-z0-9_]*", "Name a variable with letters, digits and _, such as GITHUB_TOKEN."),
+    _matching(r"(?!CREWROOM_).*", "Crewroom sets the variables that begin with CREWROOM_ itself."),
+]
+HeaderName = Annotated[
+    str, Field(max_length=200), _matching(r"[A-Za-z0-9_-]+", "Name a header with letters, digits and hyphens.")
+]
+Secret = Annotated[str, Field(max_length=32_000), Storable]
+HeaderValue = Annotated[Secret, _matching(r"[\t -~]*", "A header's value is one line of ASCII text.")]
+Variables = Annotated[dict[VariableName, Secret | None], Field(max_length=100)]
+Arguments = Annotated[list[Annotated[str, Field(max_length=1000), Storable]], Field(max_length=50)]
+Option = Annotated[str, Field(max_length=200), OneLine, Storable]
+Starter = Annotated[str, Field(max_length=500), OneLine, Storable, Filled]
+
+
+class McpAddress(Input):
+    name: Annotated[str, _matching(r"[A-Za-z0-9_-]{1,60}", "Name a server with up to 60 letters, digits, - and _.")]
+    url: Annotated[str, Field(max_length=2000), OneLine, Storable] = ""
+    command: Annotated[str, Field(max_length=1000), OneLine, Storable] = ""
+    args: Arguments = []
+
+    @model_validator(mode="after")
+    def check_address(self) -> Self:
+        if RESERVED_MCP_NAME in self.name.lower():
+            raise ValueError(f"Choose a name without “{RESERVED_MCP_NAME}”, which is Crewroom's own server.")
+        if bool(self.url) == bool(self.command):
+            raise ValueError("Give either a URL or a command.")
+        address = urlsplit(self.url)
+        if self.url and (address.scheme not in ("http", "https") or not address.hostname):
+            raise ValueError("The URL should begin with https:// or http://.")
+        if address.username or address.password:
+            raise ValueError("Put credentials in a header, where they are encrypted, and not in the URL.")
+        return self
+
+
+class McpServer(McpAddress):
+    """As stored and shown: the names of its credentials, without their values."""
+
+    headers: list[str] = []
+    env: list[str] = []
+
+
+class McpServerInput(McpAddress):
+    headers: Annotated[dict[HeaderName, HeaderValue | None], Field(max_length=20)] = {}
+    env: Variables = {}
+
+
+def _distinct_names(servers: list[McpServerInput]) -> list[McpServerInput]:
+    if len({server.name.lower() for server in servers}) < len(servers):
+        raise ValueError("Two servers have the same name.")
+    return servers
+
+
+class PlainSettings(Input):
+    """The settings that read as they were written."""
+
+    slug: Slug = ""
+    avatar: Annotated[str, Field(max_length=16), OneLine, Storable] = ""
+    description: Annotated[str, Field(max_length=2000), Multiline, Storable] = ""
+    instructions: Annotated[str, Field(max_length=MAX_INSTRUCTIONS), Multiline, Storable] = ""
+    chat_starters: Annotated[list[Starter], Field(max_length=3)] = []
+    runtime: OptionalId = None
+    model: Option = ""
+    default_effort: Option = ""
+    service_tier: Option = ""
+    access: Annotated[Access, AnySpelling] = Access.ONLY_ME
+    allowed_members: Annotated[list[UUID], Field(max_length=1000), AfterValidator(lambda ids: sorted(set(ids)))] = []
+    max_concurrent_runs: int = Field(3, ge=1, le=100)
+    cli_args: Arguments = []
+
+
+class AgentConfig(PlainSettings):
+    """What a version holds. It has no secret values, so it is safe to show."""
+
+    name: str
+    env: list[str] = []
+    mcp_servers: list[McpServer] = []
+
+
+class AgentChanges(PlainSettings):
+    """Only the fields that are given change. In a map of secrets, a name left out stays and null removes it."""
+
+    name: Name = ""
+    env: Variables = {}
+    mcp_servers: Annotated[list[McpServerInput], Field(max_length=20), AfterValidator(_distinct_names)] = []
+
+
+class NewAgent(AgentChanges):
+    name: Name = Field(...)
+
+
+class Secrets(BaseModel):
+    """The values behind a configuration's names. MCP credentials are kept by server name."""
+
+    env: dict[str, str] = {}
+    mcp_headers: dict[str, dict[str, str]] = {}
+    mcp_env: dict[str, dict[str, str]] = {}

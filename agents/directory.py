@@ -1,0 +1,98 @@
+"""The people and agents whom a writer can name. An agent that is hidden from them isn't here."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from django.db.models import Q, QuerySet
+
+from agents.models import Agent
+from workspace.markdown import find_mentions
+from workspace.mentions import EVERYONE, Names
+from workspace.models import Actor
+from workspace.principal import Principal
+from workspace.text import fold
+
+
+def actors_visible_to(principal: Principal) -> QuerySet[Actor]:
+    """Current members, and visible agents, archived ones too."""
+    agents = Agent.objects.visible_to(principal).values("pk")
+    return Actor.objects.filter(
+        Q(kind=Actor.Kind.PERSON, member__removed_at=None) | Q(pk__in=agents), workspace=principal.workspace_id
+    )
+
+
+@dataclass
+class Mentioned:
+    actors: dict[str, Actor] = field(default_factory=dict)  # by the folded name that was typed
+    ambiguous: dict[str, list[Actor]] = field(default_factory=dict)  # by what was typed
+    unknown: list[str] = field(default_factory=list)
+    everyone: bool = False
+
+    @property
+    def anyone(self) -> bool:
+        return bool(self.actors or self.ambiguous or self.everyone)
+
+    def for_storage(self) -> dict[str, str]:
+        return {name: str(actor.pk) for name, actor in self.actors.items()}
+
+
+class Directory:
+    def __init__(self, principal: Principal) -> None:
+        self._principal = principal
+
+    @cached_property
+    def _actors(self) -> list[Actor]:
+        return list(actors_visible_to(self._principal).select_related("agent").order_by("slug"))
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[Actor]]:
+        """A slug outranks a name, and a name a former one, so that every slug reaches exactly one actor."""
+        active = [actor for actor in self._actors if not (actor.is_agent and actor.agent.archived)]
+        return (
+            _grouped((former, actor) for actor in self._actors for former in actor.former_names)
+            | _grouped((actor.name, actor) for actor in self._actors)
+            | _grouped((actor.name, actor) for actor in active)
+            | _grouped((actor.slug, actor) for actor in self._actors)
+        )
+
+    def called(self, name: str) -> list[Actor]:
+        """Whoever has this id, slug or name."""
+        by_id = [actor for actor in self._actors if str(actor.pk) == name]
+        return by_id or self._by_name.get(fold(name.strip().removeprefix("@")), [])
+
+    def mentioned_in(self, text: str) -> Mentioned:
+        found = Mentioned()
+        if "@" not in text and "＠" not in text:
+            return found
+        unknown = {}
+        for mention in find_mentions(text, Names(self._by_name)):
+            choices = self._by_name.get(mention.name, []) if mention.known else []
+            if mention.name == EVERYONE:
+                found.everyone = True
+            elif len(choices) == 1:
+                found.actors[mention.name] = choices[0]
+            elif choices:
+                found.ambiguous[mention.typed] = choices
+            else:
+                unknown[mention.name] = mention.typed
+        found.unknown = list(unknown.values())
+        return found
+
+    def labels(self, stored_mentions: Mapping[str, str]) -> dict[str, str]:
+        """Today's name for each stored mention that this reader may see, as `markdown.render` takes it."""
+        names = self._names_by_id if stored_mentions else {}
+        return {EVERYONE: EVERYONE} | {typed: names[pk] for typed, pk in stored_mentions.items() if pk in names}
+
+    @cached_property
+    def _names_by_id(self) -> dict[str, str]:
+        return {str(actor.pk): actor.name for actor in self._actors}
+
+
+def _grouped(pairs: Iterable[tuple[str, Actor]]) -> dict[str, list[Actor]]:
+    groups: defaultdict[str, list[Actor]] = defaultdict(list)
+    for name, actor in pairs:
+        if actor not in groups[fold(name)]:
+            groups[fold(name)].append(actor)
+    return dict(groups)

@@ -1,0 +1,74 @@
+from typing import Self
+
+from django.db import models
+from guardian.models import GroupObjectPermissionBase, UserObjectPermissionBase
+
+from agents.availability import Availability
+from agents.models.daemons import Daemon
+from agents.models.permitted import PermittedQuerySet
+from workspace.models import Member, Workspace
+from workspace.models.base import Record
+from workspace.principal import Principal
+
+
+class RuntimeQuerySet(PermittedQuerySet["Runtime"]):
+    def usable_by(self, member: Member) -> Self:
+        return self.permitted(member, "use_runtime")
+
+    def visible_to(self, principal: Principal) -> Self:
+        return self.usable_by(principal.member).select_related("daemon__owner__actor")
+
+
+class Runtime(Record):
+    """A computer plus a tool on it; or, with no daemon, something that the server runs itself."""
+
+    class Kind(models.TextChoices):
+        ACP = "acp", "Coding tool"
+        COMMAND = "command"
+        BUILT_IN = "built_in", "Built in"
+
+    class State(models.TextChoices):
+        READY = "ready"
+        NEEDS_ADAPTER = "needs_adapter", "Needs its adapter"
+        INSTALLING = "installing"
+        BROKEN = "broken"
+        MISSING = "missing", "No longer offered"
+
+    workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="+")
+    daemon = models.ForeignKey(Daemon, models.CASCADE, null=True, related_name="runtimes")
+    tool = models.CharField(max_length=100)
+    label = models.CharField(max_length=100)
+    kind = models.CharField(max_length=10, choices=Kind)
+    state = models.CharField(max_length=15, choices=State, default=State.READY)
+    detail = models.TextField(blank=True)
+    confinement = models.TextField(blank=True)
+    # As the tool reports them: lists of {"value", "label"}.
+    model_choices = models.JSONField(default=list)
+    effort_choices = models.JSONField(default=list)
+    tier_choices = models.JSONField(default=list)
+    shared = models.BooleanField(default=False)
+
+    objects = RuntimeQuerySet.as_manager()
+
+    class Meta:
+        default_permissions = ()
+        permissions = [("use_runtime", "Can put agents on it")]
+        constraints = [models.UniqueConstraint(fields=["daemon", "tool"], name="one_runtime_per_tool")]
+
+    @property
+    def name(self) -> str:
+        return f"{self.label} on {self.daemon.name}" if self.daemon else self.label
+
+    @property
+    def availability(self) -> Availability:
+        if self.state != self.State.READY:
+            return Availability.OFFLINE
+        return self.daemon.availability if self.daemon else Availability.ONLINE
+
+
+class RuntimeUserPermission(UserObjectPermissionBase):
+    content_object = models.ForeignKey(Runtime, models.CASCADE)
+
+
+class RuntimeGroupPermission(GroupObjectPermissionBase):
+    content_object = models.ForeignKey(Runtime, models.CASCADE)

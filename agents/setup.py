@@ -1,0 +1,83 @@
+"""A configuration with its secrets, and how changes apply to it. Pure."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from agents.config import AgentChanges, AgentConfig, McpServer, PlainSettings, Secrets
+
+# These run with the owner's computer, secrets and bill, so another person's change waits for the owner.
+EXECUTED = ("instructions", "runtime", "model", "default_effort", "service_tier", "cli_args", "env", "mcp_servers")
+
+
+@dataclass(frozen=True)
+class Setup:
+    config: AgentConfig
+    secrets: Secrets
+
+    def with_changes(self, changes: AgentChanges) -> "Setup":
+        given = changes.model_fields_set
+        fields = {name: getattr(changes, name) for name in given & {"name", *PlainSettings.model_fields}}
+        secrets = self.secrets.model_copy(update={"env": _merged(self.secrets.env, changes.env)})
+        if "mcp_servers" in given:
+            servers = changes.mcp_servers
+            secrets.mcp_headers = {
+                s.name: _merged(self.secrets.mcp_headers.get(s.name, {}), s.headers) for s in servers
+            }
+            secrets.mcp_env = {s.name: _merged(self.secrets.mcp_env.get(s.name, {}), s.env) for s in servers}
+            fields["mcp_servers"] = [
+                McpServer(
+                    **server.model_dump(exclude={"headers", "env"}),
+                    headers=sorted(secrets.mcp_headers[server.name]),
+                    env=sorted(secrets.mcp_env[server.name]),
+                )
+                for server in servers
+            ]
+        return Setup(self.config.model_copy(update={**fields, "env": sorted(secrets.env)}), secrets)
+
+    def with_config(self, **fields: object) -> "Setup":
+        return Setup(self.config.model_copy(update=fields), self.secrets)
+
+    def executing_as(self, other: "Setup") -> "Setup":
+        """This setup, with all that is executed taken from the other."""
+        executed = {name: getattr(other.config, name) for name in EXECUTED}
+        return Setup(self.config.model_copy(update=executed), other.secrets)
+
+    def with_edit(self, *, before: "Setup", after: "Setup") -> "Setup":
+        """Repeats here an edit made to another setup. Variables and servers that it left alone stay as they are."""
+        fields = {name: value for name, value in after.config if value != getattr(before.config, name)}
+        env = _edited(self.secrets.env, before.secrets.env, after.secrets.env)
+        servers = _edited(self._servers(), before._servers(), after._servers())
+        fields |= {"env": sorted(env), "mcp_servers": [server for server, _, _ in servers.values()]}
+        secrets = Secrets(
+            env=env,
+            mcp_headers={name: headers for name, (_, headers, _) in servers.items()},
+            mcp_env={name: variables for name, (_, _, variables) in servers.items()},
+        )
+        return Setup(self.config.model_copy(update=fields), secrets)
+
+    def _servers(self) -> dict[str, tuple[McpServer, dict[str, str], dict[str, str]]]:
+        secrets = self.secrets
+        return {s.name: (s, secrets.mcp_headers[s.name], secrets.mcp_env[s.name]) for s in self.config.mcp_servers}
+
+    def differences_from(self, other: "Setup") -> list[str]:
+        """The names of the settings that differ, a secret's value included."""
+        mine, theirs = self._comparable(), other._comparable()
+        return [name for name in mine if mine[name] != theirs[name]]
+
+    def _comparable(self) -> dict[str, object]:
+        return {**dict(self.config), "env": self.secrets.env, "mcp_servers": self._servers()}
+
+    def without_secrets(self) -> "Setup":
+        servers = [server.model_copy(update={"headers": [], "env": []}) for server in self.config.mcp_servers]
+        blank = {server.name: dict[str, str]() for server in servers}
+        config = self.config.model_copy(update={"env": [], "mcp_servers": servers})
+        return Setup(config, Secrets(mcp_headers=blank, mcp_env=blank))
+
+
+def _merged(stored: Mapping[str, str], changes: Mapping[str, str | None]) -> dict[str, str]:
+    return {name: value for name, value in {**stored, **changes}.items() if value is not None}
+
+
+def _edited[V](base: Mapping[str, V], before: Mapping[str, V], after: Mapping[str, V]) -> dict[str, V]:
+    kept = {name: value for name, value in base.items() if name in after or name not in before}
+    return kept | {name: value for name, value in after.items() if before.get(name) != value}

@@ -1,0 +1,95 @@
+"""Storing an agent's configuration as a new version, and making the rest of Crewroom follow it."""
+
+from agents.config import Access, AgentConfig
+from agents.models import Agent, AgentVersion, Runtime
+from agents.permissions import write_agent_permissions
+from agents.setup import Setup
+from crewroom.actions import events
+from crewroom.actions.cancel import cancel_runs
+from crewroom.actions.gate import refusal_to_run
+from runs.states import RunStatus
+from workspace.encryption import encrypt
+from workspace.errors import Invalid
+from workspace.models import Actor, Member
+from workspace.principal import Principal
+from workspace.slugs import taken_slugs
+from workspace.text import fold
+
+MAX_SECRET_CHARACTERS = 256_000
+_OPTIONS = {"model": "model", "default_effort": "effort", "service_tier": "tier"}
+
+
+def add_version(agent: Agent, setup: Setup, *, author: Actor, changed: list[str], accepted: bool) -> None:
+    secrets = setup.secrets.model_dump_json(exclude_defaults=True)
+    if len(secrets) > MAX_SECRET_CHARACTERS:
+        raise Invalid.at("env", f"Variables and MCP credentials can hold {MAX_SECRET_CHARACTERS:,} characters in all.")
+    agent.latest = AgentVersion.objects.create(
+        agent=agent,
+        number=agent.latest.number + 1 if agent.latest else 1,
+        author=author,
+        stored_config=setup.config.model_dump(mode="json"),
+        changed=changed,
+        sealed_secrets="" if secrets == "{}" else encrypt(secrets),
+    )
+    if accepted:
+        agent.accepted = agent.latest
+
+
+def follow_versions(agent: Agent) -> None:
+    """What people see follows the latest version; what is executed follows the accepted one."""
+    config = agent.config
+    agent.actor.rename(name=config.name, slug=config.slug)
+    agent.actor.avatar = config.avatar
+    agent.actor.save()
+    agent.runtime_id = agent.accepted_version.config.runtime
+    agent.max_concurrent_runs = config.max_concurrent_runs
+    agent.save()
+    agent.versions.exclude(pk__in=[agent.latest_version.pk, agent.accepted_version.pk]).exclude(
+        sealed_secrets=""
+    ).update(sealed_secrets="")
+    write_agent_permissions(agent)
+    queued = agent.runs.filter(status=RunStatus.QUEUED)
+    for person in Member.objects.filter(pk__in=queued.values("person")):
+        if refused := refusal_to_run(agent, person):
+            cancel_runs(queued.filter(person=person), refused.reason)
+    events.rights_changed(agent.workspace_id)
+    events.agent_changed(agent)
+    if queued.exists():
+        events.wake(agent.runtime)
+
+
+def check_against_workspace(by: Principal, agent: Agent, config: AgentConfig, changed: list[str]) -> None:
+    """The rules that a form can't check by itself."""
+    faults = {}
+    if "slug" in changed and fold(config.slug) in taken_slugs(by.workspace_id, but=agent.pk):
+        faults["slug"] = "This slug can't be used. Choose another."
+    if "allowed_members" in changed:
+        if Member.objects.visible_to(by).filter(pk__in=config.allowed_members).count() < len(config.allowed_members):
+            faults["allowed_members"] = "One of these is not a member of this workspace."
+        elif config.allowed_members and config.access != Access.SPECIFIC:
+            faults["allowed_members"] = "Set access to specific, to choose people."
+    if config.runtime and {"runtime", *_OPTIONS} & set(changed):
+        faults |= _runtime_faults(by, agent, config, changed)
+    if faults:
+        raise Invalid.of(faults)
+
+
+def _runtime_faults(by: Principal, agent: Agent, config: AgentConfig, changed: list[str]) -> dict[str, str]:
+    assert config.runtime is not None
+    candidates = Runtime.objects.filter(pk=config.runtime)
+    moved = "runtime" in changed
+    if moved and not candidates.usable_by(by.member).exists():
+        return {"runtime": "There is no such runtime, or its owner hasn't shared it."}
+    if moved and not candidates.usable_by(agent.owner).exists():
+        return {"runtime": f"Share this runtime first: the agent belongs to {agent.owner.actor.name}."}
+    runtime, faults = candidates.get(), {}
+    for name, option in _OPTIONS.items():
+        value = getattr(config, name)
+        offered = [choice["value"] for choice in getattr(runtime, f"{option}_choices")]
+        if not value or value in offered or not (moved or name in changed):
+            continue
+        if offered:
+            faults[name] = f"{runtime.label} offers: {', '.join(offered[:30])}."
+        elif option == "tier":
+            faults[name] = f"{runtime.label} has no service tiers. Leave this empty."
+    return faults

@@ -1,0 +1,172 @@
+from django.utils import timezone
+
+from agents.config import Access, AgentChanges, AgentConfig, NewAgent, Secrets
+from agents.models import Agent, Runtime
+from agents.setup import EXECUTED, Setup
+from crewroom.actions import events
+from crewroom.actions.agent_versions import add_version, check_against_workspace, follow_versions
+from crewroom.actions.cancel import cancel_runs
+from crewroom.actions.writing import acting, require_admin, require_person
+from workspace.errors import Conflict, Forbidden
+from workspace.models import Actor, Member
+from workspace.principal import Principal
+from workspace.slugs import free_slug
+
+_BLANK = Setup(AgentConfig(name=""), Secrets())
+
+
+def create_agent(*, by: Principal, new: NewAgent) -> Agent:
+    require_person(by, "make an agent")
+    with acting(by):
+        setup = _BLANK.with_changes(new)
+        wishes = (new.name, f"{by.actor.slug} {new.name}")
+        setup = setup.with_config(slug=new.slug or free_slug(by.workspace_id, *wishes))
+        actor = Actor(workspace_id=by.workspace_id, kind=Actor.Kind.AGENT, name=new.name, slug=setup.config.slug)
+        agent = Agent(actor=actor, workspace_id=by.workspace_id, owner=by.member)
+        check_against_workspace(by, agent, setup.config, setup.differences_from(_BLANK))
+        actor.save()
+        agent.save()
+        add_version(agent, setup, author=by.actor, changed=[], accepted=True)
+        follow_versions(agent)
+        return agent
+
+
+def create_agent_on(*, by: Principal, runtime: Runtime) -> Agent:
+    """In one click. Its slug holds its owner's, since colleagues will each make their own."""
+    with acting(by):
+        new = NewAgent(
+            name=runtime.label[:80],
+            slug=free_slug(by.workspace_id, f"{by.actor.slug} {runtime.tool}"),
+            description=f"{runtime.name}.",
+            runtime=runtime.pk,
+        )
+        return create_agent(by=by, new=new)
+
+
+def update_agent(*, by: Principal, agent: Agent, changes: AgentChanges) -> Agent:
+    with acting(by):
+        agent = _changeable(by, agent)
+        latest = agent.latest_version.unseal()
+        setup = latest.with_changes(changes)
+        setup = setup.with_config(slug=setup.config.slug or latest.config.slug)
+        if setup.config.access != Access.SPECIFIC and not changes.allowed_members:
+            setup = setup.with_config(allowed_members=[])
+        changed = setup.differences_from(latest)
+        is_owner = agent.owner_id == by.member.pk
+        if not is_owner and {"access", "allowed_members"} & set(changed):
+            raise Forbidden(f"Only {agent.owner.actor.name}, who owns {agent.name}, can change its Access.")
+        if not changed:
+            return agent
+        check_against_workspace(by, agent, setup.config, changed)
+
+        accepted = agent.accepted_version.unseal()
+        if is_owner and agent.awaits_acceptance:
+            _add_beneath_proposal(by, agent, setup, accepted, latest)
+        else:
+            executes_the_same = not setup.executing_as(accepted).differences_from(setup)
+            add_version(agent, setup, author=by.actor, changed=changed, accepted=is_owner or executes_the_same)
+        follow_versions(agent)
+        return agent
+
+
+def _add_beneath_proposal(by: Principal, agent: Agent, setup: Setup, accepted: Setup, latest: Setup) -> None:
+    """The owner's edit takes effect without accepting someone else's, which goes on waiting on top of it."""
+    proposer = agent.latest_version.author
+    own = setup.executing_as(accepted.with_edit(before=latest, after=setup))
+    add_version(agent, own, author=by.actor, changed=own.differences_from(latest), accepted=True)
+    if still_proposed := setup.differences_from(own):
+        add_version(agent, setup, author=proposer, changed=still_proposed, accepted=False)
+
+
+def accept_changes(*, by: Principal, agent: Agent, number: int) -> Agent:
+    with acting(by):
+        agent = _awaiting_decision(by, agent, number)
+        agent.accepted = agent.latest
+        follow_versions(agent)
+        return agent
+
+
+def reject_changes(*, by: Principal, agent: Agent, number: int) -> Agent:
+    with acting(by):
+        agent = _awaiting_decision(by, agent, number)
+        latest = agent.latest_version.unseal()
+        setup = latest.executing_as(agent.accepted_version.unseal())
+        add_version(agent, setup, author=by.actor, changed=setup.differences_from(latest), accepted=True)
+        follow_versions(agent)
+        return agent
+
+
+def proposed_changes(agent: Agent) -> list[str]:
+    """The executed settings that wait for the owner."""
+    if not agent.awaits_acceptance:
+        return []
+    differences = agent.latest_version.unseal().differences_from(agent.accepted_version.unseal())
+    return [name for name in differences if name in EXECUTED]
+
+
+def archive_agent(*, by: Principal, agent: Agent) -> Agent:
+    with acting(by):
+        agent = _changeable(by, agent)
+        put_away(agent, f"{by.actor.name} archived {agent.name}.")
+        return agent
+
+
+def put_away(agent: Agent, reason: str) -> None:
+    agent.archived_at = agent.archived_at or timezone.now()
+    agent.save(update_fields=["archived_at"])
+    cancel_runs(agent.runs.all(), reason)
+    events.agent_changed(agent)
+
+
+def restore_agent(*, by: Principal, agent: Agent) -> Agent:
+    with acting(by):
+        agent = _changeable(by, agent)
+        if agent.owner.removed_at:
+            raise Conflict(f"{agent.name}'s owner has left the workspace. An admin can adopt it.")
+        agent.archived_at = None
+        agent.save(update_fields=["archived_at"])
+        events.agent_changed(agent)
+        return agent
+
+
+def adopt_agent(*, by: Principal, agent: Agent) -> Agent:
+    """Takes over a removed member's agent, without its secrets or runtime."""
+    with acting(by):
+        require_admin(by, "adopt an agent")
+        agent = _changeable(by, agent)
+        if not agent.owner.removed_at:
+            raise Conflict(f"{agent.name} still belongs to {agent.owner.actor.name}.")
+        before = Setup(agent.config, Secrets())
+        setup = before.without_secrets().with_config(
+            runtime=None, model="", default_effort="", service_tier="", access=Access.ONLY_ME, allowed_members=[]
+        )
+        agent.archived_at = None
+        hand_over(agent, to=by.member, setup=setup, author=by.actor)
+        return agent
+
+
+def hand_over(agent: Agent, *, to: Member, setup: Setup, author: Actor) -> None:
+    agent.owner = to
+    changed = [name for name, value in setup.config if value != getattr(agent.config, name)]
+    add_version(agent, setup, author=author, changed=["owner", *changed], accepted=True)
+    follow_versions(agent)
+
+
+def _changeable(by: Principal, agent: Agent) -> Agent:
+    current = Agent.objects.changeable_by(by).with_details().filter(pk=agent.pk).first()
+    if current is None:
+        raise Forbidden(f"Only {agent.name}'s owner or a workspace admin can change it.")
+    return current
+
+
+def _awaiting_decision(by: Principal, agent: Agent, number: int) -> Agent:
+    agent = _changeable(by, agent)
+    if agent.owner_id != by.member.pk:
+        raise Forbidden(f"Only {agent.owner.actor.name}, who owns {agent.name}, can accept or reject changes to it.")
+    if not agent.awaits_acceptance:
+        raise Conflict(f"No change to {agent.name} is waiting.")
+    if agent.latest_version.number != number:
+        raise Conflict(
+            f"{agent.name} has changed again, and is now at version {agent.latest_version.number}. Look again."
+        )
+    return agent

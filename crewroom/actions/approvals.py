@@ -1,0 +1,74 @@
+"""A tool asks to make one call; the run waits; a person allows or refuses it."""
+
+from agents.models import Agent, Daemon
+from crewroom import protocol
+from crewroom.actions import events
+from crewroom.actions.cancel import lease_of, offer_freed_slot
+from crewroom.actions.claim import has_free_slot, within_agents_concurrency
+from crewroom.actions.writing import acting, writing
+from runs.models import Approval, Run
+from runs.states import RunStatus
+from workspace.errors import Conflict, Forbidden
+from workspace.principal import Principal
+from workspace.text import shorten
+
+_DECIDED = "Its request is answered. It goes on as soon as its computer is online and has a free slot."
+
+
+def decide_approval(*, by: Principal, approval: Approval, allowed: bool) -> None:
+    if not (by.is_person and by.signed_in):
+        raise Forbidden("Only a signed-in person can answer this. No token can.")
+    with acting(by):
+        approval = Approval.objects.select_related("run__runtime", "run__agent__actor").get(pk=approval.pk)
+        run = approval.run
+        if not Agent.objects.runnable_by(by.member).filter(pk=run.agent_id).exists():
+            raise Forbidden(f"Only someone who may run {run.agent.name} can answer this.")
+        if not Approval.objects.undecided().filter(pk=approval.pk).update(allowed=allowed, decided_by=by.actor):
+            raise Conflict("This request has already been answered, or the run no longer waits for it.")
+        follow_approvals(run)
+        events.wake(run.runtime)
+
+
+def ask_permission(run: Run, asked: protocol.PermissionAsked) -> None:
+    Approval.objects.get_or_create(run=run, key=asked.id, defaults={"call": asked.call.model_dump(mode="json")})
+    follow_approvals(run)
+
+
+def close_approval(run: Run, answered: protocol.PermissionAnswered) -> None:
+    run.approvals.filter(key=answered.id).update(closed=True)
+    if run.status == RunStatus.WAITING:
+        follow_approvals(run)
+
+
+def follow_approvals(run: Run) -> None:
+    """Sets the state of a run under way from its open requests."""
+    still_open = list(run.approvals.filter(closed=False).order_by("created_at"))
+    undecided = [approval for approval in still_open if approval.allowed is None]
+    status = RunStatus.WAITING if still_open else RunStatus.RUNNING
+    reason = _DECIDED if still_open else ""
+    if undecided:
+        reason = f"Waiting for a person to allow or refuse: {shorten(undecided[0].call['title'], 200)}"
+    if status == run.status:
+        run.update(reason=reason)
+    else:
+        run.move_to(status, reason)
+        offer_freed_slot(run)
+    events.run_changed(run)
+
+
+def release_decided(daemon: Daemon) -> list[protocol.Decision]:
+    """Gives a slot back to each run whose requests are all answered, and returns every decision now due."""
+    due = Approval.objects.filter(run__runtime__daemon=daemon, closed=False, allowed__isnull=False)
+    if not due.filter(run__status__in=(RunStatus.WAITING, RunStatus.RUNNING)).exists():
+        return []
+    with writing(daemon.workspace_id):
+        answered = Run.objects.filter(status=RunStatus.WAITING, pk__in=due.values("run")).exclude(
+            pk__in=Approval.objects.undecided().values("run")
+        )
+        while has_free_slot(daemon) and (run := within_agents_concurrency(answered).order_by("created_at").first()):
+            run.move_to(RunStatus.RUNNING)
+            events.run_changed(run)
+        return [
+            protocol.Decision(lease=lease_of(approval.run), id=approval.key, allowed=bool(approval.allowed))
+            for approval in due.filter(run__status=RunStatus.RUNNING).select_related("run")
+        ]

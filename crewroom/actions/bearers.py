@@ -1,0 +1,44 @@
+"""Who a bearer token stands for."""
+
+from datetime import timedelta
+
+from django.utils import timezone
+
+from runs.models import Run
+from runs.principal import RunPrincipal
+from workspace.errors import Unauthenticated
+from workspace.models import ApiToken
+from workspace.principal import Principal
+from workspace.tokens import TokenKind, digest
+
+LAST_USE_PRECISION = timedelta(minutes=10)  # so that reading is rarely a write
+
+
+def bearer_in(authorization: str) -> str:
+    scheme, _, token = authorization.strip().partition(" ")
+    return token.strip() if scheme.lower() == "bearer" else ""
+
+
+def authenticate(token: str) -> Principal:
+    if not token:
+        raise Unauthenticated("Send a token, as the header `Authorization: Bearer TOKEN`.")
+    return _run_behind(token) if token.startswith(TokenKind.RUN) else _person_behind(token)
+
+
+def _run_behind(token: str) -> Principal:
+    runs = Run.objects.under_way().select_related("agent__actor", "person__user", "person__actor")
+    run = runs.defer("prompt", "resume_prompt").filter(token_digest=digest(token)).first()
+    if run is None:
+        raise Unauthenticated("This token's run has ended.")
+    return RunPrincipal.at_work(run)
+
+
+def _person_behind(token: str) -> Principal:
+    tokens = ApiToken.objects.filter(digest=digest(token), member__removed_at=None)
+    record = tokens.select_related("member__actor", "member__user").first()
+    if record is None:
+        raise Unauthenticated("This token is wrong or was revoked. Make one under Settings, API tokens.")
+    now = timezone.now()
+    if record.last_used_at is None or now - record.last_used_at > LAST_USE_PRECISION:
+        ApiToken.objects.filter(pk=record.pk).update(last_used_at=now)
+    return Principal.of(record.member)

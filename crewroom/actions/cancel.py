@@ -1,0 +1,56 @@
+from django.db.models import QuerySet
+
+from agents.models import Agent
+from crewroom import protocol
+from crewroom.actions import events
+from crewroom.actions.writing import acting, require_person
+from runs.models import Run
+from runs.states import UNDER_WAY, UNFINISHED, RunStatus
+from workspace.errors import Conflict, Forbidden
+from workspace.principal import Principal
+
+
+def may_cancel(by: Principal, run: Run) -> bool:
+    """Its own person, and whoever may run or edit the agent."""
+    agent = Agent.objects.filter(pk=run.agent_id)
+    return by.is_person and (
+        run.person_id == by.member.pk or agent.runnable_by(by.member).exists() or agent.changeable_by(by).exists()
+    )
+
+
+def cancel_run(*, by: Principal, run: Run) -> None:
+    require_person(by, "stop a run")
+    with acting(by):
+        if not may_cancel(by, run):
+            raise Forbidden(f"Only those who may run or edit {run.agent.name} can stop its runs.")
+        run.refresh_from_db(fields=["status"])
+        if run.has_ended and run.status != RunStatus.CANCELLED:
+            raise Conflict(f"This run has already ended: it is {run.status}.")
+        cancel_runs(Run.objects.filter(pk=run.pk), f"Stopped by {by.actor.name}.")
+
+
+def cancel_runs(runs: QuerySet[Run], reason: str) -> None:
+    """Ends every unfinished one. One that was interrupted can no longer come back to life with its daemon."""
+    runs.filter(status=RunStatus.INTERRUPTED).update(lease_expires_at=None)
+    for run in runs.filter(status__in=UNFINISHED).select_related("runtime", "agent__runtime"):
+        if run.status in UNDER_WAY and run.runtime and run.runtime.daemon_id:
+            events.tell_daemon(run.runtime.daemon_id, protocol.Stop(lease=lease_of(run)))
+        end_run(run, RunStatus.CANCELLED, reason)
+
+
+def end_run(run: Run, status: RunStatus, reason: str, **fields: object) -> None:
+    was_under_way = run.status in UNDER_WAY
+    run.move_to(status, reason, lease_expires_at=None, token_digest="", step="", **fields)
+    if was_under_way:
+        offer_freed_slot(run)
+    events.run_changed(run)
+
+
+def offer_freed_slot(run: Run) -> None:
+    events.wake(run.runtime)
+    if run.agent.runtime_id != run.runtime_id:
+        events.wake(run.agent.runtime)
+
+
+def lease_of(run: Run) -> protocol.Lease:
+    return protocol.Lease(run=str(run.pk), attempt=run.attempt)

@@ -1,0 +1,80 @@
+from dataclasses import dataclass
+from uuid import UUID
+
+from django.utils import timezone
+
+from agents.directory import Directory, Mentioned
+from crewroom.actions import events
+from crewroom.actions.gate import refusal_to_run
+from crewroom.actions.start import keep_refusals, preview_runs, request_runs, triggers_on_issue
+from crewroom.actions.writing import acting
+from runs.routing import addressed_by_comment, refusals_for_names
+from runs.states import TriggerKind
+from runs.triggers import Outcome, Trigger
+from workspace.errors import Invalid
+from workspace.forms import NewComment
+from workspace.models import Comment, Issue
+from workspace.principal import Principal
+
+
+@dataclass(frozen=True)
+class PostedComment:
+    comment: Comment
+    outcomes: list[Outcome]
+
+
+def post_comment(*, by: Principal, issue: Issue, new: NewComment) -> PostedComment:
+    mentioned = Directory(by).mentioned_in(new.body)  # before the lock: a long text takes time to parse
+    with acting(by):
+        issue.refresh_from_db(fields=["assignee", "status"])
+        comment = _draft(by, issue, new, mentioned)
+        comment.save()
+        Issue.objects.filter(pk=issue.pk).update(updated_at=timezone.now())
+        triggers, unresolved = _route(by, comment, mentioned, new.skip_agents)
+        outcomes = [*request_runs(by, triggers), *unresolved]
+        keep_refusals(by, outcomes, issue, comment)
+        events.issue_changed(issue)
+    return PostedComment(comment, outcomes)
+
+
+def preview_comment(*, by: Principal, issue: Issue, new: NewComment) -> list[Outcome]:
+    """Who would run, and who would not and why. Agents that the writer unticked are still listed."""
+    mentioned = Directory(by).mentioned_in(new.body)
+    triggers, unresolved = _route(by, _draft(by, issue, new, mentioned), mentioned, skip=[])
+    return [*preview_runs(by, triggers), *unresolved]
+
+
+def _draft(by: Principal, issue: Issue, new: NewComment, mentioned: Mentioned) -> Comment:
+    parent = issue.comments.select_related("author").filter(pk=new.parent).first() if new.parent else None
+    if new.parent and parent is None:
+        raise Invalid.at("parent", "This issue has no comment with this id.")
+    return Comment(
+        issue=issue,
+        author=by.actor,
+        parent=parent,
+        root_id=parent.thread_id if parent else None,
+        body=new.body,
+        mentions=mentioned.for_storage(),
+    )
+
+
+def _route(
+    by: Principal, comment: Comment, mentioned: Mentioned, skip: list[UUID]
+) -> tuple[list[Trigger], list[Outcome]]:
+    if comment.is_note:
+        return [], []
+    issue = comment.issue
+    addressed = addressed_by_comment(
+        author=by.actor,
+        mentioned=mentioned,
+        replies_to=comment.parent.author if comment.parent else None,
+        assignee=issue.assignee,
+        status=issue.status,
+    )
+    triggers = triggers_on_issue(addressed, by=by, issue=issue, comment=comment, skip=skip)
+    return [trigger for trigger in triggers if _is_meant(trigger, by)], refusals_for_names(mentioned)
+
+
+def _is_meant(trigger: Trigger, by: Principal) -> bool:
+    """A plain comment by someone who can't run the assignee is just a comment, and gets no refusal."""
+    return trigger.kind != TriggerKind.COMMENT or refusal_to_run(trigger.agent, by.member) is None

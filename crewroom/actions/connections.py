@@ -1,0 +1,103 @@
+"""A daemon's socket, from its Hello to its close."""
+
+from uuid import UUID, uuid4
+
+from django.utils import timezone
+
+from agents.availability import FLAPPING_CONNECTIONS
+from agents.models import Daemon, Runtime
+from agents.models.daemons import DaemonQuerySet
+from agents.permissions import write_runtime_permissions
+from crewroom import protocol
+from crewroom.actions import events
+from crewroom.actions.approvals import release_decided
+from crewroom.actions.claim import claim_for_daemon, claimable
+from crewroom.actions.leases import drop_leases_not_held, renew_leases
+from crewroom.actions.writing import writing
+from workspace.errors import Conflict, Unauthenticated
+from workspace.tokens import digest
+
+UNPAIRED = "This computer is no longer paired with Crewroom. Get a new pairing command from the Runtimes page."
+REPLACED = "Another daemon connected with the same state folder. Give each daemon a --state-dir of its own."
+
+
+def connect_daemon(token: str, hello: protocol.Hello) -> tuple[Daemon, list[protocol.ServerMessage]]:
+    paired = Daemon.objects.filter(token_digest=digest(token))
+    workspace_id = paired.values_list("workspace", flat=True).first()
+    if workspace_id is None:
+        raise Unauthenticated(UNPAIRED)
+    with writing(workspace_id):
+        daemon = paired.first()
+        if daemon is None:
+            raise Unauthenticated(UNPAIRED)
+        daemon.name, daemon.max_runs, daemon.connection = hello.name, hello.max_runs, uuid4().hex
+        daemon.heard_at = timezone.now()
+        daemon.connected_at = [*daemon.connected_at, daemon.heard_at.timestamp()][-FLAPPING_CONNECTIONS:]
+        daemon.announced = daemon.availability
+        daemon.save()
+        offer_tools(daemon, hello.tools)
+        drop_leases_not_held(daemon, hello.leases)
+        events.recheck_daemon_sockets(daemon.pk)
+        return daemon, [protocol.Welcome(), *renew_leases(daemon, hello.leases)]
+
+
+def offer_tools(daemon: Daemon, tools: list[protocol.Tool]) -> None:
+    with writing(daemon.workspace_id):
+        for tool in tools:
+            reported = tool.model_dump()
+            runtime, created = Runtime.objects.update_or_create(
+                workspace_id=daemon.workspace_id,
+                daemon=daemon,
+                tool=tool.name,
+                defaults={name: reported[name] for name in ("label", "kind", "state", "detail", "confinement")}
+                | {f"{option}_choices": reported[f"{option}s"] for option in ("model", "effort", "tier")},
+            )
+            if created:
+                write_runtime_permissions(runtime)
+        daemon.runtimes.exclude(tool__in=[tool.name for tool in tools]).update(state=Runtime.State.MISSING)
+        events.tell_daemon(daemon.pk, protocol.Wake())
+        events.daemon_changed(daemon)
+
+
+def check_connection(daemon: Daemon) -> None:
+    """Raises if this socket no longer speaks for the daemon."""
+    now = Daemon.objects.values("connection", "token_digest").get(pk=daemon.pk)
+    if not now["token_digest"]:
+        raise Unauthenticated(UNPAIRED)
+    if now["connection"] != daemon.connection:
+        raise Conflict(REPLACED)
+
+
+def take_heartbeat(daemon: Daemon, heartbeat: protocol.Heartbeat) -> list[protocol.ServerMessage]:
+    """Renews leases, and repeats whatever a lost push should have said."""
+    if not _this_connection(daemon).update(heard_at=timezone.now()):
+        check_connection(daemon)
+    orders: list[protocol.ServerMessage] = [protocol.Pulse(), *renew_leases(daemon, heartbeat.leases)]
+    orders += release_decided(daemon)
+    if claimable(daemon.runtimes.all()).exists():
+        orders.append(protocol.Wake())
+    return orders
+
+
+def take_claim(daemon: Daemon, claim: protocol.Claim) -> list[protocol.ServerMessage]:
+    """Runs that were waiting for a person go first. One run at a time keeps the lock short and the frame small."""
+    decisions = release_decided(daemon)
+    assignment = claim_for_daemon(daemon) if claim.free_slots else None
+    if assignment is None:
+        return [*decisions, protocol.Assign(assignments=[])]
+    return [*decisions, protocol.Assign(assignments=[assignment]), protocol.Wake()]
+
+
+def disconnect_daemon(daemon: Daemon) -> None:
+    if _this_connection(daemon).update(connection=""):
+        announce_availability(daemon.pk)
+
+
+def announce_availability(daemon_id: UUID) -> None:
+    daemon = Daemon.objects.get(pk=daemon_id)
+    Daemon.objects.filter(pk=daemon_id).update(announced=daemon.availability)
+    events.daemon_changed(daemon)
+
+
+def _this_connection(daemon: Daemon) -> DaemonQuerySet:
+    return Daemon.objects.filter(pk=daemon.pk, connection=daemon.connection)

@@ -1,0 +1,88 @@
+"""Accounts, passwords, sign-in links and API tokens."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+
+from django.conf import settings
+from django.contrib.auth.password_validation import validate_password
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.utils import timezone
+
+from crewroom.actions import events
+from crewroom.actions.writing import acting, require_person
+from workspace.errors import Invalid, NotFound
+from workspace.forms import Named, NewAccount, Person
+from workspace.models import ApiToken, SignInLink, User
+from workspace.principal import Principal
+from workspace.tokens import TokenKind, digest, new_token
+
+SIGN_IN_LINK_LIFE = timedelta(hours=1)
+SPENT_LINK = "This link has been used or has expired."
+
+
+@dataclass(frozen=True)
+class IssuedToken:
+    record: ApiToken
+    token: str
+
+
+def create_account(new: Person) -> User:
+    """With no password, the person signs in by a link from the server's terminal."""
+    if User.objects.filter(email=new.email).exists():
+        raise Invalid.at("email", "An account with this address exists. Sign in, then open this link again.")
+    user = User(email=new.email, name=new.name)
+    if isinstance(new, NewAccount):
+        _set_password(user, new.password)
+    else:
+        user.set_unusable_password()
+    user.save()
+    return user
+
+
+@transaction.atomic
+def change_password(*, user: User, password: str) -> None:
+    """The caller has checked the old password or a sign-in link. Other browsers are signed out."""
+    _set_password(user, password)
+    user.save(update_fields=["password"])
+    recheck_sockets_of(user)
+
+
+def recheck_sockets_of(user: User) -> None:
+    for workspace_id in user.memberships.values_list("workspace", flat=True):
+        events.rights_changed(workspace_id)
+
+
+def make_sign_in_link(user: User | None) -> str:
+    """With no user, the link makes the first account."""
+    secret = new_token(TokenKind.LINK)
+    SignInLink.objects.create(user=user, digest=digest(secret), expires_at=timezone.now() + SIGN_IN_LINK_LIFE)
+    return f"{settings.BASE_URL}/{'sign-in' if user else 'first-run'}/{secret}"
+
+
+def use_sign_in_link(secret: str) -> User:
+    link = SignInLink.objects.opened_by(secret).select_related("user").first()
+    if link is None or link.user is None or not link.delete()[0]:
+        raise NotFound(SPENT_LINK)
+    return link.user
+
+
+def create_token(*, by: Principal, new: Named) -> IssuedToken:
+    require_person(by, "make a token")
+    token = new_token(TokenKind.PERSON)
+    with acting(by):
+        record = ApiToken.objects.create(member=by.member, name=new.name, digest=digest(token), ending=token[-4:])
+    return IssuedToken(record, token)
+
+
+def revoke_token(*, by: Principal, token: ApiToken) -> None:
+    require_person(by, "revoke a token")
+    ApiToken.objects.visible_to(by).filter(pk=token.pk).delete()
+
+
+def _set_password(user: User, password: str) -> None:
+    try:
+        validate_password(password, user)
+    except ValidationError as error:
+        raise Invalid.at("password", " ".join(error.messages)) from None
+    user.set_password(password)

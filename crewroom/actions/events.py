@@ -1,0 +1,101 @@
+"""Pushes, sent after commit. Each may be lost: rows, heartbeats and the sweeper are enough without them.
+
+Browsers are told only which topics changed. They fetch the content through the pages, under the usual rights.
+"""
+
+from typing import Any
+from uuid import UUID
+
+from asgiref.sync import async_to_sync
+from channels.layers import get_channel_layer
+from django.db import transaction
+
+from agents.models import Agent, Daemon, Runtime
+from crewroom import celery, protocol
+from runs.models import Run
+from workspace.models import Chat, Issue
+
+
+def workspace_group(workspace_id: UUID) -> str:
+    return f"workspace.{workspace_id}"
+
+
+def daemon_group(daemon_id: UUID) -> str:
+    return f"daemon.{daemon_id}"
+
+
+def announce(workspace_id: UUID, *topics: str) -> None:
+    _announce(workspace_id, dict.fromkeys(topics))
+
+
+def announce_to(workspace_id: UUID, audience: UUID, *topics: str) -> None:
+    """The audience is a person, or an agent, which stands for all who can see it."""
+    _announce(workspace_id, dict.fromkeys(topics, audience))
+
+
+def rights_changed(workspace_id: UUID) -> None:
+    _send(workspace_group(workspace_id), {"type": "rights.changed"})
+
+
+def issue_changed(issue: Issue) -> None:
+    announce(issue.workspace_id, "issues", f"issue:{issue.pk}")
+
+
+def chat_changed(chat: Chat) -> None:
+    announce_to(chat.person.workspace_id, chat.person_id, "chats", f"chat:{chat.pk}")
+
+
+def agent_changed(agent: Agent) -> None:
+    announce_to(agent.workspace_id, agent.pk, "agents", f"agent:{agent.pk}")
+
+
+def run_changed(run: Run) -> None:
+    """Its state changed, and with it the agent's workload."""
+    subject = ["issues", f"issue:{run.issue_id}"] if run.issue_id else [f"chat:{run.chat_id}"]
+    audiences = dict.fromkeys(["runs", f"run:{run.pk}", *subject], run.person_id if run.chat_id else None)
+    audiences.update({"agents": run.agent_id, f"agent:{run.agent_id}": run.agent_id, "approvals": _readers_of(run)})
+    _announce(run.workspace_id, audiences)
+
+
+def steps_added(run: Run) -> None:
+    announce_to(run.workspace_id, _readers_of(run), f"steps:{run.pk}")
+
+
+def daemon_changed(daemon: Daemon) -> None:
+    """Its availability or tools changed, and with them those of its agents."""
+    is_shared = daemon.runtimes.filter(shared=True).exists()
+    _announce(daemon.workspace_id, {"runtimes": None if is_shared else daemon.owner_id})
+    for agent in Agent.objects.filter(runtime__daemon=daemon):
+        agent_changed(agent)
+
+
+def wake(runtime: Runtime | None) -> None:
+    if runtime is None:
+        return
+    if runtime.daemon_id:
+        tell_daemon(runtime.daemon_id, protocol.Wake())
+    else:
+        transaction.on_commit(lambda: celery.app.send_task(celery.RUN_BUILT_IN, [str(runtime.pk)]), robust=True)
+
+
+def tell_daemon(daemon_id: UUID, message: protocol.ServerMessage) -> None:
+    _send(daemon_group(daemon_id), {"type": "relay", "text": message.model_dump_json()})
+
+
+def recheck_daemon_sockets(daemon_id: UUID) -> None:
+    _send(daemon_group(daemon_id), {"type": "recheck"})
+
+
+def _readers_of(run: Run) -> UUID:
+    return run.person_id if run.chat_id else run.agent_id
+
+
+def _announce(workspace_id: UUID, audiences: dict[str, UUID | None]) -> None:
+    topics = {topic: str(audience or "") for topic, audience in audiences.items()}
+    _send(workspace_group(workspace_id), {"type": "topics.changed", "topics": topics})
+
+
+def _send(group: str, message: dict[str, Any]) -> None:
+    layer = get_channel_layer()
+    assert layer is not None
+    transaction.on_commit(lambda: async_to_sync(layer.group_send)(group, message), robust=True)

@@ -1,0 +1,63 @@
+"""The one gate. Every way to ask for a run passes it, and so does the composer's preview. It writes nothing."""
+
+from dataclasses import dataclass
+
+from agents.models import Agent
+from runs.models import Chain, Run
+from runs.models.chains import MAX_HOPS, MAX_RUNS
+from runs.models.runs import JOINABLE
+from runs.principal import RunPrincipal
+from runs.states import RefusalCode
+from runs.triggers import Outcome, Trigger
+from workspace.models import Member
+from workspace.principal import Principal
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where in a chain an act stands. A person's act begins a chain, which is saved with its first run."""
+
+    by: Principal
+    chain: Chain
+    hop: int
+
+    @classmethod
+    def of(cls, by: Principal) -> "Origin":
+        if isinstance(by, RunPrincipal):
+            return cls(by, Chain.objects.get(pk=by.run.chain_id), by.run.hop + 1)
+        return cls(by, Chain(person=by.member), 0)
+
+
+def admit(trigger: Trigger, origin: Origin) -> Outcome:
+    """A refusal; or the queued run to join; or, with neither, leave to make a run."""
+    agent, person = trigger.agent, origin.by.member
+    if refused := refusal_to_run(agent, person):
+        return refused
+    if _wakes_itself(trigger, origin.by):
+        return Outcome(agent, refusal=RefusalCode.SELF, reason=f"{agent.name} can't start itself.")
+    if origin.hop > MAX_HOPS:
+        reason = f"Agents have handed this on {MAX_HOPS} times in a row, so it was paused for a person to look."
+        return Outcome(agent, refusal=RefusalCode.CHAIN_LIMIT, reason=reason)
+    queued = Run.objects.filter(JOINABLE, agent=agent, person=person, issue=trigger.issue, chat=trigger.chat).first()
+    if origin.chain.run_count >= MAX_RUNS and not (queued and queued.chain_id == origin.chain.pk):
+        reason = f"One request has led to {MAX_RUNS} runs, so it was paused for a person to look."
+        return Outcome(agent, refusal=RefusalCode.CHAIN_LIMIT, reason=reason)
+    return Outcome(agent, run=queued, joined=queued is not None)
+
+
+def refusal_to_run(agent: Agent, person: Member) -> Outcome | None:
+    """Asked when a run is requested, and again when it starts."""
+    if not Agent.objects.runnable_by(person).filter(pk=agent.pk).exists():
+        reason = f"{agent.name}'s Access doesn't include {person.actor.name}. Ask its owner for access."
+        return Outcome(agent, refusal=RefusalCode.NO_ACCESS, reason=reason)
+    if agent.archived:
+        reason = f"{agent.name} is archived. Its owner or an admin can restore it."
+        return Outcome(agent, refusal=RefusalCode.ARCHIVED, reason=reason)
+    return None
+
+
+def _wakes_itself(trigger: Trigger, by: Principal) -> bool:
+    """An agent may take on another issue, within the chain's limits. Its comments and its own issue never wake it."""
+    if not isinstance(by, RunPrincipal) or by.run.agent_id != trigger.agent.pk:
+        return False
+    return trigger.comment is not None or by.run.issue == trigger.issue

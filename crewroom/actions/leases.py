@@ -1,0 +1,105 @@
+"""Keeping the server's idea of who is running what in step with the truth."""
+
+from collections.abc import Collection
+from uuid import UUID
+
+from django.utils import timezone
+
+from agents.models import Daemon
+from crewroom import protocol
+from crewroom.actions import events
+from crewroom.actions.approvals import follow_approvals
+from crewroom.actions.cancel import end_run, lease_of, offer_freed_slot
+from crewroom.actions.claim import LEASE
+from crewroom.actions.writing import writing
+from runs.models import Run
+from runs.models.runs import RunQuerySet
+from runs.states import UNDER_WAY, RunStatus
+
+MAX_ATTEMPTS = 5
+_MAY_BE_HALF_DONE = "so it may have done part of the work. Check, then retry."
+
+
+def held_under(lease: protocol.Lease, runs: RunQuerySet) -> RunQuerySet:
+    """The run, unless the lease is from an older attempt."""
+    run_id = _run_id(lease)
+    return runs.filter(pk=run_id, attempt=lease.attempt) if run_id and 0 < lease.attempt < 2**31 else runs.none()
+
+
+def renew_leases(daemon: Daemon, leases: Collection[protocol.Lease]) -> list[protocol.Stop]:
+    """Returns an order to stop for each lease whose run should no longer be going."""
+    if not leases:
+        return []
+    with writing(daemon.workspace_id):
+        ids = [run_id for lease in leases if (run_id := _run_id(lease))]
+        runs = Run.objects.filter(runtime__daemon=daemon, pk__in=ids).defer("prompt", "resume_prompt", "output")
+        held = {lease_of(run): run for run in runs}
+        live = {lease for lease in leases if lease in held and revive(held[lease])}
+        Run.objects.filter(pk__in=[lease.run for lease in live]).update(lease_expires_at=timezone.now() + LEASE)
+        return [
+            protocol.Stop(lease=lease, forget=lease not in held or not held[lease].has_ended)
+            for lease in leases
+            if lease not in live
+        ]
+
+
+def revive(run: Run) -> bool:
+    """Whether the run is under way. One that was given up for lost comes back if nothing has taken its place."""
+    if run.status in UNDER_WAY:
+        return True
+    if run.lease_expires_at is None or Run.objects.with_turn().filter(pk=run.pk).get().behind_another:
+        return False
+    run.move_to(RunStatus.RUNNING, lease_expires_at=timezone.now() + LEASE)
+    follow_approvals(run)
+    return True
+
+
+def drop_leases_not_held(daemon: Daemon, leases: Collection[protocol.Lease]) -> None:
+    """On connecting, a daemon lists all that it has. Any other run of its never reached it, or is lost."""
+    for run in Run.objects.under_way().filter(runtime__daemon=daemon):
+        if lease_of(run) in leases:
+            continue
+        if run.last_seq == 0:
+            _requeue(run)
+        else:
+            end_run(
+                run, RunStatus.INTERRUPTED, f"{daemon.name} restarted and lost track of this run, {_MAY_BE_HALF_DONE}"
+            )
+
+
+def expire_leases() -> None:
+    expired = Run.objects.under_way().filter(lease_expires_at__lt=timezone.now())
+    for run_id, workspace_id in expired.values_list("pk", "workspace"):
+        with writing(workspace_id):
+            run = expired.filter(pk=run_id).first()
+            if run is None:
+                continue
+            if run.last_seq == 0:
+                _requeue(run)
+                continue
+            # The lease and the token's hash stay, so that the true result can still replace this state.
+            reason = f"Its computer went silent while it ran, {_MAY_BE_HALF_DONE} If it returns, this mends itself."
+            run.move_to(RunStatus.INTERRUPTED, reason)
+            offer_freed_slot(run)
+            events.run_changed(run)
+
+
+def extend_leases_after_outage() -> None:
+    """Daemons couldn't renew while the server was down, which is no sign that they are gone."""
+    Run.objects.under_way().update(lease_expires_at=timezone.now() + LEASE)
+
+
+def _requeue(run: Run) -> None:
+    if run.attempt >= MAX_ATTEMPTS:
+        end_run(run, RunStatus.FAILED, f"Its runtime took it {run.attempt} times but never started it. Check its log.")
+        return
+    run.move_to(RunStatus.QUEUED, step="")
+    offer_freed_slot(run)
+    events.run_changed(run)
+
+
+def _run_id(lease: protocol.Lease) -> UUID | None:
+    try:
+        return UUID(lease.run)
+    except ValueError:
+        return None

@@ -1,0 +1,80 @@
+"""Storing what an executor reports: each event once, in order, and only from the run's current attempt."""
+
+from uuid import UUID
+
+from django.db import transaction
+from django.utils import timezone
+
+from crewroom import protocol
+from crewroom.actions import events
+from crewroom.actions.approvals import ask_permission, close_approval
+from crewroom.actions.finish import finish_run
+from crewroom.actions.leases import held_under, revive
+from crewroom.actions.writing import writing
+from runs.models import Run, RunEvent
+from runs.models.runs import RunQuerySet
+from runs.states import UNDER_WAY, RunStatus
+from workspace.text import shorten
+
+_CHANGE_STATE = (protocol.PermissionAsked, protocol.PermissionAnswered, protocol.Finished)
+
+
+def record_report(report: protocol.Report, *, workspace_id: UUID, runs: RunQuerySet) -> protocol.Ack | protocol.Stop:
+    """`runs` are those that the sender may report on."""
+    # Plain steps lock only their run, so that many runs can stream at once. A first event can undo a requeue.
+    changes_state = report.first_seq == 1 or any(isinstance(event, _CHANGE_STATE) for event in report.events)
+    with writing(workspace_id) if changes_state else transaction.atomic():
+        locked = runs.select_for_update(of=["self"], no_key=True).defer("prompt", "resume_prompt")
+        run = held_under(report.lease, locked).first()
+        if run is not None and changes_state:
+            revive(run)
+        if run is None or run.status == RunStatus.QUEUED:
+            return protocol.Stop(lease=report.lease, forget=True)
+        already_stored = run.last_seq + 1 - report.first_seq
+        if 0 <= already_stored < len(report.events):
+            _store(run, report.events[already_stored:])
+        return protocol.Ack(lease=report.lease, seq=run.last_seq)
+
+
+def _store(run: Run, new: list[protocol.Event]) -> None:
+    RunEvent.objects.bulk_create(
+        RunEvent(run=run, seq=seq, kind=event.kind, data=event.model_dump(mode="json"))
+        for seq, event in enumerate(new, start=run.last_seq + 1)
+    )
+    facts = {name: value for event in new for name, value in _facts_in(event).items()}
+    if run.has_ended:
+        facts.pop("step", None)
+    run.update(last_seq=run.last_seq + len(new), **facts)
+    for event in new:
+        if run.status in UNDER_WAY:
+            _act_on(run, event)
+    events.steps_added(run)
+
+
+def _facts_in(event: protocol.Event) -> dict[str, object]:
+    match event:
+        case protocol.Started():
+            return {"started_at": timezone.now()}
+        case protocol.Session():
+            return {"session": event.id, "resumed": event.resumed}
+        case protocol.Usage():
+            return event.model_dump(exclude={"kind"}, exclude_none=True)
+        case protocol.ToolCall():
+            return {"step": shorten(event.title, 200)}
+        case protocol.Text(kind="thought"):
+            return {"step": "Thinking"}
+        case protocol.Text(kind="message"):
+            return {"step": "Writing"}
+        case protocol.Text() if event.text.strip():
+            return {"step": shorten(event.text.strip().splitlines()[-1], 200)}
+    return {}
+
+
+def _act_on(run: Run, event: protocol.Event) -> None:
+    match event:
+        case protocol.PermissionAsked():
+            ask_permission(run, event)
+        case protocol.PermissionAnswered():
+            close_approval(run, event)
+        case protocol.Finished():
+            finish_run(run, event)

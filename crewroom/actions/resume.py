@@ -1,0 +1,68 @@
+"""A person's word to go again: after a run that didn't succeed, or a chain that reached its limit."""
+
+from agents.models import Agent
+from crewroom.actions import events
+from crewroom.actions.start import raise_if_refused, request_runs
+from crewroom.actions.writing import acting, require_person
+from runs.models import ChainStop, Request, Run
+from runs.states import RETRYABLE, RefusalCode, TriggerKind
+from runs.triggers import HeldTrigger, Outcome, Trigger
+from workspace.errors import Conflict, Forbidden
+from workspace.models import Actor, Comment, Issue
+from workspace.principal import Principal
+
+
+def retry_run(*, by: Principal, run: Run) -> Run:
+    require_person(by, "retry a run")
+    with acting(by):
+        run = Run.objects.select_related("agent__actor", "agent__runtime", "issue", "chat").get(pk=run.pk)
+        [outcome] = request_runs(by, [Trigger(TriggerKind.RETRY, run.agent, by.actor, run.issue, run.chat)])
+        raise_if_refused(outcome)
+        if run.status not in RETRYABLE:
+            raise Conflict(
+                f"Only a run that failed, was stopped or was interrupted can be retried; this is {run.status}."
+            )
+        assert outcome.run is not None
+        carry_requests(run, to=outcome.run)
+        return outcome.run
+
+
+def carry_requests(run: Run, *, to: Run) -> None:
+    """Gives another run what this one never answered."""
+    held = set(to.requests.values_list("created_at", "author"))
+    Request.objects.bulk_create(
+        Request(run=to, **request)
+        for request in run.requests.exclude(kind=TriggerKind.RETRY).values(
+            "kind", "author_id", "comment_id", "message_id", "note", "created_at"
+        )
+        if (request["created_at"], request["author_id"]) not in held
+    )
+
+
+def continue_chain(*, by: Principal, stop: ChainStop) -> list[Outcome]:
+    """Starts what was held back, in a new chain that is this person's."""
+    require_person(by, "let a chain go on")
+    with acting(by):
+        stop.refresh_from_db()
+        if stop.continued_by:
+            raise Conflict(f"{stop.continued_by.name} has already let this go on.")
+        stop.continued_by = by.actor
+        stop.save()
+        outcomes = request_runs(by, [_released(HeldTrigger.model_validate(held)) for held in stop.held])
+        if any(outcome.refusal == RefusalCode.NO_ACCESS for outcome in outcomes):
+            raise Forbidden("Only someone who may run all of the agents involved can let this go on.")
+        if all(outcome.refusal for outcome in outcomes):
+            raise_if_refused(outcomes[0])
+        events.issue_changed(stop.issue)
+        return outcomes
+
+
+def _released(held: HeldTrigger) -> Trigger:
+    return Trigger(
+        held.kind,
+        Agent.objects.get(pk=held.agent),
+        Actor.objects.get(pk=held.author),
+        Issue.objects.get(pk=held.issue),
+        comment=Comment.objects.get(pk=held.comment) if held.comment else None,
+        note=held.note,
+    )

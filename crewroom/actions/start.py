@@ -1,0 +1,132 @@
+"""Making runs. `request_runs` is the only function that does."""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
+from uuid import UUID
+
+from agents.models import Agent
+from crewroom.actions import events
+from crewroom.actions.gate import Origin, admit
+from runs.models import ChainStop, Refusal, Request, Run
+from runs.states import RefusalCode, TriggerKind
+from runs.triggers import HeldTrigger, Outcome, Trigger
+from workspace.errors import Conflict, Forbidden
+from workspace.models import Comment, Issue
+from workspace.principal import Principal
+
+MAX_HELD = 200
+
+
+def triggers_on_issue(
+    addressed: Mapping[UUID, TriggerKind],
+    *,
+    by: Principal,
+    issue: Issue,
+    comment: Comment | None = None,
+    skip: Collection[UUID] = (),
+) -> list[Trigger]:
+    agents = Agent.objects.select_related("actor", "runtime__daemon").in_bulk(
+        [pk for pk in addressed if pk not in skip]
+    )
+    return [
+        Trigger(kind, agents[pk], by.actor, issue, comment=comment) for pk, kind in addressed.items() if pk in agents
+    ]
+
+
+def request_runs(by: Principal, triggers: Collection[Trigger]) -> list[Outcome]:
+    """One act's triggers. Call it inside the act's own transaction, so that neither is saved without the other."""
+    if not triggers:
+        return []
+    origin = Origin.of(by)
+    return [_request_run(trigger, origin) for trigger in triggers]
+
+
+def preview_runs(by: Principal, triggers: Collection[Trigger]) -> list[Outcome]:
+    origin = Origin.of(by)
+    outcomes = []
+    for trigger in triggers:
+        outcomes.append(outcome := admit(trigger, origin))
+        origin.chain.run_count += not (outcome.refusal or outcome.joined)
+    return outcomes
+
+
+def keep_refusals(by: Principal, outcomes: Iterable[Outcome], issue: Issue, comment: Comment | None = None) -> None:
+    """So that the person finds the reason in the timeline. A chain's limit has its own, single notice."""
+    Refusal.objects.bulk_create(
+        Refusal(person=by.member, issue=issue, comment=comment, code=outcome.refusal, reason=outcome.reason)
+        for outcome in outcomes
+        if outcome.refusal and outcome.refusal != RefusalCode.CHAIN_LIMIT
+    )
+
+
+def raise_if_refused(outcome: Outcome | None) -> None:
+    """For acts that are nothing but a request for a run."""
+    if outcome and outcome.refusal:
+        raise (Forbidden if outcome.refusal == RefusalCode.NO_ACCESS else Conflict)(outcome.reason)
+
+
+def _request_run(trigger: Trigger, origin: Origin) -> Outcome:
+    outcome = admit(trigger, origin)
+    if outcome.refusal == RefusalCode.CHAIN_LIMIT:
+        _hold(trigger, origin, outcome.reason)
+    if outcome.refusal:
+        return outcome
+    run = _join(outcome.run, origin) if outcome.run else _create(trigger, origin)
+    Request.objects.create(
+        run=run,
+        kind=trigger.kind,
+        author=trigger.author,
+        comment=trigger.comment,
+        message=trigger.message,
+        note=trigger.note,
+    )
+    return replace(outcome, run=run)
+
+
+def _create(trigger: Trigger, origin: Origin) -> Run:
+    _count_in_chain(origin)
+    run = Run.objects.create(
+        workspace_id=origin.by.workspace_id,
+        agent=trigger.agent,
+        person=origin.by.member,
+        issue=trigger.issue,
+        chat=trigger.chat,
+        trigger=trigger.kind,
+        chain=origin.chain,
+        hop=origin.hop,
+    )
+    events.wake(trigger.agent.runtime)
+    events.run_changed(run)
+    return run
+
+
+def _join(run: Run, origin: Origin) -> Run:
+    """The run goes on from whichever chain has come further, so that joining never resets a count."""
+    if origin.hop > run.hop:
+        if run.chain_id != origin.chain.pk:
+            _count_in_chain(origin)
+        run.update(chain=origin.chain, hop=origin.hop)
+    return run
+
+
+def _count_in_chain(origin: Origin) -> None:
+    origin.chain.run_count += 1
+    origin.chain.save()
+
+
+def _hold(trigger: Trigger, origin: Origin, reason: str) -> None:
+    assert trigger.issue is not None  # a chat message always begins a chain
+    stop, _ = ChainStop.objects.get_or_create(
+        chain=origin.chain, continued_by=None, defaults={"issue": trigger.issue, "reason": reason}
+    )
+    held = HeldTrigger(
+        kind=trigger.kind,
+        agent=trigger.agent.pk,
+        author=trigger.author.pk,
+        issue=trigger.issue.pk,
+        comment=trigger.comment.pk if trigger.comment else None,
+        note=trigger.note,
+    )
+    stop.held = [*stop.held, held.model_dump(mode="json")][:MAX_HELD]
+    stop.save()
+    events.issue_changed(stop.issue)

@@ -1,0 +1,46 @@
+"""What the clock does, so that nothing depends on a push having arrived."""
+
+from datetime import timedelta
+
+from django.contrib.sessions.models import Session
+from django.db.models import Q
+from django.utils import timezone
+
+from agents.availability import Availability
+from agents.models import Daemon, PairingCode, Runtime
+from crewroom.actions import events
+from crewroom.actions.claim import claimable
+from crewroom.actions.connections import announce_availability
+from crewroom.actions.leases import expire_leases, extend_leases_after_outage
+from runs.models import Run
+from runs.states import RunStatus
+from workspace.models import Invitation, SignInLink, StoredReply
+
+STORED_REPLY_LIFE = timedelta(hours=24)
+
+
+def sweep() -> None:
+    """A daemon's lost wake-ups are redone at its next heartbeat; the built-in runtime's are redone here."""
+    expire_leases()
+    for daemon in Daemon.objects.exclude(Q(connection="") & Q(announced=Availability.OFFLINE)):
+        if daemon.availability != daemon.announced:
+            announce_availability(daemon.pk)
+    if Run.objects.filter(status=RunStatus.QUEUED).exists():
+        built_in = Runtime.objects.filter(daemon=None)
+        for runtime in built_in.filter(pk__in=claimable(built_in).values("agent__runtime")):
+            events.wake(runtime)
+
+
+def tidy() -> None:
+    now = timezone.now()
+    for model in (Invitation, SignInLink, PairingCode):
+        model.objects.filter(expires_at__lt=now).delete()
+    Session.objects.filter(expire_date__lt=now).delete()
+    StoredReply.objects.filter(created_at__lt=now - STORED_REPLY_LIFE).delete()
+
+
+def recover_from_restart(*, only_server: bool) -> None:
+    extend_leases_after_outage()
+    if only_server:
+        Daemon.objects.update(connection="")
+    tidy()

@@ -1,0 +1,79 @@
+from itertools import chain, count
+
+from django.contrib.auth.models import Group
+from django.db import transaction
+from django.utils.text import slugify
+
+from agents.config import Access, NewAgent
+from agents.models import Runtime
+from agents.permissions import write_runtime_permissions
+from crewroom.actions import events
+from crewroom.actions.agents import create_agent
+from crewroom.actions.credentials import create_account
+from crewroom.actions.members import add_member
+from crewroom.actions.writing import acting, require_admin
+from workspace.forms import Named, NewWorkspace, Person
+from workspace.models import Member, Role, User, Workspace
+from workspace.principal import Principal
+
+SCOUT = "scout"
+
+
+@transaction.atomic
+def create_workspace(*, user: User, new: NewWorkspace, slug: str = "", role: Role = Role.OWNER) -> Member:
+    slug = slug or _free_slug(new.workspace_name)
+    workspace = Workspace.objects.create(
+        name=new.workspace_name,
+        slug=slug,
+        issue_prefix=new.issue_prefix or "".join(filter(str.isalpha, slug))[:3].upper() or "CR",
+        everyone=Group.objects.create(name=f"{slug}: everyone"),
+        admins=Group.objects.create(name=f"{slug}: admins"),
+    )
+    member = add_member(workspace=workspace, user=user, role=role)
+    _add_scout(Principal.of(member))
+    return member
+
+
+@transaction.atomic
+def add_person(*, slug: str, person: Person, role: Role) -> Member:
+    """For whoever runs the server: makes the workspace and the account if they are new."""
+    user = User.objects.filter(email=person.email).first() or create_account(person)
+    if workspace := Workspace.objects.filter(slug=slug).first():
+        return add_member(workspace=workspace, user=user, role=role)
+    return create_workspace(
+        user=user, new=NewWorkspace(workspace_name=slug.replace("-", " ").title()), slug=slug, role=role
+    )
+
+
+def rename_workspace(*, by: Principal, new: Named) -> None:
+    with acting(by):
+        require_admin(by, "rename the workspace")
+        Workspace.objects.filter(pk=by.workspace_id).update(name=new.name)
+        events.announce(by.workspace_id, "members")
+
+
+def _free_slug(name: str) -> str:
+    wish = slugify(name)[:40].strip("-_") or "workspace"
+    taken = set(Workspace.objects.filter(slug__startswith=wish).values_list("slug", flat=True))
+    return next(slug for slug in chain([wish], (f"{wish}-{number}" for number in count(2))) if slug not in taken)
+
+
+def _add_scout(by: Principal) -> None:
+    runtime = Runtime.objects.create(
+        workspace_id=by.workspace_id,
+        tool=SCOUT,
+        label="Built-in search",
+        kind=Runtime.Kind.BUILT_IN,
+        confinement="Runs on the server and only reads this workspace's issues. It is not a language model.",
+    )
+    write_runtime_permissions(runtime)
+    new = NewAgent(
+        name="Scout",
+        description="Finds related and duplicate issues by text search. Needs no key, and is not a language model.",
+        chat_starters=["Has anyone reported a problem with sign-in?", "Find issues about slow exports"],
+        runtime=runtime.pk,
+        access=Access.WORKSPACE,
+    )
+    scout = create_agent(by=by, new=new)
+    scout.is_built_in = True
+    scout.save(update_fields=["is_built_in"])

@@ -1,0 +1,96 @@
+"""What every route shares. A route only parses, calls one action or query, and shapes the reply."""
+
+from collections.abc import Callable, Sequence
+from types import GenericAlias
+from typing import Any, cast
+
+from django.conf import settings
+from django.core.exceptions import RequestDataTooBig
+from django.db.models import Model, QuerySet
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from pydantic import BaseModel, create_model
+from pydantic_core import from_json
+from rest_framework.pagination import CursorPagination
+from rest_framework.renderers import JSONRenderer
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from crewroom.api.idempotency import once
+from workspace.errors import Forbidden, Invalid, TooLarge
+from workspace.inputs import parse
+from workspace.principal import Principal
+
+
+class Cursor(CursorPagination):
+    page_size = 50
+    page_size_query_param = "limit"
+    max_page_size = 200
+
+
+class Endpoint(APIView):
+    open_to_runs = False
+
+    @property
+    def by(self) -> Principal:
+        return cast(Principal, self.request.auth)
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        if request.auth is None:
+            return
+        if not (self.by.is_person or self.open_to_runs):
+            raise Forbidden("A run's token reaches only issues and comments.")
+        if (
+            request.method == "POST"
+            and request.headers.get("Idempotency-Key")
+            and (post := getattr(self, "post", None))
+        ):
+            self._content()
+            self.post = lambda *a, **k: once(self.by, request, lambda: post(*a, **k))
+
+    def perform_content_negotiation(self, request: Request, force: bool = False) -> tuple[JSONRenderer, str]:
+        return JSONRenderer(), "application/json"
+
+    def body[M: BaseModel](self, model: type[M]) -> M:
+        """Read as JSON whatever its Content-Type, since `curl -d` sends another."""
+        try:
+            return parse(model, from_json(self._content() or b"{}", allow_inf_nan=False))
+        except ValueError as error:
+            raise Invalid(f"The body is not valid JSON: {error}.") from None
+
+    def query[M: BaseModel](self, model: type[M]) -> M:
+        given = self.request.query_params.items()
+        return parse(model, {name: value for name, value in given if name not in ("cursor", "limit") and value})
+
+    def page[R: Model](
+        self, rows: QuerySet[R], order: str, shape: Callable[[list[R]], Sequence[BaseModel]]
+    ) -> Response:
+        cursor = Cursor()
+        cursor.ordering = order
+        shaped = shape(cursor.paginate_queryset(rows, self.request) or [])
+        if settings.PUBLIC_URL:
+            cursor.base_url = settings.PUBLIC_URL + self.request.get_full_path()
+        return Response({"results": [row.model_dump(mode="json") for row in shaped], "next": cursor.get_next_link()})
+
+    def _content(self) -> bytes:
+        try:
+            return self.request.body
+        except RequestDataTooBig:
+            raise TooLarge(f"A request can be at most {settings.DATA_UPLOAD_MAX_MEMORY_SIZE // 2**20} MiB.") from None
+
+
+def reply(shape: BaseModel, status: int = 200) -> Response:
+    return Response(shape.model_dump(mode="json"), status=status)
+
+
+def lists(shape: type[BaseModel], filters: type[BaseModel] | None = None) -> Callable[[Any], Any]:
+    """Describes a paged list in the OpenAPI document."""
+    results: Any = (GenericAlias(list, shape), ...)
+    page = create_model(f"{shape.__name__}Page", results=results, next=(str | None, ...))
+    names = ["cursor", *(filters.model_fields if filters else ())]
+    return extend_schema(
+        responses=page,
+        parameters=[OpenApiParameter("limit", int), *map(OpenApiParameter, names)],
+        operation_id=f"list_{shape.__name__.removesuffix('Shape').lower()}",
+    )

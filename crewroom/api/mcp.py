@@ -1,0 +1,40 @@
+"""`/mcp`: checks the address and the token, then hands over to the MCP library."""
+
+import asyncio
+import json
+from importlib import import_module
+from typing import Any
+
+from crewroom.api.authentication import principal_behind
+from crewroom.api.errors import error_body
+from crewroom.sockets import header, in_thread, is_addressed_to_us
+from workspace.errors import Forbidden, Problem
+
+
+class McpEndpoint:
+    def __init__(self) -> None:
+        self._manager: asyncio.Future[Any] | None = None
+        self._keeper: asyncio.Task[None] | None = None
+
+    async def __call__(self, scope: dict[str, Any], receive: Any, send: Any) -> None:
+        try:
+            if not is_addressed_to_us(scope):
+                raise Forbidden("The request's Host or Origin is not this server's.")
+            principal = await in_thread(principal_behind)(header(scope, "authorization"))
+        except Problem as problem:
+            headers = [(b"content-type", b"application/json"), (b"www-authenticate", b"Bearer")]
+            await send({"type": "http.response.start", "status": problem.status, "headers": headers})
+            await send({"type": "http.response.body", "body": json.dumps(error_body(problem)).encode()})
+            return
+        if self._manager is None:
+            # daphne sends no lifespan events, so the first request starts the manager.
+            self._manager = asyncio.get_running_loop().create_future()
+            self._keeper = asyncio.create_task(self._keep_running(self._manager))
+        manager = await asyncio.shield(self._manager)
+        await manager.handle_request({**scope, "principal": principal}, receive, send)
+
+    async def _keep_running(self, ready: asyncio.Future[Any]) -> None:
+        manager = (await asyncio.to_thread(import_module, "crewroom.api.mcp_server")).new_manager()
+        async with manager.run():
+            ready.set_result(manager)
+            await asyncio.Event().wait()

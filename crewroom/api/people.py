@@ -1,0 +1,50 @@
+from uuid import UUID
+
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from crewroom.actions.invitations import invite
+from crewroom.actions.members import change_role, remove_member
+from crewroom.api.endpoint import Endpoint, lists, reply
+from crewroom.api.shapes import InvitationShape, MemberShape, MeShape
+from workspace.forms import NewInvitation, RoleChange
+from workspace.models import Member
+
+
+class Me(Endpoint):
+    open_to_runs = True
+
+    @extend_schema(responses=MeShape)
+    def get(self, request: Request) -> Response:
+        member = self.by.member
+        role = member.role if self.by.is_person else "member"
+        return reply(MeShape.of(self.by.actor, role=role, workspace=member.workspace.slug))
+
+
+class Members(Endpoint):
+    @lists(MemberShape)
+    def get(self, request: Request) -> Response:
+        return self.page(Member.objects.visible_to(self.by), "created_at", MemberShape.each)
+
+
+class OneMember(Endpoint):
+    @extend_schema(request=RoleChange, responses=MemberShape)
+    def patch(self, request: Request, id: UUID) -> Response:
+        return reply(MemberShape.of(change_role(by=self.by, member=self._member(id), role=self.body(RoleChange).role)))
+
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, id: UUID) -> Response:
+        remove_member(by=self.by, member=self._member(id))
+        return Response(status=204)
+
+    def _member(self, id: UUID) -> Member:
+        return get_object_or_404(Member.objects.visible_to(self.by), pk=id)
+
+
+class Invitations(Endpoint):
+    @extend_schema(request=NewInvitation, responses={201: InvitationShape})
+    def post(self, request: Request) -> Response:
+        issued = invite(by=self.by, new=self.body(NewInvitation))
+        return reply(InvitationShape.of(issued.invitation, link=issued.link), 201)

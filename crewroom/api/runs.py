@@ -1,0 +1,83 @@
+from typing import Annotated
+from uuid import UUID
+
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema
+from pydantic import Field, StringConstraints
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from crewroom.actions.cancel import cancel_run
+from crewroom.actions.resume import retry_run
+from crewroom.api.endpoint import Endpoint, lists, reply
+from crewroom.api.shapes import ApprovalShape, EventShape, RunDetailShape, RunShape
+from runs.models import Run
+from runs.models.runs import RunQuerySet
+from runs.states import RunStatus
+from workspace.forms import OptionalId
+from workspace.inputs import AnySpelling, Input, Storable
+
+
+class RunFilters(Input):
+    issue: Annotated[str, StringConstraints(to_upper=True), Storable] | None = None
+    agent: OptionalId = None
+    chat: OptionalId = None
+    status: Annotated[RunStatus, AnySpelling] | None = None
+
+
+class EventFilters(Input):
+    after: int = Field(0, ge=0, lt=2**31)
+
+
+class RunEndpoint(Endpoint):
+    def runs(self) -> RunQuerySet:
+        return Run.objects.visible_to(self.by).for_cards()
+
+    def run(self, id: UUID) -> Run:
+        return get_object_or_404(self.runs(), pk=id)
+
+    def readable_run(self, id: UUID) -> Run:
+        return get_object_or_404(Run.objects.readable_by(self.by).only("pk"), pk=id)
+
+
+class Runs(RunEndpoint):
+    @lists(RunShape, RunFilters)
+    def get(self, request: Request) -> Response:
+        filters = self.query(RunFilters)
+        runs = self.runs().filter(**filters.model_dump(exclude={"issue"}, exclude_none=True))
+        return self.page(runs.filter(issue__key=filters.issue) if filters.issue else runs, "-created_at", RunShape.each)
+
+
+class OneRun(RunEndpoint):
+    @extend_schema(responses=RunDetailShape)
+    def get(self, request: Request, id: UUID) -> Response:
+        run = self.run(id)
+        return reply(RunDetailShape.of(run, prompt=run.exact_prompt or None))
+
+
+class Events(RunEndpoint):
+    @lists(EventShape, EventFilters)
+    def get(self, request: Request, id: UUID) -> Response:
+        events = self.readable_run(id).events.filter(seq__gt=self.query(EventFilters).after)
+        return self.page(events, "seq", EventShape.each)
+
+
+class Approvals(RunEndpoint):
+    """Only to read: a decision takes a signed-in person."""
+
+    @lists(ApprovalShape)
+    def get(self, request: Request, id: UUID) -> Response:
+        return self.page(self.readable_run(id).approvals.all(), "created_at", ApprovalShape.each)
+
+
+class Cancel(RunEndpoint):
+    @extend_schema(request=None, responses=RunShape)
+    def post(self, request: Request, id: UUID) -> Response:
+        cancel_run(by=self.by, run=self.run(id))
+        return reply(RunShape.of(self.run(id)))
+
+
+class Retry(RunEndpoint):
+    @extend_schema(request=None, responses={201: RunShape})
+    def post(self, request: Request, id: UUID) -> Response:
+        return reply(RunShape.of(self.run(retry_run(by=self.by, run=self.run(id)).pk)), 201)

@@ -1,0 +1,50 @@
+from uuid import UUID
+
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from agents.models import Runtime
+from crewroom import protocol
+from crewroom.actions.runtimes import pair_daemon, pair_with_code, share_runtime
+from crewroom.api.authentication import principal_behind
+from crewroom.api.endpoint import Endpoint, lists, reply
+from crewroom.api.rate_limits import count_pairing_attempt
+from crewroom.api.shapes import RuntimeShape
+from workspace.inputs import Input
+
+
+class RuntimeChanges(Input):
+    shared: bool
+
+
+class Runtimes(Endpoint):
+    @lists(RuntimeShape)
+    def get(self, request: Request) -> Response:
+        return self.page(Runtime.objects.visible_to(self.by), "created_at", RuntimeShape.each)
+
+
+class OneRuntime(Endpoint):
+    @extend_schema(request=RuntimeChanges, responses=RuntimeShape)
+    def patch(self, request: Request, id: UUID) -> Response:
+        runtime = get_object_or_404(Runtime.objects.visible_to(self.by), pk=id)
+        share_runtime(by=self.by, runtime=runtime, shared=self.body(RuntimeChanges).shared)
+        return reply(RuntimeShape.of(runtime))
+
+
+class Pair(Endpoint):
+    authentication_classes = ()
+
+    @extend_schema(request=protocol.PairRequest, responses={201: protocol.Paired})
+    def post(self, request: Request) -> Response:
+        pairing = self.body(protocol.PairRequest)
+        if pairing.code:
+            count_pairing_attempt(request.META.get("REMOTE_ADDR", ""))
+            paired = pair_with_code(pairing)
+        else:
+            paired = pair_daemon(by=principal_behind(request.headers.get("Authorization", "")), request=pairing)
+        daemon = paired.daemon
+        return reply(
+            protocol.Paired(token=paired.token, workspace=daemon.workspace.name, owner=daemon.owner.actor.name), 201
+        )

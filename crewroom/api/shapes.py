@@ -1,0 +1,235 @@
+"""What the API replies with."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any, Self
+from uuid import UUID
+
+from pydantic import BaseModel, JsonValue
+
+from agents.availability import Availability
+from agents.config import AgentConfig
+from agents.models import Agent, Runtime
+from runs.models import Run
+from runs.reasons import reason_of
+from runs.states import RefusalCode, RunStatus, TriggerKind, Workload
+from runs.triggers import Outcome, refusals_of, runs_of
+from runs.workload import workloads_of
+from workspace.models import HistoryEntry, Member, Priority, Role, Status
+
+
+class Shape(BaseModel):
+    @classmethod
+    def of(cls, row: Any, **given: Any) -> Self:
+        """Takes each field that isn't given from the row; a foreign key gives its id."""
+        own = {name: row.serializable_value(name) for name in cls.model_fields if name not in given}
+        return cls(**own, **given)
+
+    @classmethod
+    def each(cls, rows: Sequence[Any]) -> list[Self]:
+        return [cls.of(row) for row in rows]
+
+
+class Refused(BaseModel):
+    code: RefusalCode
+    reason: str
+
+
+class Consequences(BaseModel):
+    runs: list[UUID]
+    refused: list[Refused]
+
+
+def consequences(outcomes: list[Outcome]) -> dict[str, Any]:
+    return {
+        "runs": [run.pk for run in runs_of(outcomes)],
+        "refused": [{"code": outcome.refusal, "reason": outcome.reason} for outcome in refusals_of(outcomes)],
+    }
+
+
+class MeShape(Shape):
+    id: UUID
+    name: str
+    slug: str
+    kind: str
+    role: Role
+    workspace: str
+
+
+class MemberShape(Shape):
+    id: UUID
+    name: str
+    slug: str
+    email: str
+    role: Role
+
+    @classmethod
+    def of(cls, row: Member, **given: Any) -> Self:
+        return super().of(row, id=row.pk, name=row.actor.name, slug=row.actor.slug, email=row.user.email)
+
+
+class InvitationShape(Shape):
+    id: UUID
+    role: Role
+    label: str
+    expires_at: datetime
+    link: str
+
+
+class IssueShape(Shape):
+    key: str
+    title: str
+    description: str
+    status: Status
+    priority: Priority
+    assignee: UUID | None
+    creator: UUID
+    revision: int
+    created_at: datetime
+    updated_at: datetime
+
+
+class SavedIssueShape(IssueShape, Consequences):
+    still_running: list[UUID]
+
+
+class HistoryShape(Shape):
+    id: UUID
+    actor: UUID
+    field: HistoryEntry.Field
+    old: str
+    new: str
+    note: str
+    created_at: datetime
+
+
+class MessageShape(Shape):
+    id: UUID
+    body: str
+    author: UUID
+    created_at: datetime
+
+
+class SentMessageShape(MessageShape, Consequences):
+    pass
+
+
+class CommentShape(MessageShape):
+    parent: UUID | None
+
+
+class PostedCommentShape(CommentShape, Consequences):
+    pass
+
+
+class ChatShape(Shape):
+    id: UUID
+    agent: UUID
+    title: str
+    created_at: datetime
+    updated_at: datetime
+
+
+class RuntimeShape(Shape):
+    id: UUID
+    name: str
+    tool: str
+    kind: Runtime.Kind
+    availability: Availability
+    state: Runtime.State
+    detail: str
+    confinement: str
+    owner: UUID | None
+    shared: bool
+    model_choices: list[dict[str, str]]
+    effort_choices: list[dict[str, str]]
+    tier_choices: list[dict[str, str]]
+
+    @classmethod
+    def of(cls, row: Runtime, **given: Any) -> Self:
+        return super().of(row, owner=row.daemon.owner_id if row.daemon else None)
+
+
+class AgentShape(AgentConfig):
+    id: UUID
+    owner: UUID
+    availability: Availability
+    workload: Workload
+    archived: bool
+    version: int
+    accepted_version: int
+
+    @classmethod
+    def each(cls, agents: Sequence[Agent]) -> list[Self]:
+        workloads = workloads_of(agents)
+        return [
+            cls(
+                **dict(agent.config),
+                id=agent.pk,
+                owner=agent.owner_id,
+                availability=agent.availability,
+                workload=workloads[agent.pk],
+                archived=agent.archived,
+                version=agent.latest_version.number,
+                accepted_version=agent.accepted_version.number,
+            )
+            for agent in agents
+        ]
+
+
+class VersionShape(Shape):
+    number: int
+    author: UUID
+    changed: list[str]
+    config: AgentConfig
+    created_at: datetime
+
+
+class RunShape(Shape):
+    """Someone who can't see the agent gets the card alone: the fields with defaults keep them."""
+
+    id: UUID
+    agent: UUID
+    issue: str | None
+    chat: UUID | None
+    status: RunStatus
+    output: str | None
+    created_at: datetime
+    reason: str = ""
+    person: UUID | None = None
+    trigger: TriggerKind | None = None
+    version: int | None = None
+    untrusted: bool | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cost_usd: float | None = None
+    started_at: datetime | None = None
+    finished_at: datetime | None = None
+
+    @classmethod
+    def of(cls, row: Run, **given: Any) -> Self:
+        given |= {"issue": row.issue.key if row.issue else None, "output": row.output or None}
+        if row.readable:
+            return super().of(row, **given, reason=reason_of(row), version=row.version.number if row.version else None)
+        withheld = {name: field.default for name, field in cls.model_fields.items() if not field.is_required()}
+        return super().of(row, **given | withheld)
+
+
+class RunDetailShape(RunShape):
+    prompt: str | None = None
+
+
+class EventShape(Shape):
+    seq: int
+    kind: str
+    data: JsonValue
+    created_at: datetime
+
+
+class ApprovalShape(Shape):
+    id: UUID
+    call: JsonValue
+    allowed: bool | None
+    decided_by: UUID | None
+    closed: bool
+    created_at: datetime

@@ -1,0 +1,27 @@
+"""Celery only carries wake-ups: the work itself is in the run table, so losing the broker loses nothing."""
+
+from typing import Any
+
+from celery import Celery, Task
+from django.db import close_old_connections
+
+RUN_BUILT_IN = "run_built_in"
+SWEEP = "sweep"
+TIDY = "tidy"
+SWEEP_SECONDS = 3
+
+
+class DatabaseTask(Task):
+    def after_return(self, *_: Any, **__: Any) -> None:
+        # As after a request: the thread's connection goes back, and a broken one isn't kept.
+        close_old_connections()
+
+
+app: "Celery[Any]" = Celery(
+    "crewroom", task_cls=DatabaseTask, include=["crewroom.tasks.built_in", "crewroom.tasks.upkeep"], fixups=[]
+)
+app.config_from_object("django.conf:settings", namespace="CELERY")
+app.conf.beat_schedule = {
+    SWEEP: {"task": SWEEP, "schedule": SWEEP_SECONDS, "options": {"expires": SWEEP_SECONDS * 2}},
+    TIDY: {"task": TIDY, "schedule": 3600, "options": {"expires": 3600}},
+}

@@ -1,0 +1,68 @@
+"""`crewroom admin`: for whoever can read the data folder. These work while the server runs."""
+
+import json
+import os
+import re
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from crewroom.cli.installation import ADDRESS_FILE, DataDir, load, open_folder
+from workspace.errors import Invalid, NotFound
+
+app = typer.Typer(help="Manage an installation from its own computer.", no_args_is_help=True)
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, for programs.")]
+
+
+@app.command()
+def add_user(
+    workspace: Annotated[str, typer.Option(metavar="SLUG", help="Made if it is new.")],
+    email: Annotated[str, typer.Option()],
+    name: Annotated[str, typer.Option()],
+    role: Annotated[str, typer.Option(help="owner, admin or member.")] = "member",
+    data_dir: DataDir = None,
+    as_json: AsJson = False,
+) -> None:
+    """Add a person to a workspace, and print an API token for them."""
+    slug = workspace.strip().lower()
+    if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,49}", slug):
+        raise Invalid.at("workspace", "Use up to 50 Latin letters, digits and hyphens, such as acme.")
+    _open(data_dir)
+
+    from crewroom.actions.credentials import create_token, make_sign_in_link
+    from crewroom.actions.workspaces import add_person
+    from workspace.forms import Named, Person, RoleChange
+    from workspace.inputs import parse
+    from workspace.principal import Principal
+
+    person = parse(Person, {"name": name, "email": email})
+    member = add_person(slug=slug, person=person, role=parse(RoleChange, {"role": role}).role)
+    token = create_token(by=Principal.of(member), new=Named(name="Made by crewroom admin")).token
+    link = make_sign_in_link(member.user)
+    if as_json:
+        typer.echo(json.dumps({"id": str(member.pk), "token": token, "sign_in_link": link}))
+    else:
+        typer.echo(f"{member.actor.name} is in {slug} as {member.role}.\nAPI token: {token}\nSign in once at: {link}")
+
+
+@app.command()
+def sign_in_link(email: Annotated[str, typer.Option()], data_dir: DataDir = None, as_json: AsJson = False) -> None:
+    """Print a link that signs a person in once, so that they can set a new password."""
+    _open(data_dir)
+
+    from crewroom.actions.credentials import make_sign_in_link
+    from workspace.models import User
+
+    user = User.objects.filter(email=email.strip().lower()).first()
+    if user is None:
+        raise NotFound(f"No account has the address {email}.")
+    link = make_sign_in_link(user)
+    typer.echo(json.dumps({"sign_in_link": link}) if as_json else link)
+
+
+def _open(data_dir: Path | None) -> None:
+    folder = open_folder(data_dir)
+    if (address := folder / ADDRESS_FILE).exists():
+        os.environ.setdefault("CREWROOM_PUBLIC_URL", address.read_text())
+    load(folder)

@@ -1,0 +1,81 @@
+"""`crewroom up`."""
+
+import os
+import socket
+from typing import Annotated
+from urllib.parse import urlsplit
+
+import psutil
+import typer
+
+from crewroom.cli.installation import ADDRESS_FILE, DataDir, load, open_folder, sole_server
+from workspace.errors import Problem
+
+_EVERYWHERE = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+_DEFAULT_PORTS = {"http": ":80", "https": ":443"}
+
+
+def up(
+    data_dir: DataDir = None,
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=1, max=65535)] = 8420,
+    public_url: Annotated[
+        str,
+        typer.Option(
+            envvar="CREWROOM_PUBLIC_URL", help="The address that others use, through a proxy.", show_default=False
+        ),
+    ] = "",
+    browser: Annotated[bool, typer.Option(help="Open the sign-in link in a browser.")] = True,
+) -> None:
+    """Start Crewroom, with a daemon for this computer."""
+    public_url = _origin(public_url) if public_url else ""
+    folder = open_folder(data_dir)
+    with sole_server(folder):
+        _check_free(host, port)
+        local_url = f"http://{_in_url(_EVERYWHERE.get(host, host))}:{port}".removesuffix(":80")
+        hosts = [os.environ.get("CREWROOM_ALLOWED_HOSTS", ""), *(_own_names() if host in _EVERYWHERE else [host])]
+        os.environ.update(
+            CREWROOM_PUBLIC_URL=public_url,
+            CREWROOM_LOCAL_URL=local_url,
+            CREWROOM_ALLOWED_HOSTS=",".join(map(_in_url, filter(None, hosts))),
+        )
+        (folder / ADDRESS_FILE).write_text(public_url or local_url)
+        load(folder)
+
+        from crewroom.cli.embedded.server import serve
+
+        serve(host=host, port=port, open_browser=browser)
+
+
+def _origin(url: str) -> str:
+    """As a browser spells it in Origin."""
+    try:
+        parts = urlsplit(url.strip().lower())
+        plain = parts.path in ("", "/") and not (parts.query or parts.fragment or parts.username)
+        if parts.scheme in _DEFAULT_PORTS and parts.hostname and plain:
+            port = f":{parts.port}" if parts.port else ""
+            name = _in_url(parts.hostname.encode("idna").decode())
+            return f"{parts.scheme}://{name}{'' if port == _DEFAULT_PORTS[parts.scheme] else port}"
+    except ValueError:
+        pass
+    raise Problem(
+        f"--public-url should be a scheme and a host with no path, such as https://crew.example.com, not {url}"
+    )
+
+
+def _check_free(host: str, port: int) -> None:
+    try:
+        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
+    except OSError as error:
+        cause = (error.strerror or "").partition(" (")[0]
+        raise Problem(f"Can't listen on {host}:{port}: {cause}. Choose another --port or --host.") from None
+
+
+def _own_names() -> list[str]:
+    addresses = (address for interface in psutil.net_if_addrs().values() for address in interface)
+    internet = [address.address for address in addresses if address.family in (socket.AF_INET, socket.AF_INET6)]
+    return [socket.gethostname().lower(), *internet]
+
+
+def _in_url(host: str) -> str:
+    return f"[{host}]" if ":" in host and "[" not in host else host

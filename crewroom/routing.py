@@ -1,0 +1,31 @@
+from typing import Any, cast
+
+from channels.generic.websocket import AsyncWebsocketConsumer
+from channels.routing import ProtocolTypeRouter, URLRouter
+from channels.sessions import CookieMiddleware
+from django.core.handlers.asgi import ASGIHandler
+from django.urls import path, re_path
+
+from crewroom import protocol
+from crewroom.api.daemon_socket import DaemonSocket
+from crewroom.api.mcp import McpEndpoint
+from crewroom.web.live import LiveSocket
+
+
+class NoSocketHere(AsyncWebsocketConsumer):
+    async def connect(self) -> None:
+        await self.close()
+
+
+def build_application() -> ProtocolTypeRouter:
+    django, mcp = ASGIHandler(), McpEndpoint()
+
+    async def http(scope: Any, receive: Any, send: Any) -> None:
+        await (mcp if scope["path"] == protocol.MCP_PATH else django)(scope, receive, send)
+
+    sockets: list[tuple[str, Any]] = [
+        (protocol.SOCKET_PATH.removeprefix("/"), DaemonSocket.as_asgi()),
+        ("w/<slug:slug>/live", CookieMiddleware(LiveSocket.as_asgi())),
+    ]
+    routes: Any = [*(path(*socket) for socket in sockets), re_path("", cast(Any, NoSocketHere.as_asgi()))]
+    return ProtocolTypeRouter({"http": http, "websocket": URLRouter(routes)})

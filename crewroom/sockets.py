@@ -1,0 +1,37 @@
+"""What the browser's socket, the daemon's socket and MCP have in common."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Any
+
+from channels.consumer import get_handler_name
+from channels.db import database_sync_to_async
+from channels.generic.websocket import AsyncWebsocketConsumer
+from django.conf import settings
+from django.http.request import split_domain_port, validate_host
+
+
+def in_thread[**P, R](function: Callable[P, R]) -> Callable[P, Awaitable[R]]:
+    """By default Channels does all sockets' database work in one thread, where one wait holds up the rest."""
+    return database_sync_to_async(function, thread_sensitive=False)
+
+
+def header(scope: Mapping[str, Any], name: str) -> str:
+    return next((value.decode("latin-1") for key, value in scope["headers"] if key == name.encode()), "")
+
+
+def is_addressed_to_us(scope: Mapping[str, Any]) -> bool:
+    """Checks Host, against DNS rebinding, and any Origin, against other sites' scripts. Ports count."""
+    host, origin = header(scope, "host"), header(scope, "origin")
+    known_host = validate_host(split_domain_port(host)[0], settings.ALLOWED_HOSTS)
+    return known_host and origin in ("", settings.BASE_URL, f"http://{host}")
+
+
+class Socket(AsyncWebsocketConsumer):
+    async def dispatch(self, message: dict[str, Any]) -> None:
+        # Channels would check the database connections here, for every message; `in_thread` does it where needed.
+        await getattr(self, get_handler_name(message))(message)
+
+    async def join(self, group: str) -> None:
+        """Joining again renews a membership, which would otherwise expire after a day."""
+        await self.channel_layer.group_add(group, self.channel_name)
+        self.groups = [group]

@@ -1,0 +1,43 @@
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import BaseModel, JsonValue
+
+from workspace.inputs import parse
+from workspace.principal import Principal
+
+
+@dataclass(frozen=True)
+class Tool[Arguments: BaseModel]:
+    """Something an agent can call. The function's name and docstring are what the model reads."""
+
+    function: Callable[[Principal, Arguments], JsonValue]
+    arguments: type[Arguments]
+    read_only: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.function.__name__
+
+    @property
+    def description(self) -> str:
+        return " ".join((self.function.__doc__ or "").split())
+
+    @property
+    def input_schema(self) -> dict[str, Any]:
+        """With no references, which some providers refuse in a tool's schema."""
+        schema = self.arguments.model_json_schema()
+        return _inlined(schema, schema.pop("$defs", {}))
+
+    def call(self, by: Principal, arguments: object) -> JsonValue:
+        return self.function(by, parse(self.arguments, arguments))
+
+
+def _inlined(node: Any, definitions: dict[str, Any]) -> Any:
+    if isinstance(node, list):
+        return [_inlined(item, definitions) for item in node]
+    if not isinstance(node, dict):
+        return node
+    target = definitions[node["$ref"].rpartition("/")[2]] if "$ref" in node else {}
+    return {key: _inlined(value, definitions) for key, value in (target | node).items() if key != "$ref"}

@@ -1,0 +1,102 @@
+"""Gathering what a run's prompt says, and who in it may direct the agent."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from datetime import datetime
+from functools import cached_property
+
+from django.db.models import Case, Q, QuerySet, When
+
+from agents.config import Access
+from runs.models import Run
+from runs.prompt import Briefing, IssueBrief, Passage
+from workspace.models import Actor, ChatMessage, Comment, HistoryEntry, Issue, Member
+
+MAX_EARLIER = 50
+MAX_EARLIER_CHARACTERS = 60_000
+MAX_PASSAGE = 20_000
+
+
+class Briefer:
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._requests = list(run.requests.select_related("author", "comment", "message").order_by("created_at"))
+
+    def afresh(self) -> Briefing:
+        run = self._run
+        earlier = self._within_limits(self._earlier)
+        return Briefing(
+            agent=run.agent.name,
+            person=run.person.actor.name,
+            instructions=run.agent.accepted_version.config.instructions,
+            issue=self._brief(run.issue) if run.issue else None,
+            earlier=earlier,
+            left_out=self._earlier_count - len(earlier),
+            requests=[self._passage(request.author, request.text, request.kind) for request in self._requests],
+        )
+
+    def resuming(self, briefing: Briefing, *, since: datetime) -> Briefing:
+        """Only what the tool's own conversation lacks."""
+        news = [said for said in self._earlier if said.created_at > since and said.author_id != self._run.agent_id]
+        earlier = self._within_limits(news)
+        issue = briefing.issue
+        edits = HistoryEntry.objects.filter(field=HistoryEntry.Field.DESCRIPTION, created_at__gt=since)
+        if issue and not edits.filter(issue=self._run.issue).exists():
+            issue = replace(issue, description=None)
+        return replace(briefing, issue=issue, earlier=earlier, left_out=len(news) - len(earlier))
+
+    @cached_property
+    def _context(self) -> QuerySet[Comment] | QuerySet[ChatMessage]:
+        """All that was said besides the requests, the most wanted first: their own threads, then the newest."""
+        if self._run.chat_id:
+            asked = [request.message_id for request in self._requests if request.message_id]
+            return ChatMessage.objects.filter(chat=self._run.chat_id).exclude(pk__in=asked).order_by("-created_at")
+        comments = [request.comment for request in self._requests if request.comment]
+        threads = {comment.thread_id for comment in comments}
+        in_thread = Case(When(Q(pk__in=threads) | Q(root__in=threads), then=0), default=1)
+        others = Comment.objects.filter(issue=self._run.issue).exclude(pk__in=[comment.pk for comment in comments])
+        return others.order_by(in_thread, "-created_at")
+
+    @cached_property
+    def _earlier(self) -> list[Comment | ChatMessage]:
+        return list(self._context.select_related("author")[:MAX_EARLIER])
+
+    @property
+    def _earlier_count(self) -> int:
+        return len(self._earlier) if len(self._earlier) < MAX_EARLIER else self._context.count()
+
+    def _within_limits(self, most_wanted_first: Iterable[Comment | ChatMessage]) -> list[Passage]:
+        kept, room = [], MAX_EARLIER_CHARACTERS
+        for said in most_wanted_first:
+            text = said.body if len(said.body) <= MAX_PASSAGE else f"{said.body[:MAX_PASSAGE]}\n[Cut here.]"
+            room -= len(text)
+            if room < 0:
+                break
+            kept.append((said.created_at, self._passage(said.author, text)))
+        return [passage for _, passage in sorted(kept, key=lambda pair: pair[0])]
+
+    def _passage(self, author: Actor, text: str, kind: str = "") -> Passage:
+        name = "You" if author.pk == self._run.agent_id else author.name + (" (an agent)" if author.is_agent else "")
+        return Passage(name, text, quoted=str(author.pk) not in self._trusted, kind=kind)
+
+    def _brief(self, issue: Issue) -> IssueBrief:
+        return IssueBrief(
+            key=issue.key,
+            title=issue.title,
+            description=issue.description,
+            status=issue.status,
+            priority=issue.priority,
+            assignee=issue.assignee.name if issue.assignee else "no one",
+            quoted=not self._trusted.issuperset(issue.writers),
+        )
+
+    @cached_property
+    def _trusted(self) -> set[str]:
+        """The agent itself, and the people within its Access."""
+        agent = self._run.agent
+        people = [agent.owner_id]
+        if agent.config.access == Access.SPECIFIC:
+            people += agent.config.allowed_members
+        elif agent.config.access == Access.WORKSPACE:
+            people += Member.objects.filter(workspace=agent.workspace_id, removed_at=None).values_list("pk", flat=True)
+        return {str(pk) for pk in (agent.pk, *people)}

@@ -1,0 +1,152 @@
+from typing import Any, Self
+from uuid import uuid5
+
+from django.db import models
+from django.db.models import Exists, OuterRef, Q
+from django.utils import timezone
+
+from agents.models import Agent, AgentVersion, Runtime
+from runs.models.chains import Chain
+from runs.states import ENDED, MOVES, UNDER_WAY, UNFINISHED, RunStatus, TriggerKind
+from workspace.models import Actor, Chat, ChatMessage, Comment, Issue, Member, Workspace
+from workspace.models.base import Record
+from workspace.principal import Principal
+
+# A run that was claimed once and queued again has its prompt fixed, so later comments make a follow-up.
+JOINABLE = Q(status=RunStatus.QUEUED, attempt=0)
+
+
+class RunQuerySet(models.QuerySet["Run"]):
+    def visible_to(self, principal: Principal) -> Self:
+        """Runs whose card the reader gets: name, state and answer. `readable` says if they also get the rest."""
+        own_chat = Q(chat__isnull=False, person=principal.member) if principal.is_person else Q(pk__in=[])
+        sees_agent = Q(agent__in=Agent.objects.visible_to(principal).values("pk"))
+        return self.filter(Q(chat=None) | own_chat, workspace=principal.workspace_id).annotate(
+            readable=models.ExpressionWrapper(Q(chat__isnull=False) | sees_agent, models.BooleanField())
+        )
+
+    def readable_by(self, principal: Principal) -> Self:
+        """Runs whose reason, prompt and transcript the reader gets."""
+        return self.visible_to(principal).filter(Q(readable=True))
+
+    def unfinished(self) -> Self:
+        return self.filter(status__in=UNFINISHED)
+
+    def under_way(self) -> Self:
+        return self.filter(status__in=UNDER_WAY)
+
+    def with_turn(self) -> Self:
+        """`behind_another` is true while the agent has another run under way on the same issue or chat."""
+        same_subject = Q(issue=OuterRef("issue")) | Q(chat=OuterRef("chat"))
+        others = Run.objects.under_way().filter(same_subject, agent=OuterRef("agent")).exclude(pk=OuterRef("pk"))
+        return self.annotate(behind_another=Exists(others))
+
+    def for_cards(self) -> Self:
+        """With all that `runs.reasons.reason_of` and a run's card read."""
+        related = ("agent__actor", "agent__runtime__daemon", "person__actor", "issue", "version")
+        heavy = ("prompt", "resume_prompt", "issue__description", "issue__search_text", "version__stored_config")
+        return self.with_turn().select_related(*related).defer(*heavy)
+
+
+class Run(Record):
+    """One piece of work. This table is also the queue."""
+
+    workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="+")
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="runs")
+    person = models.ForeignKey(Member, models.CASCADE, related_name="runs")  # who began its chain
+    issue = models.ForeignKey(Issue, models.CASCADE, null=True, related_name="runs")
+    chat = models.ForeignKey(Chat, models.CASCADE, null=True, related_name="runs")
+    trigger = models.CharField(max_length=12, choices=TriggerKind)
+    chain = models.ForeignKey(Chain, models.CASCADE, related_name="runs")
+    hop = models.PositiveIntegerField(default=0)  # agent-to-agent steps since the human act
+    status = models.CharField(max_length=12, choices=RunStatus, default=RunStatus.QUEUED)
+    reason = models.TextField(blank=True)  # a queued run's is worked out when it is read
+
+    # Fixed when it is claimed.
+    attempt = models.PositiveIntegerField(default=0)
+    version = models.ForeignKey(AgentVersion, models.RESTRICT, null=True, related_name="runs")
+    runtime = models.ForeignKey(Runtime, models.SET_NULL, null=True, related_name="runs")
+    prompt = models.TextField(blank=True)
+    resume_prompt = models.TextField(blank=True)
+    untrusted = models.BooleanField(default=False)
+    token_digest = models.CharField(max_length=64, blank=True, db_index=True)
+    lease_expires_at = models.DateTimeField(null=True)  # null once no report can change its state
+
+    # From its events.
+    last_seq = models.PositiveIntegerField(default=0)
+    step = models.CharField(max_length=200, blank=True)
+    session = models.CharField(max_length=200, blank=True)  # the tool's own name for the conversation
+    resumed = models.BooleanField(default=False)
+    output = models.TextField(blank=True)
+    answer = models.OneToOneField(Comment, models.SET_NULL, null=True, related_name="run")
+    input_tokens = models.BigIntegerField(null=True)  # null is unknown
+    output_tokens = models.BigIntegerField(null=True)
+    cost_usd = models.FloatField(null=True)
+
+    claimed_at = models.DateTimeField(null=True)
+    started_at = models.DateTimeField(null=True)
+    finished_at = models.DateTimeField(null=True)
+
+    objects = RunQuerySet.as_manager()
+
+    readable: bool
+    behind_another: bool
+
+    class Meta:
+        constraints = [
+            models.CheckConstraint(condition=Q(issue=None) | Q(chat=None), name="a_run_has_one_subject"),
+            models.UniqueConstraint(
+                fields=["agent", "issue", "person"], condition=JOINABLE, name="one_queued_on_issue"
+            ),
+            models.UniqueConstraint(fields=["chat"], condition=JOINABLE, name="one_queued_in_chat"),
+            models.UniqueConstraint(
+                fields=["agent", "issue"], condition=Q(status__in=UNDER_WAY), name="one_under_way_on_issue"
+            ),
+            models.UniqueConstraint(fields=["chat"], condition=Q(status__in=UNDER_WAY), name="one_under_way_in_chat"),
+        ]
+        indexes = [
+            models.Index(fields=["status", "agent"], name="runs_by_status"),
+            models.Index(fields=["workspace", "-created_at"], name="runs_newest_first"),
+        ]
+
+    @property
+    def has_ended(self) -> bool:
+        return self.status in ENDED
+
+    @property
+    def exact_prompt(self) -> str:
+        return self.resume_prompt if self.resumed else self.prompt
+
+    @property
+    def conversation(self) -> str:
+        return uuid5(self.agent_id, f"{self.person_id} {self.issue_id or self.chat_id}").hex
+
+    def same_conversation(self) -> RunQuerySet:
+        return Run.objects.filter(agent=self.agent_id, person=self.person_id, issue=self.issue_id, chat=self.chat_id)
+
+    def update(self, **fields: Any) -> None:
+        """Writes these fields alone: events are stored at the same time as other changes to the row."""
+        for name, value in fields.items():
+            setattr(self, name, value)
+        self.save(update_fields=list(fields))
+
+    def move_to(self, status: RunStatus, reason: str = "", **fields: Any) -> None:
+        if status not in MOVES[self.status]:
+            raise ValueError(f"A run can't go from {self.status} to {status}.")
+        self.update(status=status, reason=reason, finished_at=timezone.now() if status in ENDED else None, **fields)
+
+
+class Request(Record):
+    """One thing that a run is asked to deal with. Several may join one queued run."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="requests")
+    kind = models.CharField(max_length=12, choices=TriggerKind)
+    author = models.ForeignKey(Actor, models.PROTECT, related_name="+")
+    comment = models.ForeignKey(Comment, models.CASCADE, null=True, related_name="+")
+    message = models.ForeignKey(ChatMessage, models.CASCADE, null=True, related_name="+")
+    note = models.TextField(blank=True)
+
+    @property
+    def text(self) -> str:
+        source = self.comment or self.message
+        return source.body if source else self.note

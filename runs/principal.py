@@ -1,0 +1,15 @@
+from dataclasses import dataclass, field
+
+from runs.models import Run
+from workspace.principal import Principal
+
+
+@dataclass(frozen=True)
+class RunPrincipal(Principal):
+    """An agent at work. Whatever it sets off stays in its run's chain."""
+
+    run: Run = field(kw_only=True)
+
+    @classmethod
+    def at_work(cls, run: Run) -> "RunPrincipal":
+        return cls(run.agent.actor, run.person, run=run)

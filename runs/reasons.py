@@ -1,0 +1,35 @@
+"""Why a run is as it is. What a queued run waits for changes without the run, so it is worked out when read."""
+
+from agents.availability import Availability
+from agents.models import Agent, Runtime
+from runs.models import Run
+from runs.states import RunStatus
+
+
+def reason_of(run: Run) -> str:
+    """Takes a run from `for_cards()`."""
+    if run.status != RunStatus.QUEUED:
+        return run.reason
+    if obstacle := obstacle_to(run.agent):
+        return obstacle
+    if run.behind_another:
+        return f"Starts when {run.agent.name} has finished its current run here."
+    return f"Starts as soon as {run.agent.name} and its runtime have a free slot."
+
+
+def obstacle_to(agent: Agent) -> str:
+    """What a person must mend before the agent's runs can start, if anything."""
+    runtime = agent.runtime
+    if runtime is None:
+        return f"{agent.name} has no runtime. Choose one in its settings, and the run will start."
+    if agent.has_lost_its_runtime:
+        return f"{runtime.name} is no longer shared. Ask its owner to share it, or choose another runtime."
+    if runtime.daemon and not runtime.daemon.token_digest:
+        return f"{runtime.daemon.name} is no longer paired. Pair it again, or choose another runtime."
+    if runtime.daemon and runtime.daemon.availability == Availability.OFFLINE:
+        return f"{runtime.daemon.name} is offline. The run will start when `crewroom daemon` runs there again."
+    if runtime.state == Runtime.State.MISSING:
+        return f"{runtime.name} is no longer offered. Start the daemon with that tool, or choose another runtime."
+    if runtime.state != Runtime.State.READY:
+        return f"{runtime.name} isn't ready. {runtime.detail or 'See the Runtimes page.'}"
+    return ""

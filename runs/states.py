@@ -1,0 +1,51 @@
+from django.db import models
+
+
+class RunStatus(models.TextChoices):
+    QUEUED = "queued"
+    RUNNING = "running"
+    WAITING = "waiting"
+    SUCCEEDED = "succeeded"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+    INTERRUPTED = "interrupted"
+
+
+UNDER_WAY = (RunStatus.RUNNING, RunStatus.WAITING)
+UNFINISHED = (RunStatus.QUEUED, *UNDER_WAY)
+ENDED = (RunStatus.SUCCEEDED, RunStatus.FAILED, RunStatus.CANCELLED, RunStatus.INTERRUPTED)
+RETRYABLE = (RunStatus.FAILED, RunStatus.CANCELLED, RunStatus.INTERRUPTED)
+
+MOVES: dict[str, tuple[RunStatus, ...]] = {
+    RunStatus.QUEUED: (RunStatus.RUNNING, RunStatus.CANCELLED, RunStatus.FAILED),
+    RunStatus.RUNNING: (RunStatus.QUEUED, RunStatus.WAITING, *ENDED),  # queued again only if it never started
+    RunStatus.WAITING: (RunStatus.RUNNING, *ENDED),
+    RunStatus.INTERRUPTED: UNDER_WAY,  # its daemon came back, with the run still going or with its result
+    RunStatus.SUCCEEDED: (),
+    RunStatus.FAILED: (),
+    RunStatus.CANCELLED: (),
+}
+
+
+class TriggerKind(models.TextChoices):
+    ASSIGNMENT = "assignment"
+    MENTION = "mention"
+    REPLY = "reply"
+    COMMENT = "comment"
+    CHAT = "chat"
+    RETRY = "retry"
+
+
+class RefusalCode(models.TextChoices):
+    UNKNOWN_NAME = "unknown_name"
+    AMBIGUOUS_NAME = "ambiguous_name"
+    NO_ACCESS = "no_access"
+    ARCHIVED = "archived"
+    SELF = "self"
+    CHAIN_LIMIT = "chain_limit"
+
+
+class Workload(models.TextChoices):
+    WORKING = "working"
+    QUEUED = "queued"
+    IDLE = "idle"

@@ -1,0 +1,54 @@
+"""What asks for a run, and what comes of asking."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from uuid import UUID
+
+from pydantic import BaseModel
+
+from agents.models import Agent
+from runs.models import Run
+from runs.states import RefusalCode, TriggerKind
+from workspace.models import Actor, Chat, ChatMessage, Comment, Issue
+
+
+@dataclass(frozen=True)
+class Trigger:
+    kind: TriggerKind
+    agent: Agent
+    author: Actor
+    issue: Issue | None = None
+    chat: Chat | None = None
+    comment: Comment | None = None
+    message: ChatMessage | None = None
+    note: str = ""
+
+
+class HeldTrigger(BaseModel):
+    """A trigger that a chain's limit held back, as it is stored."""
+
+    kind: TriggerKind
+    agent: UUID
+    author: UUID
+    issue: UUID
+    comment: UUID | None
+    note: str
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """With no refusal the agent runs. A preview's outcome has a `run` only where it would join a queued one."""
+
+    agent: Agent | None = None
+    run: Run | None = None
+    joined: bool = False
+    refusal: RefusalCode | None = None
+    reason: str = ""
+
+
+def runs_of(outcomes: Iterable[Outcome]) -> list[Run]:
+    return list(dict.fromkeys(outcome.run for outcome in outcomes if outcome.run))
+
+
+def refusals_of(outcomes: Iterable[Outcome]) -> list[Outcome]:
+    return [outcome for outcome in outcomes if outcome.refusal]

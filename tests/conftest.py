@@ -1,0 +1,66 @@
+"""One cast for every test: Acme's owner, its admin, Ada (a member who owns agents), another member, and a stranger."""
+
+import pytest
+from django.core.cache import cache
+
+from agents.config import Access
+from agents.models import Agent
+from crewroom.actions.issues import create_issue
+from tests.support.cast import Computer, add, make_agent
+from workspace.forms import NewIssue
+from workspace.models import Role
+
+
+@pytest.fixture(autouse=True)
+def _no_rate_limit_carries_over():
+    cache.clear()
+
+
+@pytest.fixture
+def owner(db):
+    return add("Olive Owner", Role.OWNER)
+
+
+@pytest.fixture
+def admin(owner):
+    return add("Adam Admin", Role.ADMIN)
+
+
+@pytest.fixture
+def ada(owner):
+    return add("Ada Lovelace", Role.MEMBER)
+
+
+@pytest.fixture
+def member(owner):
+    return add("Milo Member", Role.MEMBER)
+
+
+@pytest.fixture
+def stranger(db):
+    return add("Sam Stranger", Role.OWNER, workspace="other")
+
+
+@pytest.fixture
+def computer(ada):
+    return Computer(ada)
+
+
+@pytest.fixture
+def private_agent(ada, computer):
+    return make_agent(ada, "Private Eye", runtime=computer.runtime.pk)
+
+
+@pytest.fixture
+def shared_agent(ada, computer):
+    return make_agent(ada, "Code Reviewer", runtime=computer.runtime.pk, access=Access.WORKSPACE)
+
+
+@pytest.fixture
+def scout(owner):
+    return Agent.objects.get(workspace=owner.workspace_id, is_built_in=True)
+
+
+@pytest.fixture
+def issue(ada):
+    return create_issue(by=ada, new=NewIssue(title="Export times out")).issue

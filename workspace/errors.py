@@ -1,0 +1,57 @@
+"""What an action raises when it won't do as asked. Pages, the API and MCP each show it in their own way."""
+
+
+class Problem(Exception):
+    code = "problem"
+    status = 400
+
+    def __init__(self, message: str, fields: dict[str, str] | None = None) -> None:
+        super().__init__(message)
+        self.message = message
+        self.fields = fields or {}
+
+
+class Invalid(Problem):
+    code = "invalid"
+
+    @classmethod
+    def at(cls, field: str, message: str) -> "Invalid":
+        return cls.of({field: message})
+
+    @classmethod
+    def of(cls, fields: dict[str, str]) -> "Invalid":
+        return cls(" ".join(f"{field}: {message}" for field, message in fields.items()), fields)
+
+
+class Unauthenticated(Problem):
+    code = "unauthenticated"
+    status = 401
+
+
+class Forbidden(Problem):
+    code = "forbidden"
+    status = 403
+
+
+class NotFound(Problem):
+    code = "not_found"
+    status = 404
+
+
+class Conflict(Problem):
+    code = "conflict"
+    status = 409
+
+
+class TooLarge(Problem):
+    code = "too_large"
+    status = 413
+
+
+class TooFast(Problem):
+    code = "rate_limited"
+    status = 429
+
+    def __init__(self, seconds: int) -> None:
+        super().__init__(f"Too many requests. Try again in {seconds} s.")
+        self.seconds = seconds

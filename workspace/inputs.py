@@ -1,0 +1,96 @@
+"""Input is declared once, as a pydantic model, and checked alike for pages, the API and agents' tools."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic_core import ErrorDetails
+
+from workspace.errors import Invalid
+
+MAX_TITLE = 500
+MAX_TEXT = 200_000
+MAX_NAME = 80
+
+
+class Input(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+def storable(text: str) -> str:
+    if "\0" in text:
+        raise ValueError("This holds a NUL character, which can't be stored. Remove it.")
+    return text
+
+
+def _filled(text: str) -> str:
+    if not text.strip():
+        raise ValueError("This can't be empty.")
+    return text
+
+
+def _on_one_line(text: Any) -> Any:
+    return " ".join(text.split()) if isinstance(text, str) else text
+
+
+def _with_plain_newlines(text: Any) -> Any:
+    # Browsers send CRLF, which would make an untouched form look changed.
+    return text.replace("\r\n", "\n") if isinstance(text, str) else text
+
+
+def _as_identifier(text: Any) -> Any:
+    return "_".join(text.lower().replace("-", " ").split()) if isinstance(text, str) else text
+
+
+def _blank_as_none(text: Any) -> Any:
+    return None if text == "" else text
+
+
+Storable = AfterValidator(storable)
+Filled = AfterValidator(_filled)
+OneLine = BeforeValidator(_on_one_line)
+Multiline = BeforeValidator(_with_plain_newlines)
+AnySpelling = BeforeValidator(_as_identifier)  # "In Progress" is in_progress
+BlankIsNone = BeforeValidator(_blank_as_none)
+
+Name = Annotated[str, Field(max_length=MAX_NAME), OneLine, Storable, Filled]
+Title = Annotated[str, Field(max_length=MAX_TITLE), OneLine, Storable, Filled]
+Markdown = Annotated[str, Field(max_length=MAX_TEXT), Multiline, Storable]
+Body = Annotated[Markdown, Filled]
+
+
+def parse[M: BaseModel](model: type[M], data: object) -> M:
+    """Raises Invalid with a message for each faulty field. No message repeats a value: it may be a secret."""
+    if not isinstance(data, Mapping):
+        raise Invalid("Send a JSON object.")
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        fields: dict[str, str] = {}
+        for fault in error.errors()[:20]:
+            field, *inner = [_printable(part) for part in fault["loc"] if part != "[key]"] or ["input"]
+            where = f"{', '.join(inner)}: " if inner else ""
+            fields.setdefault(field, where + _explain(fault))
+        raise Invalid.of(fields) from None
+
+
+def _printable(part: int | str) -> str:
+    return f"item {part + 1}" if isinstance(part, int) else part[:100]
+
+
+def _explain(fault: ErrorDetails) -> str:
+    context = fault.get("ctx", {})
+    match fault["type"]:
+        case "missing":
+            return "This is required."
+        case "extra_forbidden":
+            return "There is no such field."
+        case "string_too_long":
+            return f"Use at most {context['max_length']:,} characters; this has {len(fault['input']):,}."
+        case "too_long":
+            return f"Give at most {context['max_length']:,}."
+        case "value_error":
+            return str(context["error"])
+        case "uuid_parsing" | "uuid_type":
+            return "There is nothing with this id."
+    return fault["msg"].replace("Input should", "This should") + "."

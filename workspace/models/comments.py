@@ -1,0 +1,39 @@
+import re
+from typing import Self
+from uuid import UUID
+
+from django.db import models
+
+from workspace.models.base import Record
+from workspace.models.issues import Issue
+from workspace.models.people import Actor
+from workspace.principal import Principal
+
+NOTE_MARK = re.compile(r"\A\s*/note(?!\S)\s*", re.IGNORECASE)
+
+
+class CommentQuerySet(models.QuerySet["Comment"]):
+    def visible_to(self, principal: Principal) -> Self:
+        return self.filter(issue__workspace=principal.workspace_id)
+
+
+class Comment(Record):
+    issue = models.ForeignKey(Issue, models.CASCADE, related_name="comments")
+    author = models.ForeignKey(Actor, models.PROTECT, related_name="+")
+    parent = models.ForeignKey("self", models.CASCADE, null=True, related_name="+")  # what it answers
+    root = models.ForeignKey("self", models.CASCADE, null=True, related_name="replies")  # its thread's first comment
+    body = models.TextField()
+    mentions = models.JSONField(default=dict)  # folded name as typed → actor id, which outlasts a rename
+
+    objects = CommentQuerySet.as_manager()
+
+    class Meta:
+        indexes = [models.Index(fields=["issue", "created_at"], name="comments_in_order")]
+
+    @property
+    def thread_id(self) -> UUID:
+        return self.root_id or self.pk
+
+    @property
+    def is_note(self) -> bool:
+        return bool(NOTE_MARK.match(self.body))

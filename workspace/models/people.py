@@ -1,0 +1,92 @@
+from typing import Self
+
+from django.contrib.auth.models import AbstractBaseUser, BaseUserManager, Group, PermissionsMixin
+from django.db import models
+from django.utils import timezone
+
+from workspace.models.base import Record
+from workspace.principal import Principal
+
+
+class User(AbstractBaseUser, PermissionsMixin):
+    """An account. What it may do comes from its memberships, never from Django's superuser flag."""
+
+    email = models.EmailField(unique=True)  # in lower case
+    name = models.CharField(max_length=80)
+
+    USERNAME_FIELD = "email"
+    objects = BaseUserManager["User"]()
+
+
+class Workspace(Record):
+    name = models.CharField(max_length=80)
+    slug = models.SlugField(unique=True)
+    issue_prefix = models.CharField(max_length=8)
+    last_issue_number = models.PositiveIntegerField(default=0)
+    # Object permissions go to these groups, so that a change of role rewrites no agent.
+    everyone = models.OneToOneField(Group, models.PROTECT, related_name="+")
+    admins = models.OneToOneField(Group, models.PROTECT, related_name="+")
+
+
+class Actor(Record):
+    """Whoever can write, be mentioned or be assigned."""
+
+    class Kind(models.TextChoices):
+        PERSON = "person"
+        AGENT = "agent"
+
+    workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="actors")
+    kind = models.CharField(max_length=10, choices=Kind)
+    name = models.CharField(max_length=80)
+    slug = models.CharField(max_length=100)
+    avatar = models.CharField(max_length=16, blank=True)  # an emoji; blank shows initials
+    former_names = models.JSONField(default=list)  # still reach it when mentioned
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["workspace", "slug"], name="one_actor_per_slug")]
+
+    @property
+    def is_agent(self) -> bool:
+        return self.kind == self.Kind.AGENT
+
+    def rename(self, *, name: str, slug: str) -> None:
+        dropped = [former for former in (self.name, self.slug) if former not in (name, slug, *self.former_names)]
+        self.former_names = [*self.former_names, *dropped][-10:]
+        self.name, self.slug = name, slug
+
+
+class Role(models.TextChoices):
+    OWNER = "owner"
+    ADMIN = "admin"
+    MEMBER = "member"
+
+
+class MemberQuerySet(models.QuerySet["Member"]):
+    def current(self) -> Self:
+        return self.filter(removed_at=None).select_related("actor", "user", "workspace")
+
+    def visible_to(self, principal: Principal) -> Self:
+        return self.current().filter(workspace=principal.workspace_id)
+
+    def first_owner(self) -> "Member | None":
+        return self.current().filter(role=Role.OWNER).order_by("created_at").first()
+
+
+class Member(models.Model):
+    """A person in a workspace. The row outlives their removal, so that history keeps their name."""
+
+    actor = models.OneToOneField(Actor, models.CASCADE, primary_key=True, related_name="member")
+    workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="members")
+    user = models.ForeignKey(User, models.PROTECT, related_name="memberships")
+    role = models.CharField(max_length=10, choices=Role)
+    created_at = models.DateTimeField(default=timezone.now)
+    removed_at = models.DateTimeField(null=True)
+
+    objects = MemberQuerySet.as_manager()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["workspace", "user"], name="one_membership_per_workspace")]
+
+    @property
+    def is_admin(self) -> bool:
+        return self.role in (Role.OWNER, Role.ADMIN)
