@@ -1,0 +1,31 @@
+"""The server's address, and how to reach it."""
+
+from ipaddress import ip_address
+from urllib.parse import urlsplit
+
+from crewroom.daemon.errors import DaemonError
+from crewroom.protocol import SOCKET_PATH
+
+
+def server_url(text: str) -> str:
+    try:
+        parts = urlsplit(text.strip())
+        valid = parts.scheme in {"http", "https"} and parts.hostname and parts.port != 0
+    except ValueError:
+        valid = False
+    if not valid or parts.query or parts.fragment or parts.username:
+        raise DaemonError("The server's address must look like https://crewroom.example.com. Check --url.")
+    return parts.geturl().rstrip("/")
+
+
+def socket_url(url: str) -> str:
+    return "ws" + url.removeprefix("http") + SOCKET_PATH
+
+
+def is_loopback(url: str) -> bool:
+    """A server on this computer is never reached through a proxy."""
+    host = urlsplit(url).hostname or ""
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"

@@ -1,0 +1,69 @@
+"""Keeps the daemon connected."""
+
+import asyncio
+import logging
+import random
+import time
+
+from websockets.asyncio.client import connect
+from websockets.exceptions import InvalidStatus, WebSocketException
+
+from crewroom.daemon.address import is_loopback, socket_url
+from crewroom.daemon.connection import SILENCE_SECONDS, Connection
+from crewroom.daemon.errors import DaemonError
+from crewroom.daemon.runner import Runner
+from crewroom.daemon.state import Credentials
+from crewroom.protocol import HEARTBEAT_SECONDS, MAX_FRAME_BYTES
+
+log = logging.getLogger(__name__)
+
+FIRST_RETRY_SECONDS = 0.1
+LONGEST_RETRY_SECONDS = 10.0
+
+
+class Dialer:
+    def __init__(self, credentials: Credentials, runner: Runner, name: str) -> None:
+        self.credentials, self.runner, self.name = credentials, runner, name
+        self.connection: Connection | None = None
+
+    async def stay_connected(self) -> None:
+        pause, last_problem = FIRST_RETRY_SECONDS, ""
+        while True:
+            began = time.monotonic()
+            try:
+                await self.dial()
+            except (OSError, EOFError, WebSocketException) as error:
+                if isinstance(error, InvalidStatus) and error.response.status_code == 401:
+                    raise DaemonError(f"{self.credentials.url} refused this daemon's token. Pair it again.") from None
+                problem = str(error) or type(error).__name__
+            # A connection that fails at once, again and again, earns no fast retry.
+            if self.connection and self.connection.welcomed and time.monotonic() - began > HEARTBEAT_SECONDS:
+                pause, last_problem = FIRST_RETRY_SECONDS, ""
+            self.connection = None
+            if problem != last_problem:
+                log.warning("No connection to %s: %s. Runs go on; trying again.", self.credentials.url, problem)
+            await asyncio.sleep(pause * random.uniform(0.5, 1))
+            pause, last_problem = min(pause * 1.5, LONGEST_RETRY_SECONDS), problem
+
+    async def dial(self) -> None:
+        socket = await connect(
+            socket_url(self.credentials.url),
+            additional_headers={"Authorization": f"Bearer {self.credentials.token}"},
+            proxy=None if is_loopback(self.credentials.url) else True,
+            compression=None,
+            max_size=MAX_FRAME_BYTES,
+            ping_interval=None,
+            open_timeout=SILENCE_SECONDS,
+        )
+        self.connection = Connection(socket, self.runner, self.name)
+        try:
+            await self.connection.serve()
+        finally:
+            await asyncio.wait([asyncio.create_task(socket.close())], timeout=0.3)
+            socket.transport.abort()
+
+    async def deliver_results(self, seconds: float) -> None:
+        """Gives the server a moment to take the spool. What it doesn't take waits for the next start."""
+        deadline = time.monotonic() + seconds
+        while self.connection and self.runner.spool.unacknowledged() and time.monotonic() < deadline:
+            await asyncio.sleep(0.01)

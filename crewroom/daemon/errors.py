@@ -1,0 +1,9 @@
+"""The two ways in which the daemon gives up. Each message says what happened and what to do."""
+
+
+class DaemonError(Exception):
+    """The daemon can't go on: it prints the message and exits."""
+
+
+class RunFailed(Exception):
+    """One run can't go on: the message becomes its reason."""

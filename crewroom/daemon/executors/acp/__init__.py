@@ -1,0 +1,1 @@
+"""Drives any tool that speaks the Agent Client Protocol. Only this package imports `acp`."""

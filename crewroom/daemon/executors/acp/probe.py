@@ -1,0 +1,56 @@
+"""Starts a coding tool briefly, with no prompt, to learn what it offers."""
+
+import asyncio
+from contextlib import AsyncExitStack
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from acp.exceptions import RequestError
+
+from crewroom.daemon.environment import inherited, minimal_environment
+from crewroom.daemon.errors import RunFailed
+from crewroom.daemon.executors.acp.failures import explain_error
+from crewroom.daemon.executors.acp.launching import git_guards, prepare
+from crewroom.daemon.executors.acp.options import offer_of
+from crewroom.daemon.executors.acp.peer import Peer
+from crewroom.daemon.executors.acp.wire import SessionState
+from crewroom.daemon.masking import Masker
+from crewroom.daemon.offers import Offer
+from crewroom.daemon.profiles.base import Place
+from crewroom.daemon.profiles.sign_in import return_sign_in
+from crewroom.daemon.programs import Program
+from crewroom.daemon.run import Computer
+
+PROBE_SECONDS = 120
+
+
+async def probe(program: Program, computer: Computer) -> Offer:
+    assert program.profile
+    profile, passed_on = program.profile, inherited(computer.limits.passed_to(program.name))
+    masker = Masker(passed_on.values())
+    computer.state.probes.mkdir(exist_ok=True)
+    async with AsyncExitStack() as stack:
+        scratch = Path(stack.enter_context(TemporaryDirectory(dir=computer.state.probes, ignore_cleanup_errors=True)))
+        place = Place(scratch / "work", scratch / "home", Path(program.argv[0]))
+        place.folder.mkdir()
+        setup = prepare(profile, place, masker)
+        stack.callback(return_sign_in, setup.shared_files)
+        environment = setup.sign_in | minimal_environment() | passed_on | git_guards(place.folder) | setup.settings
+        tree = await stack.enter_async_context(computer.launcher.launch(program.argv, environment, place.folder))
+        peer = Peer(tree, profile.label, masker, decline, lambda line: None)
+        stack.push_async_callback(peer.close, 0)
+        try:
+            async with asyncio.timeout(PROBE_SECONDS):
+                await peer.initialize()
+                params = {"cwd": str(place.folder), "mcpServers": [], "_meta": setup.session_meta}
+                return offer_of(await peer.request("session/new", params, SessionState))
+        except RequestError as error:
+            raise RunFailed(masker.mask(explain_error(profile, error))[:2000]) from None
+        except TimeoutError:
+            raise RunFailed(f"{profile.label} started but didn't answer. Check that it speaks ACP.") from None
+
+
+async def decline(method: str, params: Any, is_notification: bool) -> None:
+    if not is_notification:
+        raise RequestError.method_not_found(method)

@@ -1,0 +1,86 @@
+"""The profile of an ACP tool of which nothing more is known, and the base of the others."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from crewroom.daemon.calls import Call
+from crewroom.protocol import MCP_SERVER_NAME
+
+NO_SANDBOX = "There is no sandbox: what a person allows runs with all the rights of the computer's owner."
+
+
+@dataclass(frozen=True)
+class Place:
+    folder: Path  # where the run works
+    home: Path  # the tool's private home for this conversation
+    executable: Path
+    arguments: Sequence[str] = ()  # the agent's, within the local limits
+    variables: Mapping[str, str] = field(default_factory=dict)  # likewise
+
+
+@dataclass
+class Setup:
+    """How to start the tool so that it is signed in and asks before it acts."""
+
+    arguments: list[str] = field(default_factory=list)
+    sign_in: dict[str, str] = field(default_factory=dict)  # variables from the daemon's environment
+    settings: dict[str, str] = field(default_factory=dict)  # variables that nothing overrides
+    session_meta: dict[str, Any] = field(default_factory=dict)
+    secrets: list[str] = field(default_factory=list)  # beside those in `sign_in`
+    shared_files: dict[Path, Path] = field(default_factory=dict)  # a link in the private home → the owner's file
+
+
+@dataclass(frozen=True)
+class ProviderTrouble:
+    """The model's provider failed a request, and the tool didn't say so by failing the turn."""
+
+    message: str
+    status: int | None = None
+    retry_seconds: float = 0
+    ends_turn: bool = False
+
+
+class Profile:
+    label = ""
+    command: tuple[str, ...] = ()
+    package = ""  # on npm, at the version that the tests run
+    adapter = ""  # the package, if it is only a bridge to a tool that people install themselves
+    confinement = (
+        "Crewroom can't make this tool ask. Of the requests that it does make, reads and edits in the run's folder "
+        f"are allowed and the rest wait for a person. {NO_SANDBOX}"
+    )
+    sign_in_help = "sign in to it"
+    asking_mode = ""  # the session mode in which it asks; a run fails rather than go on in another
+    reports_turn_usage = True
+    input_follows_request = False  # it may ask about a call before it has said what the call is
+
+    def __init__(self, label: str = "") -> None:
+        self.label = label or self.label
+
+    def set_up(self, place: Place) -> Setup:
+        return Setup(arguments=list(place.arguments))
+
+    def needs_no_approval(self, call: Call, request_meta: Mapping[str, Any]) -> bool:
+        """Whether it calls Crewroom's MCP server or only keeps the tool's own notes. Titles prove nothing."""
+        return call.name.startswith(f"mcp__{MCP_SERVER_NAME}__")
+
+    def only_touches_files(self, call: Call) -> bool:
+        """Whether the call does no more than read or edit the paths that it names."""
+        is_command = isinstance(call.input, dict) and bool(call.input.keys() & {"command", "cmd"})
+        return call.kind in {"read", "edit"} and not is_command
+
+    def searches_files(self, call: Call) -> bool:
+        """Whether it is a search that covers the run's folder unless it names a path."""
+        return False
+
+    def trouble_in(self, method: str, params: Any) -> ProviderTrouble | None:
+        return None
+
+    def trouble_in_log(self, line: str) -> ProviderTrouble | None:
+        return None
+
+    def earlier_cost(self, place: Place, session: str) -> float | None:
+        """What the tool will count into its total for the resumed conversation's earlier runs."""
+        return None

@@ -1,0 +1,140 @@
+"""Claude Code, through its ACP adapter."""
+
+import json
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from crewroom.daemon.calls import Call, dig
+from crewroom.daemon.errors import RunFailed
+from crewroom.daemon.profiles.base import NO_SANDBOX, Place, Profile, ProviderTrouble, Setup
+from crewroom.daemon.profiles.sign_in import only, owner_folder, owner_settings, secrets_in, secrets_in_file
+from crewroom.daemon.state import write_private
+from crewroom.daemon.variables import matches
+from crewroom.protocol import MCP_SERVER_NAME
+
+SIGN_IN = (
+    "ANTHROPIC_*",
+    "CLAUDE_CODE_OAUTH_TOKEN",
+    "CLAUDE_CODE_USE_BEDROCK",
+    "CLAUDE_CODE_USE_VERTEX",
+    "CLAUDE_CODE_USE_FOUNDRY",
+    "CLAUDE_CODE_SKIP_*_AUTH",
+    "CLAUDE_CODE_CLIENT_*",
+)
+CLOUD_SIGN_IN = {
+    "CLAUDE_CODE_USE_BEDROCK": ("AWS_*",),
+    "CLAUDE_CODE_USE_VERTEX": ("CLOUD_ML_REGION", "VERTEX_REGION_*", "GOOGLE_APPLICATION_CREDENTIALS"),
+}
+SIGN_IN_SETTINGS = ("model", "apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "modelOverrides")
+ACCOUNT = ("oauthAccount", "primaryApiKey")
+FILE_TOOLS = {"Read", "Write", "Edit", "MultiEdit", "NotebookEdit"}
+NOTE_TOOLS = {"ToolSearch", "TodoWrite", "TaskCreate", "TaskUpdate", "TaskGet", "TaskList"}
+INSTRUCTIONS_CHARACTERS = 100_000
+
+
+class ClaudeCode(Profile):
+    label = "Claude Code"
+    command = ("claude-agent-acp",)
+    package = adapter = "@agentclientprotocol/claude-agent-acp@0.117.1"
+    confinement = (
+        "It reads and edits files in the run's folder and uses Crewroom's tools freely; "
+        f"commands, the web and other files wait for a person. {NO_SANDBOX}"
+    )
+    sign_in_help = "run `claude` and sign in, or start the daemon with a valid ANTHROPIC_API_KEY"
+    asking_mode = "default"
+
+    def set_up(self, place: Place) -> Setup:
+        owner = owner_folder("CLAUDE_CONFIG_DIR", ".claude")
+        settings = owner_settings(owner / "settings.json")
+        account = only(owner_settings(owner_folder("CLAUDE_CONFIG_DIR", "") / ".claude.json"), ACCOUNT)
+        write_private(place.home / ".claude.json", json.dumps(account))
+        # The adapter reads this file for the model and the mode to start in, whose default doesn't ask.
+        initial = {**only(settings, ["model"]), "permissions": {"defaultMode": "default"}}
+        write_private(place.home / "settings.json", json.dumps(initial))
+        options = {
+            "settingSources": [],
+            "settings": {**only(settings, SIGN_IN_SETTINGS), "permissions": {"ask": ["*"]}, "disableAllHooks": True},
+            "strictMcpConfig": True,
+            "allowDangerouslySkipPermissions": False,
+            "verbatimPrompts": True,  # or `@/any/file` in a comment would attach that file
+            "extraArgs": as_options(place.arguments),
+        }
+        retries = [{"type": "system", "subtype": "api_retry"}]
+        return Setup(
+            sign_in=sign_in_variables({**os.environ, **(settings.get("env") or {})}),
+            settings={
+                "CLAUDE_CONFIG_DIR": str(place.home),
+                # The sign-in, and the lock that Claude Code holds while it refreshes it, stay where the owner's are.
+                "CLAUDE_SECURESTORAGE_CONFIG_DIR": os.environ.get(
+                    "CLAUDE_SECURESTORAGE_CONFIG_DIR", os.environ.get("CLAUDE_CONFIG_DIR", "")
+                ),
+                "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+                "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
+                "ENABLE_CLAUDEAI_MCP_SERVERS": "false",
+            },
+            session_meta={"claudeCode": {"options": options, "emitRawSDKMessages": retries}, **instructions(place)},
+            secrets=[*secrets_in(account), *secrets_in_file(owner / ".credentials.json")],
+        )
+
+    def needs_no_approval(self, call: Call, request_meta: Mapping[str, Any]) -> bool:
+        return call.name in NOTE_TOOLS or dig(call.meta, "claudeCode", "mcpServer", "name") == MCP_SERVER_NAME
+
+    def only_touches_files(self, call: Call) -> bool:
+        return call.name in FILE_TOOLS
+
+    def searches_files(self, call: Call) -> bool:
+        return call.name in {"Glob", "Grep"}
+
+    def trouble_in(self, method: str, params: Any) -> ProviderTrouble | None:
+        if method != "_claude/sdkMessage" or dig(params, "message", "subtype") != "api_retry":
+            return None
+        retry = params["message"]
+        cause = str(retry.get("error", "")).replace("_", " ")
+        return ProviderTrouble(cause, retry.get("error_status"), retry.get("retry_delay_ms", 0) / 1000)
+
+    def earlier_cost(self, place: Place, session: str) -> float | None:
+        """It goes on from the total in its transcript, which it saves only when it exits cleanly."""
+        cost = 0.0
+        for path in (place.home / "projects").glob("*/*.jsonl"):
+            if path.stem == session:
+                with path.open("rb") as transcript:
+                    for line in transcript:
+                        if line.startswith(b'{"type":"cost-state"'):
+                            try:
+                                cost = float(json.loads(line)["totalCostUSD"])
+                            except (ValueError, KeyError, TypeError):
+                                return None
+        return cost
+
+
+def sign_in_variables(available: Mapping[str, Any]) -> dict[str, str]:
+    clouds = [pattern for switch, patterns in CLOUD_SIGN_IN.items() if available.get(switch) for pattern in patterns]
+    return {name: str(value) for name, value in available.items() if matches(name, (*SIGN_IN, *clouds))}
+
+
+def instructions(place: Place) -> dict[str, Any]:
+    """Without setting sources Claude Code skips CLAUDE.md too."""
+    path = Path(os.path.realpath(place.folder / "CLAUDE.md"))
+    if not (path.is_relative_to(place.folder) and path.is_file()):
+        return {}
+    with path.open(encoding="utf-8", errors="replace") as file:
+        return {"systemPrompt": {"append": f"The folder's CLAUDE.md:\n\n{file.read(INSTRUCTIONS_CHARACTERS)}"}}
+
+
+def as_options(arguments: Sequence[str]) -> dict[str, str | None]:
+    """The adapter ignores its own command line, and passes these on to Claude Code's."""
+    options: dict[str, str | None] = {}
+    open_option = ""
+    for argument in arguments:
+        if argument.startswith("--"):
+            name, has_value, value = argument[2:].partition("=")
+            options[name], open_option = (value, "") if has_value else (None, name)
+        elif open_option:
+            options[open_option], open_option = argument, ""
+        else:
+            raise RunFailed(
+                f"Claude Code takes arguments as --name or --name=value, not {argument}. Correct the agent."
+            )
+    return options

@@ -1,0 +1,105 @@
+"""Codex, through its ACP adapter."""
+
+import json
+import os
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+
+from crewroom.daemon.calls import Call, dig
+from crewroom.daemon.environment import inherited
+from crewroom.daemon.errors import RunFailed
+from crewroom.daemon.profiles.base import Place, Profile, ProviderTrouble, Setup
+from crewroom.daemon.profiles.sign_in import only, owner_folder, owner_settings, secrets_in
+from crewroom.daemon.state import write_private
+from crewroom.protocol import MCP_SERVER_NAME
+
+KEYS = ("CODEX_API_KEY", "OPENAI_API_KEY")
+SIGN_IN = (*KEYS, "OPENAI_BASE_URL", "OPENAI_ORGANIZATION", "OPENAI_PROJECT", "CODEX_CA_CERTIFICATE")
+SIGN_IN_SETTINGS = (
+    "model",
+    "model_provider",
+    "model_providers",
+    "model_reasoning_effort",
+    "model_context_window",
+    "model_catalog_json",
+    "openai_base_url",
+    "chatgpt_base_url",
+    "forced_login_method",
+    "forced_chatgpt_workspace_id",
+)
+
+
+class Codex(Profile):
+    label = "Codex"
+    command = ("codex-acp",)
+    package = adapter = "@agentclientprotocol/codex-acp@2.14.1"
+    confinement = (
+        "It edits files in the run's folder and uses Crewroom's tools freely, and runs commands unasked in Codex's own "
+        "sandbox, which reads only that folder and the system's files, writes nothing and has no network. "
+        "Anything more waits for a person, and then runs with all the rights of the computer's owner."
+    )
+    sign_in_help = "run `codex login`, or start the daemon with a valid OPENAI_API_KEY"
+    asking_mode = "permission-profile:crewroom"
+
+    def set_up(self, place: Place) -> Setup:
+        if place.arguments:
+            raise RunFailed("Codex's adapter takes no command-line arguments. Remove them from the agent.")
+        owner = owner_folder("CODEX_HOME", ".codex")
+        everything = owner_settings(owner / "config.toml", tomllib.loads)
+        chosen_profile = dig(everything, "profiles", str(everything.get("profile"))) or {}
+        settings = only(everything | chosen_profile, SIGN_IN_SETTINGS)
+        provider = dig(settings, "model_providers", str(settings.get("model_provider"))) or {}
+        provider_variables = [provider.get("env_key", ""), *provider.get("env_http_headers", {}).values()]
+        sign_in = inherited((*SIGN_IN, *provider_variables))
+        variables = {"CODEX_HOME": str(place.home), "INITIAL_AGENT_MODE": self.asking_mode, "NO_BROWSER": "1"}
+        shared_files = {place.home / "auth.json": owner / "auth.json"}
+        has_own_key = any(key in place.variables for key in KEYS)
+        if has_own_key or (inherited(KEYS) and not (owner / "auth.json").exists()):
+            # Signing in with a key saves it, which must not reach the owner's file or stay on disk.
+            variables["DEFAULT_AUTH_REQUEST"] = json.dumps({"methodId": "api-key"})
+            settings["cli_auth_credentials_store"], shared_files = "ephemeral", {}
+            sign_in = {name: value for name, value in sign_in.items() if not (has_own_key and name in KEYS)}
+        write_private(place.home / "config.toml", tomli_w.dumps(settings | lock_down(place, list(sign_in))))
+        secrets = [*secrets_in(settings), *inherited(provider_variables).values()]
+        return Setup(sign_in=sign_in, settings=variables, secrets=secrets, shared_files=shared_files)
+
+    def needs_no_approval(self, call: Call, request_meta: Mapping[str, Any]) -> bool:
+        is_mcp = request_meta.get("is_mcp_tool_approval") is True and call.meta.get("is_mcp_tool_call") is True
+        return is_mcp and dig(call.input, "server") == MCP_SERVER_NAME
+
+    def only_touches_files(self, call: Call) -> bool:
+        return call.kind == "edit"  # what it calls a read is a shell command
+
+    def trouble_in(self, method: str, params: Any) -> ProviderTrouble | None:
+        if dig(params, "update", "_meta", "codex", "threadStatus", "type") == "systemError":
+            return ProviderTrouble("", ends_turn=True)  # the cause follows as a message, and the turn ends as usual
+        return None
+
+
+def lock_down(place: Place, hidden_variables: list[str]) -> dict[str, Any]:
+    # The ready-made `read-only` mode would let commands read every file, the daemon's own token included.
+    readable = [":minimal", str(place.folder), str(installation_of(place.executable))]
+    return {
+        "approval_policy": "on-request",
+        "approvals_reviewer": "user",
+        "default_permissions": "crewroom",
+        "permissions": {"crewroom": {"filesystem": dict.fromkeys(readable, "read")}},
+        "projects": {str(place.folder): {"trust_level": "untrusted"}},
+        "project_root_markers": [],
+        "web_search": "disabled",
+        "allow_login_shell": False,
+        "shell_environment_policy": {"exclude": hidden_variables},
+        "features": {"apps": False, "plugins": False, "shell_snapshot": False},
+        "analytics": {"enabled": False},
+        "check_for_update_on_startup": False,
+    }
+
+
+def installation_of(executable: Path) -> Path:
+    """The sandbox starts Codex's own program, so it must see it."""
+    real = Path(os.path.realpath(executable))
+    return next((folder for folder in reversed(real.parents) if folder.name == "node_modules"), real)

@@ -1,0 +1,134 @@
+"""OpenCode, which speaks ACP itself."""
+
+import json
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import json5
+
+from crewroom.daemon.calls import Call
+from crewroom.daemon.environment import inherited
+from crewroom.daemon.errors import RunFailed
+from crewroom.daemon.profiles.base import NO_SANDBOX, Place, Profile, ProviderTrouble, Setup
+from crewroom.daemon.profiles.sign_in import only, owner_folder, owner_settings, secrets_in
+from crewroom.protocol import MCP_SERVER_NAME
+
+SIGN_IN = (
+    "OPENCODE_API_KEY",
+    "ANTHROPIC_API_KEY",
+    "ANTHROPIC_BASE_URL",
+    "OPENAI_API_KEY",
+    "OPENAI_BASE_URL",
+    "GEMINI_API_KEY",
+    "GOOGLE_GENERATIVE_AI_API_KEY",
+    "OPENROUTER_API_KEY",
+    "DEEPSEEK_API_KEY",
+    "GROQ_API_KEY",
+    "MISTRAL_API_KEY",
+    "XAI_API_KEY",
+)
+MODEL_LIST = ("OPENCODE_DISABLE_MODELS_FETCH", "OPENCODE_MODELS_URL", "OPENCODE_MODELS_PATH")
+SIGN_IN_SETTINGS = ("provider", "model", "small_model", "enabled_providers", "disabled_providers")
+LOCK_DOWN = {
+    # The last rule that matches decides. OpenCode itself knows which tools are Crewroom's; its requests don't say.
+    "permission": {
+        "*": "ask",
+        "task": "deny",
+        "question": "deny",
+        "todowrite": "allow",
+        f"{MCP_SERVER_NAME}_*": "allow",
+    },
+    "experimental": {"continue_loop_on_deny": True},
+    # After an edit these would run programs and settings from the folder.
+    "formatter": False,
+    "lsp": False,
+    "snapshot": False,
+    "share": "disabled",
+    "autoupdate": False,
+}
+SWITCHES = ("PURE", "DISABLE_PROJECT_CONFIG", "DISABLE_CLAUDE_CODE", "DISABLE_EXTERNAL_SKILLS", "PRINT_LOGS")
+
+
+class OpenCode(Profile):
+    label = "OpenCode"
+    command = ("opencode", "acp")
+    package = "opencode-ai@1.19.5"
+    confinement = (
+        "It reads and edits files in the run's folder and uses Crewroom's tools freely; "
+        f"commands, the web and other files wait for a person. {NO_SANDBOX}"
+    )
+    sign_in_help = "run `opencode auth login`, or check the provider's key in OpenCode's settings"
+    asking_mode = "build"
+    reports_turn_usage = False  # only the last model call's
+    input_follows_request = True
+
+    def set_up(self, place: Place) -> Setup:
+        settings = provider_settings()
+        content = json.dumps(settings | LOCK_DOWN)
+        referenced = re.findall(r"\{env:(\w+)\}", content)
+        declared = [name for provider in settings.get("provider", {}).values() for name in provider.get("env", [])]
+        variables = {
+            **{f"XDG_{kind.upper()}_HOME": str(place.home / kind) for kind in ("config", "data", "state", "cache")},
+            **{f"OPENCODE_{switch}": "1" for switch in SWITCHES},
+            **inherited(MODEL_LIST),
+            "OPENCODE_TEST_HOME": str(place.home),  # or it would load ~/.opencode
+            "OPENCODE_LOG_LEVEL": "ERROR",
+            "OPENCODE_CONFIG_CONTENT": content,
+            # It listens on a loopback port, through which any local program could drive it.
+            "OPENCODE_SERVER_PASSWORD": os.urandom(24).hex(),
+        }
+        owner_sign_in = owner_folder("XDG_DATA_HOME", ".local/share") / "opencode" / "auth.json"
+        return Setup(
+            arguments=list(place.arguments),
+            # A variable that the settings name is kept from agents even when it is unset.
+            sign_in=dict.fromkeys(referenced, "") | inherited((*SIGN_IN, *referenced, *declared)),
+            settings=variables,
+            secrets=[*secrets_in(settings), *inherited(declared).values(), variables["OPENCODE_SERVER_PASSWORD"]],
+            shared_files={place.home / "data" / "opencode" / "auth.json": owner_sign_in},
+        )
+
+    def needs_no_approval(self, call: Call, request_meta: Mapping[str, Any]) -> bool:
+        return False
+
+    def only_touches_files(self, call: Call) -> bool:
+        return call.first_title in {"read", "write", "edit", "apply_patch"} and call.kind in {"read", "edit"}
+
+    def searches_files(self, call: Call) -> bool:
+        return call.first_title in {"glob", "grep"} and call.kind == "search"
+
+    def trouble_in_log(self, line: str) -> ProviderTrouble | None:
+        """It retries in silence; only its log tells."""
+        if "stream error" not in line or "small=true" in line:
+            return None
+        cause = re.search(r'error\.error="((?:[^"\\]|\\.)*)"', line)
+        return ProviderTrouble(cause[1] if cause else "the request failed")
+
+
+def provider_settings() -> dict[str, Any]:
+    folder = owner_folder("XDG_CONFIG_HOME", ".config") / "opencode"
+    files = [folder / name for name in ("config.json", "opencode.json", "opencode.jsonc")]
+    files += map(Path, inherited(["OPENCODE_CONFIG"]).values())
+    layers = [anchored(only(owner_settings(file, json5.loads), SIGN_IN_SETTINGS), file.parent) for file in files]
+    try:
+        layers.append(only(json5.loads(os.environ.get("OPENCODE_CONFIG_CONTENT") or "{}"), SIGN_IN_SETTINGS))
+    except ValueError:
+        raise RunFailed("The daemon's OPENCODE_CONFIG_CONTENT isn't JSON. Ask its owner to correct it.") from None
+    settings: dict[str, Any] = {}
+    for layer in layers:
+        settings = merged(settings, layer)
+    return settings
+
+
+def anchored(settings: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """A `{file:…}` is relative to the file that holds it, and would otherwise be looked for in the run's folder."""
+    prefix = json.dumps(f"{{file:{folder.absolute()}/")[1:-1]
+    return json.loads(re.sub(r"\{file:(?![/~])", lambda _: prefix, json.dumps(settings)))
+
+
+def merged(lower: Any, upper: Any) -> Any:
+    if not (isinstance(lower, dict) and isinstance(upper, dict)):
+        return upper
+    return lower | {key: merged(lower.get(key), value) for key, value in upper.items()}

@@ -1,0 +1,105 @@
+"""Sees each run through from its assignment to its one result."""
+
+import asyncio
+import logging
+from contextlib import suppress
+from weakref import WeakValueDictionary
+
+from crewroom.daemon.errors import RunFailed
+from crewroom.daemon.executors import execute
+from crewroom.daemon.run import Computer, Run
+from crewroom.daemon.toolbox import Toolbox
+from crewroom.protocol import Assignment, Decision, Finished, Lease, Stop
+
+log = logging.getLogger(__name__)
+
+CHECK_THEN_RETRY = "Part of the work may be done: check, then retry."
+
+
+class Runner:
+    def __init__(self, computer: Computer, toolbox: Toolbox) -> None:
+        self.computer, self.toolbox, self.spool = computer, toolbox, computer.spool
+        self.runs: dict[Lease, Run] = {}
+        self.tasks: set[asyncio.Task[None]] = set()
+        self.conversations: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self.closing = False
+
+    def recover(self) -> None:
+        """Ends what an earlier daemon left unfinished."""
+        if leases := self.spool.unfinished():
+            self.computer.launcher.end_leftovers()
+        for lease in leases:
+            reason = f"The daemon or its computer went down during this run. {CHECK_THEN_RETRY}"
+            self.spool.append(lease, Finished(outcome="interrupted", reason=reason))
+
+    def free_slots(self) -> int:
+        working = sum(not run.waits_for_a_person for run in self.runs.values())
+        return max(0, self.computer.slots.limit - working)
+
+    def start(self, assignment: Assignment) -> None:
+        # While closing the lease is left alone: the server queues a run again if it never started.
+        if self.closing or assignment.lease in self.runs or assignment.lease in self.spool.progress:
+            return
+        run = self.runs[assignment.lease] = Run(assignment, self.computer)
+        try:
+            self.spool.open(run.lease)
+        except RunFailed as failure:
+            run.fail(str(failure))
+        task = asyncio.create_task(self.see_through(run))
+        self.tasks.add(task)
+        task.add_done_callback(self.tasks.discard)
+
+    def stop(self, order: Stop) -> None:
+        if order.forget:
+            self.spool.drop(order.lease)
+        if run := self.runs.get(order.lease):
+            run.finish(Finished(outcome="cancelled", reason="The run was cancelled."))
+
+    def decide(self, decision: Decision) -> None:
+        if run := self.runs.get(decision.lease):
+            run.decide(decision.id, decision.allowed)
+
+    async def close(self) -> None:
+        self.closing = True
+        for run in self.runs.values():
+            reason = f"The daemon was stopped during this run. {CHECK_THEN_RETRY}"
+            run.finish(Finished(outcome="interrupted", reason=reason))
+        await asyncio.gather(*self.tasks)
+
+    async def see_through(self, run: Run) -> None:
+        work = asyncio.create_task(self.work(run))
+        result = await run.result
+        run.clock.pause()
+        work.cancel()
+        with suppress(asyncio.CancelledError):
+            await work
+        try:
+            await run.cleanup.aclose()
+        except Exception:
+            log.exception("Cleaning up after run %s failed.", run.lease.run)
+        run.transcript.record(result)
+        del self.runs[run.lease]
+        self.computer.slots.release(run.lease)
+        log.info("Run %s on %s: %s.", run.lease.run, run.assignment.tool, result.outcome)
+
+    async def work(self, run: Run) -> None:
+        if run.result.done():
+            return
+        try:
+            program = self.toolbox.program(run.assignment.tool)
+            self.computer.limits.check_variables(run.assignment.env)
+            self.computer.limits.check_arguments(run.assignment.args)
+            # A cancelled run may still be leaving the folder that its follow-up needs.
+            turn = self.conversations.setdefault(run.assignment.conversation, asyncio.Lock())
+            await run.cleanup.enter_async_context(turn)
+            await self.computer.slots.take(run.lease)
+            run.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            run.clock.run()
+            run.finish(Finished(outcome="succeeded", answer=await execute(run, program)))
+        except RunFailed as failure:
+            run.fail(str(failure))
+        except OSError as error:
+            run.fail(f"The computer couldn't run the tool: {error}. Ask its owner to check it, then retry.")
+        except Exception as error:
+            log.exception("Run %s met a fault in the daemon.", run.lease.run)
+            run.fail(f"The daemon met a fault of its own ({type(error).__name__}). Its log has the details.")

@@ -1,0 +1,91 @@
+"""Makes an event fit to leave the computer: no secret, no unstorable character, no frame too large."""
+
+import json
+from collections.abc import Callable
+from hashlib import sha256
+
+from pydantic import JsonValue
+
+from crewroom.daemon.clipping import clip, storable
+from crewroom.daemon.masking import Masker
+from crewroom.protocol import (
+    MAX_ANSWER_CHARACTERS,
+    Diff,
+    Event,
+    Finished,
+    Notice,
+    PermissionAsked,
+    Plan,
+    PlanEntry,
+    ToolCall,
+)
+
+# In characters, of up to six bytes each in JSON. Together they stay well under MAX_FRAME_BYTES.
+LINE = 1_000
+REASON = 4_000
+OUTPUT = 50_000
+INPUT = 50_000
+INPUT_TO_APPROVE = 500_000
+DIFFS = 200_000
+LIST_LENGTH = 100
+DEEPEST_INPUT = 30
+
+
+def scrub(event: Event, masker: Masker) -> Event:
+    """Text events are masked as streams, by the transcript."""
+    match event:
+        case ToolCall():
+            return scrub_call(event, masker, INPUT)
+        case PermissionAsked():
+            return PermissionAsked(id=event.id, call=scrub_call(event.call, masker, INPUT_TO_APPROVE))
+        case Notice():
+            return Notice(text=safe(event.text, masker, REASON))
+        case Plan():
+            entries = event.entries[:LIST_LENGTH]
+            return Plan(entries=[PlanEntry(text=safe(e.text, masker, LINE), status=e.status) for e in entries])
+        case Finished():
+            reason, answer = safe(event.reason, masker, REASON), safe(event.answer, masker, MAX_ANSWER_CHARACTERS)
+            return Finished(outcome=event.outcome, reason=reason, answer=answer)
+    return event
+
+
+def safe(text: str, masker: Masker, limit: int) -> str:
+    return clip(masker.mask(storable(text)), limit)
+
+
+def scrub_call(call: ToolCall, masker: Masker, input_limit: int) -> ToolCall:
+    shown, left_out = call.diffs[:LIST_LENGTH], len(call.diffs) - LIST_LENGTH
+    each = DIFFS // (2 * len(shown) or 1)
+    diffs = [
+        Diff(path=safe(d.path, masker, LINE), old=d.old and safe(d.old, masker, each), new=safe(d.new, masker, each))
+        for d in shown
+    ]
+    if left_out > 0:
+        diffs.append(Diff(path=f"[… {left_out} more files clipped …]", new=""))
+    arguments = map_strings(call.input, lambda text: masker.mask(storable(text)), DEEPEST_INPUT)
+    as_text = json.dumps(arguments, ensure_ascii=False)
+    id_is_safe = safe(call.id, masker, 200) == call.id
+    return ToolCall(
+        id=call.id if id_is_safe else sha256(call.id.encode(errors="replace")).hexdigest(),
+        title=safe(call.title, masker, LINE),
+        action=safe(call.action, masker, 50),
+        status=call.status,
+        input=arguments if len(as_text) <= input_limit else clip(as_text, input_limit),
+        output=safe(call.output, masker, OUTPUT),
+        diffs=diffs,
+    )
+
+
+def map_strings(value: JsonValue, change: Callable[[str], str], depth: int) -> JsonValue:
+    match value:
+        case str():
+            return change(value)
+        case list() | dict() if depth == 0:
+            return change(json.dumps(value, ensure_ascii=False))
+        case list():
+            return [map_strings(item, change, depth - 1) for item in value]
+        case dict():
+            return {change(key): map_strings(item, change, depth - 1) for key, item in value.items()}
+        case int() | float() if change(str(value)) != str(value):
+            return change(str(value))
+    return value

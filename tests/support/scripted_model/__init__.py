@@ -1,0 +1,99 @@
+"""A model on loopback that follows a script, for the real coding tools to talk to."""
+
+import json
+import threading
+from collections import deque
+from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import urlsplit
+
+from tests.support.scripted_model.apis import BY_PATH_ENDING
+from tests.support.scripted_model.steps import Hang, Refuse, Say
+
+
+@dataclass
+class Request:
+    path: str
+    headers: dict
+    body: dict
+
+    @property
+    def text(self):
+        return json.dumps(self.body)
+
+
+class ScriptedModel:
+    """Each request that offers tools takes the next step. Side requests, such as for a title, take none."""
+
+    def __init__(self):
+        self.steps = deque()
+        self.requests = []  # those that took a step
+        self.routes = {}  # path → function(Request) → (status, JSON), for a provider's other endpoints
+        self.closed = threading.Event()
+        self.lock = threading.Lock()
+        self.server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        self.server.model = self
+        self.url = f"http://127.0.0.1:{self.server.server_port}"
+        threading.Thread(target=self.server.serve_forever, args=(0.05,), daemon=True).start()
+
+    def script(self, *steps):
+        with self.lock:
+            self.steps, self.requests = deque(steps), []
+
+    def next_step(self, request):
+        with self.lock:
+            if self.steps and isinstance(self.steps[0], Refuse):
+                return self.steps[0]
+            if not request.body.get("tools"):
+                return Say("Untitled")
+            self.requests.append(request)
+            return self.steps.popleft() if self.steps else Refuse(400, "The script has ended.")
+
+    def close(self):
+        self.closed.set()
+        self.server.shutdown()
+        self.server.server_close()
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        model, path = self.server.model, urlsplit(self.path).path
+        content = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        is_json = "json" in self.headers.get("Content-Type", "")
+        headers = {name.lower(): value for name, value in self.headers.items()}
+        request = Request(path, headers, json.loads(content) if is_json else {"form": content.decode()})
+        if path in model.routes:
+            return self.reply(*model.routes[path](request))
+        api = next((api for ending, api in BY_PATH_ENDING.items() if path.endswith(ending)), None)
+        step = model.next_step(request) if api else Refuse(404, "No such endpoint.")
+        if isinstance(step, Hang):
+            return model.closed.wait()
+        if isinstance(step, Refuse):
+            kind = {401: "authentication_error", 429: "rate_limit_error"}.get(step.status, "invalid_request_error")
+            error = {"type": kind, "code": step.status, "message": step.message}
+            return self.reply(step.status, {"type": "error", "error": error})
+        events = list(api.events(api.call(step), request.body))
+        if path.endswith(":generateContent"):
+            return self.reply(200, events[0])
+        return self.stream(events)
+
+    def do_GET(self):
+        self.reply(404, {})
+
+    def reply(self, status, body):
+        self.send(status, "application/json", json.dumps(body))
+
+    def stream(self, events):
+        names = [f"event: {event['type']}\n" if "type" in event else "" for event in events]
+        frames = [f"{name}data: {json.dumps(event)}\n\n" for name, event in zip(names, events, strict=True)]
+        self.send(200, "text/event-stream", "".join(frames))
+
+    def send(self, status, content_type, text):
+        self.send_response(status)
+        self.send_header("Content-Type", content_type)
+        self.send_header("Content-Length", str(len(text.encode())))
+        self.end_headers()
+        self.wfile.write(text.encode())
+
+    def log_message(self, *_):
+        pass
