@@ -73,6 +73,7 @@ TEMPLATES = [
         "DIRS": [ASSETS / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
+            "builtins": ["crewroom.web.templatetags.crewroom", "django.templatetags.static"],
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
@@ -118,6 +119,10 @@ ACCOUNT_LOGIN_METHODS = {"email"}
 ACCOUNT_SIGNUP_FIELDS = ["email*", "password1*"]
 ACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_SESSION_REMEMBER = True
+ACCOUNT_ADAPTER = "crewroom.web.sign_in_rules.SignInRules"
+# Behind a proxy everyone has one address, so the tight limit is by account.
+ACCOUNT_RATE_LIMITS = {"login": "120/m/ip", "login_failed": "60/m/ip,5/5m/key"}
+CSRF_FAILURE_VIEW = "crewroom.web.errors.stale_form"
 LOGIN_URL = "/sign-in"
 LOGIN_REDIRECT_URL = "/"
 

@@ -7,3 +7,7 @@ urlpatterns = [
     path("v1/", include("crewroom.api.urls")),
     path("", include("crewroom.web.urls")),
 ]
+
+handler400 = "crewroom.web.errors.bad_request"
+handler404 = "crewroom.web.errors.not_found"
+handler500 = "crewroom.web.errors.server_error"

@@ -1,0 +1,132 @@
+from collections import defaultdict
+from typing import Any
+from uuid import UUID
+
+from django.contrib import messages
+from django.db.models import Count, F, Q, Sum
+from django.db.models import Window as Over
+from django.db.models.functions import RowNumber
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+
+from agents.models import Agent
+from crewroom.actions import agents as actions
+from crewroom.web.agent_changes import describe_changes
+from crewroom.web.pages import Window, done, go, in_workspace, lazy, show
+from crewroom.web.roster import states_of
+from runs.models import Run
+from runs.reasons import obstacle_to
+from runs.states import ENDED, RunStatus
+from workspace.principal import Principal
+
+RECENT_RESULTS = 5
+
+
+def visible_agent(by: Principal, id: UUID) -> Agent:
+    return get_object_or_404(Agent.objects.visible_to(by).with_details(), pk=id)
+
+
+def show_agent(request: HttpRequest, by: Principal, agent: Agent, template: str, **context: Any) -> HttpResponse:
+    """A tab of an agent's page, under its live heading."""
+    return show(
+        request,
+        by,
+        template,
+        agent=agent,
+        state=lazy(lambda: states_of(by, [agent])[0]),
+        may_change=lazy(lambda: Agent.objects.changeable_by(by).filter(pk=agent.pk).exists()),
+        is_owner=agent.owner_id == by.member.pk,
+        obstacle=obstacle_to(agent),
+        proposal=lazy(
+            lambda: describe_changes(agent.accepted_version, agent.latest_version, actions.proposed_changes(agent))
+        ),
+        **context,
+    )
+
+
+@in_workspace("GET")
+def agent_list(request: HttpRequest, by: Principal) -> HttpResponse:
+    tab = "archived" if request.GET.get("tab") == "archived" else "active"
+    agents = Agent.objects.visible_to(by).with_details().filter(archived_at__isnull=tab == "active")
+    states = states_of(by, agents.order_by("actor__name", "created_at"))
+    ended = Run.objects.readable_by(by).filter(status__in=ENDED)
+    place = Over(RowNumber(), partition_by=F("agent"), order_by="-created_at")
+    results = defaultdict(list)
+    for agent_id, status in (
+        ended.annotate(place=place)
+        .filter(place__lte=RECENT_RESULTS)
+        .order_by("created_at")
+        .values_list("agent", "status")
+    ):
+        results[agent_id].append(RunStatus(status))
+    return show(request, by, "agents/list.html", rows=[(state, results[state.agent.pk]) for state in states], tab=tab)
+
+
+@in_workspace("GET")
+def heading(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
+    return show_agent(request, by, visible_agent(by, id), "agents/heading.html")
+
+
+@in_workspace("GET")
+def overview(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
+    agent = visible_agent(by, id)
+    runs = Run.objects.readable_by(by).filter(agent=agent)
+    totals = {
+        "runs": Count("pk"),
+        "succeeded": Count("pk", filter=Q(status=RunStatus.SUCCEEDED)),
+        "cost": Sum("cost_usd"),
+        "cost_unknown": Count("pk", filter=Q(cost_usd=None, started_at__isnull=False)),
+    }
+    return show_agent(
+        request,
+        by,
+        agent,
+        "agents/overview.html",
+        window=lazy(lambda: Window(request, runs.for_cards().defer("output").order_by("-created_at"), 20)),
+        totals=lazy(lambda: runs.aggregate(**totals)),
+    )
+
+
+@in_workspace("GET")
+def versions(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
+    agent = visible_agent(by, id)
+    window = Window(request, agent.versions.select_related("author").order_by("-number"), 30)
+    before = {version.number + 1: version for version in agent.versions.filter(number__gte=window.rows[-1].number - 1)}
+    rows = [
+        (version, describe_changes(before[version.number], version, version.changed) if version.number > 1 else [])
+        for version in window.rows
+    ]
+    return show_agent(request, by, agent, "agents/versions.html", window=window, rows=rows)
+
+
+@in_workspace("POST")
+def archive(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
+    agent = actions.archive_agent(by=by, agent=visible_agent(by, id))
+    messages.info(request, f"{agent.name} is archived.")
+    return go(request, "agent", by.member.workspace.slug, id)
+
+
+@in_workspace("POST")
+def restore(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
+    agent = actions.restore_agent(by=by, agent=visible_agent(by, id))
+    return done(f"agent:{id}", toast=f"{agent.name} is back.")
+
+
+@in_workspace("POST")
+def adopt(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
+    agent = actions.adopt_agent(by=by, agent=visible_agent(by, id))
+    messages.info(request, f"{agent.name} is yours. Give it a runtime and any secrets that it needs.")
+    return go(request, "agent_settings", by.member.workspace.slug, id)
+
+
+@in_workspace("POST")
+def accept(request: HttpRequest, by: Principal, id: UUID, number: int) -> HttpResponse:
+    actions.accept_changes(by=by, agent=visible_agent(by, id), number=number)
+    return done(f"agent:{id}", "approvals", toast=f"Runs now use version {number}.")
+
+
+@in_workspace("POST")
+def reject(request: HttpRequest, by: Principal, id: UUID, number: int) -> HttpResponse:
+    actions.reject_changes(by=by, agent=visible_agent(by, id), number=number)
+    messages.info(request, "The change is undone.")
+    return go(request, "agent_versions", by.member.workspace.slug, id)

@@ -1,0 +1,44 @@
+"""A run as its reader may see it. Someone who can't see the agent gets its name, state and answer, and no more."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from agents.models import Agent
+from crewroom.web.steps import ApprovalCard, approval_card
+from runs.models import Approval, Run
+from runs.reasons import obstacle_to, reason_of
+from runs.states import RETRYABLE, RunStatus
+from workspace.principal import Principal
+
+
+@dataclass(frozen=True)
+class RunCard:
+    run: Run
+    reason: str
+    may_stop: bool
+    may_retry: bool
+    has_obstacle: bool  # that the agent's page helps to mend
+    approvals: list[ApprovalCard]
+
+
+def cards_for(by: Principal, runs: Iterable[Run]) -> list[RunCard]:
+    """Takes runs from `visible_to(by).for_cards()`."""
+    runs = list(runs)
+    acted_on = [run for run in runs if run.status != RunStatus.SUCCEEDED]
+    runnable = set(Agent.objects.runnable_by(by.member).values_list("pk", flat=True)) if acted_on else set()
+    asked = defaultdict(list)
+    if waiting := [run.pk for run in runs if run.readable and run.status == RunStatus.WAITING]:
+        for approval in Approval.objects.undecided().filter(run__in=waiting).order_by("created_at"):
+            asked[approval.run_id].append(approval)
+    return [
+        RunCard(
+            run=run,
+            reason=reason_of(run) if run.readable else "",
+            may_stop=not run.has_ended and (run.readable or run.person_id == by.member.pk),
+            may_retry=run.status in RETRYABLE and run.agent_id in runnable and not run.agent.archived,
+            has_obstacle=run.readable and run.status == RunStatus.QUEUED and bool(obstacle_to(run.agent)),
+            approvals=[approval_card(approval, may_decide=run.agent_id in runnable) for approval in asked[run.pk]],
+        )
+        for run in runs
+    ]

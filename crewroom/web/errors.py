@@ -1,0 +1,37 @@
+"""Failures that Django meets before or outside a view."""
+
+from django.core.exceptions import DisallowedHost, RequestDataTooBig
+from django.http import HttpRequest, HttpResponse, JsonResponse
+
+from crewroom.web.pages import refuse
+from workspace.errors import Forbidden, Invalid, NotFound, Problem, TooLarge
+
+
+class ServerFault(Problem):
+    code = "server_error"
+    status = 500
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if isinstance(exception, DisallowedHost):
+        # Plain text: at this address the stylesheets would be refused too.
+        message = "Crewroom doesn't answer at this address. Its operator can name it with `crewroom up --public-url`.\n"
+        return HttpResponse(message, status=400, content_type="text/plain")
+    if isinstance(exception, RequestDataTooBig):
+        return refuse(request, TooLarge("This is too large to send."))
+    return refuse(request, Invalid("The request couldn't be read."))
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return refuse(request, NotFound("There is no page at this address."))
+
+
+def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
+    return refuse(request, Forbidden("This form is out of date, or came from another site. Reload the page."))
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    fault = ServerFault("Something went wrong in Crewroom. The server's log has the details.")
+    if request.path.startswith("/v1/"):
+        return JsonResponse({"error": {"code": fault.code, "message": fault.message}}, status=fault.status)
+    return refuse(request, fault)

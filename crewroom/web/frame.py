@@ -1,0 +1,30 @@
+from functools import cached_property
+
+from django.db.models import F
+
+from agents.models import Agent
+from agents.models.agents import AgentQuerySet
+from runs.models import Approval
+from workspace.models import Member, Workspace
+from workspace.principal import Principal
+
+
+class Frame:
+    """What the sidebar shows."""
+
+    def __init__(self, by: Principal) -> None:
+        self._by = by
+
+    @cached_property
+    def workspaces(self) -> list[Workspace]:
+        memberships = Member.objects.current().filter(user=self._by.member.user_id).order_by("workspace__name")
+        return [member.workspace for member in memberships]
+
+    @cached_property
+    def review_count(self) -> int:
+        return Approval.objects.for_decision_by(self._by).count() + agents_awaiting(self._by).count()
+
+
+def agents_awaiting(by: Principal) -> AgentQuerySet:
+    """The person's own agents that someone else has changed."""
+    return Agent.objects.filter(owner=by.member).active().exclude(latest=F("accepted"))

@@ -1,0 +1,132 @@
+"""What every page shares: who is asking, how a page or one live region of it is rendered, and how a form is answered.
+
+A form is answered with no content. A refusal is JSON that the browser shows at the fields, so nothing typed is lost.
+"""
+
+import json
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, Concatenate
+
+from django.contrib.auth.views import redirect_to_login
+from django.core.exceptions import RequestDataTooBig
+from django.db.models import QuerySet
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import redirect, render
+from django.template import TemplateDoesNotExist
+from django.utils.functional import SimpleLazyObject
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_http_methods
+from django_htmx.http import HttpResponseClientRedirect
+from pydantic import BaseModel
+
+from crewroom.web.frame import Frame
+from workspace.errors import NotFound, Problem, TooLarge, Unauthenticated
+from workspace.inputs import parse
+from workspace.models import Member
+from workspace.principal import Principal
+
+type View = Callable[..., HttpResponse]
+type WorkspaceView = Callable[Concatenate[HttpRequest, Principal, ...], HttpResponse]
+
+lazy = SimpleLazyObject  # so that a region's request does only that region's queries
+
+
+def public(*methods: str) -> Callable[[View], View]:
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def answer(request: HttpRequest, **kwargs: Any) -> HttpResponse:
+            try:
+                return view(request, **kwargs)
+            except Http404:
+                return refuse(request, NotFound("It doesn't exist, or you don't have access to it."))
+            except RequestDataTooBig:
+                return refuse(request, TooLarge("This is too large to send."))
+            except Problem as problem:
+                return refuse(request, problem)
+
+        return never_cache(require_http_methods(methods)(answer))
+
+    return decorate
+
+
+def signed_in(*methods: str) -> Callable[[View], View]:
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def answer(request: HttpRequest, **kwargs: Any) -> HttpResponse:
+            if request.user.is_authenticated:
+                return view(request, **kwargs)
+            if _from_a_script(request):
+                raise Unauthenticated("You are signed out. Sign in again in another tab, then try once more.")
+            return redirect_to_login(request.get_full_path())
+
+        return public(*methods)(answer)
+
+    return decorate
+
+
+def in_workspace(*methods: str) -> Callable[[WorkspaceView], View]:
+    def decorate(view: WorkspaceView) -> View:
+        @wraps(view)
+        def answer(request: HttpRequest, slug: str, **kwargs: Any) -> HttpResponse:
+            member = Member.objects.current().filter(user=request.user.pk or 0, workspace__slug=slug).first()
+            if member is None:
+                raise Http404
+            return view(request, Principal.of(member, signed_in=True), **kwargs)
+
+        return signed_in(*methods)(answer)
+
+    return decorate
+
+
+def show(request: HttpRequest, by: Principal, template: str, **context: Any) -> HttpResponse:
+    """The whole template, or only the partial that a live region asks for by its id."""
+    context |= {"by": by, "ws": by.member.workspace.slug, "frame": Frame(by)}
+    if region := request.headers.get("X-Region"):
+        try:
+            return render(request, f"{template}#{region}", context)
+        except TemplateDoesNotExist:
+            raise Http404 from None
+    return render(request, template, context)
+
+
+def done(*topics: str, toast: str = "") -> HttpResponse:
+    """The named topics are refreshed at once, without waiting for the socket, which may be down."""
+    trigger = {"crewroom:done": {"topics": topics, "toast": toast}}
+    return HttpResponse(status=204, headers={"HX-Trigger": json.dumps(trigger)})
+
+
+def go(request: HttpRequest, to: str, *args: object, query: str = "") -> HttpResponse:
+    """To a named page; or, with no arguments, to a path."""
+    address = redirect(to, *args).url + query
+    return HttpResponseClientRedirect(address) if request.headers.get("HX-Request") else redirect(address)
+
+
+def refuse(request: HttpRequest, problem: Problem) -> HttpResponse:
+    if _from_a_script(request):
+        return JsonResponse({"message": problem.message, "fields": problem.fields}, status=problem.status)
+    title = "Nothing here" if problem.status == 404 else "That can't be done"
+    return render(request, "problem.html", {"title": title, "message": problem.message}, status=problem.status)
+
+
+def posted[M: BaseModel](request: HttpRequest, model: type[M], **more: object) -> M:
+    return parse(model, {name: request.POST[name] for name in model.model_fields if name in request.POST} | more)
+
+
+class Window[R]:
+    """The first rows of a list, and the size at which to ask for more."""
+
+    def __init__(self, request: HttpRequest, rows: QuerySet[Any, R], step: int) -> None:
+        size = max(number_in(request, "show"), step)
+        fetched = list(rows[: size + 1])
+        self.rows = fetched[:size]
+        self.more = size + max(step, size) if len(fetched) > size else None
+
+
+def number_in(request: HttpRequest, name: str) -> int:
+    text = request.GET.get(name, "")
+    return int(text) if text.isdecimal() and len(text) < 10 else 0
+
+
+def _from_a_script(request: HttpRequest) -> bool:
+    return "HX-Request" in request.headers or "X-Region" in request.headers

@@ -1,0 +1,72 @@
+"""A person's own settings: name, password and API tokens."""
+
+from uuid import UUID
+
+from allauth.account.adapter import get_adapter
+from django.conf import settings
+from django.contrib import messages
+from django.contrib.auth import update_session_auth_hash
+from django.core.exceptions import ValidationError
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+
+from crewroom.actions import credentials
+from crewroom.actions.members import rename_member
+from crewroom.web.accounts import CAME_BY_LINK
+from crewroom.web.pages import done, go, in_workspace, posted, show
+from workspace.errors import Invalid
+from workspace.forms import Named, Password
+from workspace.inputs import Input
+from workspace.models import ApiToken
+from workspace.principal import Principal
+
+
+class PasswordChange(Input):
+    password: Password
+    old_password: Password = ""
+
+
+@in_workspace("GET", "POST")
+def profile(request: HttpRequest, by: Principal) -> HttpResponse:
+    if request.method == "GET":
+        return show(request, by, "settings/profile.html", asks_old_password=_asks_old_password(request, by))
+    rename_member(by=by, new=posted(request, Named))
+    messages.info(request, "Saved.")
+    return go(request, "profile", by.member.workspace.slug)
+
+
+@in_workspace("POST")
+def password(request: HttpRequest, by: Principal) -> HttpResponse:
+    user, change = by.member.user, posted(request, PasswordChange)
+    try:
+        # Through allauth, so that guesses here count against the same limit as at sign-in.
+        if _asks_old_password(request, by) and not get_adapter().authenticate(
+            request, email=user.email, password=change.old_password
+        ):
+            raise Invalid.at("old_password", "This is not your current password.")
+    except ValidationError as error:
+        raise Invalid.at("old_password", " ".join(error.messages)) from None
+    credentials.change_password(user=user, password=change.password)
+    request.user = user
+    update_session_auth_hash(request, user)
+    request.session.pop(CAME_BY_LINK, None)
+    messages.info(request, "Your password is set, and other browsers are signed out.")
+    return go(request, "profile", by.member.workspace.slug)
+
+
+@in_workspace("GET", "POST")
+def tokens(request: HttpRequest, by: Principal) -> HttpResponse:
+    if request.method == "GET":
+        return show(request, by, "settings/tokens.html", tokens=ApiToken.objects.visible_to(by).order_by("created_at"))
+    issued = credentials.create_token(by=by, new=posted(request, Named))
+    return show(request, by, "settings/token.html", issued=issued, base_url=settings.BASE_URL)
+
+
+@in_workspace("POST")
+def revoke_token(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
+    credentials.revoke_token(by=by, token=get_object_or_404(ApiToken.objects.visible_to(by), pk=id))
+    return done("tokens")
+
+
+def _asks_old_password(request: HttpRequest, by: Principal) -> bool:
+    return by.member.user.has_usable_password() and not request.session.get(CAME_BY_LINK)

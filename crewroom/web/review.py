@@ -1,0 +1,45 @@
+"""What waits for a person's decision."""
+
+from typing import Literal
+from uuid import UUID
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+
+from crewroom.actions.approvals import decide_approval
+from crewroom.web.frame import agents_awaiting
+from crewroom.web.pages import done, in_workspace, posted, show
+from crewroom.web.steps import approval_card
+from runs.models import Approval
+from workspace.inputs import Input
+from workspace.principal import Principal
+
+
+class Verdict(Input):
+    decision: Literal["allow", "refuse"]
+
+
+@in_workspace("GET")
+def review_queue(request: HttpRequest, by: Principal) -> HttpResponse:
+    related = ("run__agent__actor", "run__person__actor", "run__issue", "run__runtime__daemon")
+    approvals = Approval.objects.for_decision_by(by).select_related(*related).order_by("created_at")
+    cards = [approval_card(approval, may_decide=True) for approval in approvals[:100]]
+    return show(
+        request,
+        by,
+        "runs/review.html",
+        cards=cards,
+        agents=agents_awaiting(by).select_related("actor", "latest__author"),
+    )
+
+
+@in_workspace("GET")
+def review_count(request: HttpRequest, by: Principal) -> HttpResponse:
+    return show(request, by, "components/review_count.html")
+
+
+@in_workspace("POST")
+def decide(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
+    approval = get_object_or_404(Approval.objects.visible_to(by), pk=id)
+    decide_approval(by=by, approval=approval, allowed=posted(request, Verdict).decision == "allow")
+    return done("approvals", f"run:{approval.run_id}")

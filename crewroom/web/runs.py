@@ -1,0 +1,77 @@
+from uuid import UUID
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+
+from crewroom.actions.cancel import cancel_run
+from crewroom.actions.resume import retry_run
+from crewroom.web.cards import RunCard, cards_for
+from crewroom.web.pages import Window, done, go, in_workspace, number_in, show
+from crewroom.web.steps import Steps
+from runs.models import Run
+from runs.states import UNFINISHED, RunStatus
+from workspace.principal import Principal
+
+EVENTS_A_PAGE = 1000
+_TABS = {"all": tuple(RunStatus), "active": UNFINISHED, "failed": (RunStatus.FAILED, RunStatus.INTERRUPTED)}
+
+
+@in_workspace("GET")
+def run_list(request: HttpRequest, by: Principal) -> HttpResponse:
+    tab = request.GET.get("tab", "") if request.GET.get("tab") in _TABS else "all"
+    runs = Run.objects.readable_by(by).for_cards().defer("output").filter(status__in=_TABS[tab])
+    return show(request, by, "runs/list.html", window=Window(request, runs.order_by("-created_at"), 50), tab=tab)
+
+
+@in_workspace("GET")
+def run_page(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
+    run = get_object_or_404(Run.objects.readable_by(by).for_cards(), pk=id)
+    return show(request, by, "runs/detail.html", run=run, card=cards_for(by, [run])[0])
+
+
+@in_workspace("GET")
+def run_card(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
+    return show(request, by, "runs/card_head.html", card=_card(by, id))
+
+
+@in_workspace("GET")
+def run_steps(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
+    """One page of events: `from` a number on, `before` one, or the last page."""
+    run = get_object_or_404(Run.objects.readable_by(by).only("last_seq", "status"), pk=id)
+    if first := number_in(request, "from"):
+        end = first + EVENTS_A_PAGE
+    else:
+        end = number_in(request, "before") or run.last_seq + 1
+        first = max(end - EVENTS_A_PAGE, 1)
+    steps = Steps(run.events.filter(seq__gte=first, seq__lt=end).order_by("seq"), first_seq=first)
+    decided = run.approvals.exclude(allowed=None).select_related("decided_by")
+    response = show(request, by, "runs/steps.html", run=run, steps=steps, approvals=decided)
+    response.headers["X-First"] = str(first)
+    response.headers["X-Resume-From"] = str(
+        steps.resume_from if end > run.last_seq else max(steps.resume_from, first + 1)
+    )
+    response.headers["X-More"] = "yes" if end <= run.last_seq else ""
+    return response
+
+
+@in_workspace("POST")
+def stop(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
+    run = _card(by, id).run
+    cancel_run(by=by, run=run)
+    return done(*_topics_of(run))
+
+
+@in_workspace("POST")
+def retry(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
+    again = retry_run(by=by, run=_card(by, id).run)
+    if request.headers.get("HX-Current-URL", "").endswith(str(id)):
+        return go(request, "run", by.member.workspace.slug, again.pk)
+    return done(*_topics_of(again))
+
+
+def _card(by: Principal, id: UUID) -> RunCard:
+    return cards_for(by, [get_object_or_404(Run.objects.visible_to(by).for_cards(), pk=id)])[0]
+
+
+def _topics_of(run: Run) -> list[str]:
+    return [f"run:{run.pk}", f"issue:{run.issue_id}", f"chat:{run.chat_id}"]

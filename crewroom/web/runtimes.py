@@ -1,0 +1,52 @@
+from uuid import UUID
+
+from django.conf import settings
+from django.db.models import Prefetch
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+
+from agents.models import Daemon, Runtime
+from crewroom.actions import runtimes as actions
+from crewroom.actions.agents import create_agent_on
+from crewroom.web.pages import done, go, in_workspace, show
+from workspace.principal import Principal
+
+
+@in_workspace("GET")
+def runtime_list(request: HttpRequest, by: Principal) -> HttpResponse:
+    offered = Runtime.objects.visible_to(by).exclude(state=Runtime.State.MISSING).order_by("kind", "label")
+    daemons = Daemon.objects.visible_to(by).prefetch_related(Prefetch("runtimes", offered)).order_by("created_at")
+    return show(request, by, "runtimes/list.html", daemons=daemons, others=offered.exclude(daemon__owner=by.member))
+
+
+@in_workspace("POST")
+def pair(request: HttpRequest, by: Principal) -> HttpResponse:
+    command = f"crewroom daemon --url {settings.BASE_URL} --pair {actions.make_pairing_code(by=by)}"
+    return show(request, by, "runtimes/pair.html", command=command, is_shared=bool(settings.PUBLIC_URL))
+
+
+@in_workspace("POST")
+def unpair(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
+    actions.unpair_daemon(by=by, daemon=get_object_or_404(Daemon.objects.visible_to(by), pk=id))
+    return done("runtimes")
+
+
+@in_workspace("POST")
+def share(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
+    actions.share_runtime(by=by, runtime=_runtime(by, id), shared=request.POST.get("shared") == "yes")
+    return done("runtimes")
+
+
+@in_workspace("POST")
+def install_adapter(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
+    actions.install_adapter(by=by, runtime=_runtime(by, id))
+    return done("runtimes")
+
+
+@in_workspace("POST")
+def make_agent(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
+    return go(request, "agent", by.member.workspace.slug, create_agent_on(by=by, runtime=_runtime(by, id)).pk)
+
+
+def _runtime(by: Principal, id: UUID) -> Runtime:
+    return get_object_or_404(Runtime.objects.visible_to(by), pk=id)

@@ -1,0 +1,110 @@
+"""A run's events as the steps that a person reads: pieces of text joined, and each tool call in its latest state."""
+
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from django.utils.safestring import SafeString
+
+from crewroom import protocol
+from crewroom.web.diffs import DiffLine, compare
+from runs.models import Approval, RunEvent
+from workspace import markdown
+from workspace.tokens import digest
+
+MAX_JOINED = 400  # events in one step, which is rendered again while it grows
+MAX_JOINED_CHARACTERS = 50_000
+_ICONS = {
+    "read": "file-text",
+    "edit": "file-pen-line",
+    "delete": "trash-2",
+    "search": "search",
+    "execute": "terminal",
+    "fetch": "globe",
+}
+
+
+@dataclass
+class Step:
+    key: str
+    kind: str
+    seq: int
+    item: Any
+
+    @property
+    def html(self) -> SafeString:
+        return markdown.render(self.item)
+
+
+@dataclass(frozen=True)
+class Call:
+    call: protocol.ToolCall
+
+    @property
+    def icon(self) -> str:
+        return _ICONS.get(self.call.action, "wrench")
+
+    @property
+    def arguments(self) -> SafeString | str:
+        if not self.call.input:
+            return ""
+        text = json.dumps(self.call.input, indent=2, ensure_ascii=False)
+        return markdown.highlight_code(text, "json") if len(text) < markdown.MAX_HIGHLIGHTED else text
+
+    @property
+    def diffs(self) -> list[tuple[str, list[DiffLine]]]:
+        return [(diff.path, compare(diff.old or "", diff.new)) for diff in self.call.diffs]
+
+
+@dataclass(frozen=True)
+class ApprovalCard:
+    approval: Approval
+    call: Call
+    may_decide: bool
+
+
+def approval_card(approval: Approval, *, may_decide: bool) -> ApprovalCard:
+    return ApprovalCard(approval, Call(protocol.ToolCall.model_validate(approval.call)), may_decide)
+
+
+class Steps:
+    """`resume_from` is the event from which to ask next: the start of the last step, if it may still grow."""
+
+    def __init__(self, rows: Iterable[RunEvent], *, first_seq: int) -> None:
+        self._steps: dict[str, Step] = {}
+        self._growing: Step | None = None
+        self.resume_from = first_seq
+        for row in rows:
+            self._take(row.seq, protocol.events.validate_python(row.data))
+            self.resume_from = self._growing.seq if self._growing else row.seq + 1
+
+    def __iter__(self) -> Iterator[Step]:
+        return (step for step in self._steps.values() if not isinstance(step.item, str) or step.item.strip())
+
+    def _take(self, seq: int, event: protocol.Event) -> None:
+        growing, self._growing = self._growing, None
+        match event:
+            case protocol.Text():
+                joins = growing and growing.kind == event.kind and seq - growing.seq < MAX_JOINED
+                if growing and joins and len(growing.item) < MAX_JOINED_CHARACTERS:
+                    growing.item += event.text
+                    self._growing = growing
+                else:
+                    self._growing = self._put(f"at-{seq}", event.kind, seq, event.text)
+            case protocol.ToolCall():
+                self._put(f"call-{digest(event.id)[:12]}", "call", seq, Call(event))
+            case protocol.Plan():
+                self._put("plan", "plan", seq, event.entries)
+            case protocol.Notice():
+                self._put(f"at-{seq}", "notice", seq, event.text)
+            case protocol.Session(resumed=True):
+                self._put(f"at-{seq}", "notice", seq, "Continuing the earlier conversation")
+            case protocol.PermissionAnswered(allowed=bool()):
+                self._put(f"at-{seq}", "decision", seq, event)
+            case _:
+                self._growing = growing  # an event that isn't shown doesn't split a sentence
+
+    def _put(self, key: str, kind: str, seq: int, item: Any) -> Step:
+        self._steps[key] = Step(key, kind, seq, item)
+        return self._steps[key]

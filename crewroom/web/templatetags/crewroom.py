@@ -1,0 +1,111 @@
+"""Loaded in every template."""
+
+import re
+from datetime import datetime
+from functools import cache
+
+from django import template
+from django.db.models import QuerySet
+from django.templatetags.static import static
+from django.utils.html import escape, format_html
+from django.utils.safestring import SafeString, mark_safe
+
+from runs.models import Approval, Run
+from workspace import markdown as markdown_text
+from workspace.models import Actor
+
+register = template.Library()
+
+_STATE_ICONS = {
+    "backlog": "circle-dashed",
+    "todo": "circle",
+    "in_progress": "contrast",
+    "in_review": "circle-dot",
+    "blocked": "circle-minus",
+    "done": "circle-check",
+    "cancelled": "circle-x",
+    "none": "ellipsis",
+    "urgent": "triangle-alert",
+    "high": "chevrons-up",
+    "medium": "equal",
+    "low": "chevron-down",
+    "queued": "clock",
+    "running": "loader-circle",
+    "waiting": "hand",
+    "succeeded": "circle-check",
+    "failed": "circle-alert",
+    "interrupted": "unplug",
+    "pending": "circle",
+    "completed": "circle-check",
+    "working": "loader-circle",
+    "idle": "moon",
+}
+TINTS = 6
+
+
+@cache
+def _sprite() -> str:
+    return static("vendor/lucide/icons.svg")
+
+
+@register.simple_tag
+def icon(name: str, classes: str = "") -> SafeString:
+    return format_html('<svg class="icon {}" aria-hidden="true"><use href="{}#{}"/></svg>', classes, _sprite(), name)
+
+
+@register.simple_tag
+def state_icon(state: str) -> SafeString:
+    """Each status, priority and workload has a shape of its own, so that colour never tells it alone."""
+    return icon(_STATE_ICONS[state], f"is-{state}")
+
+
+@register.simple_tag
+def avatar(actor: Actor, size: str = "") -> SafeString:
+    initials = "".join(word[0] for word in actor.name.split()[:2]).upper()
+    look = "emoji" if actor.avatar else f"tint-{actor.pk.int % TINTS}"
+    html = '<span class="avatar {} {} {}" data-face="{}" aria-hidden="true"></span>'
+    return format_html(html, actor.kind, look, size, actor.avatar or initials)
+
+
+@register.simple_tag
+def moment(when: datetime) -> SafeString:
+    """The browser rewrites it in the reader's zone."""
+    return format_html('<time datetime="{}">{}</time>', when.isoformat(), f"{when:%b} {when.day}")
+
+
+@register.simple_tag
+def elapsed(run: Run) -> SafeString | str:
+    if run.claimed_at is None or run.status == "queued":
+        return ""
+    until = run.finished_at.isoformat() if run.finished_at else ""
+    return format_html('<span data-since="{}" data-until="{}"></span>', run.claimed_at.isoformat(), until)
+
+
+@register.filter
+def cost(usd: float | None) -> str:
+    if usd is None:
+        return "unknown"
+    return "under $0.01" if 0 < usd < 0.005 else f"${usd:,.2f}"
+
+
+@register.filter
+def markdown(text: str) -> SafeString:
+    return markdown_text.render(text)
+
+
+@register.filter
+def with_code(message: str) -> SafeString:
+    """A plain message, in which `backticks` mark a command."""
+    return mark_safe(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", escape(message)))
+
+
+@register.filter
+def by_key(approvals: QuerySet[Approval], key: str) -> Approval | None:
+    return next((approval for approval in approvals if approval.key == key), None)
+
+
+@register.filter
+def including(choices: list[dict[str, str]] | None, value: str | None) -> list[dict[str, str]]:
+    offered = choices or []
+    is_offered = not value or any(choice["value"] == value for choice in offered)
+    return offered if is_offered else [*offered, {"value": str(value), "label": f"{value} (not offered now)"}]

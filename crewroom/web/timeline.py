@@ -1,0 +1,122 @@
+"""An issue's comments, changes and runs in one order. A long one opens on its latest part."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from django.db.models import OuterRef, Q, Subquery
+from django.http import HttpRequest
+from django.utils.safestring import SafeString
+
+from agents.directory import Directory
+from crewroom.web.cards import RunCard, cards_for
+from crewroom.web.pages import Window
+from runs.models import Refusal, Request, Run
+from runs.states import UNFINISHED
+from workspace import markdown
+from workspace.models import Comment, HistoryEntry, Issue, Priority, Status
+from workspace.models.comments import NOTE_MARK
+from workspace.principal import Principal
+
+STEP = 60
+_LABELS: dict[str, dict[str, Any]] = {"status": dict(Status.choices), "priority": dict(Priority.choices)}
+
+
+@dataclass(frozen=True)
+class Entry:
+    kind: str
+    at: datetime
+    item: Any
+
+
+@dataclass
+class Said:
+    comment: Comment
+    html: SafeString
+    card: RunCard | None = None  # the run whose answer this is
+    refusals: list[Refusal] = field(default_factory=list)
+
+
+@dataclass
+class Thread:
+    id: UUID
+    reply_to: UUID  # the latest comment by someone else, so that a reply reaches the agent that answered
+    entries: list[Entry] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Change:
+    entry: HistoryEntry
+    old: str
+    new: str
+
+
+class Timeline:
+    def __init__(self, request: HttpRequest, by: Principal, issue: Issue, directory: Directory) -> None:
+        comments = issue.comments.select_related("author")
+        history = issue.history.select_related("actor").order_by("-created_at")
+        windows = (Window(request, comments.order_by("-created_at"), STEP), Window(request, history, STEP))
+        cut = [window for window in windows if window.more]
+        self.more = cut[0].more if cut else None
+        since = max(window.rows[-1].created_at for window in cut) if cut else issue.created_at
+
+        shown = [comment for comment in reversed(windows[0].rows) if comment.created_at >= since]
+        if earlier_roots := {comment.thread_id for comment in shown} - {comment.pk for comment in shown}:
+            shown = [*comments.filter(pk__in=earlier_roots), *shown]
+        self.entries = [
+            Entry("change", row.created_at, _change(row)) for row in windows[1].rows if row.created_at >= since
+        ]
+        self._said: dict[UUID, Said] = {}
+        self._threads: dict[UUID, Thread] = {}
+        for comment in shown:
+            self._add_comment(by, comment, directory)
+        self._add_runs(by, issue, since)
+        self._add_notices(by, issue, since)
+        for entries in (self.entries, *(thread.entries for thread in self._threads.values())):
+            entries.sort(key=lambda entry: entry.at)
+
+    def _add_comment(self, by: Principal, comment: Comment, directory: Directory) -> None:
+        said = Said(comment, markdown.render(NOTE_MARK.sub("", comment.body), directory.labels(comment.mentions)))
+        self._said[comment.pk] = said
+        if comment.root_id is None:
+            self._threads[comment.pk] = Thread(comment.pk, reply_to=comment.pk)
+            self.entries.append(Entry("thread", comment.created_at, self._threads[comment.pk]))
+        thread = self._threads[comment.thread_id]
+        thread.entries.append(Entry("comment", comment.created_at, said))
+        if comment.author_id != by.actor.pk:
+            thread.reply_to = comment.pk
+
+    def _add_runs(self, by: Principal, issue: Issue, since: datetime) -> None:
+        """A run stands where its answer is, or will be."""
+        asked_in = Request.objects.filter(run=OuterRef("pk")).exclude(comment=None).order_by("-created_at")
+        runs = (
+            Run.objects.visible_to(by)
+            .for_cards()
+            .defer("output")
+            .filter(Q(finished_at__gte=since) | Q(status__in=UNFINISHED), issue=issue)
+            .annotate(asked_in=Subquery(asked_in.values("comment")[:1]))
+        )
+        for card in cards_for(by, runs):
+            run = card.run
+            if run.answer_id in self._said:
+                self._said[run.answer_id].card = card
+            elif asked := self._said.get(getattr(run, "asked_in")):  # noqa: B009
+                at = max(run.created_at, asked.comment.created_at)
+                self._threads[asked.comment.thread_id].entries.append(Entry("run", at, card))
+            else:
+                self.entries.append(Entry("run", run.created_at, card))
+
+    def _add_notices(self, by: Principal, issue: Issue, since: datetime) -> None:
+        for refusal in Refusal.objects.visible_to(by).filter(issue=issue, created_at__gte=since).order_by("created_at"):
+            if refusal.comment_id in self._said:
+                self._said[refusal.comment_id].refusals.append(refusal)
+            else:
+                self.entries.append(Entry("refusal", refusal.created_at, refusal))
+        stops = issue.chain_stops.filter(Q(created_at__gte=since) | Q(continued_by=None))
+        self.entries += [Entry("stop", stop.created_at, stop) for stop in stops.select_related("continued_by")]
+
+
+def _change(entry: HistoryEntry) -> Change:
+    labels = _LABELS.get(entry.field, {})
+    return Change(entry, labels.get(entry.old, entry.old), labels.get(entry.new, entry.new))

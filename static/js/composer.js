@@ -1,0 +1,84 @@
+// Text boxes that grow, keep their drafts, and send on Ctrl or ⌘ + Enter.
+
+import { on, whenShown } from "./dom.js";
+
+const prepared = new WeakSet();
+const draftKey = (name) => `draft:${document.body.dataset.member}:${name}`;
+
+function grow(box) {
+  // Measuring shrinks the box for a moment; its parent holds the height, or the page would scroll.
+  box.parentElement.style.minHeight = `${box.parentElement.offsetHeight}px`;
+  box.style.height = "auto";
+  box.style.height = `${box.scrollHeight + box.offsetHeight - box.clientHeight}px`;
+  box.parentElement.style.minHeight = "";
+}
+
+export function setText(box, text, caret = text.length) {
+  box.value = text;
+  box.setSelectionRange(caret, caret);
+  box.dispatchEvent(new Event("input", { bubbles: true }));
+}
+
+function forgetDrafts(form) {
+  form.querySelectorAll("[data-draft]").forEach((box) => localStorage.removeItem(draftKey(box.dataset.draft)));
+}
+
+function dismiss(form) {
+  forgetDrafts(form);
+  form.parentElement.replaceChildren();
+}
+
+on("input", "[data-grows]", grow);
+on("input", "[data-draft]", (box) => {
+  if (box.value) localStorage.setItem(draftKey(box.dataset.draft), box.value);
+  else localStorage.removeItem(draftKey(box.dataset.draft));
+});
+
+whenShown("[data-draft], [data-grows]", (box) => {
+  if (prepared.has(box)) return;
+  prepared.add(box);
+  const draft = box.dataset.draft && localStorage.getItem(draftKey(box.dataset.draft));
+  if (draft) setText(box, draft);
+  box.setSelectionRange(box.value.length, box.value.length);
+  if (box.matches("[data-grows]") && box.value) requestAnimationFrame(() => grow(box));
+});
+
+whenShown("[data-has-draft]", (prompt) => {
+  const hasDraft = localStorage.getItem(draftKey(prompt.dataset.hasDraft));
+  prompt.lastChild.textContent = hasDraft ? "Continue your draft…" : "Leave a reply…";
+});
+
+on("keydown", "form[data-composer]", (form, event) => {
+  if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
+  event.preventDefault();
+  form.requestSubmit(form.querySelector("[type=submit]"));
+});
+
+// Before htmx follows a redirect or swaps anything.
+on("htmx:beforeOnLoad", "form[data-composer]", (form, { detail }) => {
+  if (detail.elt !== form || detail.xhr.status >= 300) return;
+  forgetDrafts(form);
+  const box = form.querySelector("[name=body]");
+  // What was typed while it was being sent is the start of the next message.
+  const sent = detail.requestConfig.formData.get("body");
+  if (box) setText(box, box.value.startsWith(sent) ? box.value.slice(sent.length) : box.value);
+  form.querySelector(".will-run")?.replaceChildren();
+});
+
+on("crewroom:done", "form[data-dismissable]", dismiss);
+on("click", "[data-dismiss]", (button) => dismiss(button.form));
+
+// Asking for the editor again must not wipe the one that is open.
+on("htmx:beforeRequest", "[data-fills]", (button, event) => {
+  const open = document.querySelector(`${button.dataset.fills} textarea`);
+  if (!open) return;
+  event.preventDefault();
+  open.focus();
+});
+
+on("click", "[data-starter]", (starter) => {
+  const box = document.querySelector("#composer textarea");
+  if (!box) return;
+  setText(box, starter.textContent.trim());
+  box.focus();
+});

@@ -1,0 +1,32 @@
+// The one dialog that htmx fills, the palette, and the question before an act that is hard to undo.
+
+import { on } from "./dom.js";
+
+export function openDialog(id) {
+  const dialog = document.getElementById(id);
+  if (!dialog || dialog.open) return;
+  document.querySelector("dialog[open]")?.close();
+  dialog.showModal();
+  if (id !== "palette") return;
+  dialog.querySelector("input").value = "";
+  htmx.trigger(dialog.querySelector("input"), "opened");
+}
+
+document.addEventListener("htmx:afterSwap", (event) => event.target.id === "dialog" && openDialog("dialog"));
+on("click", "[data-opens]", (button) => openDialog(button.dataset.opens));
+on("click", "[data-close]", (button) => button.closest("dialog").close());
+on("crewroom:done", "dialog", (dialog) => dialog.close());
+on("close", "#dialog", (dialog) => dialog.open || dialog.replaceChildren(), true); // it may have shown a secret
+on("mousedown", "#palette, #shortcuts", (dialog, event) => event.target === dialog && dialog.close());
+
+document.addEventListener("htmx:confirm", (event) => {
+  const { question, elt, issueRequest } = event.detail;
+  if (!question) return;
+  event.preventDefault();
+  const dialog = document.getElementById("confirm");
+  document.getElementById("confirm-question").textContent = question;
+  document.getElementById("confirm-yes").textContent = elt.textContent.trim();
+  dialog.returnValue = "";
+  dialog.onclose = () => dialog.returnValue === "yes" && issueRequest(true);
+  dialog.showModal();
+});

@@ -1,0 +1,80 @@
+// A refused form stays as it was typed, and each message goes to its field.
+
+import { announceTopics, on, whenShown } from "./dom.js";
+import { toast } from "./toasts.js";
+
+function csrfToken() {
+  // The cookie is the fresher, if the person has signed in again in another tab.
+  return document.cookie.match(/(?:^|; )crewroom_csrf=([^;]+)/)?.[1] ?? document.querySelector("[name=csrf-token]").content;
+}
+
+function clearErrors(form) {
+  form.querySelectorAll("[data-error-for]").forEach((slot) => slot.replaceChildren());
+  form.querySelectorAll("[aria-invalid]").forEach((control) => control.removeAttribute("aria-invalid"));
+}
+
+function showErrors(source, { message, fields = {} }) {
+  const slotFor = (name) => source.matches("form") && source.querySelector(`[data-error-for="${CSS.escape(name)}"]`);
+  const placed = Object.entries(fields).filter(([name]) => slotFor(name));
+  for (const [name, text] of placed) {
+    slotFor(name).textContent = text;
+    source.querySelector(`[name="${CSS.escape(name)}"]`)?.setAttribute("aria-invalid", "true");
+  }
+  if (!placed.length || placed.length < Object.keys(fields).length) {
+    if (slotFor("")) slotFor("").textContent = message;
+    else toast(message, "danger");
+  }
+  source.querySelector("[aria-invalid]")?.focus();
+  source.querySelector(".error:not(:empty)")?.scrollIntoView({ block: "center" });
+}
+
+/** After a conflict the other person's text is shown, and saving again replaces it knowingly. */
+function offerToOverwrite(form) {
+  const revision = form.querySelector("[name=revision]");
+  if (!revision) return;
+  form.classList.add("has-conflict");
+  revision.value = document.querySelector("[data-revision]").dataset.revision;
+}
+
+document.addEventListener("htmx:configRequest", ({ detail }) => {
+  detail.headers["X-CSRFToken"] = csrfToken();
+  if (!detail.elt.matches("form")) return;
+  clearErrors(detail.elt);
+  // So that saving a title doesn't undo a colleague's new description.
+  for (const control of detail.elt.matches("[data-only-changed]") ? detail.elt.elements : []) {
+    if (control.type !== "hidden" && control.value === control.defaultValue) detail.formData.delete(control.name);
+  }
+});
+
+on("htmx:responseError", ":not([data-quiet])", (source, { detail: { xhr, elt } }) => {
+  if (elt !== source) return;
+  const isOurs = xhr.getResponseHeader("Content-Type")?.includes("json");
+  showErrors(source, isOurs ? JSON.parse(xhr.responseText) : { message: `The server answered ${xhr.status}. Try again.` });
+  if (xhr.status === 409) offerToOverwrite(source);
+});
+
+on("htmx:sendError", ":not([data-quiet])", (source, { detail: { elt } }) => {
+  if (elt === source) showErrors(source, { message: "Crewroom can't be reached. Nothing you typed is lost; try again." });
+});
+
+on("htmx:afterRequest", "form[data-resets]", (form, { detail }) => detail.successful && form.reset());
+
+document.addEventListener("crewroom:done", ({ detail }) => {
+  announceTopics(detail.topics);
+  if (detail.toast) toast(detail.toast);
+});
+
+whenShown("[data-refreshes]", (element) => announceTopics([element.dataset.refreshes]));
+
+async function copy(text, element) {
+  try {
+    await navigator.clipboard.writeText(text);
+    element?.querySelector("use").setAttribute("href", element.querySelector("use").href.baseVal.replace(/#.*/, "#check"));
+    toast("Copied.");
+  } catch {
+    toast("This browser won't copy from here. Select the text instead.", "danger");
+  }
+}
+
+on("click", "[data-copy]", (button) => copy(button.previousElementSibling.textContent, button));
+on("click", "[data-copy-link]", () => copy(location.origin + location.pathname));

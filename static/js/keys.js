@@ -1,0 +1,34 @@
+// A shortcut presses the element that carries it in data-key, so that each has a visible control.
+
+import { openDialog } from "./dialogs.js";
+import { on } from "./dom.js";
+
+function press(key) {
+  const target = document.querySelector(`[data-key="${CSS.escape(key)}"]`);
+  if (target?.matches("form")) target.querySelector("textarea").focus();
+  else target?.click();
+  return target;
+}
+
+function moveBy(step) {
+  const rows = [...document.querySelectorAll("[data-row-link]")];
+  const row = rows[Math.min(Math.max(rows.indexOf(document.activeElement) + step, 0), rows.length - 1)];
+  row?.focus();
+  return row;
+}
+
+document.addEventListener("keydown", (event) => {
+  const key = event.key?.toLowerCase();
+  if (key === "k" && (event.ctrlKey || event.metaKey)) {
+    event.preventDefault();
+    return openDialog("palette");
+  }
+  if (!key || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (document.querySelector("dialog[open], .menu:popover-open")) return;
+  if (event.target.closest("input, textarea, select")) return key === "escape" && !event.defaultPrevented && event.target.blur();
+  const step = { j: 1, k: -1 }[key];
+  // A key held down must not answer one request after another.
+  if (step ? moveBy(step) : !event.repeat && press(key)) event.preventDefault();
+});
+
+on("click", "[data-presses]", (element) => press(element.dataset.presses));

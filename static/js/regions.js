@@ -1,0 +1,48 @@
+// An element with data-live="topic …" fetches its content again when a topic changes, and is patched in place.
+// It asks data-src, or else this page for the template partial named by its id.
+
+import { announceContent, on, oneAtATime, whenChanged } from "./dom.js";
+
+const toggledByReader = new WeakMap();
+
+export function patch(element, html, morphStyle) {
+  Idiomorph.morph(element, html, {
+    morphStyle,
+    ignoreActiveValue: true,
+    callbacks: {
+      beforeNodeMorphed(old, next) {
+        if (toggledByReader.has(old)) next.classList.toggle("is-open", toggledByReader.get(old));
+        return !old.matches?.("[data-keep], :popover-open");
+      },
+      beforeAttributeUpdated: (name) => name !== "open",
+    },
+  });
+}
+
+export function toggle(element) {
+  toggledByReader.set(element, element.classList.toggle("is-open"));
+}
+
+const refresh = oneAtATime(async (region) => {
+  const source = region.dataset.src;
+  const response = await fetch(source ?? location.href, { headers: { "X-Region": source ? "" : region.id } });
+  if ([401, 403, 404].includes(response.status)) return location.reload();
+  if (!response.ok) throw new Error(response.statusText);
+  const html = await response.text();
+  if (!region.matches("[data-live]")) return; // its run ended meanwhile, and a newer answer has been shown
+  patch(region, html, "innerHTML");
+  htmx.process(region);
+  announceContent(region);
+}, 100);
+
+whenChanged("data-live", refresh);
+
+// An open menu is left alone, so it catches up on closing.
+on("toggle", "[data-live] [popover]", (menu, event) => event.newState === "closed" && refresh(menu.closest("[data-live]")), true);
+
+on("click", "[data-show]", (button) => {
+  const address = new URL(location.href);
+  address.searchParams.set("show", button.dataset.show);
+  history.replaceState(null, "", address);
+  refresh(button.closest("[data-live]"));
+});

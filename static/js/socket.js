@@ -1,0 +1,55 @@
+// The server says which topics changed. Pushes can be lost, so every new connection refreshes everything.
+
+import { announceTopics } from "./dom.js";
+
+const NO_LONGER_ALLOWED = 4403;
+const PING_MILLISECONDS = 15_000;
+const CATCH_UP_MILLISECONDS = 120_000;
+
+export function connect(path) {
+  const notice = document.getElementById("connection");
+  let socket, answered, retry;
+  let failures = 0;
+
+  function open() {
+    clearTimeout(retry);
+    answered = true;
+    socket = new WebSocket(location.origin.replace(/^http/, "ws") + path);
+    socket.onopen = () => {
+      failures = 0;
+      document.body.dataset.connected = "yes";
+      if (notice) notice.hidden = true;
+      announceTopics(null);
+    };
+    socket.onmessage = (event) => {
+      answered = true;
+      const { topics } = JSON.parse(event.data);
+      announceTopics(topics.includes("rights") ? null : topics);
+    };
+    socket.onclose = (event) => (event.code === NO_LONGER_ALLOWED ? location.reload() : lose());
+  }
+
+  function drop() {
+    socket.onopen = socket.onmessage = socket.onclose = null;
+    socket.close();
+    delete document.body.dataset.connected;
+  }
+
+  function lose() {
+    drop();
+    failures += 1;
+    if (notice) notice.hidden = failures < 2; // not for a blip, nor while leaving the page
+    retry = setTimeout(open, Math.min(150 * 2 ** failures, 5000) * (0.5 + Math.random() / 2));
+  }
+
+  setInterval(() => {
+    if (socket.readyState !== WebSocket.OPEN) return;
+    if (!answered) return lose(); // half open, as after a laptop's sleep
+    answered = false;
+    socket.send("ping");
+  }, PING_MILLISECONDS);
+  setInterval(() => document.hidden || announceTopics(null), CATCH_UP_MILLISECONDS);
+  addEventListener("pagehide", drop);
+  addEventListener("pageshow", (event) => event.persisted && open());
+  open();
+}

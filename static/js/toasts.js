@@ -1,0 +1,13 @@
+const toasts = document.getElementById("toasts");
+
+function removeInTime(element) {
+  setTimeout(() => element.remove(), 3000 + 45 * element.textContent.length);
+}
+
+export function toast(text, tone = "") {
+  const element = Object.assign(document.createElement("div"), { className: `toast ${tone}`, textContent: text });
+  toasts.append(element);
+  removeInTime(element);
+}
+
+[...toasts.children].forEach(removeInTime);

@@ -1,0 +1,53 @@
+// A transcript that is shown asks for the events after its last number, and patches its steps in place.
+
+import { announceContent, on, oneAtATime, whenChanged, whenShown } from "./dom.js";
+import { patch, toggle } from "./regions.js";
+
+async function fetchSteps(transcript, query) {
+  const response = await fetch(`${transcript.dataset.src}?${query}`, { headers: { "X-Region": "" } });
+  if (response.status >= 500) throw new Error(response.statusText);
+  const holder = document.createElement("template");
+  holder.innerHTML = response.ok ? await response.text() : "";
+  return { steps: [...holder.content.children], header: (name) => response.headers.get(name) ?? "" };
+}
+
+function noteFirst(transcript, first) {
+  transcript.dataset.first = first;
+  transcript.querySelector("[data-earlier]").hidden = Number(first) <= 1;
+}
+
+const catchUp = oneAtATime(async (transcript) => {
+  if (!transcript.parentElement.matches(".is-open")) return;
+  const from = transcript.dataset.resumeFrom;
+  const { steps, header } = await fetchSteps(transcript, from ? `from=${from}` : "");
+  const following = transcript.scrollHeight - transcript.scrollTop - transcript.clientHeight < 24;
+  for (const step of steps) {
+    const shown = document.getElementById(step.id);
+    if (shown) patch(shown, step, "outerHTML");
+    else transcript.querySelector(".steps").append(step);
+  }
+  if (following && transcript.closest(".is-running")) transcript.scrollTop = transcript.scrollHeight;
+  if (!from) noteFirst(transcript, header("X-First"));
+  transcript.dataset.resumeFrom = header("X-Resume-From");
+  if (header("X-More")) catchUp(transcript);
+}, 80);
+
+whenChanged("data-transcript", catchUp);
+whenShown("[data-transcript]", catchUp);
+whenShown("[data-toggle-run]", (button) => {
+  button.ariaExpanded = button.closest(".run-card").matches(".is-open");
+});
+
+on("click", "[data-toggle-run]", (button) => {
+  const card = button.closest(".run-card");
+  toggle(card);
+  announceContent(card);
+});
+
+on("click", "[data-earlier]", async (button) => {
+  const transcript = button.closest("[data-transcript]");
+  const { steps, header } = await fetchSteps(transcript, `before=${transcript.dataset.first}`);
+  // A call that began in this earlier part is already shown in its later state.
+  transcript.querySelector(".steps").prepend(...steps.map((step) => document.getElementById(step.id) ?? step));
+  noteFirst(transcript, header("X-First"));
+});
