@@ -1,9 +1,10 @@
 """One run, as its executor sees it: a folder, a transcript, a clock, and a person to ask."""
 
 import asyncio
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import AsyncExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import count
 
 from crewroom.daemon.clock import Clock
@@ -28,6 +29,7 @@ class Computer:
     spool: Spool
     launcher: Launcher
     slots: Slots
+    refresh_locks: defaultdict[str, asyncio.Lock] = field(default_factory=lambda: defaultdict(asyncio.Lock))  # by tool
 
 
 def secrets_of(assignment: Assignment) -> list[str]:

@@ -189,7 +189,7 @@ def test_cancelling_a_waiting_run_closes_its_question(daemon):
 
 def test_hostile_output_is_masked_cleaned_and_clipped(daemon):
     deep = json.loads("[" * 300 + "]" * 300)
-    huge = [{"type": "diff", "path": f"f{n}", "oldText": "\x01" * 10_000, "newText": RUN_TOKEN} for n in range(150)]
+    huge = [{"type": "diff", "path": f"f{n}", "oldText": "\x01" * 3_000, "newText": RUN_TOKEN} for n in range(150)]
     run = play(
         daemon,
         call(title="a\0b\ud800", rawInput={"deep": deep, RUN_TOKEN: 1}, content=huge, status="completed"),

@@ -54,6 +54,7 @@ class Profile:
     sign_in_help = "sign in to it"
     asking_mode = ""  # the session mode in which it asks; a run fails rather than go on in another
     reports_turn_usage = True
+    warns_in_messages = False  # its own warnings come as messages that have no id
     input_follows_request = False  # it may ask about a call before it has said what the call is
 
     def __init__(self, label: str = "") -> None:
@@ -61,6 +62,10 @@ class Profile:
 
     def set_up(self, place: Place) -> Setup:
         return Setup(arguments=list(place.arguments))
+
+    def sign_in_is_expiring(self) -> bool:
+        """Whether the tool is about to refresh the owner's token."""
+        return False
 
     def needs_no_approval(self, call: Call, request_meta: Mapping[str, Any]) -> bool:
         """Whether it calls Crewroom's MCP server or only keeps the tool's own notes. Titles prove nothing."""

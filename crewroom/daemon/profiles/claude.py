@@ -9,7 +9,15 @@ from typing import Any
 from crewroom.daemon.calls import Call, dig
 from crewroom.daemon.errors import RunFailed
 from crewroom.daemon.profiles.base import NO_SANDBOX, Place, Profile, ProviderTrouble, Setup
-from crewroom.daemon.profiles.sign_in import only, owner_folder, owner_settings, secrets_in, secrets_in_file
+from crewroom.daemon.profiles.sign_in import (
+    is_near,
+    only,
+    owner_folder,
+    owner_settings,
+    saved_sign_in,
+    secrets_in,
+    secrets_in_file,
+)
 from crewroom.daemon.state import write_private
 from crewroom.daemon.variables import matches
 from crewroom.protocol import MCP_SERVER_NAME
@@ -77,6 +85,10 @@ class ClaudeCode(Profile):
             session_meta={"claudeCode": {"options": options, "emitRawSDKMessages": retries}, **instructions(place)},
             secrets=[*secrets_in(account), *secrets_in_file(owner / ".credentials.json")],
         )
+
+    def sign_in_is_expiring(self) -> bool:
+        saved = saved_sign_in(owner_folder("CLAUDE_CONFIG_DIR", ".claude") / ".credentials.json")
+        return is_near(dig(saved, "claudeAiOauth", "expiresAt"), per_second=1000)
 
     def needs_no_approval(self, call: Call, request_meta: Mapping[str, Any]) -> bool:
         return call.name in NOTE_TOOLS or dig(call.meta, "claudeCode", "mcpServer", "name") == MCP_SERVER_NAME

@@ -3,6 +3,7 @@
 import json
 import os
 import tomllib
+from base64 import urlsafe_b64decode
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ from crewroom.daemon.calls import Call, dig
 from crewroom.daemon.environment import inherited
 from crewroom.daemon.errors import RunFailed
 from crewroom.daemon.profiles.base import Place, Profile, ProviderTrouble, Setup
-from crewroom.daemon.profiles.sign_in import only, owner_folder, owner_settings, secrets_in
+from crewroom.daemon.profiles.sign_in import is_near, only, owner_folder, owner_settings, saved_sign_in, secrets_in
 from crewroom.daemon.state import write_private
 from crewroom.protocol import MCP_SERVER_NAME
 
@@ -38,12 +39,13 @@ class Codex(Profile):
     command = ("codex-acp",)
     package = adapter = "@agentclientprotocol/codex-acp@2.14.1"
     confinement = (
-        "It edits files in the run's folder and uses Crewroom's tools freely, and runs commands unasked in Codex's own "
-        "sandbox, which reads only that folder and the system's files, writes nothing and has no network. "
+        "Unasked, it edits files in the run's folder, uses Crewroom's tools and MCP tools marked read-only, and runs "
+        "commands in Codex's own sandbox, which reads that folder and system files, with no writing and no network. "
         "Anything more waits for a person, and then runs with all the rights of the computer's owner."
     )
     sign_in_help = "run `codex login`, or start the daemon with a valid OPENAI_API_KEY"
     asking_mode = "permission-profile:crewroom"
+    warns_in_messages = True
 
     def set_up(self, place: Place) -> Setup:
         if place.arguments:
@@ -66,6 +68,13 @@ class Codex(Profile):
         write_private(place.home / "config.toml", tomli_w.dumps(settings | lock_down(place, list(sign_in))))
         secrets = [*secrets_in(settings), *inherited(provider_variables).values()]
         return Setup(sign_in=sign_in, settings=variables, secrets=secrets, shared_files=shared_files)
+
+    def sign_in_is_expiring(self) -> bool:
+        token = dig(saved_sign_in(owner_folder("CODEX_HOME", ".codex") / "auth.json"), "tokens", "access_token")
+        try:
+            return is_near(dig(json.loads(urlsafe_b64decode(str(token).split(".")[1] + "==")), "exp"))
+        except (IndexError, ValueError):
+            return False
 
     def needs_no_approval(self, call: Call, request_meta: Mapping[str, Any]) -> bool:
         is_mcp = request_meta.get("is_mcp_tool_approval") is True and call.meta.get("is_mcp_tool_call") is True

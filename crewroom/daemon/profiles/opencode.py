@@ -9,11 +9,11 @@ from typing import Any
 
 import json5
 
-from crewroom.daemon.calls import Call
+from crewroom.daemon.calls import Call, dig
 from crewroom.daemon.environment import inherited
 from crewroom.daemon.errors import RunFailed
 from crewroom.daemon.profiles.base import NO_SANDBOX, Place, Profile, ProviderTrouble, Setup
-from crewroom.daemon.profiles.sign_in import only, owner_folder, owner_settings, secrets_in
+from crewroom.daemon.profiles.sign_in import is_near, only, owner_folder, owner_settings, saved_sign_in, secrets_in
 from crewroom.protocol import MCP_SERVER_NAME
 
 SIGN_IN = (
@@ -80,15 +80,17 @@ class OpenCode(Profile):
             # It listens on a loopback port, through which any local program could drive it.
             "OPENCODE_SERVER_PASSWORD": os.urandom(24).hex(),
         }
-        owner_sign_in = owner_folder("XDG_DATA_HOME", ".local/share") / "opencode" / "auth.json"
         return Setup(
             arguments=list(place.arguments),
             # A variable that the settings name is kept from agents even when it is unset.
             sign_in=dict.fromkeys(referenced, "") | inherited((*SIGN_IN, *referenced, *declared)),
             settings=variables,
             secrets=[*secrets_in(settings), *inherited(declared).values(), variables["OPENCODE_SERVER_PASSWORD"]],
-            shared_files={place.home / "data" / "opencode" / "auth.json": owner_sign_in},
+            shared_files={place.home / "data" / "opencode" / "auth.json": sign_in_file()},
         )
+
+    def sign_in_is_expiring(self) -> bool:
+        return any(is_near(dig(entry, "expires"), per_second=1000) for entry in saved_sign_in(sign_in_file()).values())
 
     def needs_no_approval(self, call: Call, request_meta: Mapping[str, Any]) -> bool:
         return False
@@ -105,6 +107,10 @@ class OpenCode(Profile):
             return None
         cause = re.search(r'error\.error="((?:[^"\\]|\\.)*)"', line)
         return ProviderTrouble(cause[1] if cause else "the request failed")
+
+
+def sign_in_file() -> Path:
+    return owner_folder("XDG_DATA_HOME", ".local/share") / "opencode" / "auth.json"
 
 
 def provider_settings() -> dict[str, Any]:

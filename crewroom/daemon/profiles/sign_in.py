@@ -6,6 +6,7 @@ A sign-in file is linked, never copied. Refresh tokens work once: a copy would l
 import json
 import os
 import re
+import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -14,6 +15,7 @@ from typing import Any
 from crewroom.daemon.errors import RunFailed
 from crewroom.daemon.state import write_private
 
+REFRESHED_AHEAD_SECONDS = 6 * 60
 SECRET_NAME = re.compile("key|token|secret|password|authorization|header|^access$|^refresh$", re.IGNORECASE)
 NAMES_SOMETHING_ELSE = re.compile("env_|_type$|helper$|tokens$|_file$", re.IGNORECASE)
 
@@ -47,11 +49,20 @@ def secrets_in(value: Any, name: str = "") -> Iterator[str]:
         yield from (value, *(line.rpartition(" ")[2] for line in value.splitlines()))
 
 
-def secrets_in_file(path: Path) -> list[str]:
+def saved_sign_in(path: Path) -> dict[str, Any]:
+    """Empty if it is missing, damaged or being written: the tool has the last word on that."""
     try:
-        return list(secrets_in(json.loads(path.read_bytes())))
-    except (OSError, ValueError):
-        return []
+        return dict(json.loads(path.read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return {}
+
+
+def secrets_in_file(path: Path) -> list[str]:
+    return list(secrets_in(saved_sign_in(path)))
+
+
+def is_near(expiry: Any, *, per_second: int = 1) -> bool:
+    return isinstance(expiry, int | float) and 0 < expiry / per_second < time.time() + REFRESHED_AHEAD_SECONDS
 
 
 def link_sign_in(shared_files: Mapping[Path, Path]) -> None:

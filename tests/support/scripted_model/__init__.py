@@ -3,6 +3,7 @@
 import json
 import threading
 from collections import deque
+from contextlib import suppress
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
@@ -21,14 +22,24 @@ class Request:
     def text(self):
         return json.dumps(self.body)
 
+    @property
+    def is_a_side_request(self):
+        """Codex lists its newer models' tools among the input, and asks for a title in a fixed format."""
+        offers_tools = self.body.get("tools") or '"additional_tools"' in self.text
+        return not offers_tools or "format" in self.body.get("text", {})
+
 
 class ScriptedModel:
-    """Each request that offers tools takes the next step. Side requests, such as for a title, take none."""
+    """Each request that offers tools takes the next step. Side requests, such as for a title, take none.
+
+    It is also the tools' HTTPS proxy, and forwards nothing. Given `tls`, it answers such requests itself.
+    """
 
     def __init__(self):
         self.steps = deque()
         self.requests = []  # those that took a step
-        self.routes = {}  # path → function(Request) → (status, JSON), for a provider's other endpoints
+        self.routes = {}  # "/path" or "GET /path" → function(Request) → (status, JSON), for other endpoints
+        self.tls = None
         self.closed = threading.Event()
         self.lock = threading.Lock()
         self.server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
@@ -44,10 +55,11 @@ class ScriptedModel:
         with self.lock:
             if self.steps and isinstance(self.steps[0], Refuse):
                 return self.steps[0]
-            if not request.body.get("tools"):
+            if request.is_a_side_request:
                 return Say("Untitled")
             self.requests.append(request)
-            return self.steps.popleft() if self.steps else Refuse(400, "The script has ended.")
+            step = self.steps.popleft() if self.steps else Refuse(400, "The script has ended.")
+        return step() if callable(step) else step
 
     def close(self):
         self.closed.set()
@@ -56,10 +68,14 @@ class ScriptedModel:
 
 
 class Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+
     def do_POST(self):
         model, path = self.server.model, urlsplit(self.path).path
         content = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         is_json = "json" in self.headers.get("Content-Type", "")
+        if self.headers.get("Content-Encoding") == "zstd":  # Codex on a subscription; no test reads these
+            content = b'{"tools": "unknown"}'
         headers = {name.lower(): value for name, value in self.headers.items()}
         request = Request(path, headers, json.loads(content) if is_json else {"form": content.decode()})
         if path in model.routes:
@@ -78,7 +94,19 @@ class Handler(BaseHTTPRequestHandler):
         return self.stream(events)
 
     def do_GET(self):
-        self.reply(404, {})
+        route = self.server.model.routes.get(f"GET {urlsplit(self.path).path}")
+        if self.headers.get("Upgrade"):
+            return self.reply(426, {})  # Codex then goes straight to plain HTTP
+        return self.reply(*route(None) if route else (404, {}))
+
+    def do_CONNECT(self):
+        if not self.server.model.tls:
+            return self.reply(403, {})
+        self.close_connection = True
+        self.wfile.write(b"HTTP/1.1 200 OK\r\n\r\n")
+        with suppress(OSError), self.server.model.tls.wrap_socket(self.connection, server_side=True) as inside:
+            Handler(inside, self.client_address, self.server)
+        return None
 
     def reply(self, status, body):
         self.send(status, "application/json", json.dumps(body))
@@ -92,6 +120,7 @@ class Handler(BaseHTTPRequestHandler):
         self.send_response(status)
         self.send_header("Content-Type", content_type)
         self.send_header("Content-Length", str(len(text.encode())))
+        self.send_header("Connection", "close")
         self.end_headers()
         self.wfile.write(text.encode())
 

@@ -62,7 +62,10 @@ class OpenAIResponses:
             case Read(path):
                 return Call("exec_command", {"cmd": f"cat {shlex.quote(path)}"})
             case Shell(command):
-                return Call("exec_command", {"cmd": command})
+                return Call(
+                    "exec_command",
+                    {"cmd": command, "sandbox_permissions": "require_escalated", "justification": "It writes."},
+                )
             case Mcp(tool, arguments, server):
                 return Call(tool, arguments, namespace=f"mcp__{server}")
         return step

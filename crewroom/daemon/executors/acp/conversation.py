@@ -15,8 +15,6 @@ from crewroom.daemon.executors.acp.peer import Peer
 from crewroom.daemon.executors.acp.turn import Turn
 from crewroom.daemon.executors.acp.wire import Capabilities, SessionState, TurnEnd
 from crewroom.daemon.processes import ProcessTree
-from crewroom.daemon.profiles.base import Profile
-from crewroom.daemon.run import Run
 from crewroom.protocol import Notice, Session
 
 LOAD_SECONDS = 180
@@ -39,10 +37,9 @@ class CannotResume(Exception):
 
 
 class Conversation:
-    def __init__(self, run: Run, profile: Profile, tree: ProcessTree, session_meta: dict[str, Any]) -> None:
-        self.run, self.profile, self.session_meta = run, profile, session_meta
-        self.turn = Turn(run, profile)
-        self.peer = Peer(tree, profile.label, run.masker, self.turn.handle, self.turn.handle_log_line)
+    def __init__(self, turn: Turn, tree: ProcessTree, session_meta: dict[str, Any]) -> None:
+        self.turn, self.run, self.profile, self.session_meta = turn, turn.run, turn.profile, session_meta
+        self.peer = Peer(tree, turn.profile.label, turn.run.masker, turn.handle, turn.handle_log_line)
         self.session = SessionState()
         self.prompting: asyncio.Task[TurnEnd] | None = None
 

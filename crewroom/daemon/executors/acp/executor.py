@@ -11,10 +11,12 @@ from acp.exceptions import RequestError
 from crewroom.daemon.errors import RunFailed
 from crewroom.daemon.executors.acp.conversation import CannotResume, Conversation
 from crewroom.daemon.executors.acp.failures import explain_error, is_about_the_account
-from crewroom.daemon.executors.acp.launching import git_guards, prepare
+from crewroom.daemon.executors.acp.launching import git_guards, mask_sign_in, prepare
 from crewroom.daemon.executors.acp.mcp_servers import check_agents_servers
 from crewroom.daemon.executors.acp.options import BYPASS
 from crewroom.daemon.executors.acp.peer import ToolGone
+from crewroom.daemon.executors.acp.refresh_turn import refresh_turn
+from crewroom.daemon.executors.acp.turn import Turn
 from crewroom.daemon.profiles.base import Place, Profile, Setup
 from crewroom.daemon.profiles.sign_in import return_sign_in
 from crewroom.daemon.programs import Program
@@ -51,18 +53,21 @@ async def converse(run: Run, program: Program, profile: Profile, place: Place, r
     environment = environment_for(run, setup)
     check_agents_servers(run.assignment.mcp_servers, environment)
     earlier_cost = await asyncio.to_thread(profile.earlier_cost, place, resumed_id) if resumed_id else 0
+    turn = Turn(run, profile, earlier_cost)
     attempt = await run.cleanup.enter_async_context(AsyncExitStack())
+    lock = run.computer.refresh_locks[program.name]
+    await attempt.enter_async_context(refresh_turn(lock, profile, lambda: turn.has_reached_model))
     attempt.callback(return_sign_in, setup.shared_files)
     tree = await run.launch([*program.argv, *setup.arguments], environment, attempt)
-    conversation = Conversation(run, profile, tree, setup.session_meta)
-    conversation.turn.earlier_cost = earlier_cost
+    conversation = Conversation(turn, tree, setup.session_meta)
     attempt.push_async_callback(conversation.close)
     try:
         await conversation.open(resumed_id)
+        mask_sign_in(setup, run.masker)  # it may have been refreshed since
         return await conversation.converse((resumed_id and run.assignment.resume_prompt) or run.assignment.prompt)
     except (CannotResume, ToolGone, RequestError) as error:
         # Damage can show when the tool starts, when it loads, or when the provider sees the history.
-        if not resumed_id or conversation.turn.has_acted or is_about_the_account(error):
+        if not resumed_id or turn.has_acted or is_about_the_account(error):
             raise
         closing = asyncio.create_task(attempt.pop_all().aclose())
         run.cleanup.push_async_callback(asyncio.wait, [closing])

@@ -13,9 +13,13 @@ def prepare(profile: Profile, place: Place, masker: Masker) -> Setup:
     setup = profile.set_up(place)
     link_sign_in(setup.shared_files)
     masker.add([*setup.secrets, *secrets_in(setup.sign_in), *passwords_in(setup.sign_in.values())])
+    mask_sign_in(setup, masker)
+    return setup
+
+
+def mask_sign_in(setup: Setup, masker: Masker) -> None:
     for file in setup.shared_files.values():
         masker.add(secrets_in_file(file))
-    return setup
 
 
 def git_guards(folder: Path) -> dict[str, str]:

@@ -14,6 +14,7 @@ from crewroom.daemon.executors.acp.failures import explain_error
 from crewroom.daemon.executors.acp.launching import git_guards, prepare
 from crewroom.daemon.executors.acp.options import offer_of
 from crewroom.daemon.executors.acp.peer import Peer
+from crewroom.daemon.executors.acp.refresh_turn import refresh_turn, until_refreshed
 from crewroom.daemon.executors.acp.wire import SessionState
 from crewroom.daemon.masking import Masker
 from crewroom.daemon.offers import Offer
@@ -23,6 +24,7 @@ from crewroom.daemon.programs import Program
 from crewroom.daemon.run import Computer
 
 PROBE_SECONDS = 120
+REFRESH_SECONDS = 5
 
 
 async def probe(program: Program, computer: Computer) -> Offer:
@@ -35,6 +37,7 @@ async def probe(program: Program, computer: Computer) -> Offer:
         place = Place(scratch / "work", scratch / "home", Path(program.argv[0]))
         place.folder.mkdir()
         setup = prepare(profile, place, masker)
+        await stack.enter_async_context(refresh_turn(computer.refresh_locks[program.name], profile, lambda: False))
         stack.callback(return_sign_in, setup.shared_files)
         environment = setup.sign_in | minimal_environment() | passed_on | git_guards(place.folder) | setup.settings
         tree = await stack.enter_async_context(computer.launcher.launch(program.argv, environment, place.folder))
@@ -44,11 +47,14 @@ async def probe(program: Program, computer: Computer) -> Offer:
             async with asyncio.timeout(PROBE_SECONDS):
                 await peer.initialize()
                 params = {"cwd": str(place.folder), "mcpServers": [], "_meta": setup.session_meta}
-                return offer_of(await peer.request("session/new", params, SessionState))
+                session = await peer.request("session/new", params, SessionState)
         except RequestError as error:
             raise RunFailed(masker.mask(explain_error(profile, error))[:2000]) from None
         except TimeoutError:
             raise RunFailed(f"{profile.label} started but didn't answer. Check that it speaks ACP.") from None
+        # Ending the tool halfway through a refresh would lose the new token.
+        await until_refreshed(profile, REFRESH_SECONDS)
+        return offer_of(session)
 
 
 async def decline(method: str, params: Any, is_notification: bool) -> None:

@@ -20,19 +20,19 @@ log = logging.getLogger(__name__)
 
 
 class Turn:
-    def __init__(self, run: Run, profile: Profile) -> None:
+    def __init__(self, run: Run, profile: Profile, earlier_cost: float | None) -> None:
         self.run, self.profile, self.transcript = run, profile, run.transcript
         self.calls = CallLog(run.transcript)
         self.permissions = Permissions(run, profile, self.calls)
         self.begun = False  # until then, updates replay a resumed conversation
-        self.saw_history = False
+        self.saw_history = self.has_reached_model = False
         self.has_acted = False  # after a tool call, starting afresh could do something twice
         self.message = Excerpt(run.masker, MAX_ANSWER_CHARACTERS)
         self.message_id: str | None = None  # None once a tool call has ended the message
         self.troubles_in_a_row = 0
         self.ended_by_provider = False
         self.usage = Usage()
-        self.earlier_cost: float | None = 0
+        self.earlier_cost = earlier_cost
 
     async def handle(self, method: str, params: Any, is_notification: bool) -> Any:
         if method == "session/request_permission":
@@ -73,7 +73,10 @@ class Turn:
         self.run.clock.note_activity()
         match kind := dig(update, "sessionUpdate"):
             case "agent_message_chunk":
-                self.say(Chunk.model_validate(update))
+                chunk = Chunk.model_validate(update)
+                if self.profile.warns_in_messages and not chunk.message_id and not self.ended_by_provider:
+                    return self.transcript.record(Notice(text=chunk.content.text.strip()))
+                self.say(chunk)
             case "agent_thought_chunk":
                 self.transcript.write("thought", Chunk.model_validate(update).content.text)
             case "tool_call" | "tool_call_update":
@@ -90,7 +93,7 @@ class Turn:
                 return self.count_cost(update.get("cost"))
             case _:
                 return None
-        self.troubles_in_a_row = 0
+        self.has_reached_model, self.troubles_in_a_row = True, 0
         return None
 
     def say(self, chunk: Chunk) -> None:
