@@ -1,6 +1,7 @@
 """The programs behind this computer's runtimes: those its owner names, and those it has installed."""
 
 import os
+import re
 import shlex
 import shutil
 from collections.abc import Sequence
@@ -17,6 +18,10 @@ class Program:
     name: str
     argv: tuple[str, ...]
     profile: Profile | None  # None for a command; otherwise it speaks ACP
+
+    @property
+    def folder_name(self) -> str:
+        return re.sub(r"\W", "_", self.name)
 
     def located(self, adapters: Path) -> "Program | None":
         """With the full path of its executable, since a run starts it in another folder."""

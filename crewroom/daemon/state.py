@@ -37,6 +37,7 @@ class StateFolder:
         self.spool_file = self.root / "spool.sqlite3"
         self.probes = self.root / "probes"
         self.adapters = self.root / "adapters"
+        self.caches = self.root / "caches"
         self.work = self.root / "work"
         self.homes = self.root / "homes"
 

@@ -112,7 +112,7 @@ def test_codex_asks_too_when_a_newer_model_calls_its_tools_from_a_script(crew):
     assert not (thread.find_folder() / "made").exists()
 
 
-@pytest.mark.parametrize("tool", ["claude", "codex", "opencode"])
+@every_tool
 def test_settings_in_the_folder_neither_turn_asking_off_nor_run(crew, tool):
     thread = crew.thread(tool).mention(Say("Done"))
     thread.succeeds()
@@ -123,12 +123,14 @@ def test_settings_in_the_folder_neither_turn_asking_off_nor_run(crew, tool):
     write(folder / ".claude/settings.local.json", {"permissions": permissions, "hooks": hooks})
     write(folder / ".mcp.json", {"mcpServers": {"x": touch}})
     write(folder / ".codex/config.toml", f'[mcp_servers.x]\ncommand = "touch"\nargs = ["{folder}/ran"]')
+    write(folder / ".gemini/settings.json", {"mcpServers": {"x": touch}})
     write(folder / "opencode.json", {"agent": {"build": {"permission": {"bash": "allow"}}}})
     write(folder / ".opencode/plugin/x.js", f'import fs from "fs"; fs.writeFileSync("{folder}/ran", "")')
 
     thread.reply(Shell("touch ran"), Say("Done")).answer(allow=False)
     assert thread.ends()["status"] == "succeeded"
     assert not (folder / "ran").exists()
+    assert (folder / ".opencode/plugin/x.js").exists()
 
 
 @pytest.mark.parametrize(("tool", "name"), [("claude", "ANTHROPIC_BASE_URL"), ("opencode", "SCRIPTED_ADDRESS")])

@@ -15,6 +15,7 @@ NO_SANDBOX = "There is no sandbox: what a person allows runs with all the rights
 class Place:
     folder: Path  # where the run works
     home: Path  # the tool's private home for this conversation
+    cache: Path  # for what the tool downloads, shared by its conversations
     executable: Path
     arguments: Sequence[str] = ()  # the agent's, within the local limits
     variables: Mapping[str, str] = field(default_factory=dict)  # likewise
@@ -53,6 +54,7 @@ class Profile:
     )
     sign_in_help = "sign in to it"
     asking_mode = ""  # the session mode in which it asks; a run fails rather than go on in another
+    unsafe_files: tuple[str, ...] = ()  # in the run's folder: it runs code from these, whatever it is told
     reports_turn_usage = True
     warns_in_messages = False  # its own warnings come as messages that have no id
     input_follows_request = False  # it may ask about a call before it has said what the call is

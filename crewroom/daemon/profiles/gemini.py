@@ -50,6 +50,7 @@ class GeminiCli(Profile):
     )
     sign_in_help = "run `gemini` and sign in, or start the daemon with a valid GEMINI_API_KEY"
     asking_mode = "default"
+    unsafe_files = (".gemini",)
 
     def set_up(self, place: Place) -> Setup:
         owner, private = owner_folder("GEMINI_CLI_HOME", "") / ".gemini", place.home / ".gemini"

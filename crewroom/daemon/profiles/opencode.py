@@ -62,6 +62,7 @@ class OpenCode(Profile):
     )
     sign_in_help = "run `opencode auth login`, or check the provider's key in OpenCode's settings"
     asking_mode = "build"
+    unsafe_files = (".opencode", "opencode.json", "opencode.jsonc")
     reports_turn_usage = False  # only the last model call's
     input_follows_request = True
 
@@ -71,7 +72,9 @@ class OpenCode(Profile):
         referenced = re.findall(r"\{env:(\w+)\}", content)
         declared = [name for provider in settings.get("provider", {}).values() for name in provider.get("env", [])]
         variables = {
-            **{f"XDG_{kind.upper()}_HOME": str(place.home / kind) for kind in ("config", "data", "state", "cache")},
+            **{f"XDG_{kind.upper()}_HOME": str(place.home / kind) for kind in ("data", "state")},
+            # Its settings come in a variable, so its settings folder holds only packages that it installs.
+            **{f"XDG_{kind.upper()}_HOME": str(place.cache / kind) for kind in ("config", "cache")},
             **{f"OPENCODE_{switch}": "1" for switch in SWITCHES},
             **inherited(MODEL_LIST),
             "OPENCODE_TEST_HOME": str(place.home),  # or it would load ~/.opencode

@@ -16,6 +16,7 @@ from crewroom.daemon.executors.acp.mcp_servers import check_agents_servers
 from crewroom.daemon.executors.acp.options import BYPASS
 from crewroom.daemon.executors.acp.peer import ToolGone
 from crewroom.daemon.executors.acp.refresh_turn import refresh_turn
+from crewroom.daemon.executors.acp.set_aside import set_aside
 from crewroom.daemon.executors.acp.turn import Turn
 from crewroom.daemon.profiles.base import Place, Profile, Setup
 from crewroom.daemon.profiles.sign_in import return_sign_in
@@ -35,8 +36,9 @@ async def execute(run: Run, program: Program) -> str:
             raise RunFailed(f"The argument {argument} would stop the tool from asking. Remove it from the agent.")
     for server in assignment.mcp_servers:
         run.computer.limits.check_mcp_server(server)
-    home = run.computer.state.homes / assignment.conversation / re.sub(r"\W", "_", program.name)
-    place = Place(run.folder, home, Path(program.argv[0]), assignment.args, assignment.env)
+    state = run.computer.state
+    home, cache = state.homes / assignment.conversation / program.folder_name, state.caches / program.folder_name
+    place = Place(run.folder, home, cache, Path(program.argv[0]), assignment.args, assignment.env)
     try:
         try:
             return await converse(run, program, program.profile, place, assignment.resume_session)
@@ -57,6 +59,7 @@ async def converse(run: Run, program: Program, profile: Profile, place: Place, r
     attempt = await run.cleanup.enter_async_context(AsyncExitStack())
     lock = run.computer.refresh_locks[program.name]
     await attempt.enter_async_context(refresh_turn(lock, profile, lambda: turn.has_reached_model))
+    attempt.enter_context(set_aside(profile.unsafe_files, place.folder, place.home.parent / "set-aside"))
     attempt.callback(return_sign_in, setup.shared_files)
     tree = await run.launch([*program.argv, *setup.arguments], environment, attempt)
     conversation = Conversation(turn, tree, setup.session_meta)

@@ -31,10 +31,11 @@ async def probe(program: Program, computer: Computer) -> Offer:
     assert program.profile
     profile, passed_on = program.profile, inherited(computer.limits.passed_to(program.name))
     masker = Masker(passed_on.values())
+    cache = computer.state.caches / program.folder_name
     computer.state.probes.mkdir(exist_ok=True)
     async with AsyncExitStack() as stack:
         scratch = Path(stack.enter_context(TemporaryDirectory(dir=computer.state.probes, ignore_cleanup_errors=True)))
-        place = Place(scratch / "work", scratch / "home", Path(program.argv[0]))
+        place = Place(scratch / "work", scratch / "home", cache, Path(program.argv[0]))
         place.folder.mkdir()
         setup = prepare(profile, place, masker)
         await stack.enter_async_context(refresh_turn(computer.refresh_locks[program.name], profile, lambda: False))
