@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404
 
 from agents.config import Access, AgentChanges, AgentConfig, McpServer, NewAgent, PlainSettings
-from agents.models import Agent, AgentVersion, Runtime
+from agents.models import Agent, AgentVersion, Daemon, Runtime
 from crewroom.actions.agents import create_agent, update_agent
 from crewroom.actions.writing import acting
 from crewroom.web.agent_changes import label_of
@@ -34,10 +34,11 @@ class ChosenRuntime(Input):
 
 @in_workspace("GET", "POST")
 def new_agent(request: HttpRequest, by: Principal) -> HttpResponse:
-    blank = AgentConfig(name="")
     if request.method == "GET":
-        return show(request, by, "agents/new.html", is_owner=True, **_form_context(by, blank, None))
-    agent = create_agent(by=by, new=parse(NewAgent, _read(request.POST, blank)))
+        own = Runtime.objects.filter(daemon__in=Daemon.objects.visible_to(by), state=Runtime.State.READY)
+        suggested = AgentConfig(name="", runtime=own.order_by("kind", "label").values_list("pk", flat=True).first())
+        return show(request, by, "agents/new.html", is_owner=True, **_form_context(by, suggested, None))
+    agent = create_agent(by=by, new=parse(NewAgent, _read(request.POST, AgentConfig(name=""))))
     return go(request, "agent", by.member.workspace.slug, agent.pk)
 
 

@@ -1,3 +1,4 @@
+from datetime import datetime
 from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse
@@ -60,11 +61,17 @@ def chat_page(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
 
 
 def _entries(by: Principal, chat: Chat, window: Window[ChatMessage]) -> list[Entry]:
-    """A run stands just above its answer; one that hasn't ended stands last."""
-    now = timezone.now()
-    runs = Run.objects.visible_to(by).for_cards().defer("output").filter(chat=chat)
+    runs = Run.objects.visible_to(by).for_cards().defer("output").filter(chat=chat).order_by("created_at")
     if window.more:
         runs = runs.exclude(finished_at__lt=window.rows[-1].created_at)
-    entries = [Entry("run", card.run.finished_at or now, card) for card in cards_for(by, runs.order_by("created_at"))]
+    answered_at = [message.created_at for message in window.rows if message.author_id == chat.agent_id]
+    entries = [Entry("run", _place_of(card.run, answered_at), card) for card in cards_for(by, runs)]
     entries += [Entry("message", message.created_at, message) for message in window.rows]
     return sorted(entries, key=lambda entry: entry.at)
+
+
+def _place_of(run: Run, answered_at: list[datetime]) -> datetime:
+    """Just above its answer; without one, where it ended; and last while it hasn't."""
+    if run.finished_at is None or run.claimed_at is None:
+        return run.finished_at or timezone.now()
+    return next((moment for moment in answered_at if run.claimed_at <= moment <= run.finished_at), run.finished_at)

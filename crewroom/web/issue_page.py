@@ -16,7 +16,7 @@ from crewroom.web.roster import pickable_agents, pickable_people, states_of
 from crewroom.web.timeline import Timeline
 from runs.models import ChainStop, Run
 from runs.reasons import obstacle_to
-from runs.triggers import refusals_of
+from runs.triggers import refusals_of, runs_of
 from workspace import markdown
 from workspace.errors import Invalid
 from workspace.forms import IssueChanges, NewComment
@@ -74,8 +74,8 @@ def assign(request: HttpRequest, by: Principal, key: str) -> HttpResponse:
 @in_workspace("POST")
 def comment(request: HttpRequest, by: Principal, key: str) -> HttpResponse:
     issue = _issue(by, key)
-    post_comment(by=by, issue=issue, new=posted(request, NewComment, skip_agents=unticked(request)))
-    return done(f"issue:{issue.pk}")
+    said = post_comment(by=by, issue=issue, new=posted(request, NewComment, skip_agents=unticked(request)))
+    return done(f"issue:{issue.pk}", reveal=f"comment-{said.comment.pk}" if runs_of(said.outcomes) else "")
 
 
 @in_workspace("POST")

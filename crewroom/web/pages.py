@@ -90,9 +90,9 @@ def show(request: HttpRequest, by: Principal, template: str, **context: Any) -> 
     return render(request, template, context)
 
 
-def done(*topics: str, toast: str = "") -> HttpResponse:
+def done(*topics: str, toast: str = "", reveal: str = "") -> HttpResponse:
     """The named topics are refreshed at once, without waiting for the socket, which may be down."""
-    trigger = {"crewroom:done": {"topics": topics, "toast": toast}}
+    trigger = {"crewroom:done": {"topics": topics, "toast": toast, "reveal": reveal}}
     return HttpResponse(status=204, headers={"HX-Trigger": json.dumps(trigger)})
 
 

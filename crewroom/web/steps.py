@@ -1,6 +1,7 @@
 """A run's events as the steps that a person reads: pieces of text joined, and each tool call in its latest state."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -15,6 +16,8 @@ from workspace.tokens import digest
 
 MAX_JOINED = 400  # events in one step, which is rendered again while it grows
 MAX_JOINED_CHARACTERS = 50_000
+# Control, zero-width and direction characters, with which a command could look like another.
+_UNSEEN = re.compile("[\\x00-\\x08\\x0b-\\x1f\\x7f-\\x9f\\u200b-\\u200f\\u2028-\\u202e\\u2060-\\u2069\\ufeff]")
 _ICONS = {
     "read": "file-text",
     "edit": "file-pen-line",
@@ -46,11 +49,16 @@ class Call:
         return _ICONS.get(self.call.action, "wrench")
 
     @property
-    def arguments(self) -> SafeString | str:
-        if not self.call.input:
-            return ""
-        text = json.dumps(self.call.input, indent=2, ensure_ascii=False)
-        return markdown.highlight_code(text, "json") if len(text) < markdown.MAX_HIGHLIGHTED else text
+    def title(self) -> str:
+        return _visible(self.call.title)
+
+    @property
+    def arguments(self) -> list[tuple[str, str]]:
+        given = self.call.input or {}
+        return [
+            (_visible(name), _visible(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)))
+            for name, value in (given if isinstance(given, dict) else {"input": given}).items()
+        ]
 
     @property
     def diffs(self) -> list[tuple[str, list[DiffLine]]]:
@@ -108,3 +116,7 @@ class Steps:
     def _put(self, key: str, kind: str, seq: int, item: Any) -> Step:
         self._steps[key] = Step(key, kind, seq, item)
         return self._steps[key]
+
+
+def _visible(text: str) -> str:
+    return _UNSEEN.sub(lambda unseen: f"\\u{ord(unseen[0]):04x}", text)

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
-from django.db.models import OuterRef, Q, Subquery
+from django.db.models import OuterRef, Q, Subquery, UUIDField
 from django.http import HttpRequest
 from django.utils.safestring import SafeString
 
@@ -95,7 +95,7 @@ class Timeline:
             .for_cards()
             .defer("output")
             .filter(Q(finished_at__gte=since) | Q(status__in=UNFINISHED), issue=issue)
-            .annotate(asked_in=Subquery(asked_in.values("comment")[:1]))
+            .annotate(asked_in=Subquery(asked_in.values("comment")[:1], output_field=UUIDField()))
         )
         for card in cards_for(by, runs):
             run = card.run

@@ -82,3 +82,17 @@ on("click", "[data-starter]", (starter) => {
   setText(box, starter.textContent.trim());
   box.focus();
 });
+
+// Live updates never scroll. So sending a request to an agent makes room below it, for the run to grow into.
+let awaited = "";
+
+function revealAwaited() {
+  const comment = awaited && document.getElementById(awaited);
+  if (!comment) return;
+  awaited = "";
+  comment.closest(".column").classList.add("has-room");
+  if (comment.getBoundingClientRect().top > innerHeight / 2) comment.scrollIntoView({ behavior: "smooth" });
+}
+
+document.addEventListener("crewroom:content", revealAwaited);
+document.addEventListener("crewroom:done", ({ detail }) => (awaited = detail.reveal));

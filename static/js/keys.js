@@ -3,6 +3,8 @@
 import { openDialog } from "./dialogs.js";
 import { on } from "./dom.js";
 
+let last = {};
+
 function press(key) {
   const target = document.querySelector(`[data-key="${CSS.escape(key)}"]`);
   if (target?.matches("form")) target.querySelector("textarea").focus();
@@ -27,8 +29,10 @@ document.addEventListener("keydown", (event) => {
   if (document.querySelector("dialog[open], .menu:popover-open")) return;
   if (event.target.closest("input, textarea, select")) return key === "escape" && !event.defaultPrevented && event.target.blur();
   const step = { j: 1, k: -1 }[key];
-  // A key held down must not answer one request after another.
-  if (step ? moveBy(step) : !event.repeat && press(key)) event.preventDefault();
+  // A key held down, or struck twice, must not answer a second request that no one has read.
+  const bounced = event.repeat || (key === last.key && event.timeStamp - last.timeStamp < 600);
+  last = { key, timeStamp: event.timeStamp };
+  if (step ? moveBy(step) : !bounced && press(key)) event.preventDefault();
 });
 
 on("click", "[data-presses]", (element) => press(element.dataset.presses));

@@ -11,6 +11,10 @@ export function place(menu, anchor) {
   menu.style.left = `${Math.max(Math.min(around.left, innerWidth - menu.offsetWidth - 12), 8)}px`;
 }
 
+function placeAtItsButton(menu) {
+  place(menu, document.querySelector(`[popovertarget="${menu.id}"]`));
+}
+
 export function activate(menu, item = itemsOf(menu)[0]) {
   menu.querySelector(".is-active")?.classList.remove("is-active");
   item?.classList.add("is-active");
@@ -40,11 +44,12 @@ on("beforetoggle", ".menu[id]", (menu, event) => {
   const box = menu.querySelector(".menu-filter");
   if (box) filter(menu, (box.value = ""));
   requestAnimationFrame(() => {
-    place(menu, document.querySelector(`[popovertarget="${menu.id}"]`));
+    placeAtItsButton(menu);
     if (!box) itemsOf(menu)[0]?.focus();
   });
 }, true);
 
+addEventListener("resize", () => document.querySelectorAll(".menu[id]:popover-open").forEach(placeAtItsButton));
 on("input", ".menu-filter", (box) => filter(box.closest(".menu"), box.value));
 on("keydown", ".menu[id], #palette", navigate);
 on("click", ".menu[id] .menu-item", (item) => item.closest(".menu").hidePopover());

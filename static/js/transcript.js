@@ -26,7 +26,7 @@ const catchUp = oneAtATime(async (transcript) => {
     if (shown) patch(shown, step, "outerHTML");
     else transcript.querySelector(".steps").append(step);
   }
-  if (following && transcript.closest(".is-running")) transcript.scrollTop = transcript.scrollHeight;
+  if (following && transcript.closest(".is-running, .is-waiting")) transcript.scrollTop = transcript.scrollHeight;
   if (!from) noteFirst(transcript, header("X-First"));
   transcript.dataset.resumeFrom = header("X-Resume-From");
   if (header("X-More")) catchUp(transcript);

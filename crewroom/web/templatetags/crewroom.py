@@ -7,7 +7,7 @@ from functools import cache
 from django import template
 from django.db.models import QuerySet
 from django.templatetags.static import static
-from django.utils.html import escape, format_html
+from django.utils.html import conditional_escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 
 from runs.models import Approval, Run
@@ -96,7 +96,7 @@ def markdown(text: str) -> SafeString:
 @register.filter
 def with_code(message: str) -> SafeString:
     """A plain message, in which `backticks` mark a command."""
-    return mark_safe(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", escape(message)))
+    return mark_safe(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", conditional_escape(message)))
 
 
 @register.filter
