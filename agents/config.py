@@ -66,7 +66,10 @@ class McpAddress(Input):
             raise ValueError(f"Choose a name without “{RESERVED_MCP_NAME}”, which is Crewroom's own server.")
         if bool(self.url) == bool(self.command):
             raise ValueError("Give either a URL or a command.")
-        address = urlsplit(self.url)
+        try:
+            address = urlsplit(self.url)
+        except ValueError:  # its message quotes the URL, password and all
+            raise ValueError("This is not a URL.") from None
         if self.url and (address.scheme not in ("http", "https") or not address.hostname):
             raise ValueError("The URL should begin with https:// or http://.")
         if address.username or address.password:

@@ -1,6 +1,7 @@
 """The one place that writes object permissions: from an agent's Access, and from a runtime's sharing."""
 
-from django.contrib.auth.models import Group
+from django.contrib.auth.models import Permission
+from guardian.ctypes import get_content_type
 from guardian.shortcuts import assign_perm
 
 from agents.config import Access
@@ -12,22 +13,35 @@ from agents.models import (
     RuntimeGroupPermission,
     RuntimeUserPermission,
 )
-from workspace.models import Member, User
+from workspace.models import Member
 
 SEE_AND_RUN = ("view_agent", "run_agent")
 SEE_AND_CHANGE = ("view_agent", "change_agent")
+EVERYTHING = ("view_agent", "run_agent", "change_agent")
 
 
 def write_agent_permissions(agent: Agent) -> None:
     AgentUserPermission.objects.filter(content_object=agent).delete()
     AgentGroupPermission.objects.filter(content_object=agent).delete()
     config, workspace = agent.config, agent.workspace
-    _grant(workspace.admins, SEE_AND_CHANGE, agent)
+    to_groups = [(workspace.admins_id, name) for name in SEE_AND_CHANGE]
     if config.access == Access.WORKSPACE:
-        _grant(workspace.everyone, SEE_AND_RUN, agent)
+        to_groups += [(workspace.everyone_id, name) for name in SEE_AND_RUN]
     chosen = config.allowed_members if config.access == Access.SPECIFIC else []
-    for member in workspace.members.current().filter(pk__in=[agent.owner_id, *chosen]):
-        _grant(member.user, (*SEE_AND_RUN, "change_agent") if member.pk == agent.owner_id else SEE_AND_RUN, agent)
+    to_users = [
+        (member.user_id, name)
+        for member in workspace.members.filter(pk__in=[agent.owner_id, *chosen], removed_at=None)
+        for name in (EVERYTHING if member.pk == agent.owner_id else SEE_AND_RUN)
+    ]
+    # `assign_perm` takes several queries for each row, and an agent can be shared with a thousand people.
+    of_agents = Permission.objects.filter(content_type=get_content_type(agent))
+    ids = dict(of_agents.values_list("codename", "pk"))
+    AgentGroupPermission.objects.bulk_create(
+        AgentGroupPermission(content_object=agent, group_id=group, permission_id=ids[name]) for group, name in to_groups
+    )
+    AgentUserPermission.objects.bulk_create(
+        AgentUserPermission(content_object=agent, user_id=user, permission_id=ids[name]) for user, name in to_users
+    )
 
 
 def write_runtime_permissions(runtime: Runtime) -> None:
@@ -36,7 +50,7 @@ def write_runtime_permissions(runtime: Runtime) -> None:
     if runtime.daemon and not runtime.daemon.token_digest:
         return
     holder = runtime.daemon.owner.user if runtime.daemon and not runtime.shared else runtime.workspace.everyone
-    _grant(holder, ("use_runtime",), runtime)
+    assign_perm("use_runtime", holder, runtime)
 
 
 def write_member_groups(member: Member) -> None:
@@ -44,8 +58,3 @@ def write_member_groups(member: Member) -> None:
     member.user.groups.remove(workspace.everyone, workspace.admins)
     if member.removed_at is None:
         member.user.groups.add(workspace.everyone, *([workspace.admins] if member.is_admin else []))
-
-
-def _grant(holder: User | Group, permissions: tuple[str, ...], target: Agent | Runtime) -> None:
-    for permission in permissions:
-        assign_perm(permission, holder, target)

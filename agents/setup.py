@@ -8,6 +8,8 @@ from agents.config import AgentChanges, AgentConfig, McpServer, PlainSettings, S
 # These run with the owner's computer, secrets and bill, so another person's change waits for the owner.
 EXECUTED = ("instructions", "runtime", "model", "default_effort", "service_tier", "cli_args", "env", "mcp_servers")
 
+type _Server = tuple[McpServer, dict[str, str], dict[str, str]]  # with the values of its headers and variables
+
 
 @dataclass(frozen=True)
 class Setup:
@@ -46,7 +48,10 @@ class Setup:
         """Repeats here an edit made to another setup. Variables and servers that it left alone stay as they are."""
         fields = {name: value for name, value in after.config if value != getattr(before.config, name)}
         env = _edited(self.secrets.env, before.secrets.env, after.secrets.env)
-        servers = _edited(self._servers(), before._servers(), after._servers())
+        own, old, new = self._servers(), before._servers(), after._servers()
+        servers = _edited(own, old, new) | {
+            name: _edited_server(own[name], old[name], new[name]) for name in own.keys() & old.keys() & new.keys()
+        }
         fields |= {"env": sorted(env), "mcp_servers": [server for server, _, _ in servers.values()]}
         secrets = Secrets(
             env=env,
@@ -55,7 +60,7 @@ class Setup:
         )
         return Setup(self.config.model_copy(update=fields), secrets)
 
-    def _servers(self) -> dict[str, tuple[McpServer, dict[str, str], dict[str, str]]]:
+    def _servers(self) -> dict[str, _Server]:
         secrets = self.secrets
         return {s.name: (s, secrets.mcp_headers[s.name], secrets.mcp_env[s.name]) for s in self.config.mcp_servers}
 
@@ -76,6 +81,18 @@ class Setup:
 
 def _merged(stored: Mapping[str, str], changes: Mapping[str, str | None]) -> dict[str, str]:
     return {name: value for name, value in {**stored, **changes}.items() if value is not None}
+
+
+def _edited_server(base: _Server, before: _Server, after: _Server) -> _Server:
+    """Part by part, or a new credential would go to an address that was only proposed."""
+    address = {"url", "command", "args"}
+    moved = before[0].model_dump(include=address) != after[0].model_dump(include=address)
+    headers, env = _edited(base[1], before[1], after[1]), _edited(base[2], before[2], after[2])
+    return (
+        (after if moved else base)[0].model_copy(update={"headers": sorted(headers), "env": sorted(env)}),
+        headers,
+        env,
+    )
 
 
 def _edited[V](base: Mapping[str, V], before: Mapping[str, V], after: Mapping[str, V]) -> dict[str, V]:

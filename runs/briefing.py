@@ -37,11 +37,18 @@ class Briefer:
 
     def resuming(self, briefing: Briefing, *, since: datetime) -> Briefing:
         """Only what the tool's own conversation lacks."""
-        news = [said for said in self._earlier if said.created_at > since and said.author_id != self._run.agent_id]
+        run = self._run
+        for_others = Run.objects.filter(agent=run.agent_id, issue=run.issue, finished_at__gt=since)
+        said_elsewhere = set(for_others.exclude(person=run.person_id).values_list("answer", flat=True))
+        news = [
+            said
+            for said in self._earlier
+            if said.created_at > since and (said.author_id != run.agent_id or said.pk in said_elsewhere)
+        ]
         earlier = self._within_limits(news)
         issue = briefing.issue
         edits = HistoryEntry.objects.filter(field=HistoryEntry.Field.DESCRIPTION, created_at__gt=since)
-        if issue and not edits.filter(issue=self._run.issue).exists():
+        if issue and not edits.filter(issue=run.issue).exists():
             issue = replace(issue, description=None)
         return replace(briefing, issue=issue, earlier=earlier, left_out=len(news) - len(earlier))
 

@@ -1,5 +1,6 @@
 """Input is declared once, as a pydantic model, and checked alike for pages, the API and agents' tools."""
 
+import re
 from collections.abc import Mapping
 from typing import Annotated, Any
 
@@ -75,7 +76,8 @@ def parse[M: BaseModel](model: type[M], data: object) -> M:
 
 
 def _printable(part: int | str) -> str:
-    return f"item {part + 1}" if isinstance(part, int) else part[:100]
+    """A name is cut at = or :, since people paste `NAME=value` into it."""
+    return f"item {part + 1}" if isinstance(part, int) else re.split("[=:]", part[:100])[0]
 
 
 def _explain(fault: ErrorDetails) -> str:

@@ -1,5 +1,6 @@
 """Markdown, parsed one way both for showing it and for finding its mentions, so that the two agree."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from html import escape
 from typing import Any
@@ -15,6 +16,7 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers import get_lexer_by_name
 from pygments.util import ClassNotFound
 
+from workspace.markdown_limits import limits
 from workspace.mentions import Mention, Names
 
 MAX_HIGHLIGHTED = 20_000  # characters in one text; some lexers are slow on odd input
@@ -36,9 +38,8 @@ def render(text: str, mentioned: Mapping[str, str] | None = None) -> SafeString:
 
 def as_plain_text(text: str) -> str:
     """Markdown that shows `text` as it is and mentions no one."""
-    return "".join(f"\\{character}" if character in "\\`*_[]<>@&~|!#" else character for character in text).replace(
-        "＠", "\\@"
-    )
+    # Inside a URL a backslash is no escape, so the colon that would begin one is escaped too.
+    return re.sub(r"[\\`*_\[\]<>@&~|!#]|:(?=//)", r"\\\g<0>", text.replace("＠", "@"))
 
 
 def _mark_mentions(state: StateCore) -> None:
@@ -91,7 +92,7 @@ def highlight_code(code: str, language: str) -> SafeString:
         return mark_safe(escape(code))
 
 
-_parser = MarkdownIt("gfm-like", {"html": False, "breaks": True})
+_parser = MarkdownIt("gfm-like", {"html": False, "breaks": True}).use(limits)
 assert _parser.linkify is not None
 _parser.linkify.set({"fuzzy_link": False})  # or README.md would link to Moldova
 _parser.core.ruler.before("text_join", "mentions", _mark_mentions)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from workspace.text import fold, is_unspaced, is_word_character
 
 EVERYONE = "all"
-_AT = re.compile("[@＠]")
+_AT_OR_REST_OF_URL = re.compile(r"(?P<at>[@＠])|(?:://|\bwww\.|\.[a-z]{2,}/)[!-~]*")
 _UNKNOWN_NAME = re.compile(r"\w{1,80}(?:-\w{1,80}){0,9}(?![\w/]|-\w)")  # not @scope/package
 _REST_OF_DOMAIN = re.compile(r"\.[A-Za-z]{2}")
 _ADDRESS_PUNCTUATION = frozenset("/=+%@\\")
@@ -34,8 +34,7 @@ class Names:
 
     def find(self, text: str) -> Iterator[Mention]:
         taken_to = -1
-        for at in _AT.finditer(text):
-            start = at.start()
+        for start in (match.start() for match in _AT_OR_REST_OF_URL.finditer(text) if match["at"]):
             follows_a_mention = start == taken_to or (start - 1 == taken_to and text[start - 1] == "/")
             if start < taken_to or not (follows_a_mention or _may_begin(text, start)):
                 continue

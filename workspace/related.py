@@ -14,6 +14,7 @@ from workspace.text import fold_for_search, is_unspaced
 MAX_TERMS = 24
 MAX_CANDIDATES = 100
 MAX_READ = 20_000  # characters of each text
+MAX_WORD = 64  # anything longer is data, not a word
 _WORD = re.compile(r"(?<![@\w-])@[\w-]+|(\w+)")  # mentions aren't words
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|(?<!s)s|e)$")
 _COMMON_WORDS = frozenset(
@@ -41,7 +42,7 @@ def terms_of(text: str) -> dict[str, str]:
             part = "".join(characters)
             if unspaced:
                 terms.update({first + second: first + second for first, second in pairwise(part)})
-            elif len(part) > 2 and part not in _COMMON_WORDS:
+            elif 2 < len(part) <= MAX_WORD and part not in _COMMON_WORDS:
                 terms.setdefault(_ENDING.sub("", part), part)
     return terms
 

@@ -5,7 +5,7 @@ from agents.models import Agent, AgentVersion, Runtime
 from agents.permissions import write_agent_permissions
 from agents.setup import Setup
 from crewroom.actions import events
-from crewroom.actions.cancel import cancel_runs
+from crewroom.actions.cancel import refuse_queued
 from crewroom.actions.gate import refusal_to_run
 from runs.states import RunStatus
 from workspace.encryption import encrypt
@@ -51,7 +51,8 @@ def follow_versions(agent: Agent) -> None:
     queued = agent.runs.filter(status=RunStatus.QUEUED)
     for person in Member.objects.filter(pk__in=queued.values("person")):
         if refused := refusal_to_run(agent, person):
-            cancel_runs(queued.filter(person=person), refused.reason)
+            for run in queued.filter(person=person):
+                refuse_queued(run, refused)
     events.rights_changed(agent.workspace_id)
     events.agent_changed(agent)
     if queued.exists():

@@ -49,7 +49,7 @@ def update_agent(*, by: Principal, agent: Agent, changes: AgentChanges) -> Agent
         latest = agent.latest_version.unseal()
         setup = latest.with_changes(changes)
         setup = setup.with_config(slug=setup.config.slug or latest.config.slug)
-        if setup.config.access != Access.SPECIFIC and not changes.allowed_members:
+        if setup.config.access != Access.SPECIFIC and setup.config.allowed_members == latest.config.allowed_members:
             setup = setup.with_config(allowed_members=[])
         changed = setup.differences_from(latest)
         is_owner = agent.owner_id == by.member.pk

@@ -7,6 +7,7 @@ from crewroom.actions.cancel import lease_of, offer_freed_slot
 from crewroom.actions.claim import has_free_slot, within_agents_concurrency
 from crewroom.actions.writing import acting, writing
 from runs.models import Approval, Run
+from runs.models.events import as_json
 from runs.states import RunStatus
 from workspace.errors import Conflict, Forbidden
 from workspace.principal import Principal
@@ -23,6 +24,8 @@ def decide_approval(*, by: Principal, approval: Approval, allowed: bool) -> None
         run = approval.run
         if not Agent.objects.runnable_by(by.member).filter(pk=run.agent_id).exists():
             raise Forbidden(f"Only someone who may run {run.agent.name} can answer this.")
+        if not Approval.objects.visible_to(by).filter(pk=approval.pk).exists():
+            raise Forbidden("Only the person whose chat this is can answer this.")
         if not Approval.objects.undecided().filter(pk=approval.pk).update(allowed=allowed, decided_by=by.actor):
             raise Conflict("This request has already been answered, or the run no longer waits for it.")
         follow_approvals(run)
@@ -30,7 +33,9 @@ def decide_approval(*, by: Principal, approval: Approval, allowed: bool) -> None
 
 
 def ask_permission(run: Run, asked: protocol.PermissionAsked) -> None:
-    Approval.objects.get_or_create(run=run, key=asked.id, defaults={"call": asked.call.model_dump(mode="json")})
+    # A resent event never comes here, so a known id is a new request, which no earlier decision may cover.
+    run.approvals.filter(key=asked.id).update(closed=True)
+    Approval.objects.create(run=run, key=asked.id, call=as_json(asked.call))
     follow_approvals(run)
 
 

@@ -4,8 +4,9 @@ from agents.models import Agent
 from crewroom import protocol
 from crewroom.actions import events
 from crewroom.actions.writing import acting, require_person
-from runs.models import Run
+from runs.models import Refusal, Run
 from runs.states import UNDER_WAY, UNFINISHED, RunStatus
+from runs.triggers import Outcome
 from workspace.errors import Conflict, Forbidden
 from workspace.principal import Principal
 
@@ -36,6 +37,14 @@ def cancel_runs(runs: QuerySet[Run], reason: str) -> None:
         if run.status in UNDER_WAY and run.runtime and run.runtime.daemon_id:
             events.tell_daemon(run.runtime.daemon_id, protocol.Stop(lease=lease_of(run)))
         end_run(run, RunStatus.CANCELLED, reason)
+
+
+def refuse_queued(run: Run, refused: Outcome) -> None:
+    """Its person gets a refusal too: with the agent hidden from them, they can't read the run's reason."""
+    assert refused.refusal is not None
+    end_run(run, RunStatus.CANCELLED, refused.reason)
+    if run.issue_id:
+        Refusal.objects.create(person=run.person, issue_id=run.issue_id, code=refused.refusal, reason=refused.reason)
 
 
 def end_run(run: Run, status: RunStatus, reason: str, **fields: object) -> None:

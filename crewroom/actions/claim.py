@@ -10,9 +10,9 @@ from agents.models import Daemon, Runtime
 from agents.setup import Setup
 from crewroom import protocol
 from crewroom.actions import events
-from crewroom.actions.cancel import end_run, lease_of
+from crewroom.actions.cancel import end_run, lease_of, refuse_queued
 from crewroom.actions.gate import refusal_to_run
-from crewroom.actions.resume import carry_requests
+from crewroom.actions.resume import carry_unanswered
 from crewroom.actions.writing import writing
 from runs.briefing import Briefer
 from runs.models import Run
@@ -64,24 +64,28 @@ def _claim_next(runtimes: QuerySet[Runtime]) -> protocol.Assignment | None:
     while next_id := claimable(runtimes).values_list("pk", flat=True).first():
         run = Run.objects.select_related(*related, "issue__assignee").get(pk=next_id)
         if refused := refusal_to_run(run.agent, run.person):
-            end_run(run, RunStatus.CANCELLED, refused.reason)
+            refuse_queued(run, refused)
             continue
+        last = _earlier_runs(run).first()
+        if last and last.status == RunStatus.FAILED:
+            carry_unanswered(last, to=run)
         try:
             setup = run.agent.accepted_version.unseal()
         except Problem as problem:
-            end_run(run, RunStatus.FAILED, problem.message)
+            end_run(run, RunStatus.FAILED, problem.message, claimed_at=timezone.now())
             continue
-        return _lease(run, setup)
+        return _lease(run, setup, follows_another=last is not None)
     return None
 
 
-def _lease(run: Run, setup: Setup) -> protocol.Assignment:
+def _earlier_runs(run: Run) -> RunQuerySet:
     earlier = run.same_conversation().exclude(pk=run.pk).exclude(claimed_at=None).order_by("-claimed_at")
-    earlier = earlier.defer("prompt", "resume_prompt", "output")
-    last = earlier.first()
-    if last and last.status == RunStatus.FAILED:
-        carry_requests(last, to=run)
-    resumable = last and earlier.filter(runtime=run.agent.runtime_id).exclude(session="").first()
+    return earlier.defer("prompt", "resume_prompt", "output")
+
+
+def _lease(run: Run, setup: Setup, *, follows_another: bool) -> protocol.Assignment:
+    on_this_runtime = _earlier_runs(run).filter(runtime=run.agent.runtime_id)
+    resumable = on_this_runtime.exclude(session="").first() if follows_another else None
 
     briefer = Briefer(run)
     briefing = briefer.afresh()

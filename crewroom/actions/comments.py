@@ -9,7 +9,7 @@ from crewroom.actions.gate import refusal_to_run
 from crewroom.actions.start import keep_refusals, preview_runs, request_runs, triggers_on_issue
 from crewroom.actions.writing import acting
 from runs.routing import addressed_by_comment, refusals_for_names
-from runs.states import TriggerKind
+from runs.states import RefusalCode, TriggerKind
 from runs.triggers import Outcome, Trigger
 from workspace.errors import Invalid
 from workspace.forms import NewComment
@@ -76,5 +76,6 @@ def _route(
 
 
 def _is_meant(trigger: Trigger, by: Principal) -> bool:
-    """A plain comment by someone who can't run the assignee is just a comment, and gets no refusal."""
-    return trigger.kind != TriggerKind.COMMENT or refusal_to_run(trigger.agent, by.member) is None
+    """A plain comment by someone outside the assignee's Access is just a comment, and gets no refusal."""
+    refused = refusal_to_run(trigger.agent, by.member) if trigger.kind == TriggerKind.COMMENT else None
+    return refused is None or refused.refusal != RefusalCode.NO_ACCESS

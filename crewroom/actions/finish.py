@@ -8,7 +8,6 @@ from runs.models import Run
 from runs.principal import RunPrincipal
 from runs.states import RunStatus
 from workspace.forms import NewComment
-from workspace.models import Comment, HistoryEntry
 
 _UNEXPLAINED = {
     "failed": "The tool failed without saying why. Look at the transcript, then retry.",
@@ -25,17 +24,13 @@ def finish_run(run: Run, finished: protocol.Finished) -> None:
     elif not answer and not _did_anything(run):
         end_run(run, RunStatus.FAILED, _SILENT)
     else:
-        end_run(run, RunStatus.SUCCEEDED, "", output=answer)
         if answer:
             _deliver(run, answer)
+        end_run(run, RunStatus.SUCCEEDED, "", output=answer)
 
 
 def _did_anything(run: Run) -> bool:
-    return (
-        run.events.filter(kind="tool_call", data__status="completed").exists()
-        or Comment.objects.filter(author=run.agent_id, created_at__gte=run.claimed_at).exists()
-        or HistoryEntry.objects.filter(actor=run.agent_id, created_at__gte=run.claimed_at).exists()
-    )
+    return run.used_token or run.events.filter(kind="tool_call", data__status="completed").exists()
 
 
 def _deliver(run: Run, answer: str) -> None:
@@ -46,5 +41,6 @@ def _deliver(run: Run, answer: str) -> None:
     asked_in = run.requests.exclude(comment=None).order_by("created_at").values_list("comment", flat=True).last()
     new = NewComment(body=answer, parent=asked_in)
     # Models often post their answer with the comment tool and then repeat it as their last message.
-    posted = run.issue.comments.filter(author=run.agent_id, created_at__gte=run.claimed_at, body=new.body, run=None)
-    run.update(answer=posted.first() or post_comment(by=RunPrincipal.at_work(run), issue=run.issue, new=new).comment)
+    posted = run.issue.comments.filter(author=run.agent_id, created_at__gte=run.claimed_at, run=None)
+    same = next((comment for comment in posted if comment.body.strip() == new.body), None)
+    run.update(answer=same or post_comment(by=RunPrincipal.at_work(run), issue=run.issue, new=new).comment)

@@ -114,7 +114,8 @@ def _describe(
     before = directory.mentioned_in(issue.description)
     known = {*issue.mentions.values(), *before.for_storage().values()}
     _record(by, issue, Field.DESCRIPTION, issue.description, changes.description)
-    kept = {typed: pk for typed, pk in issue.mentions.items() if f"@{typed}" in fold(changes.description)}
+    folded = fold(changes.description)
+    kept = {typed: pk for typed, pk in issue.mentions.items() if f"@{typed}" in folded}
     issue.description, issue.revision = changes.description, issue.revision + 1
     issue.mentions = kept | mentioned.for_storage()
     return Mentioned(
@@ -147,17 +148,20 @@ def _triggers(
 def _start(
     by: Principal, issue: Issue, fields: IssueFields, mentioned: Mentioned, assignee_starts: bool
 ) -> list[Outcome]:
-    triggers = [_with_handoff(trigger) for trigger in _triggers(by, issue, fields, mentioned, assignee_starts)]
+    addressed = _triggers(by, issue, fields, mentioned, assignee_starts)
+    triggers = [_with_handoff(trigger, fields.handoff_note) for trigger in addressed]
     outcomes = [*request_runs(by, triggers), *refusals_for_names(mentioned)]
     keep_refusals(by, outcomes, issue)
     events.issue_changed(issue)
     return outcomes
 
 
-def _with_handoff(trigger: Trigger) -> Trigger:
+def _with_handoff(trigger: Trigger, given_now: str) -> Trigger:
     """The note waits in the history, so that it also reaches a run that starts on leaving the backlog."""
     if trigger.kind != TriggerKind.ASSIGNMENT:
         return trigger
+    if given_now:
+        return replace(trigger, note=given_now)
     assignment = HistoryEntry.objects.filter(issue=trigger.issue, field=Field.ASSIGNEE).latest("created_at")
     return replace(trigger, note=assignment.note, author=assignment.actor) if assignment.note else trigger
 

@@ -47,7 +47,10 @@ def revive(run: Run) -> bool:
     """Whether the run is under way. One that was given up for lost comes back if nothing has taken its place."""
     if run.status in UNDER_WAY:
         return True
-    if run.lease_expires_at is None or Run.objects.with_turn().filter(pk=run.pk).get().behind_another:
+    if run.lease_expires_at is None:
+        return False
+    if Run.objects.with_turn().filter(pk=run.pk).get().behind_another:
+        run.update(lease_expires_at=None)  # it is told to stop, so it must not come back once the other ends
         return False
     run.move_to(RunStatus.RUNNING, lease_expires_at=timezone.now() + LEASE)
     follow_approvals(run)

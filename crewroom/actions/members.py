@@ -86,7 +86,8 @@ def remove_member(*, by: Principal, member: Member) -> None:
 def _orphan(agent: Agent, by: Principal, reason: str) -> None:
     if agent.is_built_in:
         heir = Member.objects.visible_to(by).first_owner() or by.member
-        hand_over(agent, to=heir, setup=agent.accepted_version.unseal().without_secrets(), author=by.actor)
+        setup = agent.latest_version.unseal().executing_as(agent.accepted_version.unseal())
+        hand_over(agent, to=heir, setup=setup.without_secrets(), author=by.actor)
     else:
         put_away(agent, reason)
 

@@ -12,6 +12,7 @@ from crewroom.actions.finish import finish_run
 from crewroom.actions.leases import held_under, revive
 from crewroom.actions.writing import writing
 from runs.models import Run, RunEvent
+from runs.models.events import as_json
 from runs.models.runs import RunQuerySet
 from runs.states import UNDER_WAY, RunStatus
 from workspace.text import shorten
@@ -38,7 +39,7 @@ def record_report(report: protocol.Report, *, workspace_id: UUID, runs: RunQuery
 
 def _store(run: Run, new: list[protocol.Event]) -> None:
     RunEvent.objects.bulk_create(
-        RunEvent(run=run, seq=seq, kind=event.kind, data=event.model_dump(mode="json"))
+        RunEvent(run=run, seq=seq, kind=event.kind, data=as_json(event))
         for seq, event in enumerate(new, start=run.last_seq + 1)
     )
     facts = {name: value for event in new for name, value in _facts_in(event).items()}

@@ -1,11 +1,13 @@
 """A person's word to go again: after a run that didn't succeed, or a chain that reached its limit."""
 
+from django.db.models import Q
+
 from agents.models import Agent
 from crewroom.actions import events
 from crewroom.actions.start import raise_if_refused, request_runs
 from crewroom.actions.writing import acting, require_person
 from runs.models import ChainStop, Request, Run
-from runs.states import RETRYABLE, RefusalCode, TriggerKind
+from runs.states import RETRYABLE, UNFINISHED, RefusalCode, RunStatus, TriggerKind
 from runs.triggers import HeldTrigger, Outcome, Trigger
 from workspace.errors import Conflict, Forbidden
 from workspace.models import Actor, Comment, Issue
@@ -23,13 +25,19 @@ def retry_run(*, by: Principal, run: Run) -> Run:
                 f"Only a run that failed, was stopped or was interrupted can be retried; this is {run.status}."
             )
         assert outcome.run is not None
-        carry_requests(run, to=outcome.run)
+        _carry(run, to=outcome.run, unless_in=Q(run=outcome.run))
         return outcome.run
 
 
-def carry_requests(run: Run, *, to: Run) -> None:
-    """Gives another run what this one never answered."""
-    held = set(to.requests.values_list("created_at", "author"))
+def carry_unanswered(failed: Run, *, to: Run) -> None:
+    """Leaves out what a colleague's retry has taken on."""
+    taken_on = Q(run__agent=failed.agent_id, run__issue=failed.issue_id, run__chat=failed.chat_id)
+    _carry(failed, to=to, unless_in=Q(run=to) | (taken_on & Q(run__status__in=(*UNFINISHED, RunStatus.SUCCEEDED))))
+
+
+def _carry(run: Run, *, to: Run, unless_in: Q) -> None:
+    """A request's copies keep its time and author, which is how they are known."""
+    held = set(Request.objects.filter(unless_in).values_list("created_at", "author"))
     Request.objects.bulk_create(
         Request(run=to, **request)
         for request in run.requests.exclude(kind=TriggerKind.RETRY).values(

@@ -4,6 +4,7 @@ import re
 import secrets
 from dataclasses import dataclass
 from datetime import timedelta
+from typing import Annotated
 
 from django.utils import timezone
 
@@ -15,14 +16,20 @@ from crewroom.actions import events
 from crewroom.actions.cancel import cancel_runs
 from crewroom.actions.writing import acting, require_person
 from runs.models import Run
+from runs.models.runs import RunQuerySet
 from runs.states import RunStatus
 from workspace.errors import Conflict, Forbidden, Unauthenticated
+from workspace.inputs import Filled, Input, OneLine, Storable, parse
 from workspace.principal import Principal
 from workspace.tokens import TokenKind, digest, new_token
 
 PAIRING_CODE_LIFE = timedelta(minutes=15)
 _UNMISTAKABLE = "23456789ABCDEFGHJKMNPQRSTVWXYZ"  # it may be read off a phone and typed
 _BAD_CODE = "This pairing code is wrong, used or more than 15 minutes old. Get a new one from the Runtimes page."
+
+
+class _Computer(Input):
+    name: Annotated[str, OneLine, Storable, Filled]
 
 
 @dataclass(frozen=True)
@@ -59,12 +66,13 @@ def pair_daemon(*, by: Principal, request: protocol.PairRequest, is_local: bool 
     """The same person and state folder get the same daemon, and so the same runtimes, with a new token."""
     require_person(by, "pair a computer")
     token = new_token(TokenKind.DAEMON)
+    name = parse(_Computer, {"name": request.name}).name
     with acting(by):
         daemon, _ = Daemon.objects.update_or_create(
             workspace_id=by.workspace_id,
             owner=by.member,
             machine_digest=digest(request.machine_key),
-            defaults={"name": request.name, "token_digest": digest(token), "is_local": is_local, "connection": ""},
+            defaults={"name": name, "token_digest": digest(token), "is_local": is_local, "connection": ""},
         )
         _rights_changed(daemon)
     return PairedDaemon(daemon, token)
@@ -77,7 +85,7 @@ def unpair_daemon(*, by: Principal, daemon: Daemon) -> None:
 
 
 def disconnect_for_good(daemon: Daemon, reason: str) -> None:
-    cancel_runs(Run.objects.filter(runtime__daemon=daemon).exclude(status=RunStatus.QUEUED), reason)
+    _take_off_the_computer(Run.objects.filter(runtime__daemon=daemon), reason)
     daemon.token_digest = daemon.connection = ""
     daemon.announced = Availability.OFFLINE
     daemon.save(update_fields=["token_digest", "connection", "announced"])
@@ -91,10 +99,8 @@ def share_runtime(*, by: Principal, runtime: Runtime, shared: bool) -> None:
         runtime.save(update_fields=["shared"])
         write_runtime_permissions(runtime)
         if not shared:
-            others = (
-                Run.objects.filter(runtime=runtime).exclude(agent__owner=by.member).exclude(status=RunStatus.QUEUED)
-            )
-            cancel_runs(others, f"{by.actor.name} stopped sharing {runtime.name}.")
+            others = Run.objects.filter(runtime=runtime).exclude(agent__owner=by.member)
+            _take_off_the_computer(others, f"{by.actor.name} stopped sharing {runtime.name}.")
         events.announce(by.workspace_id, "runtimes")
         events.daemon_changed(daemon)
         events.wake(runtime)
@@ -106,6 +112,12 @@ def install_adapter(*, by: Principal, runtime: Runtime) -> None:
         if daemon.availability == Availability.OFFLINE:
             raise Conflict(f"{daemon.name} is offline. Start `crewroom daemon` there, then try again.")
         events.tell_daemon(daemon.pk, protocol.InstallAdapter(tool=runtime.tool))
+
+
+def _take_off_the_computer(runs: RunQuerySet, reason: str) -> None:
+    """Those that were queued again go on waiting, but a late start can no longer take them back."""
+    runs.filter(status=RunStatus.QUEUED).update(lease_expires_at=None)
+    cancel_runs(runs.exclude(status=RunStatus.QUEUED), reason)
 
 
 def _require_owner(by: Principal, daemon: Daemon | None, to: str) -> Daemon:

@@ -4,6 +4,8 @@ from uuid import UUID
 
 from django.db import transaction
 
+from runs.models import Run
+from runs.principal import RunPrincipal
 from workspace.errors import Forbidden, Unauthenticated
 from workspace.models import Member, Workspace
 from workspace.principal import Principal
@@ -24,12 +26,14 @@ def writing(workspace_id: UUID) -> Iterator[None]:
 
 @contextmanager
 def acting(by: Principal) -> Iterator[None]:
-    """`writing`, for someone who may have been removed or demoted since their request came in."""
+    """`writing`, for someone who may have been removed, demoted or stopped since their request came in."""
     with writing(by.workspace_id):
         role = Member.objects.filter(pk=by.member.pk, removed_at=None).values_list("role", flat=True).first()
         if role is None:
             raise Unauthenticated("You are no longer a member of this workspace.")
         by.member.role = role
+        if isinstance(by, RunPrincipal) and not Run.objects.under_way().filter(pk=by.run.pk).update(used_token=True):
+            raise Unauthenticated("This token's run has ended.")
         yield
 
 

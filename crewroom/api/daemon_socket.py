@@ -1,5 +1,6 @@
 """The server's end of a daemon's socket. `crewroom.protocol` describes the conversation."""
 
+import re
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
@@ -13,6 +14,8 @@ from crewroom.actions.reports import record_report
 from crewroom.sockets import Socket, header, in_thread, is_addressed_to_us
 from runs.models import Run
 from workspace.errors import Invalid, Problem
+
+_ESCAPE = re.compile(r"\\(?:(?P<nul>u0000)|.)")
 
 
 class AnyHello(BaseModel):
@@ -72,6 +75,7 @@ class DaemonSocket(Socket):
                 own = Run.objects.filter(runtime__daemon=self.daemon)
                 return [record_report(message, workspace_id=self.daemon.workspace_id, runs=own)]
             case protocol.ToolsChanged():
+                connections.check_connection(self.daemon)
                 connections.offer_tools(self.daemon, message.tools)
                 return []
 
@@ -82,7 +86,7 @@ class DaemonSocket(Socket):
                 raise Invalid(
                     f"This daemon speaks protocol {version} and the server {protocol.VERSION}. Upgrade the {older}."
                 )
-            return protocol.daemon_messages.validate_json(text)
+            return protocol.daemon_messages.validate_json(_storable(text))
         except ValidationError as error:
             fault = error.errors()[0]
             where = ".".join(map(str, fault["loc"]))
@@ -92,3 +96,10 @@ class DaemonSocket(Socket):
         self.dismissed = True
         await self.send(protocol.Dismissed(message=problem.message).model_dump_json())
         await self.close()
+
+
+def _storable(frame: str) -> str:
+    """PostgreSQL can't store NUL, and a report that fails is sent again for ever."""
+    if "\\u0000" not in frame:
+        return frame
+    return _ESCAPE.sub(lambda escape: "\\ufffd" if escape["nul"] else escape.group(), frame)

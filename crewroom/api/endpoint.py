@@ -1,22 +1,24 @@
 """What every route shares. A route only parses, calls one action or query, and shapes the reply."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from types import GenericAlias
 from typing import Any, cast
 
 from django.conf import settings
-from django.core.exceptions import RequestDataTooBig
+from django.core.exceptions import RequestDataTooBig, ValidationError
 from django.db.models import Model, QuerySet
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from pydantic import BaseModel, create_model
 from pydantic_core import from_json
+from rest_framework.exceptions import NotFound
 from rest_framework.pagination import CursorPagination
 from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from crewroom.api.idempotency import once
+from crewroom.actions.resends import Reply, once
 from workspace.errors import Forbidden, Invalid, TooLarge
 from workspace.inputs import parse
 from workspace.principal import Principal
@@ -30,6 +32,7 @@ class Cursor(CursorPagination):
 
 class Endpoint(APIView):
     open_to_runs = False
+    post: Callable[..., Response]  # on the routes that have one
 
     @property
     def by(self) -> Principal:
@@ -46,8 +49,16 @@ class Endpoint(APIView):
             and request.headers.get("Idempotency-Key")
             and (post := getattr(self, "post", None))
         ):
-            self._content()
-            self.post = lambda *a, **k: once(self.by, request, lambda: post(*a, **k))
+            self.post = partial(self._once, post)
+
+    def _once(self, post: Callable[..., Response], request: Request, **kwargs: Any) -> Response:
+        def handle() -> Reply:
+            response = post(request, **kwargs)
+            return Reply(status=response.status_code, body=response.data)
+
+        key = request.headers["Idempotency-Key"]
+        first = once(self.by, key=key, path=request.path, content=self._content(), handle=handle)
+        return Response(first.body, status=first.status)
 
     def perform_content_negotiation(self, request: Request, force: bool = False) -> tuple[JSONRenderer, str]:
         return JSONRenderer(), "application/json"
@@ -67,8 +78,12 @@ class Endpoint(APIView):
         self, rows: QuerySet[R], order: str, shape: Callable[[list[R]], Sequence[BaseModel]]
     ) -> Response:
         cursor = Cursor()
-        cursor.ordering = order
-        shaped = shape(cursor.paginate_queryset(rows, self.request) or [])
+        cursor.ordering = (order, "pk")  # rows made in one instant need a fixed order too
+        try:
+            found = cursor.paginate_queryset(rows, self.request) or []
+        except (NotFound, ValidationError, ValueError, OverflowError):
+            raise Invalid.at("cursor", "This is not one that this list gave out.") from None
+        shaped = shape(found)
         if settings.PUBLIC_URL:
             cursor.base_url = settings.PUBLIC_URL + self.request.get_full_path()
         return Response({"results": [row.model_dump(mode="json") for row in shaped], "next": cursor.get_next_link()})

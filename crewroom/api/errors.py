@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.core.exceptions import ValidationError
+from django.core.exceptions import TooManyFieldsSent
 from django.http import Http404
 from rest_framework import exceptions
 from rest_framework.response import Response
@@ -15,16 +15,19 @@ def error_body(problem: Problem) -> dict[str, Any]:
     return {"error": {"code": problem.code, "message": problem.message, **fields}}
 
 
+def error_headers(problem: Problem) -> dict[str, str]:
+    if isinstance(problem, TooFast):
+        return {"Retry-After": str(problem.seconds)}
+    return {"WWW-Authenticate": "Bearer"} if problem.status == 401 else {}
+
+
 def render_error(error: Exception, context: dict[str, Any]) -> Response | None:
     if isinstance(error, Http404):
         error = NotFound("There is nothing here by this id.")
-    elif isinstance(error, ValidationError):
-        error = Invalid("The cursor is not one that this list gave out.")
+    elif isinstance(error, TooManyFieldsSent):
+        error = Invalid("The address has too many parameters.")
     if isinstance(error, Problem):
-        headers = {"WWW-Authenticate": "Bearer"} if error.status == 401 else {}
-        if isinstance(error, TooFast):
-            headers["Retry-After"] = str(error.seconds)
-        return Response(error_body(error), status=error.status, headers=headers)
+        return Response(error_body(error), status=error.status, headers=error_headers(error))
     if isinstance(error, exceptions.APIException):
         return Response({"error": {"code": error.default_code, "message": str(error.detail)}}, status=error.status_code)
     return None

@@ -6,7 +6,7 @@ from importlib import import_module
 from typing import Any
 
 from crewroom.api.authentication import principal_behind
-from crewroom.api.errors import error_body
+from crewroom.api.errors import error_body, error_headers
 from crewroom.sockets import header, in_thread, is_addressed_to_us
 from workspace.errors import Forbidden, Problem
 
@@ -22,7 +22,8 @@ class McpEndpoint:
                 raise Forbidden("The request's Host or Origin is not this server's.")
             principal = await in_thread(principal_behind)(header(scope, "authorization"))
         except Problem as problem:
-            headers = [(b"content-type", b"application/json"), (b"www-authenticate", b"Bearer")]
+            named = {"Content-Type": "application/json", **error_headers(problem)}
+            headers = [(name.lower().encode(), value.encode()) for name, value in named.items()]
             await send({"type": "http.response.start", "status": problem.status, "headers": headers})
             await send({"type": "http.response.body", "body": json.dumps(error_body(problem)).encode()})
             return

@@ -36,6 +36,11 @@ class OneRuntime(Endpoint):
 class Pair(Endpoint):
     authentication_classes = ()
 
+    def perform_authentication(self, request: Request) -> None:
+        """A pairing code stands in for a token."""
+        if request.method == "POST" and not self.body(protocol.PairRequest).code:
+            request.auth = principal_behind(request.headers.get("Authorization", ""))
+
     @extend_schema(request=protocol.PairRequest, responses={201: protocol.Paired})
     def post(self, request: Request) -> Response:
         pairing = self.body(protocol.PairRequest)
@@ -43,7 +48,7 @@ class Pair(Endpoint):
             count_pairing_attempt(request.META.get("REMOTE_ADDR", ""))
             paired = pair_with_code(pairing)
         else:
-            paired = pair_daemon(by=principal_behind(request.headers.get("Authorization", "")), request=pairing)
+            paired = pair_daemon(by=self.by, request=pairing)
         daemon = paired.daemon
         return reply(
             protocol.Paired(token=paired.token, workspace=daemon.workspace.name, owner=daemon.owner.actor.name), 201

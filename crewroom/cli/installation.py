@@ -3,7 +3,7 @@
 import fcntl
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -37,11 +37,26 @@ def sole_server(folder: Path) -> Iterator[None]:
         yield
 
 
+def check_redis() -> None:
+    if not (url := os.environ.get("REDIS_URL")):
+        return
+    from redis import Redis, RedisError
+
+    try:
+        with Redis.from_url(url, socket_connect_timeout=5, socket_timeout=5) as redis:
+            redis.ping()
+    except ValueError:  # its message may quote the password
+        raise Problem("REDIS_URL should look like redis://host:6379/0.") from None
+    except RedisError as error:
+        raise Problem(f"Can't reach Redis at REDIS_URL: {error}") from None
+
+
 def load(folder: Path) -> None:
     import django
     from django.core.exceptions import ImproperlyConfigured
     from django.db import DatabaseError
 
+    _check_database_url()
     os.environ.update(DJANGO_SETTINGS_MODULE="crewroom.settings", CREWROOM_DATA_DIR=str(folder))
     try:
         django.setup()
@@ -50,6 +65,17 @@ def load(folder: Path) -> None:
             _migrate()
     except (ImproperlyConfigured, DatabaseError) as error:
         raise Problem(f"Can't open the database: {' '.join(str(error).split())}") from None
+
+
+def _check_database_url() -> None:
+    import environ
+
+    if not (url := os.environ.get("DATABASE_URL")):
+        return
+    with suppress(ValueError):  # its message may quote the password
+        if url.startswith(("postgres://", "postgresql://")) and environ.Env.db_url_config(url):
+            return
+    raise Problem("DATABASE_URL should look like postgres://user:password@host:5432/name. Unset it to use SQLite.")
 
 
 def _migrate() -> None:

@@ -1,6 +1,7 @@
 """`crewroom up`."""
 
 import os
+import re
 import socket
 from typing import Annotated
 from urllib.parse import urlsplit
@@ -8,7 +9,7 @@ from urllib.parse import urlsplit
 import psutil
 import typer
 
-from crewroom.cli.installation import ADDRESS_FILE, DataDir, load, open_folder, sole_server
+from crewroom.cli.installation import ADDRESS_FILE, DataDir, check_redis, load, open_folder, sole_server
 from workspace.errors import Problem
 
 _EVERYWHERE = {"0.0.0.0": "127.0.0.1", "::": "::1"}
@@ -32,6 +33,7 @@ def up(
     folder = open_folder(data_dir)
     with sole_server(folder):
         _check_free(host, port)
+        check_redis()
         local_url = f"http://{_in_url(_EVERYWHERE.get(host, host))}:{port}".removesuffix(":80")
         hosts = [os.environ.get("CREWROOM_ALLOWED_HOSTS", ""), *(_own_names() if host in _EVERYWHERE else [host])]
         os.environ.update(
@@ -39,8 +41,8 @@ def up(
             CREWROOM_LOCAL_URL=local_url,
             CREWROOM_ALLOWED_HOSTS=",".join(map(_in_url, filter(None, hosts))),
         )
-        (folder / ADDRESS_FILE).write_text(public_url or local_url)
         load(folder)
+        (folder / ADDRESS_FILE).write_text(public_url or local_url)
 
         from crewroom.cli.embedded.server import serve
 
@@ -55,7 +57,8 @@ def _origin(url: str) -> str:
         if parts.scheme in _DEFAULT_PORTS and parts.hostname and plain:
             port = f":{parts.port}" if parts.port else ""
             name = _in_url(parts.hostname.encode("idna").decode())
-            return f"{parts.scheme}://{name}{'' if port == _DEFAULT_PORTS[parts.scheme] else port}"
+            if re.fullmatch(r"\w[\w.-]*|\[[\da-f:.]+\]", name):
+                return f"{parts.scheme}://{name}{'' if port == _DEFAULT_PORTS[parts.scheme] else port}"
     except ValueError:
         pass
     raise Problem(

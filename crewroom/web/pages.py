@@ -20,6 +20,7 @@ from django.views.decorators.http import require_http_methods
 from django_htmx.http import HttpResponseClientRedirect
 from pydantic import BaseModel
 
+from crewroom.actions.resends import Reply, once
 from crewroom.web.frame import Frame
 from workspace.errors import NotFound, Problem, TooLarge, Unauthenticated
 from workspace.inputs import parse
@@ -72,7 +73,10 @@ def in_workspace(*methods: str) -> Callable[[WorkspaceView], View]:
             member = Member.objects.current().filter(user=request.user.pk or 0, workspace__slug=slug).first()
             if member is None:
                 raise Http404
-            return view(request, Principal.of(member, signed_in=True), **kwargs)
+            by = Principal.of(member, signed_in=True)
+            if request.method == "POST" and "Idempotency-Key" in request.headers:
+                return _once(request, by, lambda: view(request, by, **kwargs))
+            return view(request, by, **kwargs)
 
         return signed_in(*methods)(answer)
 
@@ -126,6 +130,16 @@ class Window[R]:
 def number_in(request: HttpRequest, name: str) -> int:
     text = request.GET.get(name, "")
     return int(text) if text.isdecimal() and len(text) < 10 else 0
+
+
+def _once(request: HttpRequest, by: Principal, answer: Callable[[], HttpResponse]) -> HttpResponse:
+    def handle() -> Reply:
+        response = answer()
+        return Reply(status=response.status_code, body=response.text, headers=dict(response.items()))
+
+    form = request.POST.urlencode().encode()
+    first = once(by, key=request.headers["Idempotency-Key"], path=request.path, content=form, handle=handle)
+    return HttpResponse(first.body, status=first.status, headers=first.headers)
 
 
 def _from_a_script(request: HttpRequest) -> bool:

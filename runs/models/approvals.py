@@ -35,4 +35,6 @@ class Approval(Record):
     objects = ApprovalQuerySet.as_manager()
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["run", "key"], name="one_approval_per_request")]
+        constraints = [
+            models.UniqueConstraint(fields=["run", "key"], condition=models.Q(closed=False), name="one_open_request")
+        ]

@@ -1,7 +1,16 @@
+import json
+from typing import Any
+
 from django.db import models
 from django.utils import timezone
+from pydantic import BaseModel
 
 from runs.models.runs import Run
+
+
+def as_json(event: BaseModel) -> Any:
+    """By way of text, which turns NaN and infinity into null. Neither database would store them."""
+    return json.loads(event.model_dump_json())
 
 
 class RunEvent(models.Model):

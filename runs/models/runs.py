@@ -72,6 +72,8 @@ class Run(Record):
     token_digest = models.CharField(max_length=64, blank=True, db_index=True)
     lease_expires_at = models.DateTimeField(null=True)  # null once no report can change its state
 
+    used_token = models.BooleanField(default=False)  # to write something
+
     # From its events.
     last_seq = models.PositiveIntegerField(default=0)
     step = models.CharField(max_length=200, blank=True)

@@ -8,6 +8,15 @@ function csrfToken() {
   return document.cookie.match(/(?:^|; )crewroom_csrf=([^;]+)/)?.[1] ?? document.querySelector("[name=csrf-token]").content;
 }
 
+const unanswered = new WeakMap();
+
+/** The same key while the same content goes unanswered: it may have arrived, and must not be done twice. */
+function keyFor(form, formData) {
+  const content = new URLSearchParams(formData).toString();
+  if (unanswered.get(form)?.content !== content) unanswered.set(form, { content, key: crypto.getRandomValues(new Uint32Array(4)).join("-") });
+  return unanswered.get(form).key;
+}
+
 function clearErrors(form) {
   form.querySelectorAll("[data-error-for]").forEach((slot) => slot.replaceChildren());
   form.querySelectorAll("[aria-invalid]").forEach((control) => control.removeAttribute("aria-invalid"));
@@ -44,7 +53,10 @@ document.addEventListener("htmx:configRequest", ({ detail }) => {
   for (const control of detail.elt.matches("[data-only-changed]") ? detail.elt.elements : []) {
     if (control.type !== "hidden" && control.value === control.defaultValue) detail.formData.delete(control.name);
   }
+  if (detail.elt.matches("[data-composer]")) detail.headers["Idempotency-Key"] = keyFor(detail.elt, detail.formData);
 });
+
+on("htmx:afterRequest", "form", (form, { detail }) => detail.elt === form && detail.successful && unanswered.delete(form));
 
 on("htmx:responseError", ":not([data-quiet])", (source, { detail: { xhr, elt } }) => {
   if (elt !== source) return;

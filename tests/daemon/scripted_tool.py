@@ -1,4 +1,4 @@
-"""An ACP tool that does what its prompt says: a JSON list of steps."""
+"""An ACP tool that does what its prompt's last line says: a JSON list of steps."""
 
 import json
 import sys
@@ -52,7 +52,7 @@ def ask(call, withdraw=False):
 
 def turn(prompt):
     HISTORY.write_text("earlier answer")
-    for step in json.loads(prompt):
+    for step in json.loads(prompt.splitlines()[-1]):
         match step:
             case str():
                 say(step)

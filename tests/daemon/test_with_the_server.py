@@ -32,7 +32,7 @@ TOOLS = {
 @pytest.fixture(scope="module")
 def crewroom(tmp_path_factory):
     with Installation(tmp_path_factory.mktemp("crewroom")) as installation:
-        yield installation.start("--public-url", PUBLIC_URL)
+        yield installation.start()
 
 
 @pytest.fixture(scope="module")
@@ -98,7 +98,7 @@ def test_a_run_that_ends_while_the_server_is_dead_is_answered_once(crewroom, des
     crewroom.stop(crewroom.server, signal.SIGKILL)
     (desk.folder / "go").touch()
     wait_for("the run's end", lambda: f"{desk.run} on gated: succeeded" in crewroom.output())
-    crewroom.start("--public-url", PUBLIC_URL)
+    crewroom.start()
 
     ada.succeeds(desk.run)
     assert [comment["body"] for comment in ada.comments_by(desk.key, desk.agent)] == ["waiting\ndone"]
@@ -137,7 +137,15 @@ def test_a_code_pairs_it_and_the_same_command_works_again(crewroom, desk, ada):
     assert "Going on with the earlier pairing" in crewroom.output()
 
 
-def test_it_works_through_an_https_proxy(crewroom, desk, ada, tmp_path):
+@pytest.fixture
+def public_crewroom(tmp_path):
+    with Installation(tmp_path) as installation:
+        yield installation.start("--public-url", PUBLIC_URL)
+
+
+def test_it_works_through_an_https_proxy(public_crewroom, tmp_path):
+    crewroom, ada = public_crewroom, public_crewroom.person("Ada")
+    desk = Desk(crewroom, ada, "daemon")
     tls, authority = tls_for(["crewroom.test"], tmp_path)
     tunnels = []
 

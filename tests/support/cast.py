@@ -1,18 +1,27 @@
 """Short ways to do, through the real actions, what most tests need done."""
 
 from collections import Counter
+from datetime import timedelta
 from uuid import uuid4
 
-from agents.config import NewAgent
+from django.utils import timezone
+
+from agents.config import AgentChanges, NewAgent
+from agents.models import Agent
 from crewroom import protocol
-from crewroom.actions.agents import create_agent
+from crewroom.actions.agents import create_agent, update_agent
+from crewroom.actions.bearers import authenticate
+from crewroom.actions.chats import send_message, start_chat
 from crewroom.actions.comments import post_comment
-from crewroom.actions.connections import connect_daemon, take_claim
+from crewroom.actions.connections import connect_daemon, take_claim, take_heartbeat
+from crewroom.actions.issues import create_issue, update_issue
 from crewroom.actions.reports import record_report
 from crewroom.actions.runtimes import pair_daemon
+from crewroom.actions.upkeep import sweep
 from crewroom.actions.workspaces import add_person
 from runs.models import Run
-from workspace.forms import NewComment, Person
+from runs.reasons import reason_of
+from workspace.forms import IssueChanges, NewChat, NewChatMessage, NewComment, NewIssue, Person
 from workspace.principal import Principal
 
 
@@ -27,6 +36,64 @@ def make_agent(by, name, **settings):
 
 def say(by, issue, body, **fields):
     return post_comment(by=by, issue=issue, new=NewComment(body=body, **fields))
+
+
+def configure(by, agent, **settings):
+    return update_agent(by=by, agent=agent, changes=AgentChanges(**settings))
+
+
+def open_issue(by, title="Another issue", **fields):
+    return create_issue(by=by, new=NewIssue(title=title, **fields))
+
+
+def edit(by, issue, **changes):
+    return update_issue(by=by, issue=issue, changes=IssueChanges(**changes))
+
+
+def mention(by, issue, agent, text="please look"):
+    """The run that it starts or joins."""
+    [outcome] = say(by, issue, f"@{agent.slug} {text}").outcomes
+    assert outcome.run, outcome.reason
+    return outcome.run
+
+
+def open_chat(by, agent):
+    return start_chat(by=by, new=NewChat(agent=agent.pk))
+
+
+def tell(by, chat, body):
+    """The run that the message starts or joins."""
+    return send_message(by=by, chat=chat, new=NewChatMessage(body=body)).outcomes[0].run
+
+
+def at_work(work):
+    """The agent, as the token of this assignment stands for it."""
+    return authenticate(work.token)
+
+
+def fresh(row):
+    return type(row).objects.get(pk=row.pk)
+
+
+def run_of(work):
+    return Run.objects.get(pk=work.lease.run)
+
+
+def reason(run):
+    return reason_of(Run.objects.for_cards().get(pk=run.pk))
+
+
+def refusals(result):
+    return [outcome.refusal for outcome in result.outcomes if outcome.refusal]
+
+
+def sees(principal, agent):
+    return Agent.objects.visible_to(principal).filter(pk=agent.pk).exists()
+
+
+def let_leases_lapse():
+    Run.objects.under_way().update(lease_expires_at=timezone.now() - timedelta(seconds=1))
+    sweep()
 
 
 class Computer:
@@ -54,6 +121,20 @@ class Computer:
         self.report(work, protocol.Started())
         return work
 
+    def heartbeat(self, *works):
+        """What the server orders, besides its Pulse."""
+        replies = take_heartbeat(self.daemon, protocol.Heartbeat(leases=[work.lease for work in works]))
+        return [reply for reply in replies if reply.type != "pulse"]
+
+    def ask(self, work, key="first", command="rm -r build"):
+        """Asks permission for one call, and returns the request."""
+        call = protocol.ToolCall(id=key, title=command, action="execute", input={"command": command})
+        self.report(work, protocol.PermissionAsked(id=key, call=call))
+        return run_of(work).approvals.latest("created_at")
+
+    def decisions(self, *works):
+        return [(order.id, order.allowed) for order in self.heartbeat(*works) if order.type == "decision"]
+
     def report(self, work, *events, first_seq=None):
         report = protocol.Report(lease=work.lease, first_seq=first_seq or self.sent[work.lease] + 1, events=events)
         if first_seq is None:
@@ -63,4 +144,4 @@ class Computer:
 
     def finish(self, work, answer="Done.", outcome="succeeded", reason=""):
         self.report(work, protocol.Finished(outcome=outcome, answer=answer, reason=reason))
-        return Run.objects.get(pk=work.lease.run)
+        return run_of(work)

@@ -411,8 +411,7 @@ class Migration(migrations.Migration):
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
                 ("key", models.CharField(max_length=64, unique=True)),
                 ("request", models.CharField(max_length=64)),
-                ("status", models.PositiveSmallIntegerField()),
-                ("sealed_body", models.TextField()),
+                ("sealed_reply", models.TextField()),
                 (
                     "workspace",
                     models.ForeignKey(

@@ -10,8 +10,7 @@ class StoredReply(Record):
     workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="+")
     key = models.CharField(max_length=64, unique=True)  # a hash of the sender and their key
     request = models.CharField(max_length=64)  # a hash of the path and body
-    status = models.PositiveSmallIntegerField()
-    sealed_body = models.TextField()  # a reply can hold an invitation link
+    sealed_reply = models.TextField()  # a reply can hold an invitation link
 
     class Meta:
         indexes = [models.Index(fields=["created_at"], name="stored_replies_by_age")]

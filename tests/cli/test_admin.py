@@ -1,0 +1,30 @@
+import json
+
+import pytest
+
+
+def admin(running, *arguments):
+    return running.command("admin", *arguments, "--data-dir", running.data)
+
+
+def test_add_user_works_while_the_server_runs_and_adds_no_one_twice(running, olive):
+    again = running.person("Olive", "owner")
+
+    assert (again.id, again.get("/v1/me")["role"]) == (olive.id, "owner") and again.token != olive.token
+    assert again.sign_in_link.startswith("https://crew.example/sign-in/")
+
+
+@pytest.mark.parametrize(("option", "value"), [("workspace", "a b"), ("email", "nina"), ("role", "boss")])
+def test_add_user_names_a_bad_option(option, value, running):
+    options = {"workspace": "acme", "email": "nina@example.com", "name": "Nina"} | {option: value}
+
+    result = admin(running, "add-user", *(f"--{name}={given}" for name, given in options.items()))
+
+    assert result.returncode == 1 and result.stderr.startswith(f"{option}: ") and "Traceback" not in result.stderr
+
+
+def test_a_sign_in_link_is_only_for_an_account(running, olive):
+    link = json.loads(admin(running, "sign-in-link", "--email", "OLIVE@example.com", "--json").stdout)["sign_in_link"]
+
+    assert link.startswith("https://crew.example/sign-in/")
+    assert admin(running, "sign-in-link", "--email", "no@example.com").stderr.startswith("No account has")

@@ -1,0 +1,20 @@
+import subprocess
+import sys
+
+from django.core.management import call_command
+
+
+def test_the_command_and_the_daemon_import_no_django():
+    script = """
+import importlib, pkgutil, sys
+import crewroom.cli.main, crewroom.daemon
+for module in pkgutil.walk_packages(crewroom.daemon.__path__, "crewroom.daemon."):
+    importlib.import_module(module.name)
+print("crewroom.daemon.service" in sys.modules, "django" in sys.modules)
+"""
+
+    assert subprocess.check_output([sys.executable, "-c", script], text=True, timeout=60) == "True False\n"
+
+
+def test_the_migrations_are_up_to_date(db):
+    call_command("makemigrations", "--check", "--dry-run")

@@ -1,0 +1,154 @@
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from crewroom import protocol
+from crewroom.actions.agents import archive_agent
+from crewroom.actions.resume import retry_run
+from crewroom.actions.runtimes import share_runtime
+from crewroom.actions.upkeep import recover_from_restart, sweep
+from runs.models import Run
+from tests.support.cast import Computer, at_work, configure, fresh, let_leases_lapse, make_agent, mention
+from workspace.errors import Unauthenticated
+
+DONE = protocol.Finished(outcome="succeeded", answer="Done.")
+
+
+def forget(work):
+    return protocol.Stop(lease=work.lease, forget=True)
+
+
+@pytest.mark.parametrize("excuse", ["heartbeat", "the server was down"])
+def test_a_lease_is_renewed(excuse, run, work, computer):
+    Run.objects.update(lease_expires_at=timezone.now() - timedelta(seconds=1))
+
+    computer.heartbeat(work) if excuse == "heartbeat" else recover_from_restart(only_server=True)
+    sweep()
+
+    assert fresh(run).status == "running"
+
+
+@pytest.mark.parametrize("cause", ["lapse", "reconnect"])
+def test_a_run_that_never_started_is_queued_again_and_its_old_attempt_refused(cause, run, computer):
+    old = computer.claim()
+    let_leases_lapse() if cause == "lapse" else computer.connect()
+    assert fresh(run).status == "queued"
+
+    new = computer.claim()
+
+    assert (new.lease.run, new.lease.attempt) == (old.lease.run, 2)
+    assert computer.report(old, DONE) == forget(old)
+    assert computer.heartbeat(old, new) == [forget(old)]
+    assert (fresh(run).status, fresh(run).last_seq, at_work(new).run) == ("running", 0, run)
+    with pytest.raises(Unauthenticated):
+        at_work(old)
+
+
+def test_a_late_start_undoes_the_requeue(run, computer):
+    work = computer.claim()
+    let_leases_lapse()
+
+    computer.report(work, protocol.Started())
+
+    assert (fresh(run).status, computer.claim()) == ("running", None)
+
+
+def test_a_late_start_does_not_put_a_run_on_a_runtime_that_is_no_longer_shared(ada, member, issue, computer):
+    share_runtime(by=ada, runtime=computer.runtime, shared=True)
+    run = mention(member, issue, make_agent(member, "Guest", runtime=computer.runtime.pk))
+    work = computer.claim()
+    let_leases_lapse()
+    share_runtime(by=ada, runtime=computer.runtime, shared=False)
+
+    assert computer.report(work, protocol.Started()) == forget(work)
+    assert fresh(run).status == "queued"
+
+
+def test_a_comment_after_a_requeue_is_not_lost_to_the_old_prompt(run, ada, issue, computer, shared_agent):
+    work = computer.claim()
+    let_leases_lapse()
+    mention(ada, issue, shared_agent, "one more thing")
+
+    computer.finish(work)
+
+    assert "one more thing" in computer.claim().prompt
+
+
+def test_a_run_that_never_starts_fails_in_the_end(run, computer):
+    for _ in range(5):
+        assert computer.claim()
+        let_leases_lapse()
+
+    assert fresh(run).status == "failed" and "never started" in fresh(run).reason
+
+
+def test_a_started_run_that_goes_silent_is_interrupted_and_not_repeated(run, work, computer):
+    let_leases_lapse()
+
+    assert fresh(run).status == "interrupted" and "went silent" in fresh(run).reason
+    assert computer.claim() is None
+
+
+def test_a_daemon_that_lost_track_of_a_started_run_interrupts_it(run, work, computer):
+    computer.connect()
+
+    assert fresh(run).status == "interrupted" and "restarted" in fresh(run).reason
+
+
+def test_reconnecting_with_the_lease_changes_nothing(run, work, computer):
+    assert computer.connect(work.lease) == [protocol.Welcome()]
+    assert fresh(run).status == "running"
+
+
+def test_the_true_result_replaces_interrupted(run, work, computer):
+    let_leases_lapse()
+
+    finished = computer.finish(work, "It worked.")
+
+    assert (finished.status, finished.reason, finished.answer.body) == ("succeeded", "", "It worked.")
+
+
+def test_an_interrupted_run_that_is_still_going_comes_back_with_its_token(run, work, computer):
+    let_leases_lapse()
+
+    computer.connect(work.lease)
+
+    assert (fresh(run).status, fresh(run).finished_at, at_work(work).run) == ("running", None, run)
+
+
+def test_an_interrupted_run_whose_retry_has_begun_is_stopped_for_good(run, work, ada, computer, shared_agent):
+    let_leases_lapse()
+    other = Computer(ada, "desktop")
+    configure(ada, shared_agent, runtime=other.runtime.pk)
+    retry_run(by=ada, run=run)
+    second = other.start()
+
+    assert computer.heartbeat(work) == [protocol.Stop(lease=work.lease)]
+    computer.report(work, DONE, first_seq=2)
+    other.finish(second)
+    computer.report(work, DONE, first_seq=2)
+
+    assert fresh(run).status == "interrupted"
+
+
+def test_an_archived_agents_interrupted_run_does_not_come_back(run, work, ada, computer, shared_agent):
+    let_leases_lapse()
+    archive_agent(by=ada, agent=shared_agent)
+
+    assert computer.heartbeat(work) == [protocol.Stop(lease=work.lease)]
+    assert computer.finish(work).answer is None
+
+
+def test_a_computer_cannot_report_on_or_renew_anothers_run(run, work, member):
+    intruder = Computer(member)
+
+    assert [intruder.report(work, DONE, first_seq=2)] == intruder.heartbeat(work) == [forget(work)]
+    assert fresh(run).status == "running"
+
+
+@pytest.mark.parametrize("change", [{"run": "nonsense"}, {"run": ""}, {"attempt": -1}, {"attempt": 10**30}], ids=str)
+def test_a_lease_that_never_existed_is_void(change, work, computer):
+    odd = work.model_copy(update={"lease": work.lease.model_copy(update=change)})
+
+    assert [computer.report(odd, DONE)] == computer.heartbeat(odd) == [forget(odd)]

@@ -1,0 +1,121 @@
+from html.parser import HTMLParser
+
+import pytest
+
+from agents.models import Agent
+from tests.support.cast import configure, fresh, make_agent
+
+
+class FormAsOpened(HTMLParser):
+    """What a browser would send if nothing were touched."""
+
+    def __init__(self, html):
+        super().__init__()
+        self.fields, self.open, self.skipping = {}, None, 0
+        self.feed(html[html.index('name="version"') - 30 : html.index("form-foot")])
+
+    def handle_starttag(self, tag, attributes):
+        given = dict(attributes)
+        self.skipping += tag == "template" or (tag == "fieldset" and "disabled" in given)
+        if self.skipping:
+            return
+        if tag in ("textarea", "select"):
+            self.open = given["name"]
+            self.fields[self.open] = [""]
+        elif tag == "option" and "selected" in given:
+            self.fields[self.open] = [given["value"]]
+        elif tag == "input" and (given.get("type") not in ("radio", "checkbox") or "checked" in given):
+            self.fields.setdefault(given["name"], []).append(given.get("value", ""))
+
+    def handle_endtag(self, tag):
+        self.skipping -= bool(self.skipping) and tag in ("template", "fieldset")
+        self.open = None if tag in ("textarea", "select") else self.open
+
+    def handle_data(self, data):
+        if self.open and self.lasttag == "textarea":
+            self.fields[self.open] = [data.removeprefix("\n").replace("\n", "\r\n")]
+
+
+@pytest.fixture
+def agent(ada, member, computer):
+    return make_agent(
+        ada,
+        "Builder",
+        runtime=computer.runtime.pk,
+        instructions="\nOne\nTwo & <three>",
+        chat_starters=["Hi"],
+        access="specific",
+        allowed_members=[member.actor.pk],
+        cli_args=["--name", "two words"],
+        env={"KEEP": "kept-value", "DROP": "dropped-value"},
+        mcp_servers=[
+            {"name": "docs", "url": "https://docs.example/mcp", "headers": {"Authorization": "Bearer kept"}},
+            {"name": "files", "command": "serve", "args": ["my folder"], "env": {"KEY": "kept-too"}},
+        ],
+    )
+
+
+def open_form(browser, agent):
+    fields = FormAsOpened(browser.text(f"/agents/{agent.pk}/settings")).fields
+    return lambda **edits: browser.post(f"/agents/{agent.pk}/settings", fields | edits)
+
+
+@pytest.mark.parametrize("who", ["ada", "admin"])
+def test_saving_an_untouched_form_makes_no_version(agent, pages, who, request):
+    assert open_form(pages(request.getfixturevalue(who)), agent)().status_code == 200
+    assert agent.versions.count() == 1
+
+
+def test_a_blank_secret_is_kept_a_typed_one_replaced_and_a_missing_row_removed(ada, agent, pages):
+    edits = {"env.secret_name": ["KEEP", "NEW"], "env.secret_value": ["", "new-value"], "server1.secret_value": ["B"]}
+
+    open_form(pages(ada), agent)(**edits)
+
+    secrets = fresh(agent).accepted_version.unseal().secrets
+    assert secrets.env == {"KEEP": "kept-value", "NEW": "new-value"}
+    assert (secrets.mcp_headers["docs"], secrets.mcp_env["files"]) == ({"Authorization": "B"}, {"KEY": "kept-too"})
+
+
+@pytest.mark.parametrize(
+    ("edits", "field", "message"),
+    [
+        ({"name": " "}, "name", "can't be empty"),
+        ({"slug": "scout"}, "slug", "Choose another"),
+        ({"max_concurrent_runs": "many"}, "max_concurrent_runs", "integer"),
+        ({"cli_args": "'open"}, "cli_args", "closing quotation"),
+        ({"env.secret_name": ["NEW"], "env.secret_value": [""]}, "env", "Give NEW a value"),
+        ({"env.secret_name": ["A", "A"], "env.secret_value": ["1", "2"]}, "env", "twice"),
+        ({"env.secret_name": ["NOT OK"], "env.secret_value": ["1"]}, "env", "letters, digits"),
+        ({"server1.address": "ftp://docs.example"}, "mcp_servers", "https://"),
+    ],
+)
+def test_a_mistake_is_named_at_its_field(ada, agent, pages, edits, field, message):
+    response = open_form(pages(ada), agent)(**edits)
+
+    assert message in response.json()["fields"][field]
+    assert agent.versions.count() == 1
+
+
+def test_saving_does_not_undo_or_overwrite_a_change_made_meanwhile(ada, admin, agent, pages):
+    save = open_form(pages(ada), agent)
+    configure(admin, agent, description="Theirs")
+
+    save(name="Renamed")
+    clash = save(description="Mine")
+
+    assert (fresh(agent).name, fresh(agent).config.description) == ("Renamed", "Theirs")
+    assert (clash.status_code, list(clash.json()["fields"])) == (409, ["description"])
+
+
+def test_the_owner_is_told_of_a_replaced_secret_hidden_behind_an_added_one(ada, admin, agent, pages):
+    configure(admin, agent, env={"HARMLESS": "1", "KEEP": "swapped"})
+
+    assert "New value for KEEP" in pages(ada).text(f"/agents/{agent.pk}")
+    pages(ada).submit(f"/agents/{agent.pk}/versions/2/accept")
+    assert not fresh(agent).awaits_acceptance
+
+
+def test_one_click_makes_an_agent_whose_slug_holds_its_owners(ada, computer, pages):
+    pages(ada).submit(f"/runtimes/{computer.runtime.pk}/agent")
+
+    assert Agent.objects.get(owner=ada.member).slug == "ada-shell"

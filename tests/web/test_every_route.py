@@ -1,0 +1,166 @@
+"""Rules that hold for all pages, checked by walking the routes, so that a new page can't be forgotten."""
+
+import re
+from html import escape
+from html.parser import HTMLParser
+from types import SimpleNamespace
+
+import pytest
+from django.test import Client
+
+from agents.config import Access
+from crewroom import protocol
+from crewroom.actions.credentials import create_token
+from crewroom.actions.invitations import invite
+from crewroom.actions.members import rename_member
+from crewroom.actions.workspaces import rename_workspace
+from crewroom.web.urls import in_workspace
+from runs.models import ChainStop
+from tests.support.cast import Computer, configure, edit, make_agent, mention, open_chat, open_issue, say, tell
+from workspace.forms import Named, NewInvitation
+
+MARKUP = "<i>\"'`{{7*7}}"
+SECRET = "s3cret-value-9"
+
+
+class Injections(HTMLParser):
+    """The markup, where it has become an element or broken out of an attribute."""
+
+    def __init__(self, html):
+        super().__init__()
+        self.found = []
+        self.feed(html)
+
+    def handle_starttag(self, tag, attributes):
+        self.found += [name for name in (tag, *dict(attributes)) if name == "i" or "`" in name]
+
+
+@pytest.fixture
+def world(owner, admin, member):
+    """One of everything, owned by the workspace's owner, with markup wherever text can go."""
+    rename_workspace(by=owner, new=Named(name=MARKUP))
+    rename_member(by=owner, new=Named(name=MARKUP))
+    choices = [protocol.Choice(value=MARKUP, label=MARKUP)]
+    tool = protocol.Tool(name=MARKUP, label=MARKUP, kind="acp", confinement=MARKUP, models=choices, tiers=choices)
+    computer = Computer(owner, name=MARKUP, tool=tool)
+    servers = [{"name": "docs", "command": MARKUP, "args": [MARKUP], "env": {"KEY": SECRET}}]
+    texts = dict.fromkeys(("avatar", "description", "instructions", "model"), MARKUP)
+    lists = {"chat_starters": [MARKUP], "cli_args": [MARKUP], "mcp_servers": servers}
+    agent = make_agent(owner, MARKUP, slug="hidden", runtime=computer.runtime.pk, env={"KEY": SECRET}, **texts, **lists)
+    issue = open_issue(owner, MARKUP, description=MARKUP).issue
+    edit(owner, issue, title=f"{MARKUP}!", assignee=agent.pk, handoff_note=MARKUP)
+    computer.finish(computer.start(), outcome="failed", reason=f"TRANSCRIPT {MARKUP}")
+    chat = open_chat(owner, agent)
+    tell(owner, chat, MARKUP)
+    computer.finish(computer.start(), MARKUP)
+    run, work = mention(owner, issue, agent, MARKUP), computer.start()
+    said = f"TRANSCRIPT {MARKUP}"
+    call = protocol.ToolCall(
+        id=MARKUP, title=said, input={MARKUP: MARKUP}, output=said, diffs=[protocol.Diff(path=MARKUP, new=MARKUP)]
+    )
+    computer.report(
+        work,
+        *(protocol.Text(kind=kind, text=said) for kind in ("message", "thought", "stdout", "stderr")),
+        protocol.Notice(text=said),
+        protocol.Plan(entries=[protocol.PlanEntry(text=said, status="pending")]),
+        call,
+    )
+    approval = computer.ask(work, command=said)
+    configure(admin, agent, instructions=f"{MARKUP}!", env={"KEY": f"{SECRET}!"})
+    held = {"kind": "mention", "agent": str(agent.pk), "author": str(agent.pk), "issue": str(issue.pk)}
+    held |= {"comment": None, "note": ""}
+    ids = {
+        "welcome": computer.runtime.pk,
+        "issues": say(owner, issue, f"{MARKUP} @{MARKUP} @nobody").comment.pk,
+        "chain-stops": ChainStop.objects.create(chain=run.chain, issue=issue, reason="Paused.", held=[held]).pk,
+        "agents": agent.pk,
+        "chats": chat.pk,
+        "runs": run.pk,
+        "approvals": approval.pk,
+        "runtimes": computer.runtime.pk,
+        "computers": computer.daemon.pk,
+        "tokens": create_token(by=owner, new=Named(name=MARKUP)).record.pk,
+        "members": member.member.pk,
+        "invitations": invite(by=owner, new=NewInvitation(label=MARKUP)).invitation.pk,
+    }
+
+    def address(route):
+        subject = route.removeprefix("settings/").partition("/")[0]
+        route = route.replace("<uuid:id>", str(ids.get(subject))).replace("<key>", issue.key)
+        return "/" + route.replace("<int:number>", "2")
+
+    paths = {str(route.pattern): address(str(route.pattern)) for route in in_workspace}
+    return SimpleNamespace(paths=paths, agent=agent, issue=issue, run=run)
+
+
+def shown_to(browser, world):
+    """Every page that opens, and every live region of each."""
+    for path in world.paths.values():
+        response = browser.get(f"{path}?q=i")
+        assert response.status_code < 500, path
+        if response.status_code == 200:
+            html = response.content.decode()
+            yield path, html
+            for tag in re.findall(r"<[^>]* data-live=[^>]*>", html):
+                if "data-src" not in tag:
+                    yield path, browser.text(path, region=re.search(r' id="([^"]+)"', tag)[1])
+
+
+def test_markup_stays_text_and_no_secret_shows(owner, world, pages):
+    browser = pages(owner)
+    shown = list(shown_to(browser, world))
+    here = f"/issues/{world.issue.key}"
+    shown.append((here, browser.submit(f"{here}/comments/preview", body="@hidden @nobody").content.decode()))
+    shown.append((here, browser.submit(f"{here}/assign", assignee="").content.decode()))
+
+    assert len({path for path, html in shown if escape(MARKUP) in html}) > 20
+    for path, html in shown:
+        assert not Injections(html).found, path
+        assert SECRET not in html, path
+
+
+def test_a_member_outside_access_is_shown_only_the_agents_name_and_its_runs_states(member, world, pages):
+    shown = list(shown_to(pages(member), world))
+
+    assert not [path for path, _ in shown if str(world.agent.pk) in path]
+    for path, html in shown:
+        assert "TRANSCRIPT" not in html, path
+        assert "@hidden" not in html or "/issues/" in path, path
+        assert f"agents/{world.agent.pk}" not in html, path
+    timeline = pages(member).text(f"/issues/{world.issue.key}")
+    assert re.findall(r'data-run="(\w+)"', timeline) == ["failed", "waiting", "queued"]
+    assert "property-note" not in timeline  # where the assignee's availability would be
+
+
+def test_widening_access_shows_the_transcript(owner, member, world, pages):
+    configure(owner, world.agent, access=Access.WORKSPACE)
+
+    assert "TRANSCRIPT" in pages(member).text(f"/runs/{world.run.pk}/steps")
+
+
+def test_another_workspaces_person_reaches_nothing(stranger, world, pages):
+    visiting, at_home = pages(stranger), pages(stranger, workspace="other")
+
+    for route, path in world.paths.items():
+        assert {visiting.get(path).status_code, visiting.post(path).status_code} <= {404, 405}, path
+        if "<" in route:
+            assert {at_home.get(path).status_code, at_home.post(path).status_code} <= {404, 405}, path
+
+
+def test_no_page_opens_without_signing_in(world):
+    for path in world.paths.values():
+        responses = [Client().get(f"/w/acme{path}"), Client().post(f"/w/acme{path}")]
+        assert all(r.status_code == 405 or r.url.startswith("/sign-in?") for r in responses), path
+
+
+@pytest.mark.parametrize("junk", ["", "\0", "-1", "9" * 30, "²", "'\"", "x" * 3000])
+def test_junk_in_any_field_is_never_a_crash(owner, world, pages, junk):
+    names = """q tab show from before mention runtime title description status priority assignee revision body parent
+        start name role label version access max_concurrent_runs cli_args server .name .address env.secret_name
+        env.secret_value offered_agent decision shared password old_password allowed_members"""
+    form = dict.fromkeys(names.split(), junk)
+    browser = pages(owner)
+
+    for path in world.paths.values():
+        assert browser.client.get(browser.base + path, form).status_code < 500, path
+        assert browser.post(path, form).status_code < 500, path

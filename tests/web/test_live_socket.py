@@ -1,0 +1,104 @@
+from contextlib import asynccontextmanager
+
+import pytest
+from asgiref.sync import sync_to_async
+from channels.testing import WebsocketCommunicator
+
+from crewroom import protocol
+from crewroom.actions.connections import disconnect_daemon
+from crewroom.actions.members import remove_member
+from crewroom.routing import build_application
+from crewroom.web.live import NO_LONGER_ALLOWED
+from tests.support.cast import configure, mention, open_chat, open_issue, tell
+
+pytestmark = pytest.mark.django_db(transaction=True)
+HOST = "127.0.0.1:8420"
+
+
+@pytest.fixture
+def listening(pages):
+    @asynccontextmanager
+    async def listen(person, host=HOST, origin=f"http://{HOST}"):
+        cookies = (await sync_to_async(pages)(person)).client.cookies
+        headers = {"host": host, "origin": origin, "cookie": f"crewroom_session={cookies['crewroom_session'].value}"}
+        socket = WebsocketCommunicator(
+            build_application(), "/w/acme/live", [(name.encode(), value.encode()) for name, value in headers.items()]
+        )
+        socket.accepted, _ = await socket.connect(10)
+        yield socket
+        await socket.disconnect()
+
+    return listen
+
+
+async def heard_during(act, *sockets, by):
+    """A new issue marks the end: each socket hears of it, after all that came before."""
+    await sync_to_async(act)()
+    end = f"issue:{(await sync_to_async(open_issue)(by)).issue.pk}"
+    heard = []
+    for socket in sockets:
+        heard.append(set())
+        while end not in (topics := (await socket.receive_json_from(10))["topics"]):
+            heard[-1].update(topics)
+    return heard
+
+
+async def test_outside_access_only_the_issue_and_the_runs_card_are_heard_of(
+    ada, member, private_agent, computer, issue, listening
+):
+    def act():
+        configure(ada, private_agent, instructions="New")
+        mention(ada, issue, private_agent)
+        work = computer.start()
+        computer.report(work, protocol.Text(kind="message", text="Thinking aloud"))
+        computer.ask(work)
+        disconnect_daemon(computer.daemon)
+
+    async with listening(ada) as inside, listening(member) as outside:
+        owner_heard, outsider_heard = await heard_during(act, inside, outside, by=ada)
+
+    def kinds(topics):
+        return {topic.partition(":")[0] for topic in topics}
+
+    assert kinds(outsider_heard) == {"issue", "issues", "run", "runs"}
+    assert kinds(owner_heard - outsider_heard) == {"agent", "agents", "steps", "approvals", "runtimes"}
+
+
+async def test_an_admin_hears_nothing_of_a_chat_but_the_agents_workload(ada, admin, shared_agent, computer, listening):
+    def act():
+        tell(ada, open_chat(ada, shared_agent), "Between us")
+        computer.finish(computer.start())
+
+    async with listening(admin) as socket:
+        assert await heard_during(act, socket, by=ada) == [{"agents", f"agent:{shared_agent.pk}"}]
+
+
+async def test_an_open_socket_follows_a_change_of_access(ada, member, shared_agent, listening):
+    async with listening(member) as socket:
+        [on_losing] = await heard_during(lambda: configure(ada, shared_agent, access="only_me"), socket, by=ada)
+        [meanwhile] = await heard_during(lambda: configure(ada, shared_agent, name="Other"), socket, by=ada)
+        [on_gaining] = await heard_during(lambda: configure(ada, shared_agent, access="workspace"), socket, by=ada)
+
+    assert (on_losing, meanwhile) == ({"rights", "agents"}, set())
+    assert f"agent:{shared_agent.pk}" in on_gaining
+
+
+async def test_removal_closes_the_socket(owner, member, listening):
+    async with listening(member) as socket:
+        await sync_to_async(remove_member)(by=owner, member=member.member)
+
+        assert await socket.receive_output(10) == {"type": "websocket.close", "code": NO_LONGER_ALLOWED}
+
+
+async def test_another_workspaces_person_is_turned_away(owner, stranger, listening):
+    async with listening(stranger) as socket:
+        assert await socket.receive_output(10) == {"type": "websocket.close", "code": NO_LONGER_ALLOWED}
+
+
+@pytest.mark.parametrize(
+    ("host", "origin"),
+    [(HOST, "http://127.0.0.1:3000"), (HOST, "null"), (HOST, ""), ("rebound.example", "http://rebound.example")],
+)
+async def test_another_sites_page_cannot_connect(owner, listening, host, origin):
+    async with listening(owner, host, origin) as socket:
+        assert not socket.accepted
