@@ -22,10 +22,10 @@ test-services: .venv/installed-dev
 	tests/support/with-services $(BIN)/pytest -n auto -m "not browser and not coding_tools" $(ARGS)
 
 test-browser: .venv/installed-dev
-	$(BIN)/pytest -m browser $(ARGS)
+	$(BIN)/pytest -n auto -m browser $(ARGS)
 
 test-coding-tools: .venv/installed-dev
-	tests/support/with-coding-tools $(BIN)/pytest -m coding_tools $(ARGS)
+	tests/support/with-coding-tools $(BIN)/pytest -n auto -m coding_tools $(ARGS)
 
 test-all: test test-services test-browser test-coding-tools
 

@@ -42,7 +42,7 @@ def terms_of(text: str) -> dict[str, str]:
             part = "".join(characters)
             if unspaced:
                 terms.update({first + second: first + second for first, second in pairwise(part)})
-            elif 2 < len(part) <= MAX_WORD and part not in _COMMON_WORDS:
+            elif 2 < len(part) <= MAX_WORD and part.strip("0") and part not in _COMMON_WORDS:
                 terms.setdefault(_ENDING.sub("", part), part)
     return terms
 

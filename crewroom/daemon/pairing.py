@@ -1,6 +1,7 @@
 """Trades a person's API token or a pairing code for the daemon's own token."""
 
 import logging
+import ssl
 
 import httpx2
 
@@ -57,6 +58,7 @@ def pair(url: str, machine_key: str, *, name: str, code: str, token: str) -> Pai
             headers={} if code else {"Authorization": f"Bearer {token}"},
             timeout=20,
             trust_env=not is_loopback(url),
+            verify=ssl.create_default_context(),  # as the socket does, and whatever `trust_env` says
         )
     except (httpx2.HTTPError, httpx2.InvalidURL) as error:
         raise Unreachable(f"Can't reach {url}: {error}. Check the address and that the server is running.") from None

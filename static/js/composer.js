@@ -51,7 +51,7 @@ whenShown("[data-has-draft]", (prompt) => {
 on("keydown", "form[data-composer]", (form, event) => {
   if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
   event.preventDefault();
-  form.requestSubmit(form.querySelector("[type=submit]"));
+  form.querySelector("[type=submit]").click(); // htmx sends the value of the button last clicked
 });
 
 // Before htmx follows a redirect or swaps anything.

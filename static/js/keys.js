@@ -27,7 +27,8 @@ document.addEventListener("keydown", (event) => {
   }
   if (!key || event.ctrlKey || event.metaKey || event.altKey) return;
   if (document.querySelector("dialog[open], .menu:popover-open")) return;
-  if (event.target.closest("input, textarea, select")) return key === "escape" && !event.defaultPrevented && event.target.blur();
+  // A field in a menu that has just closed keeps the focus for a moment.
+  if (event.target.closest("input, textarea, select")?.getClientRects().length) return key === "escape" && !event.defaultPrevented && event.target.blur();
   const step = { j: 1, k: -1 }[key];
   // A key held down, or struck twice, must not answer a second request that no one has read.
   const bounced = event.repeat || (key === last.key && event.timeStamp - last.timeStamp < 600);

@@ -7,6 +7,12 @@ pytestmark = pytest.mark.browser
 MARKUP = "<img src=x onerror=alert(1)><b>"
 
 
+def fill_pair(page, name, value):
+    page.keyboard.type(name)
+    page.keyboard.press("Tab")
+    page.keyboard.type(value)
+
+
 def test_a_mistake_in_a_new_issue_is_named_at_its_field_and_keeps_the_rest(team):
     page = team.browser(team.ada, "/issues")
 
@@ -29,11 +35,11 @@ def test_a_mistake_in_an_agent_keeps_all_that_was_typed_and_secrets_never_come_b
     page.get_by_label("Name", exact=True).fill("Builder")
     page.get_by_label("Instructions").fill("Be brief.")
     page.get_by_role("button", name="Add a variable").click()
-    page.keyboard.type("not valid\tSECRET-MARK")
+    fill_pair(page, "not valid", "SECRET-MARK")
     page.get_by_role("button", name="Add a server").click()
-    page.keyboard.type("docs\thttps://docs.example/mcp")
+    fill_pair(page, "docs", "https://docs.example/mcp")
     page.get_by_role("button", name="Add a header").click()
-    page.keyboard.type("Authorization\tBearer SECRET-MARK")
+    fill_pair(page, "Authorization", "Bearer SECRET-MARK")
 
     page.get_by_role("button", name="Create agent").click()
     expect(page.locator('[data-error-for="env"]')).to_be_in_viewport()

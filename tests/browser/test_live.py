@@ -12,7 +12,15 @@ def record_traffic(page):
     """All that reaches the page: socket frames, and the replies to its own requests."""
     frames, replies = [], []
     page.on("websocket", lambda socket: socket.on("framereceived", lambda frame: frames.append(frame)))
-    page.on("requestfinished", lambda request: request.resource_type == "fetch" and replies.append(request))
+
+    def keep(route):
+        if route.request.is_navigation_request():
+            return route.continue_()
+        response = route.fetch()
+        replies.append(response.text())
+        return route.fulfill(response=response)
+
+    page.route("**/w/**", keep)
     return frames, replies
 
 
@@ -25,7 +33,7 @@ def test_steps_stream_in_replay_after_a_reload_and_a_reply_runs_the_agent_again(
     page.keyboard.press("Enter")
     page.keyboard.type("go")
     page.keyboard.press("Control+Enter")
-    expect(page.locator('[data-run="running"] .transcript')).to_have_text("Show earlier stepsfirst step")
+    expect(page.locator('[data-run="running"] .transcript .steps')).to_have_text("first step")
     page.reload()
     expect(page.locator(".transcript pre")).to_have_text("first step")
     team.gate.touch()
@@ -92,7 +100,9 @@ def test_a_member_outside_access_receives_nothing_of_the_agent_but_its_card_and_
     assert all(json.loads(frame).keys() == {"topics"} for frame in frames)
     heard = {topic.partition(":")[0] for frame in frames for topic in json.loads(frame)["topics"]}
     assert heard == {"issue", "issues", "run", "runs"}
-    fetched = " ".join(request.response().text() for request in replies)
+    for page in (ada, milo):
+        page.unroute_all(behavior="wait")
+    fetched = " ".join(replies)
     assert "Private Eye" in fetched
     assert not [word for word in ("-MARK", "first step", "Offline", "property-note") if word in fetched]
 

@@ -23,7 +23,7 @@ def test_an_unticked_agent_does_not_run(team):
     key = team.ada.new_issue()
     page = team.browser(team.ada, f"/issues/{key}")
 
-    page.locator("#composer textarea").fill("@builder @scout")
+    page.locator("#composer textarea").fill("@builder @scout look")
     page.get_by_role("checkbox", name="Scout").uncheck()
     page.locator("#composer textarea").press_sequentially(" and @nobody")
     expect(page.locator(".will-run")).to_contain_text("called @nobody")
