@@ -4,10 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from uuid import UUID
 
 from django.db.models import Q, QuerySet
 
 from agents.models import Agent
+from workspace.errors import Invalid
 from workspace.markdown import find_mentions
 from workspace.mentions import EVERYONE, Names
 from workspace.models import Actor
@@ -23,6 +25,17 @@ def actors_visible_to(principal: Principal) -> QuerySet[Actor]:
     )
 
 
+def assignable(principal: Principal, actor_id: UUID | None, *, field: str) -> Actor | None:
+    if actor_id is None:
+        return None
+    actor = actors_visible_to(principal).select_related("agent").filter(pk=actor_id).first()
+    if actor is None:
+        raise Invalid.at(field, "There is no person or agent with this id.")
+    if actor.is_agent and actor.agent.archived:
+        raise Invalid.at(field, f"{actor.name} is archived. Restore it, or choose someone else.")
+    return actor
+
+
 @dataclass
 class Mentioned:
     actors: dict[str, Actor] = field(default_factory=dict)  # by the folded name that was typed
@@ -36,6 +49,11 @@ class Mentioned:
 
     def for_storage(self) -> dict[str, str]:
         return {name: str(actor.pk) for name, actor in self.actors.items()}
+
+    def stored_over(self, old_mentions: Mapping[str, str], text: str) -> dict[str, str]:
+        """After an edit. Earlier mentions that the editor can't see stay, while the text has them."""
+        folded = fold(text)
+        return {typed: pk for typed, pk in old_mentions.items() if f"@{typed}" in folded} | self.for_storage()
 
 
 class Directory:
@@ -79,6 +97,17 @@ class Directory:
                 unknown[mention.name] = mention.typed
         found.unknown = list(unknown.values())
         return found
+
+    def added_in(self, mentioned: Mentioned, *, old_text: str, old_mentions: Mapping[str, str]) -> Mentioned:
+        """What an edit adds. A name that this editor finds in the old text isn't new, though it meant no one then."""
+        before = self.mentioned_in(old_text)
+        known = {*old_mentions.values(), *before.for_storage().values()}
+        return Mentioned(
+            actors={typed: actor for typed, actor in mentioned.actors.items() if str(actor.pk) not in known},
+            ambiguous={typed: among for typed, among in mentioned.ambiguous.items() if typed not in before.ambiguous},
+            unknown=[typed for typed in mentioned.unknown if typed not in before.unknown],
+            everyone=mentioned.everyone and not before.everyone,
+        )
 
     def labels(self, stored_mentions: Mapping[str, str]) -> dict[str, str]:
         """Today's name for each stored mention that this reader may see, as `markdown.render` takes it."""

@@ -6,6 +6,8 @@ from celery import Celery, Task
 from django.db import close_old_connections
 
 RUN_BUILT_IN = "run_built_in"
+IMPORT = "import"
+MAIL = "mail"
 SWEEP = "sweep"
 TIDY = "tidy"
 SWEEP_SECONDS = 3
@@ -18,10 +20,14 @@ class DatabaseTask(Task):
 
 
 app: "Celery[Any]" = Celery(
-    "crewroom", task_cls=DatabaseTask, include=["crewroom.tasks.built_in", "crewroom.tasks.upkeep"], fixups=[]
+    "crewroom",
+    task_cls=DatabaseTask,
+    include=["crewroom.tasks.built_in", "crewroom.tasks.imports", "crewroom.tasks.upkeep"],
+    fixups=[],
 )
 app.config_from_object("django.conf:settings", namespace="CELERY")
 app.conf.beat_schedule = {
     SWEEP: {"task": SWEEP, "schedule": SWEEP_SECONDS, "options": {"expires": SWEEP_SECONDS * 2}},
+    MAIL: {"task": MAIL, "schedule": 30, "options": {"expires": 30}},
     TIDY: {"task": TIDY, "schedule": 3600, "options": {"expires": 3600}},
 }

@@ -9,6 +9,8 @@ from pathlib import Path
 
 from platformdirs import user_data_path
 
+DATABASE = "crewroom.sqlite3"
+
 
 def locate(chosen: Path | None = None) -> Path:
     return Path(chosen or os.environ.get("CREWROOM_DATA_DIR") or user_data_path("crewroom") / "server").resolve()

@@ -71,6 +71,13 @@ class McpServer(BaseModel):
     env: dict[str, str] = {}
 
 
+class File(BaseModel):
+    """An attachment, to be put in the run's folder under `attachments/`."""
+
+    name: str = Field(pattern=r"^[^./\x00][^/\x00]*$")
+    route: str = Field(pattern=r"^/v1/")  # where the run's token fetches it
+
+
 class Assignment(BaseModel):
     lease: Lease
     tool: str
@@ -85,6 +92,7 @@ class Assignment(BaseModel):
     env: dict[str, str] = {}
     args: list[str] = []
     mcp_servers: list[McpServer] = []  # the agent's; the daemon adds Crewroom's
+    files: list[File] = []
     max_seconds: float = 3600  # neither clock runs while a person is asked
     stall_seconds: float = 900
 

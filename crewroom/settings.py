@@ -52,7 +52,7 @@ INSTALLED_APPS = [
     "crewroom.web",
 ]
 MIDDLEWARE = [
-    "django.middleware.gzip.GZipMiddleware",
+    "crewroom.downloads.GZipUnlessDownload",
     "django.middleware.security.SecurityMiddleware",
     "django.middleware.csp.ContentSecurityPolicyMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -138,6 +138,26 @@ SECURE_CSP = {
     "frame-ancestors": [CSP.NONE],
 }
 
+# Mail
+
+MAILERS: dict[str, Any] = {}
+SILENCED_SYSTEM_CHECKS = ["mail.W001"]  # having no mail server is fine
+if env.str("EMAIL_URL", ""):
+    _mail = env.email_url("EMAIL_URL")
+    MAILERS["default"] = {
+        "BACKEND": "django.core.mail.backends.smtp.EmailBackend",
+        "OPTIONS": {
+            "host": _mail["EMAIL_HOST"],
+            "port": _mail["EMAIL_PORT"],
+            "username": _mail["EMAIL_HOST_USER"],
+            "password": _mail["EMAIL_HOST_PASSWORD"],
+            "use_tls": _mail.get("EMAIL_USE_TLS", False),
+            "use_ssl": _mail.get("EMAIL_USE_SSL", False),
+            "timeout": 20,
+        },
+    }
+DEFAULT_FROM_EMAIL = env.str("CREWROOM_MAIL_FROM", f"Crewroom <crewroom@{_host if '.' in _host else 'localhost'}>")
+
 # REST
 
 REST_FRAMEWORK = {
@@ -162,7 +182,7 @@ else:
     DATABASES = {
         "default": {
             "ENGINE": "django.db.backends.sqlite3",
-            "NAME": DATA_DIR / "crewroom.sqlite3",
+            "NAME": DATA_DIR / data_folder.DATABASE,
             # A transaction that reads and then writes would fail at once without IMMEDIATE, and not wait its turn.
             "OPTIONS": {"transaction_mode": "IMMEDIATE", "timeout": 20, "init_command": "PRAGMA journal_mode=WAL"},
         }

@@ -8,13 +8,19 @@ from functools import cached_property
 from django.db.models import Case, Q, QuerySet, When
 
 from agents.config import Access
-from runs.models import Run
+from runs.models import Request, Run
 from runs.prompt import Briefing, IssueBrief, Passage
-from workspace.models import Actor, ChatMessage, Comment, HistoryEntry, Issue, Member
+from workspace.models import Actor, Attachment, ChatMessage, Comment, HistoryEntry, Issue, Member, Project
+from workspace.models.issues import OPEN, Blocking
+from workspace.text import fold
 
 MAX_EARLIER = 50
 MAX_EARLIER_CHARACTERS = 60_000
 MAX_PASSAGE = 20_000
+FILES_FOLDER = "attachments"
+MAX_FILES = 100
+MAX_FILE_BYTES = 500 * 2**20
+MAX_RELATED = 20
 
 
 class Briefer:
@@ -32,8 +38,25 @@ class Briefer:
             issue=self._brief(run.issue) if run.issue else None,
             earlier=earlier,
             left_out=self._earlier_count - len(earlier),
-            requests=[self._passage(request.author, request.text, request.kind) for request in self._requests],
+            requests=[self._asked(request) for request in self._requests],
+            project=self._project(run.issue.project) if run.issue and run.issue.project else None,
+            files=self._file_list(),
         )
+
+    @cached_property
+    def files(self) -> dict[str, Attachment]:
+        """The issue's newest attachments, by a file name of their own."""
+        if self._run.issue is None:
+            return {}
+        files: dict[str, Attachment] = {}
+        room = MAX_FILE_BYTES
+        for attachment in self._run.issue.attachments.order_by("-pk")[:MAX_FILES]:
+            room -= attachment.size
+            if room < 0:
+                break
+            is_taken = fold(attachment.name) in map(fold, files)
+            files[f"{attachment.uid.hex[:8]}-{attachment.name}" if is_taken else attachment.name] = attachment
+        return files
 
     def resuming(self, briefing: Briefing, *, since: datetime) -> Briefing:
         """Only what the tool's own conversation lacks."""
@@ -61,7 +84,7 @@ class Briefer:
         comments = [request.comment for request in self._requests if request.comment]
         threads = {comment.thread_id for comment in comments}
         in_thread = Case(When(Q(pk__in=threads) | Q(root__in=threads), then=0), default=1)
-        others = Comment.objects.filter(issue=self._run.issue).exclude(pk__in=[comment.pk for comment in comments])
+        others = Comment.objects.standing().filter(issue=self._run.issue).exclude(pk__in=[c.pk for c in comments])
         return others.order_by(in_thread, "-created_at")
 
     @cached_property
@@ -79,14 +102,23 @@ class Briefer:
             room -= len(text)
             if room < 0:
                 break
-            kept.append((said.created_at, self._passage(said.author, text)))
+            kept.append((said.created_at, self._passage(said.author, text, imported=said.imported)))
         return [passage for _, passage in sorted(kept, key=lambda pair: pair[0])]
 
-    def _passage(self, author: Actor, text: str, kind: str = "") -> Passage:
+    def _asked(self, request: Request) -> Passage:
+        return self._passage(
+            request.author, request.text, request.kind, bool(request.comment and request.comment.imported)
+        )
+
+    def _passage(self, author: Actor, text: str, kind: str = "", imported: bool = False) -> Passage:
         name = "You" if author.pk == self._run.agent_id else author.name + (" (an agent)" if author.is_agent else "")
-        return Passage(name, text, quoted=str(author.pk) not in self._trusted, kind=kind)
+        return Passage(name, text, quoted=imported or str(author.pk) not in self._trusted, kind=kind)
 
     def _brief(self, issue: Issue) -> IssueBrief:
+        links = Blocking.objects.filter(
+            Q(from_issue=issue, to_issue__status__in=OPEN) | Q(to_issue=issue, from_issue__status__in=OPEN)
+        )
+        waits = list(links.order_by("pk").values_list("from_issue__key", "to_issue__key")[:MAX_RELATED])
         return IssueBrief(
             key=issue.key,
             title=issue.title,
@@ -95,7 +127,19 @@ class Briefer:
             priority=issue.priority,
             assignee=issue.assignee.name if issue.assignee else "no one",
             quoted=not self._trusted.issuperset(issue.writers),
+            due_date=issue.due_date,
+            parent=issue.parent.key if issue.parent else "",
+            blocked_by=[blocker for waiting, blocker in waits if waiting == issue.key],
+            blocks=[waiting for waiting, blocker in waits if blocker == issue.key],
         )
+
+    def _project(self, project: Project) -> Passage:
+        return Passage("", f"{project.name}\n\n{project.brief}", quoted=not self._trusted.issuperset(project.writers))
+
+    def _file_list(self) -> Passage | None:
+        lines = [f"- {FILES_FOLDER}/{name} (attachment:{file.uid})" for name, file in self.files.items()]
+        quoted = any(file.imported or str(file.uploader_id) not in self._trusted for file in self.files.values())
+        return Passage("", "\n".join(lines), quoted) if lines else None
 
     @cached_property
     def _trusted(self) -> set[str]:

@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date
 
 from runs.states import TriggerKind
+from workspace.shares import fair_share
 
 MAX_REQUEST_CHARACTERS = 300_000  # shared by a run's requests
 _QUOTING_RULE = (
@@ -17,6 +19,8 @@ _HOW_ASKED: dict[str, str] = {
     TriggerKind.COMMENT: "commented on your issue",
     TriggerKind.CHAT: "wrote",
     TriggerKind.RETRY: "asked you to try again",
+    TriggerKind.TRIAGE: "opened this issue in a project that you lead. Triage it: look for duplicates, and set its "
+    "priority, labels and assignee",
 }
 
 
@@ -37,6 +41,10 @@ class IssueBrief:
     priority: str
     assignee: str
     quoted: bool
+    due_date: date | None = None
+    parent: str = ""
+    blocked_by: Sequence[str] = ()  # keys of open issues, as are those that it blocks
+    blocks: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -48,10 +56,14 @@ class Briefing:
     earlier: Sequence[Passage]
     left_out: int
     requests: Sequence[Passage]
+    project: Passage | None = None  # its name and brief
+    files: Passage | None = None  # their paths
 
     @property
     def has_quoted_text(self) -> bool:
-        return any(part and part.quoted for part in (self.issue, *self.earlier, *self.requests))
+        return any(
+            part and part.quoted for part in (self.issue, self.project, self.files, *self.earlier, *self.requests)
+        )
 
 
 def write_prompt(briefing: Briefing) -> str:
@@ -60,13 +72,17 @@ def write_prompt(briefing: Briefing) -> str:
         sections.append(f"# Your instructions\n\n{briefing.instructions.strip()}")
     if briefing.issue:
         sections.append(_issue(briefing.issue))
+    if briefing.project:
+        sections.append(_passage("Its project", briefing.project))
+    if briefing.files:
+        sections.append(_passage("Its attachments, in your working folder", briefing.files))
     if briefing.earlier or briefing.left_out:
         sections.append(
             "# Said so far" + (f"\n\n({briefing.left_out} more are left out.)" if briefing.left_out else "")
         )
         sections += [_passage(f"{passage.author} wrote", passage) for passage in briefing.earlier]
     sections.append("# What you are asked now")
-    room = _room_for_each([len(request.text) for request in briefing.requests])
+    room = fair_share([len(request.text) for request in briefing.requests], MAX_REQUEST_CHARACTERS)
     sections += [_passage(_how_asked(request), request, room) for request in briefing.requests]
     return "\n\n".join(sections) + "\n"
 
@@ -77,7 +93,7 @@ def _opening(briefing: Briefing) -> str:
         f"You are {briefing.agent}, an agent in Crewroom, a team's issue tracker.",
         f"You are working for {briefing.person}.",
         f"Your final message is {where}. Write it in Markdown.",
-        "Crewroom's tools, if you have them, read and create issues, comment and change status.",
+        "Crewroom's tools, if you have them, read, create and change issues, and comment.",
         "Mentioning another agent starts its work, so do that only to hand something over.",
     ]
     return " ".join(lines) + (f"\n\n{_QUOTING_RULE}" if briefing.has_quoted_text else "")
@@ -85,6 +101,11 @@ def _opening(briefing: Briefing) -> str:
 
 def _issue(issue: IssueBrief) -> str:
     facts = f"Status: {issue.status}. Priority: {issue.priority}. Assignee: {issue.assignee}."
+    facts += f" Due: {issue.due_date}." if issue.due_date else ""
+    facts += f" Part of {issue.parent}." if issue.parent else ""
+    facts += f" Blocked by {', '.join(issue.blocked_by)}." if issue.blocked_by else ""
+    if issue.blocks:
+        facts += f" It blocks {', '.join(issue.blocks)}, which can start only once its status is done."
     text = f"Title: {issue.title}" + (f"\n\n{issue.description}" if issue.description else "")
     return f"# Issue {issue.key}{' (quoted)' if issue.quoted else ''}\n\n{facts}\n\n{_body(text, issue.quoted)}"
 
@@ -105,14 +126,3 @@ def _passage(heading: str, passage: Passage, room: int | None = None) -> str:
 
 def _body(text: str, quoted: bool) -> str:
     return "\n".join(f"> {line}" for line in text.strip().splitlines()) if quoted else text.strip()
-
-
-def _room_for_each(lengths: list[int]) -> int:
-    """The largest cut that fits, so that short requests stay whole beside a huge one."""
-    remaining = MAX_REQUEST_CHARACTERS
-    for position, length in enumerate(sorted(lengths)):
-        share = remaining // (len(lengths) - position)
-        if length > share:
-            return share
-        remaining -= length
-    return MAX_REQUEST_CHARACTERS

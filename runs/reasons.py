@@ -12,6 +12,8 @@ def reason_of(run: Run) -> str:
         return run.reason
     if obstacle := obstacle_to(run.agent):
         return obstacle
+    if run.blocker:
+        return f"Waits for {run.blocker}. It starts when this issue's last blocker is done or cancelled."
     if run.behind_another:
         return f"Starts when {run.agent.name} has finished its current run here."
     return f"Starts as soon as {run.agent.name} and its runtime have a free slot."
@@ -27,7 +29,8 @@ def obstacle_to(agent: Agent) -> str:
     if runtime.daemon and not runtime.daemon.token_digest:
         return f"{runtime.daemon.name} is no longer paired. Pair it again, or choose another runtime."
     if runtime.daemon and runtime.daemon.availability == Availability.OFFLINE:
-        return f"{runtime.daemon.name} is offline. The run will start when `crewroom daemon` runs there again."
+        flag = ", with its `--command`" if runtime.kind == Runtime.Kind.COMMAND else ""
+        return f"{runtime.daemon.name} is offline. The run will start when `crewroom daemon` runs there again{flag}."
     if runtime.state == Runtime.State.MISSING:
         return f"{runtime.name} is no longer offered. Start the daemon with that tool, or choose another runtime."
     if runtime.state != Runtime.State.READY:

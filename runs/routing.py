@@ -9,7 +9,7 @@ from workspace.models import Actor, Status
 
 MAX_NAME_REFUSALS = 5
 _ASSIGNEE_LISTENS = (Status.TODO, Status.IN_PROGRESS, Status.BLOCKED)
-_NOT_TO_BE_WORKED_ON = (Status.BACKLOG, Status.DONE, Status.CANCELLED)
+NOT_TO_BE_WORKED_ON = (Status.BACKLOG, Status.DONE, Status.CANCELLED)
 
 
 def addressed_by_comment(
@@ -29,7 +29,7 @@ def addressed_by_comment(
 def starts_assignee(*, newly_assigned: bool, old_status: str | None, status: str) -> bool:
     if newly_assigned:
         return status != Status.BACKLOG
-    return old_status == Status.BACKLOG and status not in _NOT_TO_BE_WORKED_ON
+    return old_status == Status.BACKLOG and status not in NOT_TO_BE_WORKED_ON
 
 
 def refusals_for_names(mentioned: Mentioned) -> list[Outcome]:

@@ -34,6 +34,7 @@ class TriggerKind(models.TextChoices):
     COMMENT = "comment"
     CHAT = "chat"
     RETRY = "retry"
+    TRIAGE = "triage"
 
 
 class RefusalCode(models.TextChoices):

@@ -30,7 +30,7 @@ class HeldTrigger(BaseModel):
     kind: TriggerKind
     agent: UUID
     author: UUID
-    issue: UUID
+    issue: int
     comment: UUID | None
     note: str
 

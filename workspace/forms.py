@@ -1,20 +1,45 @@
 """What people and agents may write to the tracker."""
 
-from typing import Annotated
+import re
+from datetime import date
+from pathlib import PurePath
+from typing import Annotated, Literal
 from uuid import UUID
 
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 from pydantic import AfterValidator, Field
 
-from workspace.inputs import MAX_NAME, AnySpelling, BlankIsNone, Body, Input, Markdown, Name, OneLine, Storable, Title
-from workspace.models import Priority, Role, Status
+from workspace.dates import zone_called
+from workspace.inputs import (
+    MAX_NAME,
+    AnySpelling,
+    BlankIsNone,
+    Body,
+    Input,
+    LabelName,
+    Markdown,
+    Name,
+    OneLine,
+    Storable,
+    Title,
+)
+from workspace.models import Label, Priority, Role, Status
+from workspace.models.comments import EMOJI_NAMES
+
+MAX_LINKED = 100  # labels, or blockers, of one issue
+MAX_BULK = 200
+MAX_BRIEF = 60_000
 
 OptionalId = Annotated[UUID | None, BlankIsNone]
 AnyStatus = Annotated[Status, AnySpelling]
 AnyPriority = Annotated[Priority, AnySpelling]
 AnyRole = Annotated[Role, AnySpelling]
 AgentIds = Annotated[list[UUID], Field(max_length=200)]
+LabelNames = Annotated[list[LabelName], Field(max_length=MAX_LINKED)]
+Key = Annotated[str, Field(max_length=30), OneLine, Storable, AfterValidator(str.upper)]
+Keys = Annotated[list[Key], Field(max_length=MAX_LINKED)]
+OptionalKey = Annotated[Key | None, BlankIsNone]
 
 
 def _email(text: str) -> str:
@@ -32,6 +57,34 @@ def _issue_prefix(text: str) -> str:
     return text.upper()
 
 
+def _known_emoji(text: str) -> str:
+    if text not in EMOJI_NAMES:
+        raise ValueError(f"React with one of {' '.join(EMOJI_NAMES)}")
+    return text
+
+
+def _known_zone(name: str) -> str:
+    if zone_called(name) is None:
+        raise ValueError("Name a time zone such as Europe/Paris or UTC.")
+    return name
+
+
+def _file_name(text: str) -> str:
+    """Without folders, hidden characters or a leading dot, and short enough for any file system."""
+    name = "".join(filter(str.isprintable, " ".join(re.split(r"[/\\]", text)[-1].split()))).lstrip(". ") or "file"
+    ending = PurePath(name).suffix[:10]
+    return name if len(name.encode()) <= 200 else name.encode()[:150].decode(errors="ignore") + ending
+
+
+def _sensible_year(day: date) -> date:
+    if not 1900 <= day.year < 3000:
+        raise ValueError("Give a year from 1900 to 2999.")
+    return day
+
+
+FileName = Annotated[str, Field(max_length=2000), AfterValidator(_file_name)]
+Day = Annotated[date, AfterValidator(_sensible_year)]
+OptionalDate = Annotated[Day | None, BlankIsNone]
 Email = Annotated[str, Field(max_length=254), AfterValidator(_email)]
 Password = Annotated[str, Field(max_length=1000)]
 
@@ -41,6 +94,11 @@ class IssueFields(Input):
     status: AnyStatus = Status.TODO
     priority: AnyPriority = Priority.NONE
     assignee: OptionalId = None
+    project: OptionalId = None
+    labels: LabelNames = Field([], description="Names. One that is new makes a label.")
+    due_date: OptionalDate = None
+    parent: OptionalKey = Field(None, description="The key of the issue that this is part of.")
+    blocked_by: Keys = Field([], description="Keys. An agent that is assigned starts when they are all closed.")
     handoff_note: Markdown = Field("", description="Given to the agent that is being assigned.")
     start: bool = Field(True, description="False assigns an agent without starting it.")
     skip_agents: AgentIds = Field([], description="Agents not to run, though they are mentioned or assigned.")
@@ -55,6 +113,97 @@ class IssueChanges(IssueFields):
 
     title: Title = ""
     revision: int | None = Field(None, description="The revision that a new description is based on.")
+    # These leave the rest of a set alone, whatever someone else has just done to it.
+    add_labels: LabelNames = []
+    remove_labels: LabelNames = []
+    add_blockers: Keys = []
+    remove_blockers: Keys = []
+
+
+class BulkEdit(Input):
+    keys: Annotated[list[Key], Field(min_length=1, max_length=MAX_BULK)]
+    changes: IssueChanges
+    dry_run: bool = Field(False, description="Only says what it would start.")
+
+
+class Placement(Input):
+    """Beside which issue, in the manual order."""
+
+    before: OptionalKey = None
+    after: OptionalKey = None
+
+
+class Tick(Input):
+    task: int = Field(ge=0, description="Its place among the text's tasks.")
+    done: bool
+    basis: str = Field(max_length=64, description="Names the text that the task was seen in.")
+
+
+class ProjectChanges(Input):
+    """Only the fields that are given change."""
+
+    name: LabelName = ""
+    brief: Annotated[Markdown, Field(max_length=MAX_BRIEF)] = ""
+    lead: OptionalId = None
+    triage: bool = Field(False, description="A new unassigned issue starts a run of an agent lead.")
+    archived: bool = False
+    revision: int | None = Field(None, description="The revision that a new brief is based on.")
+
+
+class NewProject(ProjectChanges):
+    name: LabelName = Field(...)
+
+
+class LabelChanges(Input):
+    name: LabelName = ""
+    color: Annotated[Label.Color, AnySpelling] | None = None
+
+
+class NewLabel(LabelChanges):
+    name: LabelName = Field(...)
+
+
+class ViewToSave(Input):
+    name: Name
+    query: Annotated[str, Field(max_length=10_000)] = ""
+    shared: bool = False
+
+
+class NewFile(Input):
+    name: FileName
+
+
+class CommentEdit(Input):
+    body: Body
+    skip_agents: AgentIds = Field([], description="Agents not to run, though the edit mentions them.")
+
+
+class ReactionChange(Input):
+    emoji: Annotated[str, AfterValidator(_known_emoji)]
+    on: bool = True
+
+
+class InboxChange(Input):
+    read: bool | None = None
+    archived: bool | None = None
+
+
+class ImportOptions(Input):
+    timezone: Annotated[str, Field(max_length=64), AfterValidator(_known_zone)] = Field(
+        "UTC", description="Of times that name no zone, as Jira's don't."
+    )
+    dates: Annotated[Literal["day_first", "month_first", ""], AnySpelling] = Field(
+        "", description="How to read 01/02/2025, if no date in the file settles it."
+    )
+
+
+class Part(Input):
+    offset: int = Field(0, ge=0)
+
+
+class NewImport(ImportOptions):
+    name: FileName
+    size: int = Field(ge=0)
 
 
 class NewComment(Input):

@@ -12,6 +12,7 @@ from workspace.errors import Invalid
 MAX_TITLE = 500
 MAX_TEXT = 200_000
 MAX_NAME = 80
+MAX_LABEL = 255  # as in Jira; also a project's name
 
 
 class Input(BaseModel):
@@ -55,6 +56,7 @@ AnySpelling = BeforeValidator(_as_identifier)  # "In Progress" is in_progress
 BlankIsNone = BeforeValidator(_blank_as_none)
 
 Name = Annotated[str, Field(max_length=MAX_NAME), OneLine, Storable, Filled]
+LabelName = Annotated[str, Field(max_length=MAX_LABEL), OneLine, Storable, Filled]
 Title = Annotated[str, Field(max_length=MAX_TITLE), OneLine, Storable, Filled]
 Markdown = Annotated[str, Field(max_length=MAX_TEXT), Multiline, Storable]
 Body = Annotated[Markdown, Filled]
@@ -93,6 +95,8 @@ def _explain(fault: ErrorDetails) -> str:
             return f"Give at most {context['max_length']:,}."
         case "value_error":
             return str(context["error"])
+        case "date_from_datetime_parsing" | "date_type":
+            return "Give a date as year-month-day, such as 2027-01-31."
         case "uuid_parsing" | "uuid_type":
             return "There is nothing with this id."
     return fault["msg"].replace("Input should", "This should") + "."

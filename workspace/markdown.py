@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
 from html import escape
 from typing import Any
 
@@ -17,9 +19,26 @@ from pygments.lexers import get_lexer_by_name
 from pygments.util import ClassNotFound
 
 from workspace.markdown_limits import limits
+from workspace.markdown_tasks import BOX, tasks
 from workspace.mentions import Mention, Names
+from workspace.models.issues import KEY
 
 MAX_HIGHLIGHTED = 20_000  # characters in one text; some lexers are slow on odd input
+MAX_REMEMBERED = 3000  # characters in a text whose rendering is kept
+
+_ATTACHMENT = re.compile(r"attachment:([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})")
+
+
+@dataclass(frozen=True)
+class Setting:
+    """Where a text is shown."""
+
+    base: str = ""  # the address of its workspace
+    issues: frozenset[tuple[str, str]] = frozenset()  # the key and title of each issue that it cites
+    may_tick: bool = False
+
+
+_NOWHERE = Setting()
 
 
 def find_mentions(text: str, names: Names) -> list[Mention]:
@@ -29,11 +48,34 @@ def find_mentions(text: str, names: Names) -> list[Mention]:
     return [token.meta["mention"] for block in blocks for token in block.children or () if token.type == "mention"]
 
 
-def render(text: str, mentioned: Mapping[str, str] | None = None) -> SafeString:
+def attachments_in(text: str) -> set[str]:
+    return set(_ATTACHMENT.findall(text))
+
+
+def render(text: str, mentioned: Mapping[str, str] | None = None, setting: Setting = _NOWHERE) -> SafeString:
     """`mentioned` maps each folded name, as it was typed, to the name to show for it."""
-    labels = mentioned or {}
-    html = _parser.render(text, {"names": Names(labels), "labels": labels, "highlight_budget": MAX_HIGHLIGHTED})
-    return mark_safe(_cleaner.clean(html))
+    return (_render if len(text) > MAX_REMEMBERED else _remembered)(text, frozenset((mentioned or {}).items()), setting)
+
+
+def _render(text: str, mentioned: frozenset[tuple[str, str]], setting: Setting) -> SafeString:
+    labels = dict(mentioned)
+    env = {"names": Names(labels), "labels": labels, "highlight_budget": MAX_HIGHLIGHTED, "setting": setting}
+    return mark_safe(_cleaner.clean(_parser.render(text, env)))
+
+
+_remembered = lru_cache(maxsize=2000)(_render)  # a live page shows the same comments again at each change
+
+
+def with_tick(text: str, number: int, done: bool) -> tuple[str, str] | None:
+    """The text with that task ticked or cleared, and the task's words."""
+    env: dict[str, Any] = {"names": Names([])}
+    _parser.parse(text, env)
+    if number >= len(env["tasks"]):
+        return None
+    line, words = env["tasks"][number]
+    lines_and_ends = re.split(r"(\r\n?|\n)", text)
+    lines_and_ends[2 * line] = BOX.sub("[x]" if done else "[ ]", lines_and_ends[2 * line], count=1)
+    return "".join(lines_and_ends), words
 
 
 def as_plain_text(text: str) -> str:
@@ -67,15 +109,42 @@ def _split_at_mentions(tokens: list[Token], names: Names) -> Iterator[Token]:
         yield Token("text", "", 0, content=token.content[position:])
 
 
+def _link_within_workspace(state: StateCore) -> None:
+    setting: Setting = state.env.get("setting", _NOWHERE)
+    titles = dict(setting.issues)
+    for block in state.tokens if setting.base else ():
+        link_depth = 0
+        for token in block.children or ():
+            link_depth += token.nesting if token.tag == "a" else 0
+            for name in token.attrs.keys() & {"href", "src"}:
+                if attachment := _ATTACHMENT.fullmatch(str(token.attrs[name])):
+                    token.attrs[name], token.meta["is_ours"] = f"{setting.base}/attachments/{attachment[1]}", True
+            if titles and token.type == "text" and not link_depth:
+                token.type, token.meta["titles"] = "citing", titles
+
+
+def _render_citing(_: RendererHTML, tokens: Sequence[Token], index: int, options: Any, env: dict[str, Any]) -> str:
+    titles = tokens[index].meta["titles"]
+
+    def link(key: re.Match[str]) -> str:
+        if key[0] not in titles:
+            return key[0]
+        return f'<a href="{env["setting"].base}/issues/{key[0]}" title="{escape(titles[key[0]])}">{key[0]}</a>'
+
+    return KEY.sub(link, escape(tokens[index].content))
+
+
 def _render_mention(_: RendererHTML, tokens: Sequence[Token], index: int, options: Any, env: dict[str, Any]) -> str:
     label = env["labels"].get(tokens[index].meta["mention"].name)
     return escape(tokens[index].content) if label is None else f'<span class="mention">@{escape(label)}</span>'
 
 
-def _render_image_as_link(_: RendererHTML, tokens: Sequence[Token], index: int, options: Any, env: Any) -> str:
+def _render_image(_: RendererHTML, tokens: Sequence[Token], index: int, options: Any, env: Any) -> str:
+    address = escape(str(tokens[index].attrs["src"]))
+    words = escape(tokens[index].content) or address
     # Loading a remote image would send whatever its address holds to a stranger.
-    address = str(tokens[index].attrs["src"])
-    return f'<a href="{escape(address)}">{escape(tokens[index].content or address)}</a>'
+    shown = f'<img src="{address}" alt="{words}" loading="lazy">' if tokens[index].meta.get("is_ours") else words
+    return f'<a href="{address}">{shown}</a>'
 
 
 def _render_fence(_: RendererHTML, tokens: Sequence[Token], index: int, options: Any, env: dict[str, Any]) -> str:
@@ -92,17 +161,26 @@ def highlight_code(code: str, language: str) -> SafeString:
         return mark_safe(escape(code))
 
 
-_parser = MarkdownIt("gfm-like", {"html": False, "breaks": True}).use(limits)
+_parser = MarkdownIt("gfm-like", {"html": False, "breaks": True}).use(limits).use(tasks)
 assert _parser.linkify is not None
 _parser.linkify.set({"fuzzy_link": False})  # or README.md would link to Moldova
 _parser.core.ruler.before("text_join", "mentions", _mark_mentions)
+_parser.core.ruler.push("within_workspace", _link_within_workspace)
+_parser.add_render_rule("citing", _render_citing)
 _parser.add_render_rule("mention", _render_mention)
-_parser.add_render_rule("image", _render_image_as_link)
+_parser.add_render_rule("image", _render_image)
 _parser.add_render_rule("fence", _render_fence)
 
 _cleaner = nh3.Cleaner(
-    tags=nh3.ALLOWED_TAGS - {"img"},
-    attributes={"a": {"href", "title"}, "ol": {"start"}, "span": {"class"}, "pre": {"class"}},
+    tags=nh3.ALLOWED_TAGS | {"input"},
+    attributes={
+        "a": {"href", "title"},
+        "ol": {"start"},
+        "span": {"class"},
+        "pre": {"class"},
+        "img": {"src", "alt", "loading"},
+        "input": {"type", "checked", "disabled", "data-task", "aria-label"},
+    },
     url_schemes={"http", "https", "mailto"},
     link_rel="noopener noreferrer nofollow",
 )

@@ -1,5 +1,6 @@
 """Comparing text as people mean it, in any script."""
 
+import re
 import unicodedata
 from functools import lru_cache
 
@@ -13,10 +14,14 @@ def fold(text: str) -> str:
 
 def fold_for_search(text: str) -> str:
     """Also drops the accents of Latin, Greek and Cyrillic letters."""
-    return unicodedata.normalize("NFC", fold(text).translate(_ACCENTS))
+    if text.isascii():
+        return text.lower()
+    return unicodedata.normalize("NFC", _ACCENT.sub(lambda found: _UNJOINED.get(found[0], ""), fold(text)))
 
 
-_ACCENTS = dict.fromkeys(range(0x300, 0x370))
+_UNJOINED = {"ł": "l", "ø": "o", "đ": "d", "æ": "ae", "œ": "oe"}  # Unicode doesn't take these apart
+_ACCENT = re.compile(f"[\u0300-\u036f{''.join(_UNJOINED)}]")
+_JSON_ESCAPE = re.compile(r"\\(?:(?P<nul>u0000)|.)")
 
 
 @lru_cache(maxsize=4096)
@@ -32,3 +37,20 @@ def is_word_character(character: str) -> bool:
 def shorten(text: str, length: int) -> str:
     line = " ".join(text[: length * 4].split())
     return line if len(line) <= length else line[: length - 1].rstrip() + "…"
+
+
+def without_nul(json_text: str) -> str:
+    """PostgreSQL can't store the NUL character, so it becomes the replacement character."""
+    if "\\u0000" not in json_text:
+        return json_text
+    return _JSON_ESCAPE.sub(lambda escape: "\\ufffd" if escape["nul"] else escape.group(), json_text)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def holds_words(text: str, typed: str) -> bool:
+    """For narrowing a short list as someone types."""
+    folded = fold_for_search(text)
+    return all(word in folded for word in fold_for_search(typed).split()[:10])

@@ -19,17 +19,21 @@ MAX_SECRET_CHARACTERS = 256_000
 _OPTIONS = {"model": "model", "default_effort": "effort", "service_tier": "tier"}
 
 
-def add_version(agent: Agent, setup: Setup, *, author: Actor, changed: list[str], accepted: bool) -> None:
+def sealed(setup: Setup) -> str:
     secrets = setup.secrets.model_dump_json(exclude_defaults=True)
     if len(secrets) > MAX_SECRET_CHARACTERS:
         raise Invalid.at("env", f"Variables and MCP credentials can hold {MAX_SECRET_CHARACTERS:,} characters in all.")
+    return "" if secrets == "{}" else encrypt(secrets)
+
+
+def add_version(agent: Agent, setup: Setup, *, author: Actor, changed: list[str], accepted: bool) -> None:
     agent.latest = AgentVersion.objects.create(
         agent=agent,
         number=agent.latest.number + 1 if agent.latest else 1,
         author=author,
         stored_config=setup.config.model_dump(mode="json"),
         changed=changed,
-        sealed_secrets="" if secrets == "{}" else encrypt(secrets),
+        sealed_secrets=sealed(setup),
     )
     if accepted:
         agent.accepted = agent.latest

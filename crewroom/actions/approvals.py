@@ -5,6 +5,7 @@ from crewroom import protocol
 from crewroom.actions import events
 from crewroom.actions.cancel import lease_of, offer_freed_slot
 from crewroom.actions.claim import has_free_slot, within_agents_concurrency
+from crewroom.actions.inbox import tell_its_person
 from crewroom.actions.writing import acting, writing
 from runs.models import Approval, Run
 from runs.models.events import as_json
@@ -58,6 +59,7 @@ def follow_approvals(run: Run) -> None:
     else:
         run.move_to(status, reason)
         offer_freed_slot(run)
+    tell_its_person(run)
     events.run_changed(run)
 
 

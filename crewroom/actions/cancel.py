@@ -3,6 +3,7 @@ from django.db.models import QuerySet
 from agents.models import Agent
 from crewroom import protocol
 from crewroom.actions import events
+from crewroom.actions.inbox import tell_its_person
 from crewroom.actions.writing import acting, require_person
 from runs.models import Refusal, Run
 from runs.states import UNDER_WAY, UNFINISHED, RunStatus
@@ -52,6 +53,7 @@ def end_run(run: Run, status: RunStatus, reason: str, **fields: object) -> None:
     run.move_to(status, reason, lease_expires_at=None, token_digest="", step="", **fields)
     if was_under_way:
         offer_freed_slot(run)
+    tell_its_person(run)
     events.run_changed(run)
 
 

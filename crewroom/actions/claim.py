@@ -16,10 +16,11 @@ from crewroom.actions.resume import carry_unanswered
 from crewroom.actions.writing import writing
 from runs.briefing import Briefer
 from runs.models import Run
-from runs.models.runs import RunQuerySet
+from runs.models.runs import BY_ASSIGNMENT, RunQuerySet
 from runs.prompt import write_prompt
 from runs.states import RunStatus
 from workspace.errors import Problem
+from workspace.filters import has_open_blocker
 from workspace.tokens import TokenKind, digest, new_token
 
 LEASE = timedelta(seconds=45)
@@ -37,6 +38,7 @@ def claimable(runtimes: QuerySet[Runtime]) -> RunQuerySet:
         Q(agent__runtime__shared=True)
         | Q(agent__runtime__daemon__owner=F("agent__owner"))
         | Q(agent__runtime__daemon=None),
+        ~BY_ASSIGNMENT | ~has_open_blocker("issue"),
         status=RunStatus.QUEUED,
         agent__runtime__in=runtimes.filter(state=Runtime.State.READY),
     )
@@ -107,10 +109,17 @@ def _lease(run: Run, setup: Setup, *, follows_another: bool) -> protocol.Assignm
         step="Starting",
     )
     events.run_changed(run)
-    return _assignment(run, setup, token, resume_session=resumable.session if resumable else "")
+    files = [
+        protocol.File(name=name, route=f"/v1/issues/{run.issue.key}/attachments/{file.uid}")
+        for name, file in briefer.files.items()
+        if run.issue
+    ]
+    return _assignment(run, setup, token, files, resume_session=resumable.session if resumable else "")
 
 
-def _assignment(run: Run, setup: Setup, token: str, resume_session: str) -> protocol.Assignment:
+def _assignment(
+    run: Run, setup: Setup, token: str, files: list[protocol.File], resume_session: str
+) -> protocol.Assignment:
     assert run.runtime is not None
     config, secrets = setup.config, setup.secrets
     return protocol.Assignment(
@@ -126,6 +135,7 @@ def _assignment(run: Run, setup: Setup, token: str, resume_session: str) -> prot
         tier=config.service_tier,
         env=secrets.env,
         args=config.cli_args,
+        files=files,
         mcp_servers=[
             protocol.McpServer(
                 **server.model_dump(exclude={"headers", "env"}),

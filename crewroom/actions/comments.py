@@ -5,7 +5,9 @@ from django.utils import timezone
 
 from agents.directory import Directory, Mentioned
 from crewroom.actions import events
+from crewroom.actions.attachments import attach_cited
 from crewroom.actions.gate import refusal_to_run
+from crewroom.actions.inbox import spread_news
 from crewroom.actions.start import keep_refusals, preview_runs, request_runs, triggers_on_issue
 from crewroom.actions.writing import acting
 from runs.routing import addressed_by_comment, refusals_for_names
@@ -13,8 +15,9 @@ from runs.states import RefusalCode, TriggerKind
 from runs.triggers import Outcome, Trigger
 from workspace.errors import Invalid
 from workspace.forms import NewComment
-from workspace.models import Comment, Issue
+from workspace.models import Comment, Issue, Notification
 from workspace.principal import Principal
+from workspace.search.index import add_words
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,16 @@ def post_comment(*, by: Principal, issue: Issue, new: NewComment) -> PostedComme
         comment = _draft(by, issue, new, mentioned)
         comment.save()
         Issue.objects.filter(pk=issue.pk).update(updated_at=timezone.now())
+        attach_cited(by, issue, comment.body, comment)
+        add_words(issue.pk, comment.body)
+        spread_news(
+            by,
+            issue,
+            to_subscribers=Notification.Kind.COMMENT,
+            mentioned=mentioned,
+            comment=comment,
+            following=[by.actor],
+        )
         triggers, unresolved = _route(by, comment, mentioned, new.skip_agents)
         outcomes = [*request_runs(by, triggers), *unresolved]
         keep_refusals(by, outcomes, issue, comment)

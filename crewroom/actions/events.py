@@ -3,6 +3,7 @@
 Browsers are told only which topics changed. They fetch the content through the pages, under the usual rights.
 """
 
+from collections.abc import Iterable, Mapping
 from typing import Any
 from uuid import UUID
 
@@ -13,7 +14,7 @@ from django.db import transaction
 from agents.models import Agent, Daemon, Runtime
 from crewroom import celery, protocol
 from runs.models import Run
-from workspace.models import Chat, Issue
+from workspace.models import Chat, Import, Issue
 
 
 def workspace_group(workspace_id: UUID) -> str:
@@ -39,6 +40,19 @@ def rights_changed(workspace_id: UUID) -> None:
 
 def issue_changed(issue: Issue) -> None:
     announce(issue.workspace_id, "issues", f"issue:{issue.pk}")
+
+
+def inboxes_changed(workspace_id: UUID, member_ids: Iterable[UUID]) -> None:
+    if audiences := {f"inbox:{pk}": pk for pk in member_ids}:
+        _announce(workspace_id, audiences)
+
+
+def import_changed(job: Import) -> None:
+    announce_to(job.workspace_id, job.person_id, "imports")
+
+
+def wake_importer(job: Import) -> None:
+    transaction.on_commit(lambda: celery.app.send_task(celery.IMPORT, [str(job.pk), job.attempt]), robust=True)
 
 
 def chat_changed(chat: Chat) -> None:
@@ -91,7 +105,7 @@ def _readers_of(run: Run) -> UUID:
     return run.person_id if run.chat_id else run.agent_id
 
 
-def _announce(workspace_id: UUID, audiences: dict[str, UUID | None]) -> None:
+def _announce(workspace_id: UUID, audiences: Mapping[str, UUID | None]) -> None:
     topics = {topic: str(audience or "") for topic, audience in audiences.items()}
     _send(workspace_group(workspace_id), {"type": "topics.changed", "topics": topics})
 

@@ -41,6 +41,6 @@ def _deliver(run: Run, answer: str) -> None:
     asked_in = run.requests.exclude(comment=None).order_by("created_at").values_list("comment", flat=True).last()
     new = NewComment(body=answer, parent=asked_in)
     # Models often post their answer with the comment tool and then repeat it as their last message.
-    posted = run.issue.comments.filter(author=run.agent_id, created_at__gte=run.claimed_at, run=None)
+    posted = run.issue.comments.standing().filter(author=run.agent_id, created_at__gte=run.claimed_at, run=None)
     same = next((comment for comment in posted if comment.body.strip() == new.body), None)
     run.update(answer=same or post_comment(by=RunPrincipal.at_work(run), issue=run.issue, new=new).comment)

@@ -7,9 +7,9 @@ from runs.models import Chain, Run
 from runs.models.chains import MAX_HOPS, MAX_RUNS
 from runs.models.runs import JOINABLE
 from runs.principal import RunPrincipal
-from runs.states import RefusalCode
+from runs.states import RefusalCode, TriggerKind
 from runs.triggers import Outcome, Trigger
-from workspace.models import Member
+from workspace.models import Issue, Member
 from workspace.principal import Principal
 
 
@@ -38,7 +38,7 @@ def admit(trigger: Trigger, origin: Origin) -> Outcome:
     if origin.hop > MAX_HOPS:
         reason = f"Agents have handed this on {MAX_HOPS} times in a row, so it was paused for a person to look."
         return Outcome(agent, refusal=RefusalCode.CHAIN_LIMIT, reason=reason)
-    queued = Run.objects.filter(JOINABLE, agent=agent, person=person, issue=trigger.issue, chat=trigger.chat).first()
+    queued = _run_to_join(trigger, person)
     if origin.chain.run_count >= MAX_RUNS and not (queued and queued.chain_id == origin.chain.pk):
         reason = f"One request has led to {MAX_RUNS} runs, so it was paused for a person to look."
         return Outcome(agent, refusal=RefusalCode.CHAIN_LIMIT, reason=reason)
@@ -54,6 +54,22 @@ def refusal_to_run(agent: Agent, person: Member) -> Outcome | None:
         reason = f"{agent.name} is archived. Its owner or an admin can restore it."
         return Outcome(agent, refusal=RefusalCode.ARCHIVED, reason=reason)
     return None
+
+
+def is_blocked(issue: Issue | None) -> bool:
+    return issue is not None and Issue.objects.filter(blocks=issue).open().exists()
+
+
+def _run_to_join(trigger: Trigger, person: Member) -> Run | None:
+    """On a blocked issue, an assignment mustn't slip into a run that starts now, nor a question into one that waits."""
+    if trigger.issue and trigger.issue.pk is None:
+        return None  # a draft's preview
+    joinable = Run.objects.filter(JOINABLE, agent=trigger.agent, person=person, issue=trigger.issue, chat=trigger.chat)
+    queued = sorted(joinable, key=lambda run: run.trigger != TriggerKind.ASSIGNMENT)
+    if queued and trigger.kind != TriggerKind.COMMENT and is_blocked(trigger.issue):
+        waits = trigger.kind == TriggerKind.ASSIGNMENT
+        queued = [run for run in queued if (run.trigger == TriggerKind.ASSIGNMENT) == waits]
+    return queued[0] if queued else None
 
 
 def _wakes_itself(trigger: Trigger, by: Principal) -> bool:

@@ -1,24 +1,27 @@
-from dataclasses import dataclass, field, replace
-from uuid import UUID
+from dataclasses import dataclass, field
+from typing import Any
 
+from django.db.models import F, Max, Min
 from django.utils import timezone
 
-from agents.directory import Directory, Mentioned, actors_visible_to
-from crewroom.actions import events
-from crewroom.actions.cancel import cancel_runs
-from crewroom.actions.start import keep_refusals, preview_runs, request_runs, triggers_on_issue
+from agents.directory import Directory, Mentioned, assignable
+from crewroom.actions import events, issue_links, issue_runs
+from crewroom.actions.attachments import attach_cited
+from crewroom.actions.history import record
+from crewroom.actions.inbox import spread_news
+from crewroom.actions.start import preview_runs
 from crewroom.actions.writing import acting
 from runs.models import Run
 from runs.routing import refusals_for_names, starts_assignee
-from runs.states import RunStatus, TriggerKind
-from runs.triggers import Outcome, Trigger
+from runs.triggers import Outcome
 from workspace.errors import Conflict, Invalid
-from workspace.forms import IssueChanges, IssueFields, NewIssue
-from workspace.models import Actor, HistoryEntry, Issue, Workspace
+from workspace.forms import IssueChanges, IssueFields, NewIssue, Placement
+from workspace.models import HistoryEntry, Issue, Notification, Workspace
 from workspace.principal import Principal
-from workspace.text import fold
+from workspace.search.index import reindex
 
 Field = HistoryEntry.Field
+_PLAIN = (Field.TITLE, Field.DESCRIPTION, Field.STATUS, Field.PRIORITY, Field.DUE_DATE)
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,7 @@ class SavedIssue:
     issue: Issue
     outcomes: list[Outcome]
     still_running: list[Run] = field(default_factory=list)  # of the former assignee, for a person to stop or leave
+    reassigned: bool = False
 
 
 def create_issue(*, by: Principal, new: NewIssue) -> SavedIssue:
@@ -33,23 +37,28 @@ def create_issue(*, by: Principal, new: NewIssue) -> SavedIssue:
     with acting(by):
         issue = _draft(by, new, mentioned)
         workspace = Workspace.objects.get(pk=by.workspace_id)
-        issue.number = workspace.last_issue_number = workspace.last_issue_number + 1
-        workspace.save(update_fields=["last_issue_number"])
-        issue.key, issue.title = f"{workspace.issue_prefix}-{issue.number}", new.title
-        issue.note_text_written_by(by.actor)
+        issue.title, issue.key, issue.position = new.title, workspace.next_key(), workspace.next_position()
+        workspace.save(update_fields=["last_issue_number", "issue_count"])
         issue.save()
-        _record(by, issue, Field.CREATED)
+        record(by.actor, issue, Field.CREATED)
         if issue.assignee:
-            _record(by, issue, Field.ASSIGNEE, "", issue.assignee.name, new.handoff_note)
-        assignee_starts = starts_assignee(newly_assigned=True, old_status=None, status=issue.status)
-        return SavedIssue(issue, _start(by, issue, new, mentioned, assignee_starts))
+            record(by.actor, issue, Field.ASSIGNEE, new=issue.assignee, note=new.handoff_note)
+        links = IssueChanges(**new.model_dump(include={"labels", "blocked_by"}, exclude_defaults=True))
+        issue_links.change_labels(by, issue, links)
+        issue_links.change_blockers(by, issue, links)
+        attach_cited(by, issue, issue.description)
+        reindex([issue.pk])
+        spread_news(by, issue, mentioned=mentioned, assigned=issue.assignee, following=[by.member.actor])
+        triggers = issue_runs.triggers_for(by, issue, new, mentioned, assignee_starts=_starts(issue), is_new=True)
+        outcomes = issue_runs.start(by, issue, triggers, mentioned, new.handoff_note)
+        events.issue_changed(issue)
+        return SavedIssue(issue, outcomes)
 
 
 def preview_new_issue(*, by: Principal, new: IssueFields) -> list[Outcome]:
     mentioned = Directory(by).mentioned_in(new.description)
-    issue = _draft(by, new, mentioned)
-    assignee_starts = starts_assignee(newly_assigned=True, old_status=None, status=issue.status)
-    triggers = _triggers(by, issue, new.model_copy(update={"skip_agents": []}), mentioned, assignee_starts)
+    issue, unskipped = _draft(by, new, mentioned), new.model_copy(update={"skip_agents": []})
+    triggers = issue_runs.triggers_for(by, issue, unskipped, mentioned, assignee_starts=_starts(issue), is_new=True)
     return [*preview_runs(by, triggers), *refusals_for_names(mentioned)]
 
 
@@ -58,113 +67,96 @@ def update_issue(*, by: Principal, issue: Issue, changes: IssueChanges) -> Saved
     mentioned = directory.mentioned_in(changes.description)
     with acting(by):
         issue = Issue.objects.select_related("assignee").get(pk=issue.pk)
-        changed = {
-            name
-            for name in changes.model_fields_set & set(Field.values)
-            if getattr(changes, name) != issue.serializable_value(name)
-        }
-        if not changed:
+        old = _set_fields(by, issue, changes)
+        relabelled, reblocked = (
+            issue_links.change_labels(by, issue, changes),
+            issue_links.change_blockers(by, issue, changes),
+        )
+        if not (old or relabelled or reblocked):
             return SavedIssue(issue, [])
-        old_status, still_running = issue.status, []
-        added = _describe(by, issue, changes, mentioned, directory) if Field.DESCRIPTION in changed else Mentioned()
-        for name in sorted(changed & {Field.TITLE, Field.STATUS, Field.PRIORITY}):
-            _record(by, issue, name, getattr(issue, name), getattr(changes, name))
-            setattr(issue, name, getattr(changes, name))
-        if Field.ASSIGNEE in changed:
-            still_running = _reassign(by, issue, changes)
-        if changed & {Field.TITLE, Field.DESCRIPTION}:
-            issue.note_text_written_by(by.actor)
+        added = Mentioned()
+        if Field.DESCRIPTION in old:
+            added = directory.added_in(mentioned, old_text=old[Field.DESCRIPTION], old_mentions=issue.mentions)
+            issue.mentions, issue.revision = (
+                mentioned.stored_over(issue.mentions, issue.description),
+                issue.revision + 1,
+            )
+            attach_cited(by, issue, issue.description)
+        reworded = old.keys() & {Field.TITLE, Field.DESCRIPTION}
+        issue.writers = sorted({*issue.writers, str(by.actor.pk)}) if reworded else issue.writers
         issue.updated_at = timezone.now()
         issue.save()
-        starts = starts_assignee(newly_assigned=Field.ASSIGNEE in changed, old_status=old_status, status=issue.status)
-        return SavedIssue(issue, _start(by, issue, changes, added, starts), still_running)
+        if reworded:
+            reindex([issue.pk])
+        moved, reassigned = Field.STATUS in old, Field.ASSIGNEE in old
+        news = Notification.Kind.STATUS if moved else None
+        spread_news(by, issue, to_subscribers=news, mentioned=added, assigned=issue.assignee if reassigned else None)
+        still_running = issue_runs.release_former_assignee(by, issue, old.get(Field.ASSIGNEE))
+        if moved:
+            issue_runs.call_off_assignment(by, issue)
+        if moved or reblocked:
+            issue_runs.wake_waiting(issue)
+        starts = starts_assignee(
+            newly_assigned=reassigned, old_status=old.get(Field.STATUS, issue.status), status=issue.status
+        )
+        triggers = issue_runs.triggers_for(by, issue, changes, added, assignee_starts=starts)
+        outcomes = issue_runs.start(by, issue, triggers, added, changes.handoff_note)
+        events.issue_changed(issue)
+        return SavedIssue(issue, outcomes, still_running, reassigned)
+
+
+def place_issue(*, by: Principal, issue: Issue, placement: Placement) -> None:
+    """In the manual order, which all views share."""
+    key = placement.before or placement.after
+    if key is None:
+        raise Invalid.at("before", "Name the issue that this one goes before, or after.")
+    with acting(by):
+        issues = Issue.objects.visible_to(by)
+        at = issues.by_key(key).position
+        side = -1 if placement.before else 1
+        beyond = issues.filter(**{"position__lt" if side < 0 else "position__gt": at})
+        nearest = beyond.aggregate(nearest=(Max if side < 0 else Min)("position"))["nearest"]
+        if nearest is not None and abs(nearest - at) < 1e-6:  # halved too often: make room
+            nearest += side
+            beyond.update(position=F("position") + side)
+        issues.filter(pk=issue.pk).update(position=at + side / 2 if nearest is None else (at + nearest) / 2)
+        events.issue_changed(issue)
 
 
 def _draft(by: Principal, new: IssueFields, mentioned: Mentioned) -> Issue:
-    return Issue(
+    issue = Issue(
         workspace_id=by.workspace_id,
         creator=by.actor,
-        description=new.description,
+        writers=[str(by.actor.pk)],
         mentions=mentioned.for_storage(),
-        status=new.status,
-        priority=new.priority,
-        assignee=_assignable(by, new.assignee),
+        assignee=assignable(by, new.assignee, field="assignee"),
+        **new.model_dump(include={"description", "status", "priority", "due_date"}),
     )
+    issue.parent = issue_links.parent_for(by, issue, new.parent)
+    inherited = issue.parent.project if issue.parent and "project" not in new.model_fields_set else None
+    issue.project = inherited or issue_links.project_with(by, new.project)
+    return issue
 
 
-def _assignable(by: Principal, actor_id: UUID | None) -> Actor | None:
-    if actor_id is None:
-        return None
-    actor = actors_visible_to(by).select_related("agent").filter(pk=actor_id).first()
-    if actor is None:
-        raise Invalid.at("assignee", "There is no person or agent with this id.")
-    if actor.is_agent and actor.agent.archived:
-        raise Invalid.at("assignee", f"{actor.name} is archived. Restore it, or choose someone else.")
-    return actor
+def _starts(new_issue: Issue) -> bool:
+    return starts_assignee(newly_assigned=True, old_status=None, status=new_issue.status)
 
 
-def _describe(
-    by: Principal, issue: Issue, changes: IssueChanges, mentioned: Mentioned, directory: Directory
-) -> Mentioned:
-    """Sets the description, and returns only the mentions that this edit adds."""
-    if changes.revision not in (None, issue.revision):
+def _set_fields(by: Principal, issue: Issue, changes: IssueChanges) -> dict[Field, Any]:
+    """Sets and records the single-valued fields that differ, and returns what they held."""
+    given = changes.model_fields_set
+    wanted = {name: getattr(changes, name) for name in _PLAIN if name in given}
+    if Field.ASSIGNEE in given and changes.assignee != issue.assignee_id:
+        wanted[Field.ASSIGNEE] = assignable(by, changes.assignee, field="assignee")
+    if Field.PROJECT in given and changes.project != issue.project_id:
+        wanted[Field.PROJECT] = issue_links.project_with(by, changes.project)
+    if Field.PARENT in given:
+        wanted[Field.PARENT] = issue_links.parent_for(by, issue, changes.parent)
+    old = {name: getattr(issue, name) for name, value in wanted.items() if value != getattr(issue, name)}
+    if Field.DESCRIPTION in old and changes.revision not in (None, issue.revision):
         message = "Someone changed the description while you were editing it. Compare with theirs, then save again."
         raise Conflict(message, {"description": message})
-    # What the editor would find in the old text counts too: a name that meant no one to its writer isn't new.
-    before = directory.mentioned_in(issue.description)
-    known = {*issue.mentions.values(), *before.for_storage().values()}
-    _record(by, issue, Field.DESCRIPTION, issue.description, changes.description)
-    folded = fold(changes.description)
-    kept = {typed: pk for typed, pk in issue.mentions.items() if f"@{typed}" in folded}
-    issue.description, issue.revision = changes.description, issue.revision + 1
-    issue.mentions = kept | mentioned.for_storage()
-    return Mentioned(
-        actors={typed: actor for typed, actor in mentioned.actors.items() if str(actor.pk) not in known},
-        ambiguous={typed: choices for typed, choices in mentioned.ambiguous.items() if typed not in before.ambiguous},
-        unknown=[typed for typed in mentioned.unknown if typed not in before.unknown],
-    )
-
-
-def _reassign(by: Principal, issue: Issue, changes: IssueChanges) -> list[Run]:
-    former, issue.assignee = issue.assignee, _assignable(by, changes.assignee)
-    names = [actor.name if actor else "" for actor in (former, issue.assignee)]
-    _record(by, issue, Field.ASSIGNEE, names[0], names[1], changes.handoff_note)
-    if former is None or not former.is_agent:
-        return []
-    runs = Run.objects.filter(issue=issue, agent=former.pk)
-    cancel_runs(runs.filter(status=RunStatus.QUEUED), f"{by.actor.name} reassigned the issue before it started.")
-    return list(runs.under_way())
-
-
-def _triggers(
-    by: Principal, issue: Issue, fields: IssueFields, mentioned: Mentioned, assignee_starts: bool
-) -> list[Trigger]:
-    addressed = {actor.pk: TriggerKind.MENTION for actor in mentioned.actors.values() if actor.is_agent}
-    if assignee_starts and fields.start and issue.assignee and issue.assignee.is_agent:
-        addressed[issue.assignee.pk] = TriggerKind.ASSIGNMENT
-    return triggers_on_issue(addressed, by=by, issue=issue, skip=fields.skip_agents)
-
-
-def _start(
-    by: Principal, issue: Issue, fields: IssueFields, mentioned: Mentioned, assignee_starts: bool
-) -> list[Outcome]:
-    addressed = _triggers(by, issue, fields, mentioned, assignee_starts)
-    triggers = [_with_handoff(trigger, fields.handoff_note) for trigger in addressed]
-    outcomes = [*request_runs(by, triggers), *refusals_for_names(mentioned)]
-    keep_refusals(by, outcomes, issue)
-    events.issue_changed(issue)
-    return outcomes
-
-
-def _with_handoff(trigger: Trigger, given_now: str) -> Trigger:
-    """The note waits in the history, so that it also reaches a run that starts on leaving the backlog."""
-    if trigger.kind != TriggerKind.ASSIGNMENT:
-        return trigger
-    if given_now:
-        return replace(trigger, note=given_now)
-    assignment = HistoryEntry.objects.filter(issue=trigger.issue, field=Field.ASSIGNEE).latest("created_at")
-    return replace(trigger, note=assignment.note, author=assignment.actor) if assignment.note else trigger
-
-
-def _record(by: Principal, issue: Issue, name: str, old: str = "", new: str = "", note: str = "") -> None:
-    HistoryEntry.objects.create(issue=issue, actor=by.actor, field=name, old=old, new=new, note=note)
+    for name in old:
+        record(by.actor, issue, name, old[name], wanted[name], changes.handoff_note if name == Field.ASSIGNEE else "")
+        setattr(issue, name, wanted[name])
+    return old

@@ -11,6 +11,7 @@ from crewroom.actions import events
 from crewroom.actions.approvals import follow_approvals
 from crewroom.actions.cancel import end_run, lease_of, offer_freed_slot
 from crewroom.actions.claim import LEASE
+from crewroom.actions.inbox import tell_its_person
 from crewroom.actions.writing import writing
 from runs.models import Run
 from runs.models.runs import RunQuerySet
@@ -83,6 +84,7 @@ def expire_leases() -> None:
             # The lease and the token's hash stay, so that the true result can still replace this state.
             reason = f"Its computer went silent while it ran, {_MAY_BE_HALF_DONE} If it returns, this mends itself."
             run.move_to(RunStatus.INTERRUPTED, reason)
+            tell_its_person(run)
             offer_freed_slot(run)
             events.run_changed(run)
 

@@ -40,9 +40,9 @@ def _carry(run: Run, *, to: Run, unless_in: Q) -> None:
     held = set(Request.objects.filter(unless_in).values_list("created_at", "author"))
     Request.objects.bulk_create(
         Request(run=to, **request)
-        for request in run.requests.exclude(kind=TriggerKind.RETRY).values(
-            "kind", "author_id", "comment_id", "message_id", "note", "created_at"
-        )
+        for request in run.requests.exclude(kind=TriggerKind.RETRY)
+        .filter(comment__deleted_at=None)
+        .values("kind", "author_id", "comment_id", "message_id", "note", "created_at")
         if (request["created_at"], request["author_id"]) not in held
     )
 

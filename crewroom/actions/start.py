@@ -7,11 +7,12 @@ from uuid import UUID
 from agents.models import Agent
 from crewroom.actions import events
 from crewroom.actions.gate import Origin, admit
+from crewroom.actions.inbox import notify
 from runs.models import ChainStop, Refusal, Request, Run
 from runs.states import RefusalCode, TriggerKind
 from runs.triggers import HeldTrigger, Outcome, Trigger
 from workspace.errors import Conflict, Forbidden
-from workspace.models import Comment, Issue
+from workspace.models import Comment, Issue, Notification
 from workspace.principal import Principal
 
 MAX_HELD = 200
@@ -116,7 +117,7 @@ def _count_in_chain(origin: Origin) -> None:
 
 def _hold(trigger: Trigger, origin: Origin, reason: str) -> None:
     assert trigger.issue is not None  # a chat message always begins a chain
-    stop, _ = ChainStop.objects.get_or_create(
+    stop, is_new = ChainStop.objects.get_or_create(
         chain=origin.chain, continued_by=None, defaults={"issue": trigger.issue, "reason": reason}
     )
     held = HeldTrigger(
@@ -129,4 +130,6 @@ def _hold(trigger: Trigger, origin: Origin, reason: str) -> None:
     )
     stop.held = [*stop.held, held.model_dump(mode="json")][:MAX_HELD]
     stop.save()
+    if is_new:
+        notify({origin.by.member.pk: Notification.Kind.CHAIN_PAUSED}, actor=trigger.agent.actor, issue=trigger.issue)
     events.issue_changed(stop.issue)

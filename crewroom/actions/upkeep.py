@@ -9,12 +9,15 @@ from django.utils import timezone
 from agents.availability import Availability
 from agents.models import Daemon, PairingCode, Runtime
 from crewroom.actions import events
+from crewroom.actions.attachments import erase_abandoned_drafts
 from crewroom.actions.claim import claimable
 from crewroom.actions.connections import announce_availability
+from crewroom.actions.imports.lifecycle import SILENCE, erase_abandoned_imports, resume_silent_imports
 from crewroom.actions.leases import expire_leases, extend_leases_after_outage
 from runs.models import Run
 from runs.states import RunStatus
-from workspace.models import Invitation, SignInLink, StoredReply
+from workspace.models import Import, Invitation, SignInLink, StoredReply
+from workspace.search.index import refresh_statistics
 
 STORED_REPLY_LIFE = timedelta(hours=24)
 
@@ -22,6 +25,7 @@ STORED_REPLY_LIFE = timedelta(hours=24)
 def sweep() -> None:
     """A daemon's lost wake-ups are redone at its next heartbeat; the built-in runtime's are redone here."""
     expire_leases()
+    resume_silent_imports()
     for daemon in Daemon.objects.exclude(Q(connection="") & Q(announced=Availability.OFFLINE)):
         if daemon.availability != daemon.announced:
             announce_availability(daemon.pk)
@@ -37,10 +41,14 @@ def tidy() -> None:
         model.objects.filter(expires_at__lt=now).delete()
     Session.objects.filter(expire_date__lt=now).delete()
     StoredReply.objects.filter(created_at__lt=now - STORED_REPLY_LIFE).delete()
+    erase_abandoned_drafts()
+    erase_abandoned_imports()
+    refresh_statistics()
 
 
 def recover_from_restart(*, only_server: bool) -> None:
     extend_leases_after_outage()
     if only_server:
         Daemon.objects.update(connection="")
+        Import.objects.at_work().update(heard_at=timezone.now() - SILENCE)  # so that the first sweep resumes them
     tidy()

@@ -1,6 +1,5 @@
 """The server's end of a daemon's socket. `crewroom.protocol` describes the conversation."""
 
-import re
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
@@ -14,8 +13,7 @@ from crewroom.actions.reports import record_report
 from crewroom.sockets import Socket, header, in_thread, is_addressed_to_us
 from runs.models import Run
 from workspace.errors import Invalid, Problem
-
-_ESCAPE = re.compile(r"\\(?:(?P<nul>u0000)|.)")
+from workspace.text import without_nul
 
 
 class AnyHello(BaseModel):
@@ -86,7 +84,7 @@ class DaemonSocket(Socket):
                 raise Invalid(
                     f"This daemon speaks protocol {version} and the server {protocol.VERSION}. Upgrade the {older}."
                 )
-            return protocol.daemon_messages.validate_json(_storable(text))
+            return protocol.daemon_messages.validate_json(without_nul(text))  # or it would be sent again for ever
         except ValidationError as error:
             fault = error.errors()[0]
             where = ".".join(map(str, fault["loc"]))
@@ -96,10 +94,3 @@ class DaemonSocket(Socket):
         self.dismissed = True
         await self.send(protocol.Dismissed(message=problem.message).model_dump_json())
         await self.close()
-
-
-def _storable(frame: str) -> str:
-    """PostgreSQL can't store NUL, and a report that fails is sent again for ever."""
-    if "\\u0000" not in frame:
-        return frame
-    return _ESCAPE.sub(lambda escape: "\\ufffd" if escape["nul"] else escape.group(), frame)

@@ -8,6 +8,7 @@ from typing import Any, cast
 from django.conf import settings
 from django.core.exceptions import RequestDataTooBig, ValidationError
 from django.db.models import Model, QuerySet
+from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from pydantic import BaseModel, create_model
 from pydantic_core import from_json
@@ -22,6 +23,9 @@ from crewroom.actions.resends import Reply, once
 from workspace.errors import Forbidden, Invalid, TooLarge
 from workspace.inputs import parse
 from workspace.principal import Principal
+
+BYTES = {"application/octet-stream": OpenApiTypes.BINARY}
+UNKNOWN_CURSOR = "This is not one that this list gave out."
 
 
 class Cursor(CursorPagination):
@@ -57,8 +61,12 @@ class Endpoint(APIView):
             return Reply(status=response.status_code, body=response.data)
 
         key = request.headers["Idempotency-Key"]
-        first = once(self.by, key=key, path=request.path, content=self._content(), handle=handle)
+        first = once(self.by, key=key, path=request.path, content=self.fingerprint(), handle=handle)
         return Response(first.body, status=first.status)
+
+    def fingerprint(self) -> bytes:
+        """What must be the same in a request that is sent again."""
+        return self.request.query_params.urlencode().encode() + self.content()
 
     def perform_content_negotiation(self, request: Request, force: bool = False) -> tuple[JSONRenderer, str]:
         return JSONRenderer(), "application/json"
@@ -66,7 +74,7 @@ class Endpoint(APIView):
     def body[M: BaseModel](self, model: type[M]) -> M:
         """Read as JSON whatever its Content-Type, since `curl -d` sends another."""
         try:
-            return parse(model, from_json(self._content() or b"{}", allow_inf_nan=False))
+            return parse(model, from_json(self.content() or b"{}", allow_inf_nan=False))
         except ValueError as error:
             raise Invalid(f"The body is not valid JSON: {error}.") from None
 
@@ -82,13 +90,13 @@ class Endpoint(APIView):
         try:
             found = cursor.paginate_queryset(rows, self.request) or []
         except (NotFound, ValidationError, ValueError, OverflowError):
-            raise Invalid.at("cursor", "This is not one that this list gave out.") from None
+            raise Invalid.at("cursor", UNKNOWN_CURSOR) from None
         shaped = shape(found)
         if settings.PUBLIC_URL:
             cursor.base_url = settings.PUBLIC_URL + self.request.get_full_path()
         return Response({"results": [row.model_dump(mode="json") for row in shaped], "next": cursor.get_next_link()})
 
-    def _content(self) -> bytes:
+    def content(self) -> bytes:
         try:
             return self.request.body
         except RequestDataTooBig:

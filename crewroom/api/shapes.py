@@ -15,7 +15,7 @@ from runs.reasons import reason_of
 from runs.states import RefusalCode, RunStatus, TriggerKind, Workload
 from runs.triggers import Outcome, refusals_of, runs_of
 from runs.workload import workloads_of
-from workspace.models import HistoryEntry, Member, Priority, Role, Status
+from workspace.models import Member, Role
 
 
 class Shape(BaseModel):
@@ -76,33 +76,6 @@ class InvitationShape(Shape):
     link: str
 
 
-class IssueShape(Shape):
-    key: str
-    title: str
-    description: str
-    status: Status
-    priority: Priority
-    assignee: UUID | None
-    creator: UUID
-    revision: int
-    created_at: datetime
-    updated_at: datetime
-
-
-class SavedIssueShape(IssueShape, Consequences):
-    still_running: list[UUID]
-
-
-class HistoryShape(Shape):
-    id: UUID
-    actor: UUID
-    field: HistoryEntry.Field
-    old: str
-    new: str
-    note: str
-    created_at: datetime
-
-
 class MessageShape(Shape):
     id: UUID
     body: str
@@ -111,14 +84,6 @@ class MessageShape(Shape):
 
 
 class SentMessageShape(MessageShape, Consequences):
-    pass
-
-
-class CommentShape(MessageShape):
-    parent: UUID | None
-
-
-class PostedCommentShape(CommentShape, Consequences):
     pass
 
 

@@ -3,14 +3,16 @@ from django.urls import path, re_path
 from django.views.decorators.csrf import csrf_exempt
 from drf_spectacular.views import SpectacularJSONAPIView
 
-from crewroom.api import agents, chats, people, runs, runtimes, tracker
+from crewroom.api import agents, chats, comments, inbox, issues, people, runs, runtimes, structure, transfers
 from crewroom.api.errors import error_body
 from workspace.errors import NotFound
 
 
 @csrf_exempt
 def nothing_here(request: HttpRequest) -> JsonResponse:
-    problem = NotFound("There is nothing at this address. Routes have no trailing slash; see /v1/openapi.json.")
+    problem = NotFound(
+        "There is nothing at this address. Routes take ids, and have no trailing slash; see /v1/openapi.json."
+    )
     return JsonResponse(error_body(problem), status=problem.status)
 
 
@@ -19,10 +21,32 @@ urlpatterns = [
     path("members", people.Members.as_view()),
     path("members/<uuid:id>", people.OneMember.as_view()),
     path("invitations", people.Invitations.as_view()),
-    path("issues", tracker.Issues.as_view()),
-    path("issues/<str:key>", tracker.OneIssue.as_view()),
-    path("issues/<str:key>/comments", tracker.Comments.as_view()),
-    path("issues/<str:key>/history", tracker.History.as_view()),
+    path("issues", issues.Issues.as_view()),
+    path("issues/<str:key>", issues.OneIssue.as_view()),
+    path("issues/<str:key>/history", issues.History.as_view()),
+    path("issues/<str:key>/place", issues.Place.as_view()),
+    path("issues/<str:key>/subscription", issues.Subscription.as_view()),
+    path("issues/<str:key>/comments", comments.Comments.as_view()),
+    path("issues/<str:key>/comments/<uuid:id>", comments.OneComment.as_view()),
+    path("issues/<str:key>/comments/<uuid:id>/reactions", comments.Reactions.as_view()),
+    path("issues/<str:key>/attachments", comments.Attachments.as_view()),
+    path("issues/<str:key>/attachments/<uuid:id>", comments.OneAttachment.as_view()),
+    path("bulk-edits", issues.BulkEdits.as_view()),
+    path("projects", structure.Projects.as_view()),
+    path("projects/<uuid:id>", structure.OneProject.as_view()),
+    path("labels", structure.Labels.as_view()),
+    path("labels/<uuid:id>", structure.OneLabel.as_view()),
+    path("views", structure.Views.as_view()),
+    path("views/<uuid:id>", structure.OneView.as_view()),
+    path("inbox", inbox.Inbox.as_view()),
+    path("inbox/<uuid:id>", inbox.OneNotification.as_view()),
+    path("imports", transfers.Imports.as_view()),
+    path("imports/<uuid:id>", transfers.OneImport.as_view()),
+    path("imports/<uuid:id>/parts", transfers.Parts.as_view()),
+    path("imports/<uuid:id>/start", transfers.Start.as_view()),
+    path("imports/<uuid:id>/report", transfers.Report.as_view()),
+    path("export", transfers.WorkspaceExport.as_view()),
+    path("export/issues", transfers.ViewExport.as_view()),
     path("agents", agents.Agents.as_view()),
     path("agents/<uuid:id>", agents.OneAgent.as_view()),
     path("agents/<uuid:id>/archive", agents.Archive.as_view()),

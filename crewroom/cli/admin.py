@@ -8,11 +8,12 @@ from typing import Annotated
 
 import typer
 
+from crewroom import data_folder
+from crewroom.cli.client import AsJson
 from crewroom.cli.installation import ADDRESS_FILE, DataDir, load, open_folder
 from workspace.errors import Invalid, NotFound
 
 app = typer.Typer(help="Manage an installation from its own computer.", no_args_is_help=True)
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, for programs.")]
 
 
 @app.command()
@@ -34,21 +35,26 @@ def add_user(
     from crewroom.actions.workspaces import add_person
     from workspace.forms import Named, Person, RoleChange
     from workspace.inputs import parse
+    from workspace.models import Workspace
     from workspace.principal import Principal
 
     person = parse(Person, {"name": name, "email": email})
+    is_new = not Workspace.objects.filter(slug=slug).exists()
     member = add_person(slug=slug, person=person, role=parse(RoleChange, {"role": role}).role)
     token = create_token(by=Principal.of(member), new=Named(name="Made by crewroom admin")).token
     link = make_sign_in_link(member.user)
     if as_json:
         typer.echo(json.dumps({"id": str(member.pk), "token": token, "sign_in_link": link}))
     else:
-        typer.echo(f"{member.actor.name} is in {slug} as {member.role}.\nAPI token: {token}\nSign in once at: {link}")
+        where = f"the new workspace {slug}, in {data_folder.locate(data_dir)}," if is_new else slug
+        typer.echo(f"{member.actor.name} is in {where} as {member.role}.\nAPI token: {token}\nSign in once at: {link}")
 
 
 @app.command()
 def sign_in_link(email: Annotated[str, typer.Option()], data_dir: DataDir = None, as_json: AsJson = False) -> None:
     """Print a link that signs a person in once, so that they can set a new password."""
+    if not os.environ.get("DATABASE_URL") and not (data_folder.locate(data_dir) / data_folder.DATABASE).exists():
+        raise NotFound(f"There is no Crewroom in {data_folder.locate(data_dir)}. Name its folder with --data-dir.")
     _open(data_dir)
 
     from crewroom.actions.credentials import make_sign_in_link

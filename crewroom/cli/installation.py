@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Annotated
+from urllib.parse import urlsplit
 
 import typer
 
@@ -57,6 +58,7 @@ def load(folder: Path) -> None:
     from django.db import DatabaseError
 
     _check_database_url()
+    _check_mail_url()
     os.environ.update(DJANGO_SETTINGS_MODULE="crewroom.settings", CREWROOM_DATA_DIR=str(folder))
     try:
         django.setup()
@@ -76,6 +78,16 @@ def _check_database_url() -> None:
         if url.startswith(("postgres://", "postgresql://")) and environ.Env.db_url_config(url):
             return
     raise Problem("DATABASE_URL should look like postgres://user:password@host:5432/name. Unset it to use SQLite.")
+
+
+def _check_mail_url() -> None:
+    if not (url := os.environ.get("EMAIL_URL")):
+        return
+    with suppress(ValueError):  # its message may quote the password
+        parts = urlsplit(url)
+        if parts.scheme in ("smtp", "smtp+tls", "smtp+ssl") and parts.hostname and parts.port != 0:
+            return
+    raise Problem("EMAIL_URL should look like smtp+tls://user:password@host:587. Unset it to send no e-mail.")
 
 
 def _migrate() -> None:

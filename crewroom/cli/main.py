@@ -1,11 +1,15 @@
 """The `crewroom` command. Server commands import Django on first use, so that the daemon starts without it."""
 
 import sys
+from importlib.metadata import version
+from typing import Annotated
 
 import typer
 
 from crewroom.cli import admin
+from crewroom.cli.client import login
 from crewroom.cli.daemon import daemon
+from crewroom.cli.transfers import export, import_file
 from crewroom.cli.up import up
 from workspace.errors import Problem
 
@@ -17,7 +21,17 @@ app = typer.Typer(
 )
 app.command()(up)
 app.command()(daemon)
+app.command()(login)
+app.command("import")(import_file)
+app.command()(export)
 app.add_typer(admin.app, name="admin")
+
+
+@app.callback(invoke_without_command=True)
+def options(show_version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False) -> None:
+    if show_version:
+        typer.echo(f"Crewroom {version('crewroom')}")
+        raise typer.Exit
 
 
 def main() -> None:

@@ -1,6 +1,8 @@
 """The server's address, and how to reach it."""
 
+import ssl
 from ipaddress import ip_address
+from typing import Any
 from urllib.parse import urlsplit
 
 from crewroom.daemon.errors import DaemonError
@@ -29,3 +31,8 @@ def is_loopback(url: str) -> bool:
         return ip_address(host).is_loopback
     except ValueError:
         return host == "localhost"
+
+
+def reach(url: str) -> dict[str, Any]:
+    """An HTTP client's options, so that it uses the same proxy and certificates as the socket."""
+    return {"trust_env": not is_loopback(url), "verify": ssl.create_default_context()}

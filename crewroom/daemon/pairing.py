@@ -1,11 +1,10 @@
 """Trades a person's API token or a pairing code for the daemon's own token."""
 
 import logging
-import ssl
 
 import httpx2
 
-from crewroom.daemon.address import is_loopback, server_url
+from crewroom.daemon.address import reach, server_url
 from crewroom.daemon.errors import DaemonError
 from crewroom.daemon.state import Credentials, StateFolder
 from crewroom.protocol import PAIR_PATH, Paired, PairRequest
@@ -57,11 +56,15 @@ def pair(url: str, machine_key: str, *, name: str, code: str, token: str) -> Pai
             json=request.model_dump(),
             headers={} if code else {"Authorization": f"Bearer {token}"},
             timeout=20,
-            trust_env=not is_loopback(url),
-            verify=ssl.create_default_context(),  # as the socket does, and whatever `trust_env` says
+            **reach(url),
         )
     except (httpx2.HTTPError, httpx2.InvalidURL) as error:
-        raise Unreachable(f"Can't reach {url}: {error}. Check the address and that the server is running.") from None
+        advice = (
+            "Name its certificate in SSL_CERT_FILE"
+            if "CERTIFICATE_VERIFY" in str(error)
+            else "Check the address and that the server is running"
+        )
+        raise Unreachable(f"Can't reach {url}: {error}. {advice}.") from None
     try:
         if reply.is_success:
             return Paired.model_validate_json(reply.content)

@@ -7,6 +7,7 @@ from weakref import WeakValueDictionary
 
 from crewroom.daemon.errors import RunFailed
 from crewroom.daemon.executors import execute
+from crewroom.daemon.files import fetch_files
 from crewroom.daemon.run import Computer, Run
 from crewroom.daemon.toolbox import Toolbox
 from crewroom.protocol import Assignment, Decision, Finished, Lease, Stop
@@ -95,6 +96,7 @@ class Runner:
             await self.computer.slots.take(run.lease)
             run.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             run.clock.run()
+            await fetch_files(run)
             run.finish(Finished(outcome="succeeded", answer=await execute(run, program)))
         except RunFailed as failure:
             run.fail(str(failure))

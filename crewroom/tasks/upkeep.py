@@ -1,5 +1,5 @@
-from crewroom.actions import upkeep
-from crewroom.celery import SWEEP, TIDY, app
+from crewroom.actions import mail, upkeep
+from crewroom.celery import MAIL, SWEEP, TIDY, app
 
 
 @app.task(name=SWEEP)
@@ -10,3 +10,8 @@ def sweep() -> None:
 @app.task(name=TIDY)
 def tidy() -> None:
     upkeep.tidy()
+
+
+@app.task(name=MAIL)
+def send_mail() -> None:
+    mail.send_due_mail()

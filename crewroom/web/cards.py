@@ -8,7 +8,7 @@ from agents.models import Agent
 from crewroom.web.steps import ApprovalCard, approval_card
 from runs.models import Approval, Run
 from runs.reasons import obstacle_to, reason_of
-from runs.states import RETRYABLE, RunStatus
+from runs.states import RETRYABLE, RunStatus, TriggerKind
 from workspace.principal import Principal
 
 
@@ -27,6 +27,11 @@ def cards_for(by: Principal, runs: Iterable[Run]) -> list[RunCard]:
     runs = list(runs)
     acted_on = [run for run in runs if run.status != RunStatus.SUCCEEDED]
     runnable = set(Agent.objects.runnable_by(by.member).values_list("pk", flat=True)) if acted_on else set()
+    latest_retries = {
+        (run.agent_id, run.issue_id): run.created_at
+        for run in sorted(runs, key=lambda run: run.created_at)
+        if run.trigger == TriggerKind.RETRY
+    }
     asked = defaultdict(list)
     if waiting := [run.pk for run in runs if run.readable and run.status == RunStatus.WAITING]:
         for approval in Approval.objects.undecided().filter(run__in=waiting).order_by("created_at"):
@@ -36,7 +41,10 @@ def cards_for(by: Principal, runs: Iterable[Run]) -> list[RunCard]:
             run=run,
             reason=reason_of(run) if run.readable else "",
             may_stop=not run.has_ended and (run.readable or run.person_id == by.member.pk),
-            may_retry=run.status in RETRYABLE and run.agent_id in runnable and not run.agent.archived,
+            may_retry=run.status in RETRYABLE
+            and run.agent_id in runnable
+            and not run.agent.archived
+            and latest_retries.get((run.agent_id, run.issue_id), run.created_at) <= run.created_at,
             has_obstacle=run.readable and run.status == RunStatus.QUEUED and bool(obstacle_to(run.agent)),
             approvals=[approval_card(approval, may_decide=run.agent_id in runnable) for approval in asked[run.pk]],
         )

@@ -8,14 +8,16 @@ from django.utils import timezone
 from agents.models import Agent
 from crewroom.actions.chats import send_message, start_chat
 from crewroom.actions.gate import refusal_to_run
+from crewroom.actions.inbox import change_inbox
 from crewroom.actions.writing import acting
 from crewroom.web.cards import cards_for
 from crewroom.web.pages import Window, done, go, in_workspace, lazy, posted, show
+from crewroom.web.prose import Prose
 from crewroom.web.roster import pickable_agents, states_of
 from crewroom.web.timeline import Entry
 from runs.models import Run
-from workspace.forms import NewChat, NewChatMessage
-from workspace.models import Chat, ChatMessage
+from workspace.forms import InboxChange, NewChat, NewChatMessage
+from workspace.models import Chat, ChatMessage, Notification
 from workspace.principal import Principal
 
 
@@ -46,6 +48,8 @@ def chat_page(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
     if request.method == "POST":
         send_message(by=by, chat=chat, new=posted(request, NewChatMessage))
         return done(f"chat:{chat.pk}")
+    if "X-Region" not in request.headers:
+        change_inbox(by=by, entries=Notification.objects.filter(chat=chat), change=InboxChange(read=True))
     window = Window(request, chat.messages.select_related("author").order_by("-created_at"), 60)
     return show(
         request,
@@ -66,7 +70,8 @@ def _entries(by: Principal, chat: Chat, window: Window[ChatMessage]) -> list[Ent
         runs = runs.exclude(finished_at__lt=window.rows[-1].created_at)
     answered_at = [message.created_at for message in window.rows if message.author_id == chat.agent_id]
     entries = [Entry("run", _place_of(card.run, answered_at), card) for card in cards_for(by, runs)]
-    entries += [Entry("message", message.created_at, message) for message in window.rows]
+    prose = Prose(by, (message.body for message in window.rows))
+    entries += [Entry("message", message.created_at, (message, prose.render(message.body))) for message in window.rows]
     return sorted(entries, key=lambda entry: entry.at)
 
 

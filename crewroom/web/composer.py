@@ -1,5 +1,6 @@
 """The composer's @ picker, and its line that says who will run."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from django.http import HttpRequest, HttpResponse
@@ -9,6 +10,7 @@ from crewroom.web.pages import in_workspace, show
 from crewroom.web.roster import pickable_agents, pickable_people
 from runs.reasons import obstacle_to
 from runs.triggers import Outcome, refusals_of
+from workspace.errors import Invalid
 from workspace.principal import Principal
 
 
@@ -29,7 +31,11 @@ def unticked(request: HttpRequest) -> list[str]:
     return sorted(set(request.POST.getlist("offered_agent")) - set(request.POST.getlist("ticked_agent")))
 
 
-def show_preview(request: HttpRequest, by: Principal, outcomes: list[Outcome]) -> HttpResponse:
+def show_preview(request: HttpRequest, by: Principal, foresee: Callable[[], list[Outcome]]) -> HttpResponse:
+    try:
+        outcomes = foresee()
+    except Invalid:
+        outcomes = []  # sending it will say what is wrong
     skipped = unticked(request)
     candidates = [
         Candidate(outcome.agent, str(outcome.agent.pk) not in skipped, outcome.joined, obstacle_to(outcome.agent))

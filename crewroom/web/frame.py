@@ -5,7 +5,7 @@ from django.db.models import F
 from agents.models import Agent
 from agents.models.agents import AgentQuerySet
 from runs.models import Approval
-from workspace.models import Member, Workspace
+from workspace.models import Member, Notification, SavedView, Workspace
 from workspace.principal import Principal
 
 
@@ -19,6 +19,14 @@ class Frame:
     def workspaces(self) -> list[Workspace]:
         memberships = Member.objects.current().filter(user=self._by.member.user_id).order_by("workspace__name")
         return [member.workspace for member in memberships]
+
+    @cached_property
+    def unread_count(self) -> int:
+        return Notification.objects.visible_to(self._by).unread().count()
+
+    @cached_property
+    def views(self) -> list[SavedView]:
+        return list(SavedView.objects.visible_to(self._by).order_by("name"))
 
     @cached_property
     def review_count(self) -> int:

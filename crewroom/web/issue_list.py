@@ -1,70 +1,121 @@
+"""The pages that list issues: all, one's own, a project's, and a saved view."""
+
 from dataclasses import dataclass
-from itertools import groupby
+from functools import cached_property
+from typing import Any
+from uuid import UUID
 
-from django.db.models import Case, Count, Exists, OuterRef, When
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, QueryDict
+from django.shortcuts import get_object_or_404
 
-from crewroom.actions.issues import create_issue, preview_new_issue
-from crewroom.web.composer import show_preview, unticked
-from crewroom.web.pages import Window, go, in_workspace, posted, show
-from crewroom.web.roster import pickable_agents, pickable_people
-from runs.models import Run
-from workspace.errors import Invalid
-from workspace.forms import IssueFields, NewIssue
-from workspace.models import Issue, Priority, Status
+from crewroom.actions.views import delete_view, may_change_view, save_view
+from crewroom.exports import view_export
+from crewroom.web.filter_menu import FilterChoice, chosen_filters
+from crewroom.web.issue_groups import Listing
+from crewroom.web.pages import go, in_workspace, lazy, posted, show
+from workspace.filters import Grouping, Sort, View
+from workspace.forms import ViewToSave
+from workspace.models import SavedView
 from workspace.principal import Principal
 
-_OPEN = [Status.IN_PROGRESS, Status.IN_REVIEW, Status.BLOCKED, Status.TODO, Status.BACKLOG]
-_CLOSED = [Status.DONE, Status.CANCELLED]
-_TABS = {"open": _OPEN, "closed": _CLOSED, "all": _OPEN + _CLOSED}
-_MOST_PRESSING_FIRST = [Priority.URGENT, Priority.HIGH, Priority.MEDIUM, Priority.LOW, Priority.NONE]
+
+@dataclass
+class Controls:
+    """The links that change a view. `fixed` are the filters that the page itself stands for."""
+
+    by: Principal
+    view: View
+    fixed: dict[str, Any]
+
+    @cached_property
+    def whole(self) -> View:
+        return self.view.model_copy(update=self.fixed)
+
+    @property
+    def tabs(self) -> list[tuple[str, str, bool]]:
+        return [
+            (tab.title(), self.view.link(tab=tab), tab == self.view.current_tab) for tab in ("open", "closed", "all")
+        ]
+
+    @property
+    def groupings(self) -> list[tuple[str, str, bool]]:
+        return [(str(group.label), self.view.link(group=group), group == self.view.group) for group in Grouping]
+
+    @property
+    def sorts(self) -> list[tuple[str, str, bool]]:
+        return [(str(sort.label), self.view.link(sort=sort), sort == self.view.sort) for sort in Sort]
+
+    @property
+    def other_layout(self) -> str:
+        return self.view.link(layout="list" if self.view.layout == "board" else "board")
+
+    @property
+    def without_words(self) -> list[tuple[str, list[str]]]:
+        return list(QueryDict(self.view.link(q="")[1:]).lists())
+
+    @cached_property
+    def filters(self) -> list[FilterChoice]:
+        return chosen_filters(self.by, self.view)
 
 
-@dataclass(frozen=True)
-class Group:
-    status: Status
-    total: int
-    issues: list[Issue]
+def show_issues(
+    request: HttpRequest,
+    by: Principal,
+    template: str,
+    *,
+    view: View | None = None,
+    fixed: dict[str, Any] | None = None,
+    **context: Any,
+) -> HttpResponse:
+    controls = Controls(by, view or View.read(request.GET), fixed or {})
+    listing = lazy(lambda: Listing(request, by, controls.whole))
+    if request.headers.get("X-Region") == "rows":
+        template = "issues/list.html"
+    return show(request, by, template, view=controls.view, controls=controls, listing=listing, **context)
 
 
 @in_workspace("GET")
-def issue_list(request: HttpRequest, by: Principal, mine: bool = False) -> HttpResponse:
-    query = request.GET.get("q", "").strip()
-    tab = request.GET.get("tab", "") if request.GET.get("tab") in _TABS else "all" if query else "open"
-    issues = Issue.objects.visible_to(by).matching(query).filter(status__in=_TABS[tab])
-    issues = issues.filter(assignee=by.actor) if mine else issues
-    totals = dict(issues.values_list("status").annotate(Count("pk")))
-    rows = (
-        issues.select_related("assignee")
-        .defer("description", "search_text")
-        .annotate(is_worked_on=Exists(Run.objects.under_way().filter(issue=OuterRef("pk"))))
-        .order_by(_rank("status", _TABS["all"]), _rank("priority", _MOST_PRESSING_FIRST), "-number")
-    )
-    window = Window(request, rows, 100)
-    groups = [
-        Group(Status(status), totals.get(status, 0), list(same))
-        for status, same in groupby(window.rows, lambda issue: issue.status)
-    ]
-    return show(request, by, "issues/list.html", groups=groups, window=window, tab=tab, query=query, mine=mine)
+def all_issues(request: HttpRequest, by: Principal) -> HttpResponse:
+    return show_issues(request, by, "issues/list.html", heading="Issues")
+
+
+@in_workspace("GET")
+def my_issues(request: HttpRequest, by: Principal) -> HttpResponse:
+    return show_issues(request, by, "issues/list.html", heading="My issues", fixed={"assignee": ["me"]}, mine=True)
+
+
+@in_workspace("GET")
+def saved_view(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
+    saved = _saved(by, id)
+    view = View.read(request.GET if "layout" in request.GET else QueryDict(saved.query))
+    context = {"saved": saved, "may_change": may_change_view(by, saved), "is_changed": view.address() != saved.query}
+    return show_issues(request, by, "issues/list.html", view=view, heading=saved.name, **context)
 
 
 @in_workspace("GET", "POST")
-def new_issue(request: HttpRequest, by: Principal) -> HttpResponse:
+def save(request: HttpRequest, by: Principal, id: UUID | None = None) -> HttpResponse:
+    saved = _saved(by, id) if id else None
     if request.method == "GET":
-        choices = {"statuses": Status.choices, "priorities": Priority.choices}
-        return show(request, by, "issues/new.html", agents=pickable_agents(by), people=pickable_people(by), **choices)
-    issue = create_issue(by=by, new=posted(request, NewIssue, skip_agents=unticked(request))).issue
-    return go(request, "issue", by.member.workspace.slug, issue.key)
+        return show(request, by, "issues/save_view.html", saved=saved, query=View.read(request.GET).address())
+    saved = save_view(by=by, new=posted(request, ViewToSave), replacing=saved)
+    return go(request, "saved_view", by.member.workspace.slug, saved.pk)
 
 
 @in_workspace("POST")
-def new_issue_preview(request: HttpRequest, by: Principal) -> HttpResponse:
-    try:
-        outcomes = preview_new_issue(by=by, new=posted(request, IssueFields))
-    except Invalid:
-        outcomes = []  # sending it will say what is wrong
-    return show_preview(request, by, outcomes)
+def delete(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
+    delete_view(by=by, view=_saved(by, id))
+    return go(request, "issues", by.member.workspace.slug)
 
 
-def _rank(field: str, order: list[Status] | list[Priority]) -> Case:
-    return Case(*(When(**{field: value}, then=position) for position, value in enumerate(order)))
+@in_workspace("GET")
+def view_links(request: HttpRequest, by: Principal) -> HttpResponse:
+    return show(request, by, "components/view_links.html", here=request.GET.get("here", ""))
+
+
+@in_workspace("GET")
+def export(request: HttpRequest, by: Principal) -> HttpResponseBase:
+    return view_export(by, View.read(request.GET))
+
+
+def _saved(by: Principal, id: UUID) -> SavedView:
+    return get_object_or_404(SavedView.objects.visible_to(by), pk=id)

@@ -1,49 +1,96 @@
+from dataclasses import dataclass
+from functools import cached_property
 from uuid import UUID
 
+from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
+from django.utils import timezone
 
-from agents.directory import Directory, actors_visible_to
+from agents.directory import Directory
 from agents.models import Agent
-from crewroom.actions.cancel import cancel_run, may_cancel
-from crewroom.actions.comments import post_comment, preview_comment
-from crewroom.actions.gate import refusal_to_run
+from crewroom.actions.inbox import change_inbox, set_subscribed
 from crewroom.actions.issues import update_issue
 from crewroom.actions.resume import continue_chain
-from crewroom.web.composer import show_preview, unticked
+from crewroom.actions.task_lists import tick_in_description
+from crewroom.web.issue_rows import IssueRow, rows_of
 from crewroom.web.pages import done, in_workspace, lazy, posted, show
-from crewroom.web.roster import pickable_agents, pickable_people, states_of
+from crewroom.web.prose import Prose
+from crewroom.web.roster import states_of
 from crewroom.web.timeline import Timeline
-from runs.models import ChainStop, Run
-from runs.reasons import obstacle_to
-from runs.triggers import refusals_of, runs_of
-from workspace import markdown
-from workspace.errors import Invalid
-from workspace.forms import IssueChanges, NewComment
-from workspace.models import Issue, Priority, Status
+from runs.models import ChainStop
+from runs.triggers import refusals_of
+from workspace.forms import InboxChange, IssueChanges, Tick
+from workspace.models import Issue, Notification
 from workspace.principal import Principal
+from workspace.progress import Progress
+
+MOST_RELATED = 100
+
+
+@dataclass
+class Related:
+    issue: Issue
+
+    @cached_property
+    def children(self) -> list[IssueRow]:
+        return rows_of(self.issue.children.order_by("pk")[:MOST_RELATED]) if self.progress_by_status else []
+
+    @cached_property
+    def progress_by_status(self) -> dict[str, int]:
+        return dict(self.issue.children.values_list("status").annotate(Count("pk")))
+
+    @cached_property
+    def progress(self) -> Progress:
+        progress = Progress()
+        for status, count in self.progress_by_status.items():
+            progress.add(status, count)
+        return progress
+
+    @cached_property
+    def blockers(self) -> list[Issue]:
+        return list(self.issue.blocked_by.only("key", "title", "status").order_by("pk"))
+
+    @property
+    def links(self) -> list[tuple[str, list[Issue]]]:
+        blocked = self.issue.blocks.only("key", "title", "status").order_by("pk")[:MOST_RELATED]
+        return [("Waits for", self.blockers), ("Blocks", list(blocked))]
+
+
+def visible_issue(by: Principal, key: str) -> Issue:
+    return Issue.objects.visible_to(by).select_related("assignee").by_key(key)
 
 
 @in_workspace("GET", "POST")
 def issue_page(request: HttpRequest, by: Principal, key: str) -> HttpResponse:
-    issue = _issue(by, key)
+    issue = visible_issue(by, key)
     if request.method == "POST":
-        return _update(request, by, issue)
+        saved = update_issue(by=by, issue=issue, changes=posted(request, IssueChanges))
+        return done(f"issue:{issue.pk}", toast=" ".join(outcome.reason for outcome in refusals_of(saved.outcomes)))
+    if "X-Region" not in request.headers:
+        change_inbox(by=by, entries=Notification.objects.filter(issue=issue), change=InboxChange(read=True))
     directory = Directory(by)
-    agents = Agent.objects.visible_to(by).with_details()
     invited = directory.called(request.GET["mention"]) if "mention" in request.GET else []
+    to_an_agent = bool(issue.assignee and issue.assignee.is_agent)
     return show(
         request,
         by,
         "issues/detail.html",
         issue=issue,
-        description=lambda: markdown.render(issue.description, directory.labels(issue.mentions)),
+        description=lambda: Prose(by, [issue.description], directory).render(
+            issue.description, issue.mentions, may_tick=True
+        ),
         timeline=lazy(lambda: Timeline(request, by, issue, directory)),
-        assignee_states=lazy(lambda: states_of(by, agents.filter(pk=issue.assignee_id) if issue.assignee_id else [])),
-        agents=lazy(lambda: pickable_agents(by)),
-        people=lazy(lambda: pickable_people(by)),
-        statuses=Status.choices,
-        priorities=Priority.choices,
+        related=Related(issue),
+        labels=issue.labels.order_by("name"),
+        subscribers=issue.subscribers.order_by("name"),
+        attachments=issue.attachments.order_by("pk"),
+        is_overdue=bool(issue.due_date and issue.due_date < timezone.localdate() and not issue.is_closed),
+        assignee_states=lambda: (
+            states_of(by, Agent.objects.visible_to(by).with_details().filter(pk=issue.assignee_id))
+            if to_an_agent
+            else []
+        ),
         has_suggestion=bool(invited),
         suggestion=f"@{invited[0].slug} " if invited else "",
     )
@@ -51,46 +98,21 @@ def issue_page(request: HttpRequest, by: Principal, key: str) -> HttpResponse:
 
 @in_workspace("GET")
 def edit(request: HttpRequest, by: Principal, key: str) -> HttpResponse:
-    return show(request, by, "issues/edit.html", issue=_issue(by, key))
+    return show(request, by, "issues/edit.html", issue=visible_issue(by, key))
 
 
 @in_workspace("POST")
-def assign(request: HttpRequest, by: Principal, key: str) -> HttpResponse:
-    """Asks first where there is a choice to make: to start an agent, or to stop the former one."""
-    issue, changes = _issue(by, key), posted(request, IssueChanges)
-    running = [run for run in Run.objects.under_way().filter(issue=issue) if run.agent_id == issue.assignee_id]
-    stoppable = [run for run in running if may_cancel(by, run)]
-    actor = get_object_or_404(actors_visible_to(by), pk=changes.assignee) if changes.assignee else None
-    agent = actor.agent if actor and actor.is_agent else None
-    if "start" not in request.POST and changes.assignee != issue.assignee_id and (agent or stoppable):
-        refusal = refusal_to_run(agent, by.member) if agent else None
-        notice = refusal.reason if refusal else obstacle_to(agent) if agent else ""
-        may_start = agent is not None and refusal is None
-        context = {"actor": actor, "may_start": may_start, "notice": notice, "stoppable": stoppable}
-        return show(request, by, "issues/assign.html", issue=issue, **context)
-    return _update(request, by, issue)
+def tick(request: HttpRequest, by: Principal, key: str) -> HttpResponse:
+    issue = visible_issue(by, key)
+    tick_in_description(by=by, issue=issue, tick=posted(request, Tick))
+    return done(f"issue:{issue.pk}")
 
 
 @in_workspace("POST")
-def comment(request: HttpRequest, by: Principal, key: str) -> HttpResponse:
-    issue = _issue(by, key)
-    said = post_comment(by=by, issue=issue, new=posted(request, NewComment, skip_agents=unticked(request)))
-    return done(f"issue:{issue.pk}", reveal=f"comment-{said.comment.pk}" if runs_of(said.outcomes) else "")
-
-
-@in_workspace("POST")
-def comment_preview(request: HttpRequest, by: Principal, key: str) -> HttpResponse:
-    try:
-        outcomes = preview_comment(by=by, issue=_issue(by, key), new=posted(request, NewComment))
-    except Invalid:
-        outcomes = []  # sending it will say what is wrong
-    return show_preview(request, by, outcomes)
-
-
-@in_workspace("GET")
-def reply(request: HttpRequest, by: Principal, key: str, id: UUID) -> HttpResponse:
-    issue = _issue(by, key)
-    return show(request, by, "issues/reply.html", issue=issue, parent=get_object_or_404(issue.comments, pk=id))
+def subscribe(request: HttpRequest, by: Principal, key: str) -> HttpResponse:
+    issue = visible_issue(by, key)
+    set_subscribed(by=by, issue=issue, subscribed=request.POST.get("subscribed") == "yes")
+    return done(f"issue:{issue.pk}")
 
 
 @in_workspace("POST")
@@ -98,14 +120,3 @@ def go_on(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
     stop = get_object_or_404(ChainStop.objects.visible_to(by), pk=id)
     continue_chain(by=by, stop=stop)
     return done(f"issue:{stop.issue_id}")
-
-
-def _issue(by: Principal, key: str) -> Issue:
-    return Issue.objects.visible_to(by).select_related("assignee", "creator").by_key(key)
-
-
-def _update(request: HttpRequest, by: Principal, issue: Issue) -> HttpResponse:
-    saved = update_issue(by=by, issue=issue, changes=posted(request, IssueChanges))
-    for run in saved.still_running if "stop_former" in request.POST else ():
-        cancel_run(by=by, run=run)
-    return done(f"issue:{issue.pk}", toast=" ".join(outcome.reason for outcome in refusals_of(saved.outcomes)))

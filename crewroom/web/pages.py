@@ -11,9 +11,10 @@ from typing import Any, Concatenate
 from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import RequestDataTooBig
 from django.db.models import QuerySet
-from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import redirect, render
 from django.template import TemplateDoesNotExist
+from django.utils import timezone
 from django.utils.functional import SimpleLazyObject
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
@@ -22,13 +23,14 @@ from pydantic import BaseModel
 
 from crewroom.actions.resends import Reply, once
 from crewroom.web.frame import Frame
+from workspace.dates import zone_called
 from workspace.errors import NotFound, Problem, TooLarge, Unauthenticated
 from workspace.inputs import parse
 from workspace.models import Member
 from workspace.principal import Principal
 
-type View = Callable[..., HttpResponse]
-type WorkspaceView = Callable[Concatenate[HttpRequest, Principal, ...], HttpResponse]
+type View = Callable[..., HttpResponseBase]
+type WorkspaceView = Callable[Concatenate[HttpRequest, Principal, ...], HttpResponseBase]
 
 lazy = SimpleLazyObject  # so that a region's request does only that region's queries
 
@@ -36,7 +38,7 @@ lazy = SimpleLazyObject  # so that a region's request does only that region's qu
 def public(*methods: str) -> Callable[[View], View]:
     def decorate(view: View) -> View:
         @wraps(view)
-        def answer(request: HttpRequest, **kwargs: Any) -> HttpResponse:
+        def answer(request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
             try:
                 return view(request, **kwargs)
             except Http404:
@@ -54,7 +56,7 @@ def public(*methods: str) -> Callable[[View], View]:
 def signed_in(*methods: str) -> Callable[[View], View]:
     def decorate(view: View) -> View:
         @wraps(view)
-        def answer(request: HttpRequest, **kwargs: Any) -> HttpResponse:
+        def answer(request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
             if request.user.is_authenticated:
                 return view(request, **kwargs)
             if _from_a_script(request):
@@ -69,14 +71,15 @@ def signed_in(*methods: str) -> Callable[[View], View]:
 def in_workspace(*methods: str) -> Callable[[WorkspaceView], View]:
     def decorate(view: WorkspaceView) -> View:
         @wraps(view)
-        def answer(request: HttpRequest, slug: str, **kwargs: Any) -> HttpResponse:
+        def answer(request: HttpRequest, slug: str, **kwargs: Any) -> HttpResponseBase:
             member = Member.objects.current().filter(user=request.user.pk or 0, workspace__slug=slug).first()
             if member is None:
                 raise Http404
             by = Principal.of(member, signed_in=True)
-            if request.method == "POST" and "Idempotency-Key" in request.headers:
-                return _once(request, by, lambda: view(request, by, **kwargs))
-            return view(request, by, **kwargs)
+            with timezone.override(zone_called(request.COOKIES.get("crewroom_zone", ""))):  # for "today"
+                if request.method == "POST" and "Idempotency-Key" in request.headers:
+                    return _once(request, by, lambda: view(request, by, **kwargs))
+                return view(request, by, **kwargs)
 
         return signed_in(*methods)(answer)
 
@@ -114,7 +117,12 @@ def refuse(request: HttpRequest, problem: Problem) -> HttpResponse:
 
 
 def posted[M: BaseModel](request: HttpRequest, model: type[M], **more: object) -> M:
-    return parse(model, {name: request.POST[name] for name in model.model_fields if name in request.POST} | more)
+    fields = {name: field for name, field in model.model_fields.items() if name in request.POST}
+    given = {
+        name: request.POST.getlist(name) if field.default == [] else request.POST[name]
+        for name, field in fields.items()
+    }
+    return parse(model, given | more)
 
 
 class Window[R]:
@@ -132,10 +140,10 @@ def number_in(request: HttpRequest, name: str) -> int:
     return int(text) if text.isdecimal() and len(text) < 10 else 0
 
 
-def _once(request: HttpRequest, by: Principal, answer: Callable[[], HttpResponse]) -> HttpResponse:
+def _once(request: HttpRequest, by: Principal, answer: Callable[[], HttpResponseBase]) -> HttpResponse:
     def handle() -> Reply:
         response = answer()
-        return Reply(status=response.status_code, body=response.text, headers=dict(response.items()))
+        return Reply(status=response.status_code, body=getattr(response, "text", ""), headers=dict(response.items()))
 
     form = request.POST.urlencode().encode()
     first = once(by, key=request.headers["Idempotency-Key"], path=request.path, content=form, handle=handle)

@@ -1,41 +1,50 @@
-from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 
 from agents.models import Agent
 from crewroom.web.pages import in_workspace, show
-from workspace.models import Issue
+from workspace.models import Issue, Project, SavedView
 from workspace.principal import Principal
-from workspace.text import fold_for_search
+from workspace.search.queries import Search
+from workspace.text import holds_words
 
 _PLACES = [
+    ("Inbox", "inbox", "inbox"),
     ("Issues", "issues", "circle-dot"),
     ("My issues", "my_issues", "circle-user"),
+    ("Projects", "projects", "box"),
     ("Review queue", "review", "shield-check"),
     ("Agents", "agents", "bot"),
     ("New agent", "new_agent", "plus"),
     ("Chats", "chats", "message-circle"),
     ("Runs", "runs", "activity"),
     ("Runtimes", "runtimes", "monitor"),
-    ("Profile and password", "profile", "settings"),
+    ("Settings: profile and password", "profile", "settings"),
     ("Members and invitations", "members", "users"),
+    ("Labels", "labels", "tag"),
     ("API tokens", "tokens", "key-round"),
 ]
+_FOR_ADMINS = [("Import and export", "transfers", "upload")]
 
 
 @in_workspace("GET")
 def search(request: HttpRequest, by: Principal) -> HttpResponse:
-    query = request.GET.get("q", "").replace("\0", "").strip()
-    wanted = fold_for_search(query)
-    issues = Issue.objects.visible_to(by).matching(query).only("key", "title", "status")
+    query = request.GET.get("find", "")[:2000].replace("\0", "").strip()
+    issues = Issue.objects.visible_to(by).only("key", "title", "status")
+    places = [place for place in _PLACES + _FOR_ADMINS * by.member.is_admin if holds_words(place[0], query)]
+    if not query:
+        return show(request, by, "palette.html", issues=issues.order_by("-pk")[:4], places=places)
+    ids = Search(by.workspace_id, query).best(issues, 8)
     agents = Agent.objects.visible_to(by).active().select_related("actor").order_by("actor__name")
+    projects = Project.objects.visible_to(by).active().only("name").order_by("name")
     return show(
         request,
         by,
         "palette.html",
         query=query,
-        issues=issues.alias(other=~Q(key=query.upper())).order_by("other", "-updated_at")[: 8 if query else 4],
-        agents=[agent for agent in agents if wanted in fold_for_search(f"{agent.name} {agent.slug}")][:5]
-        if query
-        else [],
-        places=[place for place in _PLACES if wanted in place[0].lower()],
+        issues=sorted(issues.filter(pk__in=ids), key=lambda issue: ids.index(issue.pk)),
+        agents=[agent for agent in agents if holds_words(f"{agent.name} {agent.slug}", query)][:5],
+        projects=[project for project in projects if holds_words(project.name, query)][:5],
+        views=[view for view in SavedView.objects.visible_to(by) if holds_words(view.name, query)][:5],
+        places=places,
+        places_first=len(query) > 2 and any(place[0].lower().startswith(query.lower()) for place in places),
     )

@@ -11,6 +11,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
 from crewroom.actions import credentials
+from crewroom.actions.mail import set_wants_mail
 from crewroom.actions.members import rename_member
 from crewroom.web.accounts import CAME_BY_LINK
 from crewroom.web.pages import done, go, in_workspace, posted, show
@@ -29,10 +30,22 @@ class PasswordChange(Input):
 @in_workspace("GET", "POST")
 def profile(request: HttpRequest, by: Principal) -> HttpResponse:
     if request.method == "GET":
-        return show(request, by, "settings/profile.html", asks_old_password=_asks_old_password(request, by))
+        return show(
+            request,
+            by,
+            "settings/profile.html",
+            asks_old_password=_asks_old_password(request, by),
+            sends_mail=bool(settings.MAILERS),
+        )
     rename_member(by=by, new=posted(request, Named))
     messages.info(request, "Saved.")
     return go(request, "profile", by.member.workspace.slug)
+
+
+@in_workspace("POST")
+def mail(request: HttpRequest, by: Principal) -> HttpResponse:
+    set_wants_mail(by=by, wanted="wanted" in request.POST)
+    return done(toast="Saved.")
 
 
 @in_workspace("POST")

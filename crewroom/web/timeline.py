@@ -1,7 +1,7 @@
 """An issue's comments, changes and runs in one order. A long one opens on its latest part."""
 
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 from uuid import UUID
 
@@ -10,16 +10,18 @@ from django.http import HttpRequest
 from django.utils.safestring import SafeString
 
 from agents.directory import Directory
+from crewroom.actions.comment_changes import may_delete
 from crewroom.web.cards import RunCard, cards_for
 from crewroom.web.pages import Window
+from crewroom.web.prose import Prose
 from runs.models import Refusal, Request, Run
 from runs.states import UNFINISHED
-from workspace import markdown
-from workspace.models import Comment, HistoryEntry, Issue, Priority, Status
+from workspace.models import Actor, Comment, HistoryEntry, Issue, Priority, Reaction, Status
 from workspace.models.comments import NOTE_MARK
 from workspace.principal import Principal
 
-STEP = 60
+STEP = 30
+_EVER = datetime.min.replace(tzinfo=UTC)  # an imported comment can be older than its issue
 _LABELS: dict[str, dict[str, Any]] = {"status": dict(Status.choices), "priority": dict(Priority.choices)}
 
 
@@ -34,6 +36,9 @@ class Entry:
 class Said:
     comment: Comment
     html: SafeString
+    may_edit: bool
+    may_delete: bool
+    reactions: dict[str, list[Actor]] = field(default_factory=dict)
     card: RunCard | None = None  # the run whose answer this is
     refusals: list[Refusal] = field(default_factory=list)
 
@@ -56,10 +61,10 @@ class Timeline:
     def __init__(self, request: HttpRequest, by: Principal, issue: Issue, directory: Directory) -> None:
         comments = issue.comments.select_related("author")
         history = issue.history.select_related("actor").order_by("-created_at")
-        windows = (Window(request, comments.order_by("-created_at"), STEP), Window(request, history, STEP))
+        windows = (Window(request, comments.standing().order_by("-created_at"), STEP), Window(request, history, STEP))
         cut = [window for window in windows if window.more]
         self.more = cut[0].more if cut else None
-        since = max(window.rows[-1].created_at for window in cut) if cut else issue.created_at
+        since = max(window.rows[-1].created_at for window in cut) if cut else _EVER
 
         shown = [comment for comment in reversed(windows[0].rows) if comment.created_at >= since]
         if earlier_roots := {comment.thread_id for comment in shown} - {comment.pk for comment in shown}:
@@ -69,22 +74,32 @@ class Timeline:
         ]
         self._said: dict[UUID, Said] = {}
         self._threads: dict[UUID, Thread] = {}
-        for comment in shown:
-            self._add_comment(by, comment, directory)
+        if not cut and issue.origin.get("source"):
+            made = HistoryEntry(
+                pk=issue.uid, actor=issue.creator, field=HistoryEntry.Field.CREATED, created_at=issue.created_at
+            )
+            self.entries.append(Entry("change", _EVER, Change(made, "", issue.origin["source"])))
+        prose = Prose(by, (comment.body for comment in shown), directory)
+        for comment in sorted(shown, key=lambda comment: comment.root_id is not None):
+            self._add_comment(by, comment, prose)
+        for reaction in Reaction.objects.filter(comment__in=self._said).select_related("actor").order_by("created_at"):
+            self._said[reaction.comment_id].reactions.setdefault(reaction.emoji, []).append(reaction.actor)
         self._add_runs(by, issue, since)
         self._add_notices(by, issue, since)
         for entries in (self.entries, *(thread.entries for thread in self._threads.values())):
             entries.sort(key=lambda entry: entry.at)
 
-    def _add_comment(self, by: Principal, comment: Comment, directory: Directory) -> None:
-        said = Said(comment, markdown.render(NOTE_MARK.sub("", comment.body), directory.labels(comment.mentions)))
+    def _add_comment(self, by: Principal, comment: Comment, prose: Prose) -> None:
+        is_own = comment.author_id == by.actor.pk
+        html = prose.render(NOTE_MARK.sub("", comment.body), comment.mentions, may_tick=is_own)
+        said = Said(comment, html, may_edit=is_own, may_delete=may_delete(by, comment))
         self._said[comment.pk] = said
         if comment.root_id is None:
             self._threads[comment.pk] = Thread(comment.pk, reply_to=comment.pk)
             self.entries.append(Entry("thread", comment.created_at, self._threads[comment.pk]))
         thread = self._threads[comment.thread_id]
         thread.entries.append(Entry("comment", comment.created_at, said))
-        if comment.author_id != by.actor.pk:
+        if not is_own:
             thread.reply_to = comment.pk
 
     def _add_runs(self, by: Principal, issue: Issue, since: datetime) -> None:

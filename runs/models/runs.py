@@ -2,7 +2,7 @@ from typing import Any, Self
 from uuid import uuid5
 
 from django.db import models
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Case, Exists, OuterRef, Q, Subquery, When
 from django.utils import timezone
 
 from agents.models import Agent, AgentVersion, Runtime
@@ -10,10 +10,13 @@ from runs.models.chains import Chain
 from runs.states import ENDED, MOVES, UNDER_WAY, UNFINISHED, RunStatus, TriggerKind
 from workspace.models import Actor, Chat, ChatMessage, Comment, Issue, Member, Workspace
 from workspace.models.base import Record
+from workspace.models.issues import OPEN, Blocking
 from workspace.principal import Principal
 
 # A run that was claimed once and queued again has its prompt fixed, so later comments make a follow-up.
 JOINABLE = Q(status=RunStatus.QUEUED, attempt=0)
+# An assignment waits for the issue's blockers. A question put to the agent meanwhile doesn't, and has its own run.
+BY_ASSIGNMENT = Q(trigger=TriggerKind.ASSIGNMENT)
 
 
 class RunQuerySet(models.QuerySet["Run"]):
@@ -44,8 +47,12 @@ class RunQuerySet(models.QuerySet["Run"]):
     def for_cards(self) -> Self:
         """With all that `runs.reasons.reason_of` and a run's card read."""
         related = ("agent__actor", "agent__runtime__daemon", "person__actor", "issue", "version")
-        heavy = ("prompt", "resume_prompt", "issue__description", "issue__search_text", "version__stored_config")
-        return self.with_turn().select_related(*related).defer(*heavy)
+        heavy = ("prompt", "resume_prompt", "issue__description", "issue__origin", "version__stored_config")
+        blockers = Blocking.objects.filter(from_issue=OuterRef("issue"), to_issue__status__in=OPEN).order_by("to_issue")
+        blocker = Case(
+            When(BY_ASSIGNMENT & Q(status=RunStatus.QUEUED), then=Subquery(blockers.values("to_issue__key")[:1]))
+        )
+        return self.with_turn().annotate(blocker=blocker).select_related(*related).defer(*heavy)
 
 
 class Run(Record):
@@ -93,12 +100,16 @@ class Run(Record):
 
     readable: bool
     behind_another: bool
+    blocker: str | None  # the key of an issue that it waits for
 
     class Meta:
         constraints = [
             models.CheckConstraint(condition=Q(issue=None) | Q(chat=None), name="a_run_has_one_subject"),
             models.UniqueConstraint(
-                fields=["agent", "issue", "person"], condition=JOINABLE, name="one_queued_on_issue"
+                fields=["agent", "issue", "person"], condition=JOINABLE & ~BY_ASSIGNMENT, name="one_queued_on_issue"
+            ),
+            models.UniqueConstraint(
+                fields=["agent", "issue", "person"], condition=JOINABLE & BY_ASSIGNMENT, name="one_queued_assignment"
             ),
             models.UniqueConstraint(fields=["chat"], condition=JOINABLE, name="one_queued_in_chat"),
             models.UniqueConstraint(

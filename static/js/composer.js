@@ -51,17 +51,22 @@ whenShown("[data-has-draft]", (prompt) => {
 on("keydown", "form[data-composer]", (form, event) => {
   if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
   event.preventDefault();
-  form.querySelector("[type=submit]").click(); // htmx sends the value of the button last clicked
+  ((event.shiftKey && form.querySelector("[name=another]")) || form.querySelector("[type=submit]")).click(); // htmx sends the value of the button last clicked
 });
 
 // Before htmx follows a redirect or swaps anything.
 on("htmx:beforeOnLoad", "form[data-composer]", (form, { detail }) => {
   if (detail.elt !== form || detail.xhr.status >= 300) return;
   forgetDrafts(form);
-  const box = form.querySelector("[name=body]");
+  const { formData } = detail.requestConfig;
   // What was typed while it was being sent is the start of the next message.
-  const sent = detail.requestConfig.formData.get("body");
-  if (box) setText(box, box.value.startsWith(sent) ? box.value.slice(sent.length) : box.value);
+  const emptied = formData.has("another") ? "[name=title], [name=description], [data-each-time]" : "[name=body]";
+  for (const box of form.querySelectorAll(emptied)) {
+    const sent = formData.get(box.name);
+    setText(box, box.value.startsWith(sent) ? box.value.slice(sent.length) : box.value);
+  }
+  if (formData.has("another")) form.querySelector("[name=title]").focus();
+  form.dataset.staysOpen = formData.get("another") ?? "";
   form.querySelector(".will-run")?.replaceChildren();
 });
 

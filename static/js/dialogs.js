@@ -7,15 +7,13 @@ export function openDialog(id) {
   if (!dialog || dialog.open) return;
   document.querySelector("dialog[open]")?.close();
   dialog.showModal();
-  if (id !== "palette") return;
-  dialog.querySelector("input").value = "";
-  htmx.trigger(dialog.querySelector("input"), "opened");
+  dialog.dispatchEvent(new CustomEvent("crewroom:opened", { bubbles: true }));
 }
 
 document.addEventListener("htmx:afterSwap", (event) => event.target.id === "dialog" && openDialog("dialog"));
 on("click", "[data-opens]", (button) => openDialog(button.dataset.opens));
 on("click", "[data-close]", (button) => button.closest("dialog").close());
-on("crewroom:done", "dialog", (dialog) => dialog.close());
+on("crewroom:done", "dialog", (dialog, { target }) => target.dataset.staysOpen || dialog.close());
 on("close", "#dialog", (dialog) => dialog.open || dialog.replaceChildren(), true); // it may have shown a secret
 on("mousedown", "#palette, #shortcuts", (dialog, event) => event.target === dialog && dialog.close());
 

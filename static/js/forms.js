@@ -3,7 +3,7 @@
 import { announceTopics, on, whenShown } from "./dom.js";
 import { toast } from "./toasts.js";
 
-function csrfToken() {
+export function csrfToken() {
   // The cookie is the fresher, if the person has signed in again in another tab.
   return document.cookie.match(/(?:^|; )crewroom_csrf=([^;]+)/)?.[1] ?? document.querySelector("[name=csrf-token]").content;
 }
@@ -40,7 +40,7 @@ function showErrors(source, { message, fields = {} }) {
 /** After a conflict the other person's text is shown, and saving again replaces it knowingly. */
 function offerToOverwrite(form) {
   const revision = form.querySelector("[name=revision]");
-  if (!revision) return;
+  if (!revision || !document.querySelector("[data-revision]")) return;
   form.classList.add("has-conflict");
   revision.value = document.querySelector("[data-revision]").dataset.revision;
 }
@@ -51,7 +51,7 @@ document.addEventListener("htmx:configRequest", ({ detail }) => {
   clearErrors(detail.elt);
   // So that saving a title doesn't undo a colleague's new description.
   for (const control of detail.elt.matches("[data-only-changed]") ? detail.elt.elements : []) {
-    if (control.type !== "hidden" && control.value === control.defaultValue) detail.formData.delete(control.name);
+    if (["text", "textarea"].includes(control.type) && control.value === control.defaultValue) detail.formData.delete(control.name);
   }
   if (detail.elt.matches("[data-composer]")) detail.headers["Idempotency-Key"] = keyFor(detail.elt, detail.formData);
 });

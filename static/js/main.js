@@ -1,12 +1,18 @@
+import "./attachments.js";
 import "./composer.js";
 import "./dialogs.js";
+import "./dragging.js";
 import "./forms.js";
+import "./imports.js";
 import "./keys.js";
 import "./mentions.js";
 import "./menus.js";
+import "./palette.js";
+import "./picker.js";
 import "./preferences.js";
 import "./regions.js";
 import "./rows.js";
+import "./tasks.js";
 import "./times.js";
 import "./transcript.js";
 import { announceContent } from "./dom.js";

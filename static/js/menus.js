@@ -12,7 +12,8 @@ export function place(menu, anchor) {
 }
 
 function placeAtItsButton(menu) {
-  place(menu, document.querySelector(`[popovertarget="${menu.id}"]`));
+  const button = document.querySelector(`[popovertarget="${menu.id}"]`);
+  if (button) place(menu, button);
 }
 
 export function activate(menu, item = itemsOf(menu)[0]) {
@@ -39,7 +40,7 @@ function filter(menu, text) {
   activate(menu);
 }
 
-on("beforetoggle", ".menu[id]", (menu, event) => {
+on("beforetoggle", ".menu[id]:not([data-asking])", (menu, event) => {
   if (event.newState !== "open") return;
   const box = menu.querySelector(".menu-filter");
   if (box) filter(menu, (box.value = ""));
@@ -50,7 +51,6 @@ on("beforetoggle", ".menu[id]", (menu, event) => {
 }, true);
 
 addEventListener("resize", () => document.querySelectorAll(".menu[id]:popover-open").forEach(placeAtItsButton));
-on("input", ".menu-filter", (box) => filter(box.closest(".menu"), box.value));
-on("keydown", ".menu[id], #palette", navigate);
+on("input", ".menu:not([data-asking]) > .menu-filter", (box) => filter(box.closest(".menu"), box.value));
+on("keydown", ".menu[id]:not([data-asking]):popover-open", navigate);
 on("click", ".menu[id] .menu-item", (item) => item.closest(".menu").hidePopover());
-document.addEventListener("crewroom:content", ({ detail }) => detail.id === "palette-results" && activate(detail));

@@ -8,7 +8,7 @@ const toggledByReader = new WeakMap();
 export function patch(element, html, morphStyle) {
   Idiomorph.morph(element, html, {
     morphStyle,
-    ignoreActiveValue: true,
+    ignoreActiveValue: document.activeElement?.matches("input:not([type=checkbox]), textarea"), // it skips a button's label too
     callbacks: {
       beforeNodeMorphed(old, next) {
         if (toggledByReader.has(old)) next.classList.toggle("is-open", toggledByReader.get(old));
@@ -30,6 +30,7 @@ const refresh = oneAtATime(async (region) => {
   if (!response.ok) throw new Error(response.statusText);
   const html = await response.text();
   if (!region.matches("[data-live]")) return; // its run ended meanwhile, and a newer answer has been shown
+  region.dispatchEvent(new CustomEvent("crewroom:patching", { bubbles: true }));
   patch(region, html, "innerHTML");
   htmx.process(region);
   announceContent(region);
@@ -42,7 +43,7 @@ on("toggle", "[data-live] [popover]", (menu, event) => event.newState === "close
 
 on("click", "[data-show]", (button) => {
   const address = new URL(location.href);
-  address.searchParams.set("show", button.dataset.show);
+  address.searchParams.set(button.dataset.of ? `show-${button.dataset.of}` : "show", button.dataset.show);
   history.replaceState(null, "", address);
   refresh(button.closest("[data-live]"));
 });

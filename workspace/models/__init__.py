@@ -1,22 +1,38 @@
+from workspace.models.attachments import Attachment
 from workspace.models.chats import Chat, ChatMessage
-from workspace.models.comments import Comment
+from workspace.models.comments import Comment, Reaction
 from workspace.models.credentials import ApiToken, Invitation, SignInLink
-from workspace.models.issues import HistoryEntry, Issue, Priority, Status
+from workspace.models.history import HistoryEntry
+from workspace.models.imports import Import, ImportedLink
+from workspace.models.inbox import Notification
+from workspace.models.issues import Issue, Priority, SearchEntry, Status
+from workspace.models.labels import Label
 from workspace.models.people import Actor, Member, Role, User, Workspace
+from workspace.models.projects import Project
 from workspace.models.replies import StoredReply
+from workspace.models.views import SavedView
 
 __all__ = [
     "Actor",
     "ApiToken",
+    "Attachment",
     "Chat",
     "ChatMessage",
     "Comment",
     "HistoryEntry",
+    "Import",
+    "ImportedLink",
     "Invitation",
     "Issue",
+    "Label",
     "Member",
+    "Notification",
     "Priority",
+    "Project",
+    "Reaction",
     "Role",
+    "SavedView",
+    "SearchEntry",
     "SignInLink",
     "Status",
     "StoredReply",

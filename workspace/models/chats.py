@@ -28,6 +28,7 @@ class ChatMessage(Record):
     chat = models.ForeignKey(Chat, models.CASCADE, related_name="messages")
     author = models.ForeignKey(Actor, models.PROTECT, related_name="+")
     body = models.TextField()
+    imported = models.BooleanField(default=False)
 
     class Meta:
         indexes = [models.Index(fields=["chat", "created_at"], name="chat_messages_in_order")]

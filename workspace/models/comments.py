@@ -10,20 +10,36 @@ from workspace.models.people import Actor
 from workspace.principal import Principal
 
 NOTE_MARK = re.compile(r"\A\s*/note(?!\S)\s*", re.IGNORECASE)
+EMOJI_NAMES = {
+    "👍": "Thumbs up",
+    "👎": "Thumbs down",
+    "🎉": "Hooray",
+    "❤️": "Heart",
+    "😄": "Laugh",
+    "😕": "Confused",
+    "👀": "Eyes",
+    "🚀": "Rocket",
+}
 
 
 class CommentQuerySet(models.QuerySet["Comment"]):
     def visible_to(self, principal: Principal) -> Self:
-        return self.filter(issue__workspace=principal.workspace_id)
+        return self.standing().filter(issue__workspace=principal.workspace_id)
+
+    def standing(self) -> Self:
+        return self.filter(deleted_at=None)
 
 
 class Comment(Record):
-    issue = models.ForeignKey(Issue, models.CASCADE, related_name="comments")
+    issue = models.ForeignKey(Issue, models.CASCADE, related_name="comments", db_index=False)
     author = models.ForeignKey(Actor, models.PROTECT, related_name="+")
     parent = models.ForeignKey("self", models.CASCADE, null=True, related_name="+")  # what it answers
     root = models.ForeignKey("self", models.CASCADE, null=True, related_name="replies")  # its thread's first comment
     body = models.TextField()
     mentions = models.JSONField(default=dict)  # folded name as typed → actor id, which outlasts a rename
+    edited_at = models.DateTimeField(null=True)
+    deleted_at = models.DateTimeField(null=True)  # its text is erased; the row keeps its thread together
+    imported = models.BooleanField(default=False)
 
     objects = CommentQuerySet.as_manager()
 
@@ -37,3 +53,12 @@ class Comment(Record):
     @property
     def is_note(self) -> bool:
         return bool(NOTE_MARK.match(self.body))
+
+
+class Reaction(Record):
+    comment = models.ForeignKey(Comment, models.CASCADE, related_name="reactions", db_index=False)
+    actor = models.ForeignKey(Actor, models.PROTECT, related_name="+")
+    emoji = models.CharField(max_length=8)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["comment", "actor", "emoji"], name="one_reaction_of_a_kind")]

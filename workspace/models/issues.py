@@ -1,13 +1,20 @@
+import re
 from typing import Self
+from uuid import uuid4
 
 from django.db import models
 from django.utils import timezone
 
 from workspace.errors import NotFound
-from workspace.models.base import Record
+from workspace.inputs import MAX_TITLE
+from workspace.models.labels import Label
 from workspace.models.people import Actor, Workspace
+from workspace.models.projects import Project
 from workspace.principal import Principal
-from workspace.text import fold_for_search
+
+KEY = re.compile(r"(?<![\w/-])[A-Z][A-Z0-9_]{0,19}-\d{1,9}(?![\w-])", re.ASCII)
+NO_SUCH_KEY = "There is no issue with this key."
+IMPORTED = "imported"  # among a text's writers: whoever the file names, no one here vouches for it
 
 
 class Status(models.TextChoices):
@@ -20,77 +27,104 @@ class Status(models.TextChoices):
     CANCELLED = "cancelled"
 
 
+CLOSED = (Status.DONE, Status.CANCELLED)
+OPEN = tuple(status for status in Status if status not in CLOSED)
+
+
 class Priority(models.TextChoices):
-    NONE = "none", "No priority"
+    """The most pressing first."""
+
     URGENT = "urgent"
     HIGH = "high"
     MEDIUM = "medium"
     LOW = "low"
+    NONE = "none", "No priority"
 
 
 class IssueQuerySet(models.QuerySet["Issue"]):
     def visible_to(self, principal: Principal) -> Self:
         return self.filter(workspace=principal.workspace_id)
 
+    def with_key(self, key: str) -> Self:
+        return self.filter(key=key.strip().upper()) if key.isprintable() else self.none()
+
     def by_key(self, key: str) -> "Issue":
-        issue = self.filter(key=key.strip().upper()).first() if key.isprintable() else None
+        issue = self.with_key(key).first()
         if issue is None:
-            raise NotFound("There is no issue with this key.")
+            raise NotFound(NO_SUCH_KEY)
         return issue
 
-    def matching(self, query: str) -> Self:
-        """Issues whose key, title or description holds every word of the query."""
-        words = fold_for_search(query.replace("\0", " ")).split()[:20]
-        return self.filter(*[models.Q(search_text__contains=word) for word in words])
+    def open(self) -> Self:
+        return self.filter(status__in=OPEN)
 
 
-class Issue(Record):
-    workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="issues")
-    number = models.PositiveIntegerField()
-    key = models.CharField(max_length=20)
-    title = models.CharField(max_length=500)
-    description = models.TextField(blank=True)
+class Issue(models.Model):
+    """Its id is a number, as the search index needs. Outside, it is known by its key."""
+
+    workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="issues", db_index=False)
+    uid = models.UUIDField(default=uuid4)  # stays the same through export and import
+    key = models.CharField(max_length=30)
     status = models.CharField(max_length=12, choices=Status, default=Status.TODO)
     priority = models.CharField(max_length=8, choices=Priority, default=Priority.NONE)
-    assignee = models.ForeignKey(Actor, models.PROTECT, null=True, related_name="+")
+    urgency = models.GeneratedField(
+        expression=models.Case(*(models.When(priority=value, then=rank) for rank, value in enumerate(Priority.values))),
+        output_field=models.SmallIntegerField(),
+        db_persist=True,
+    )
+    position = models.FloatField()  # in the manual order, lowest first
+    assignee = models.ForeignKey(Actor, models.PROTECT, null=True, related_name="+", db_index=False)
     creator = models.ForeignKey(Actor, models.PROTECT, related_name="+")
+    project = models.ForeignKey(Project, models.PROTECT, null=True, related_name="issues", db_index=False)
+    parent = models.ForeignKey("self", models.SET_NULL, null=True, related_name="children")
+    due_date = models.DateField(null=True)
+    created_at = models.DateTimeField(default=timezone.now)
     updated_at = models.DateTimeField(default=timezone.now)
     revision = models.PositiveIntegerField(default=1)  # of the description, to notice two people editing it
+    external_key = models.CharField(max_length=100, blank=True)  # in the tracker that it was imported from
+    external_id = models.UUIDField(null=True)  # a second name there, by which other rows refer to it
+
+    # The long columns come last, so that SQLite reaches the others without reading them.
+    title = models.CharField(max_length=MAX_TITLE)
     mentions = models.JSONField(default=dict)  # in the description: folded name as typed → actor id
     writers = models.JSONField(default=list)  # ids of all who wrote or edited the title or description
-    search_text = models.TextField()
+    description = models.TextField(blank=True)
+    origin = models.JSONField(default=dict)  # if imported: its "source", other "columns", and the "digests" last seen
+
+    labels = models.ManyToManyField(Label, related_name="issues")
+    blocked_by = models.ManyToManyField("self", symmetrical=False, related_name="blocks")
+    subscribers = models.ManyToManyField(Actor, related_name="subscriptions")
 
     objects = IssueQuerySet.as_manager()
 
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["workspace", "key"], name="one_issue_per_key"),
-            models.UniqueConstraint(fields=["workspace", "number"], name="one_issue_per_number"),
+            models.UniqueConstraint(fields=["workspace", "uid"], name="one_issue_per_uid"),
         ]
-        indexes = [models.Index(fields=["workspace", "status", "-number"], name="issues_by_status")]
+        indexes = [
+            models.Index(fields=["workspace", "id"], name="issues_in_order"),
+            models.Index(fields=["workspace", "status", "id"], name="issues_by_status"),
+            models.Index(fields=["workspace", "status", "urgency", "-id"], name="issues_by_priority"),
+            models.Index(fields=["workspace", "status", "updated_at"], name="issues_by_update"),
+            models.Index(fields=["workspace", "status", "position"], name="issues_by_position"),
+            models.Index(fields=["assignee", "workspace", "status", "urgency", "-id"], name="issues_by_assignee"),
+            models.Index(fields=["project", "workspace", "status", "urgency", "-id"], name="issues_by_project"),
+            models.Index(fields=["external_id"], name="issues_by_external_id"),
+        ]
 
-    def note_text_written_by(self, writer: Actor) -> None:
-        self.writers = sorted({*self.writers, str(writer.pk)})
-        self.search_text = fold_for_search(f"{self.key} {self.title}\n{self.description}")
+    @property
+    def is_closed(self) -> bool:
+        return self.status in CLOSED
 
 
-class HistoryEntry(Record):
-    """One change to one field. An assignee is stored by name, as they were called then."""
+Labelling = Issue.labels.through
+Blocking = Issue.blocked_by.through  # `from_issue` waits for `to_issue`
+Subscription = Issue.subscribers.through
 
-    class Field(models.TextChoices):
-        CREATED = "created"
-        TITLE = "title"
-        DESCRIPTION = "description"
-        STATUS = "status"
-        PRIORITY = "priority"
-        ASSIGNEE = "assignee"
 
-    issue = models.ForeignKey(Issue, models.CASCADE, related_name="history")
-    actor = models.ForeignKey(Actor, models.PROTECT, related_name="+")
-    field = models.CharField(max_length=20, choices=Field)
-    old = models.TextField(blank=True)
-    new = models.TextField(blank=True)
-    note = models.TextField(blank=True)  # an assignment's handoff note
+class SearchEntry(models.Model):
+    """The distinct words of an issue and its comments. Each database keeps its own kind of index on them."""
 
-    class Meta:
-        indexes = [models.Index(fields=["issue", "created_at"], name="history_in_order")]
+    issue = models.OneToOneField(Issue, models.CASCADE, primary_key=True, related_name="+")
+    workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="+", db_index=False)
+    words = models.TextField()

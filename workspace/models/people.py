@@ -1,4 +1,5 @@
 from typing import Self
+from uuid import uuid4
 
 from django.contrib.auth.models import AbstractBaseUser, BaseUserManager, Group, PermissionsMixin
 from django.db import models
@@ -23,9 +24,20 @@ class Workspace(Record):
     slug = models.SlugField(unique=True)
     issue_prefix = models.CharField(max_length=8)
     last_issue_number = models.PositiveIntegerField(default=0)
+    issue_count = models.PositiveIntegerField(default=0)  # imported ones too, whatever their prefix
+    transfer_key = models.UUIDField(default=uuid4)  # see workspace.portable
     # Object permissions go to these groups, so that a change of role rewrites no agent.
     everyone = models.OneToOneField(Group, models.PROTECT, related_name="+")
     admins = models.OneToOneField(Group, models.PROTECT, related_name="+")
+
+    def next_key(self) -> str:
+        self.last_issue_number += 1
+        return f"{self.issue_prefix}-{self.last_issue_number}"
+
+    def next_position(self) -> int:
+        """A new issue goes on top of the manual order."""
+        self.issue_count += 1
+        return -self.issue_count
 
 
 class Actor(Record):
@@ -34,6 +46,7 @@ class Actor(Record):
     class Kind(models.TextChoices):
         PERSON = "person"
         AGENT = "agent"
+        IMPORTED = "imported"  # a name from another tracker, with no account here
 
     workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="actors")
     kind = models.CharField(max_length=10, choices=Kind)
@@ -41,6 +54,9 @@ class Actor(Record):
     slug = models.CharField(max_length=100)
     avatar = models.CharField(max_length=16, blank=True)  # an emoji; blank shows initials
     former_names = models.JSONField(default=list)  # still reach it when mentioned
+    # Of an imported name: its address there, and whom it has turned out to be.
+    email = models.CharField(max_length=254, blank=True)
+    linked_to = models.ForeignKey("self", models.PROTECT, null=True, related_name="+")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["workspace", "slug"], name="one_actor_per_slug")]
@@ -81,6 +97,7 @@ class Member(models.Model):
     role = models.CharField(max_length=10, choices=Role)
     created_at = models.DateTimeField(default=timezone.now)
     removed_at = models.DateTimeField(null=True)
+    wants_mail = models.BooleanField(default=True)
 
     objects = MemberQuerySet.as_manager()
 

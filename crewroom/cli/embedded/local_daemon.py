@@ -17,7 +17,7 @@ from workspace.models import Member
 from workspace.principal import Principal
 
 log = logging.getLogger(__name__)
-_SERVER_ONLY = ("CREWROOM_", "DJANGO_", "DATABASE_URL", "REDIS_URL")
+_SERVER_ONLY = ("CREWROOM_", "DJANGO_", "DATABASE_URL", "REDIS_URL", "EMAIL_URL")
 
 
 class LocalDaemon(threading.Thread):

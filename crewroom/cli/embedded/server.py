@@ -16,6 +16,7 @@ from crewroom import protocol
 from crewroom.actions.credentials import make_sign_in_link
 from crewroom.actions.upkeep import recover_from_restart
 from crewroom.cli.embedded.background import start_celery
+from crewroom.cli.embedded.bounded import bound_requests
 from crewroom.cli.embedded.local_daemon import LocalDaemon
 from crewroom.routing import build_application
 from workspace.errors import Problem
@@ -36,6 +37,7 @@ def serve(*, host: str, port: int, open_browser: bool) -> None:
     def on_listening() -> None:
         if not server.listening_addresses:
             return
+        bound_requests(server.http_factory)
         print(greeting, flush=True)
         daemon.start()
         if open_browser and link and _has_a_screen():

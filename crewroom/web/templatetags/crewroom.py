@@ -1,18 +1,22 @@
 """Loaded in every template."""
 
 import re
-from datetime import datetime
+from datetime import date, datetime
 from functools import cache
 
 from django import template
 from django.db.models import QuerySet
 from django.templatetags.static import static
+from django.utils import timezone
 from django.utils.html import conditional_escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 
 from runs.models import Approval, Run
 from workspace import markdown as markdown_text
+from workspace.markdown_tasks import basis_of
 from workspace.models import Actor
+from workspace.models.comments import NOTE_MARK
+from workspace.text import shorten
 
 register = template.Library()
 
@@ -49,11 +53,13 @@ def _sprite() -> str:
 
 
 @register.simple_tag
+@cache
 def icon(name: str, classes: str = "") -> SafeString:
     return format_html('<svg class="icon {}" aria-hidden="true"><use href="{}#{}"/></svg>', classes, _sprite(), name)
 
 
 @register.simple_tag
+@cache
 def state_icon(state: str) -> SafeString:
     """Each status, priority and workload has a shape of its own, so that colour never tells it alone."""
     return icon(_STATE_ICONS[state], f"is-{state}")
@@ -71,6 +77,27 @@ def avatar(actor: Actor, size: str = "") -> SafeString:
 def moment(when: datetime) -> SafeString:
     """The browser rewrites it in the reader's zone."""
     return format_html('<time datetime="{}">{}</time>', when.isoformat(), f"{when:%b} {when.day}")
+
+
+@register.filter
+def day(when: date) -> str:
+    return f"{when:%b} {when.day}" + ("" if when.year == timezone.now().year else f", {when.year}")
+
+
+@register.filter
+def basis(text: str) -> str:
+    return basis_of(NOTE_MARK.sub("", text))
+
+
+@register.filter
+def pairs(mapping: dict[str, object] | None) -> list[tuple[str, object]]:
+    """For a map whose keys are users' text: in a template, a key named "items" would hide the method."""
+    return sorted((mapping or {}).items())
+
+
+@register.filter
+def excerpt(text: str) -> str:
+    return shorten(NOTE_MARK.sub("", text), 160)
 
 
 @register.simple_tag

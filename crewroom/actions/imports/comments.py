@@ -1,0 +1,85 @@
+"""What hangs on an issue: comments, history and attachments."""
+
+import io
+from base64 import b64decode
+from uuid import UUID
+
+from crewroom.actions.attachments import store
+from crewroom.actions.imports.target import Target, need
+from crewroom.integrations.records import AttachmentRecord, CommentRecord, HistoryRecord
+from crewroom.integrations.staging import Staged
+from workspace.models import Attachment, Comment, HistoryEntry, Reaction
+
+
+def judge_comments(target: Target, batch: list[Staged[CommentRecord]]) -> dict[UUID, Staged[CommentRecord]]:
+    new = target.absent(Comment, batch)
+    target.changed.update(staged.record.issue for staged in new.values())
+    return new
+
+
+def write_comments(target: Target, batch: list[Staged[CommentRecord]]) -> None:
+    new = judge_comments(target, batch)
+    issues = target.issue_ids(staged.record.issue for staged in new.values())
+    answered = [target.local(staged.record.parent) for staged in new.values() if staged.record.parent]
+    known = Comment.objects.only("issue", "root").in_bulk(answered)
+
+    def build(pk: UUID, record: CommentRecord) -> Comment:
+        issue_id = need(issues, record.issue, "issue")
+        parent = known.get(target.local(record.parent)) if record.parent else None
+        thread = {"parent_id": parent.pk, "root_id": parent.thread_id} if parent and parent.issue_id == issue_id else {}
+        known[pk] = Comment(
+            id=pk,
+            issue_id=issue_id,
+            author_id=target.actor(record.author),
+            body=record.body,
+            mentions=target.mentions(record.mentions),
+            created_at=record.created_at,
+            edited_at=record.edited_at,
+            deleted_at=record.deleted_at,
+            imported=True,
+            **thread,
+        )
+        return known[pk]
+
+    reactions = [
+        Reaction(comment=comment, actor=actor, emoji=reaction.emoji, created_at=reaction.created_at)
+        for comment in target.insert(Comment, new, build)
+        for reaction in new[comment.pk].record.reactions
+        if (actor := target.find(reaction.actor))
+    ]
+    Reaction.objects.bulk_create(reactions, ignore_conflicts=True)
+
+
+def write_history(target: Target, batch: list[Staged[HistoryRecord]]) -> None:
+    issues = target.issue_ids(staged.record.issue for staged in batch)
+
+    def build(pk: UUID, record: HistoryRecord) -> HistoryEntry:
+        linked = {"issue_id": need(issues, record.issue, "issue"), "actor_id": target.actor(record.actor)}
+        return HistoryEntry(id=pk, imported=True, **linked, **record.model_dump(exclude={"id", "issue", "actor"}))
+
+    target.insert(HistoryEntry, target.absent(HistoryEntry, batch), build)
+
+
+def write_attachments(target: Target, batch: list[Staged[AttachmentRecord]]) -> None:
+    issues = target.issue_ids(staged.record.issue for staged in batch)
+    by_uid = {staged.record.id: staged for staged in batch}
+    there = set(Attachment.objects.filter(workspace=target.workspace, uid__in=by_uid).values_list("uid", flat=True))
+
+    def build(uid: UUID, record: AttachmentRecord) -> Attachment:
+        issue_id = need(issues, record.issue, "issue")
+        attachment = Attachment(
+            workspace=target.workspace,
+            uid=uid,
+            issue_id=issue_id,
+            comment=Comment.objects.filter(pk=target.local(record.comment), issue=issue_id).first()
+            if record.comment
+            else None,
+            uploader_id=target.actor(record.uploader),
+            name=record.name,
+            created_at=record.created_at,
+            imported=True,
+        )
+        attachment.size = store(attachment.path, io.BytesIO(b"".join(map(b64decode, record.content))))
+        return attachment
+
+    target.insert(Attachment, {uid: staged for uid, staged in by_uid.items() if uid not in there}, build)

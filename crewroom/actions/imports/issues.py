@@ -1,0 +1,169 @@
+"""Issues, with their labels and projects. A second import changes only what has changed in the other tracker."""
+
+import zlib
+from collections.abc import Iterable
+from typing import Any
+from uuid import UUID
+
+from django.utils import timezone
+
+from crewroom.actions.history import record as record_change
+from crewroom.actions.imports.target import Target
+from crewroom.actions.issue_runs import call_off_assignment, release_former_assignee
+from crewroom.actions.labels import labels_called
+from crewroom.integrations.records import IssueRecord, LabelRecord, ProjectRecord
+from crewroom.integrations.staging import Staged
+from workspace.models import HistoryEntry, Issue, Label, Project, Workspace
+from workspace.models.issues import IMPORTED, KEY, Labelling, Subscription
+from workspace.models.named import name_key
+from workspace.search.index import reindex
+
+_FOLLOWED = ("title", "description", "status", "priority", "due_date", "assignee", "project")
+_COPIED = {
+    "external_key",
+    "external_id",
+    "title",
+    "description",
+    "status",
+    "priority",
+    "due_date",
+    "created_at",
+    "updated_at",
+}
+
+
+def write_labels(target: Target, batch: list[Staged[LabelRecord]]) -> None:
+    for label in (staged.record for staged in batch):
+        Label.objects.get_or_create(
+            workspace=target.workspace, name_key=name_key(label.name), defaults=label.model_dump()
+        )
+
+
+def write_projects(target: Target, batch: list[Staged[ProjectRecord]]) -> None:
+    for project in (staged.record for staged in batch):
+        _project(
+            target,
+            project.name,
+            **project.model_dump(exclude={"name", "lead"}),
+            lead=project.lead and target.find(project.lead),
+        )
+
+
+def wanted_key(workspace: Workspace, record: IssueRecord) -> str:
+    key = f"{workspace.issue_prefix}-{record.key}" if record.key.isdigit() else record.key
+    return key if KEY.fullmatch(key) else ""
+
+
+def judge_issues(target: Target, batch: list[Staged[IssueRecord]]) -> set[str]:
+    """Sets each one's result, and returns the keys that are taken."""
+    seen = dict(target.issues.filter(uid__in=[staged.record.id for staged in batch]).values_list("uid", "origin"))
+    wanted = [wanted_key(target.workspace, staged.record) for staged in batch]
+    taken = set(target.issues.filter(key__in=wanted).values_list("key", flat=True))
+    for staged, key in zip(batch, wanted, strict=True):
+        if staged.record.id not in seen:
+            staged.result = "created"
+            staged.note = f"The key {key} is taken here, so it gets a new one." if key in taken else ""
+        else:
+            # An export is older than what it was made from, so it never overwrites.
+            same = target.is_our_own_file or seen[staged.record.id].get("digests") == _digests(staged.record)
+            staged.result = "unchanged" if same else "updated"
+    return taken
+
+
+def write_issues(target: Target, batch: list[Staged[IssueRecord]]) -> None:
+    taken = judge_issues(target, batch)
+    changing = [staged for staged in batch if staged.result != "unchanged"]
+    labels = labels_called(target.workspace.pk, {name for staged in changing for name in staged.record.labels})
+    projects = {name: _project(target, name) for name in {staged.record.project for staged in changing} if name}
+    workspace = Workspace.objects.get(pk=target.workspace.pk)
+    new = {staged.record.id: staged for staged in changing if staged.result == "created"}
+
+    def build(uid: UUID, record: IssueRecord) -> Issue:
+        people = {"assignee_id": target.actor_or_none(record.assignee), "creator_id": target.actor(record.creator)}
+        key, on_top = wanted_key(workspace, record), workspace.next_position()
+        if not key or key in taken:
+            key = workspace.next_key()
+            new[uid].note = f"Its key here is {key}, since {record.key} is taken or can't be one."
+        taken.add(key)
+        origin = record.origin.model_dump(exclude_defaults=True)
+        return Issue(
+            workspace=workspace,
+            uid=uid,
+            key=key,
+            position=on_top if record.position is None else record.position,
+            project=projects.get(record.project or ""),
+            mentions=target.mentions(record.mentions),
+            writers=[IMPORTED],
+            origin=origin if target.is_our_own_file else origin | {"digests": _digests(record)},
+            **people,
+            **{name: getattr(record, name) for name in _COPIED},
+        )
+
+    made = [(issue.pk, new[issue.uid].record) for issue in target.insert(Issue, new, build)]
+    workspace.save(update_fields=["last_issue_number", "issue_count"])
+    Labelling.objects.bulk_create(
+        Labelling(issue_id=pk, label_id=label)
+        for pk, record in made
+        for label in {labels[name].pk for name in record.labels}
+    )
+    Subscription.objects.bulk_create(
+        Subscription(issue_id=pk, actor_id=actor) for pk, record in made for actor in _followers(target, record)
+    )
+    for staged in changing:
+        if staged.result == "updated":
+            _follow(target, staged.record, labels, projects)
+
+
+def index_issues(target: Target, batch: list[Staged[IssueRecord]]) -> None:
+    reindex(list(target.issue_ids(staged.record.id for staged in batch).values()))
+
+
+def _followers(target: Target, record: IssueRecord) -> set[UUID]:
+    """From another tracker, its assignee and creator, as if it had been filed here."""
+    named: Iterable[UUID | None] = record.subscribers if target.is_our_own_file else (record.assignee, record.creator)
+    return {actor.pk for who in named if who and (actor := target.find(who)) and not actor.is_agent}
+
+
+def _project(target: Target, name: str, **fields: Any) -> Project:
+    defaults = {"name": name, "writers": [IMPORTED], **fields}
+    return Project.objects.get_or_create(workspace=target.workspace, name_key=name_key(name), defaults=defaults)[0]
+
+
+def _digests(record: IssueRecord) -> dict[str, Any]:
+    return {name: zlib.crc32(str(getattr(record, name)).encode()) for name in _FOLLOWED} | {
+        "labels": sorted(record.labels)
+    }
+
+
+def _follow(target: Target, record: IssueRecord, labels: dict[str, Label], projects: dict[str, Project]) -> None:
+    """Repeats here what changed there since the last import. Other fields keep what was done to them here."""
+    issue, actor = target.issues.get(uid=record.id), target.by.actor
+    before, now = issue.origin.get("digests", {}), _digests(record)
+    resolved = {
+        "assignee": record.assignee and target.find(record.assignee),
+        "project": projects.get(record.project or ""),
+    }
+    for name in _FOLLOWED:
+        old, new = getattr(issue, name), resolved[name] if name in resolved else getattr(record, name)
+        if before.get(name) != now[name] and old != new:
+            record_change(actor, issue, name, old, new)
+            setattr(issue, name, new)
+            if name == "assignee":
+                release_former_assignee(target.by, issue, old)
+            if name == "status":
+                call_off_assignment(target.by, issue)
+    has = set(issue.labels.all())
+    dropped = has & set(Label.objects.visible_to(target.by).called(*before.get("labels", []))) - {
+        labels[name] for name in record.labels
+    }
+    added = {labels[name] for name in record.labels if name not in before.get("labels", [])} - has
+    if dropped or added:
+        issue.labels.set(has - dropped | added)
+        record_change(actor, issue, HistoryEntry.Field.LABELS, list(dropped), list(added))
+    issue.origin = record.origin.model_dump(exclude_defaults=True) | {"digests": now}
+    issue.writers, issue.revision, issue.updated_at = (
+        sorted({*issue.writers, IMPORTED}),
+        issue.revision + 1,
+        timezone.now(),
+    )
+    issue.save()

@@ -1,0 +1,121 @@
+"""The people whom a file names. Each keeps their name, and is linked to a member now or later."""
+
+from collections import defaultdict
+from uuid import UUID
+
+from django.http import QueryDict
+
+from agents.models import AgentVersion
+from crewroom.actions import events
+from crewroom.actions.imports.target import Skip, Target
+from crewroom.actions.writing import acting, require_admin
+from crewroom.integrations.records import PersonRecord, ViewRecord
+from crewroom.integrations.staging import Staged
+from runs.models import Approval
+from workspace.errors import Conflict, Invalid
+from workspace.filters import View
+from workspace.models import (
+    Actor,
+    Attachment,
+    Comment,
+    HistoryEntry,
+    Import,
+    Issue,
+    Member,
+    Project,
+    Reaction,
+    SavedView,
+)
+from workspace.models.issues import Subscription
+from workspace.principal import Principal
+from workspace.text import fold
+
+MOST_MATCHES_TOLD = 200
+_NAMED_IN = [
+    (Issue, "assignee"),
+    (Issue, "creator"),
+    (Project, "lead"),
+    (Comment, "author"),
+    (HistoryEntry, "actor"),
+    (Attachment, "uploader"),
+    (AgentVersion, "author"),
+    (Approval, "decided_by"),
+]
+
+
+def judge_people(target: Target, batch: list[Staged[PersonRecord]]) -> list[Actor]:
+    """A member is matched by e-mail address; where the file gives none, by a name that only they have."""
+    members = Member.objects.visible_to(target.by)
+    by_email = {member.user.email: member.actor for member in members}
+    by_name = defaultdict(list)
+    for member in members:
+        by_name[fold(member.actor.name)].append(member.actor)
+    new = []
+    for pk, staged in target.absent(Actor, batch).items():
+        person = staged.record
+        namesakes = [] if person.email or target.is_our_own_file else by_name[fold(person.name)]
+        match = by_email.get(person.email.lower()) or (namesakes[0] if len(namesakes) == 1 else None)
+        target.unmatched_people += match is None
+        if match and len(target.matched_people) < MOST_MATCHES_TOLD:
+            target.matched_people[person.name] = match.name
+        new.append(stand_in(target, pk, person.name, email=person.email, linked_to=match))
+    return new
+
+
+def write_people(target: Target, batch: list[Staged[PersonRecord]]) -> None:
+    Actor.objects.bulk_create(judge_people(target, batch))
+
+
+def stand_in(target: Target, pk: UUID, name: str, *, email: str = "", linked_to: Actor | None) -> Actor:
+    slug = f"imported:{pk.hex}"  # no one can choose it, and no mention reaches it
+    return Actor(
+        pk=pk,
+        workspace=target.workspace,
+        kind=Actor.Kind.IMPORTED,
+        name=name,
+        slug=slug,
+        email=email,
+        linked_to=linked_to,
+    )
+
+
+def link_person(*, by: Principal, imported: Actor, member: Member) -> None:
+    """All that stands under the imported name becomes the member's, in later imports too."""
+    with acting(by):
+        require_admin(by, "link an imported name")
+        if Import.objects.at_work().filter(workspace=by.workspace_id).exists():
+            raise Conflict("An import is under way. Link people when it has finished.")
+        if not Actor.objects.filter(pk=imported.pk, kind=Actor.Kind.IMPORTED, linked_to=None).update(
+            linked_to=member.actor
+        ):
+            raise Conflict(f"{imported.name} is linked already.")
+        for model, field in _NAMED_IN:
+            model._default_manager.filter(**{field: imported}).update(**{field: member.actor})
+        followed = Subscription.objects.filter(actor=imported)
+        followed.exclude(issue__subscribers=member.actor).update(actor=member.actor)
+        followed.delete()
+        for reaction in Reaction.objects.filter(actor=imported):
+            Reaction.objects.get_or_create(comment_id=reaction.comment_id, actor=member.actor, emoji=reaction.emoji)
+            reaction.delete()
+        events.announce(by.workspace_id, "members", "issues")
+
+
+def write_views(target: Target, batch: list[Staged[ViewRecord]]) -> None:
+    def build(pk: UUID, saved: ViewRecord) -> SavedView:
+        try:
+            view = View.read(QueryDict(saved.query))
+        except Invalid as invalid:
+            raise Skip(invalid.message) from None
+        people = {
+            name: [target.actor(who) if isinstance(who, UUID) else who for who in getattr(view, name)]
+            for name in ("assignee", "creator")
+        }
+        owner = target.of_kind(Actor.Kind.PERSON, saved.owner) or target.by.member.pk
+        return SavedView(
+            pk=pk,
+            owner_id=owner,
+            query=view.address(**people),
+            **saved.model_dump(include={"name", "shared", "created_at"}),
+        )
+
+    target.insert(SavedView, target.absent(SavedView, batch), build)

@@ -1,0 +1,106 @@
+"""Who follows an issue, and what reaches their inbox. Agents have none."""
+
+from collections.abc import Iterable, Mapping
+from datetime import timedelta
+from uuid import UUID
+
+from django.conf import settings
+from django.db.models import Q
+from django.utils import timezone
+
+from agents.directory import Mentioned
+from crewroom.actions import events
+from crewroom.actions.writing import acting, require_person
+from runs.models import Run
+from runs.states import RunStatus
+from workspace.forms import InboxChange
+from workspace.models import Actor, Chat, Comment, Issue, Member, Notification
+from workspace.models.inbox import NotificationQuerySet
+from workspace.models.issues import Subscription
+from workspace.principal import Principal
+
+Kind = Notification.Kind
+MAIL_DELAY = timedelta(minutes=2)  # what is read at once needs no e-mail
+
+
+def spread_news(
+    by: Principal,
+    issue: Issue,
+    *,
+    to_subscribers: Kind | None = None,
+    mentioned: Mentioned | None = None,
+    assigned: Actor | None = None,
+    comment: Comment | None = None,
+    following: Iterable[Actor] = (),
+) -> None:
+    """One act gives a person one entry, of the most direct kind. Whoever it names follows the issue from now on."""
+    mentioned = mentioned or Mentioned()
+    named = dict.fromkeys(mentioned.actors.values(), Kind.MENTION) | ({assigned: Kind.ASSIGNMENT} if assigned else {})
+    _subscribe(issue, [*following, *named])
+    kinds: dict[UUID, Kind] = {}
+    people = Member.objects.filter(workspace=by.workspace_id, removed_at=None).values_list("pk", flat=True)
+    if mentioned.everyone:
+        kinds = dict.fromkeys(people, Kind.EVERYONE)
+    elif to_subscribers:
+        kinds = dict.fromkeys(people.filter(actor__subscriptions=issue), to_subscribers)
+    kinds |= {actor.pk: kind for actor, kind in named.items() if actor.kind == Actor.Kind.PERSON}
+    kinds.pop(by.actor.pk, None)
+    notify(kinds, actor=by.actor, issue=issue, comment=comment)
+
+
+def notify(
+    kinds: Mapping[UUID, Kind],
+    *,
+    actor: Actor,
+    issue: Issue | None,
+    chat: Chat | None = None,
+    comment: Comment | None = None,
+) -> None:
+    mail_at = timezone.now() + MAIL_DELAY if settings.MAILERS else None
+    about = {"actor": actor, "issue": issue, "chat": chat, "comment": comment, "status": issue.status if issue else ""}
+    Notification.objects.bulk_create(
+        [Notification(member_id=member_id, kind=kind, mail_at=mail_at, **about) for member_id, kind in kinds.items()],
+        update_conflicts=True,
+        unique_fields=["member", "issue", "kind"],
+        update_fields=["actor", "comment", "status", "created_at", "read", "archived", "mail_at"],
+    )
+    events.inboxes_changed(actor.workspace_id, kinds)
+
+
+def tell_its_person(run: Run) -> None:
+    """Keeps their inbox in step with a run that failed, or that waits for an answer or no longer does."""
+    here = {"issue": run.issue_id, "chat": run.chat_id}
+    asking = Notification.objects.filter(member=run.person_id, kind=Kind.RUN_WAITING, **here)
+    waiting = Run.objects.filter(person=run.person_id, status=RunStatus.WAITING, **here)
+    if not waiting.filter(approvals__closed=False, approvals__allowed=None).exists():
+        if asking.delete()[0]:
+            events.inboxes_changed(run.workspace_id, [run.person_id])
+    elif run.status == RunStatus.WAITING and not asking.unread().exists():
+        asking.delete()
+        notify({run.person_id: Kind.RUN_WAITING}, actor=run.agent.actor, issue=run.issue, chat=run.chat)
+    if run.status in (RunStatus.FAILED, RunStatus.INTERRUPTED):
+        notify({run.person_id: Kind.RUN_FAILED}, actor=run.agent.actor, issue=run.issue, chat=run.chat)
+
+
+def set_subscribed(*, by: Principal, issue: Issue, subscribed: bool) -> None:
+    require_person(by, "follow an issue")
+    with acting(by):
+        if subscribed:
+            _subscribe(issue, [by.actor])
+        else:
+            issue.subscribers.remove(by.actor)
+        events.announce(by.workspace_id, f"issue:{issue.pk}")
+
+
+def change_inbox(*, by: Principal, entries: NotificationQuerySet, change: InboxChange) -> None:
+    fields = change.model_dump(exclude_none=True)
+    # Looked at first, since opening an issue comes here and should not wait for the write lock.
+    differing = entries.visible_to(by).filter(~Q(**fields))
+    if fields and differing.exists():
+        differing.update(mail_at=None, **fields)
+        events.inboxes_changed(by.workspace_id, [by.member.pk])
+
+
+def _subscribe(issue: Issue, actors: Iterable[Actor]) -> None:
+    people = {actor.pk for actor in actors if actor.kind == Actor.Kind.PERSON}
+    Subscription.objects.bulk_create([Subscription(issue=issue, actor_id=pk) for pk in people], ignore_conflicts=True)

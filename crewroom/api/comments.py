@@ -1,0 +1,93 @@
+"""An issue's comments and attachments."""
+
+from uuid import UUID
+
+from django.http import HttpResponseBase
+from django.shortcuts import get_object_or_404
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from crewroom.actions.attachments import add_attachment, remove_attachment
+from crewroom.actions.comment_changes import delete_comment, edit_comment, react
+from crewroom.actions.comments import post_comment
+from crewroom.api.endpoint import BYTES, lists, reply
+from crewroom.api.issues import IssueEndpoint
+from crewroom.api.shapes import consequences
+from crewroom.api.tracker_shapes import AttachmentShape, CommentShape, PostedCommentShape
+from crewroom.downloads import attachment_download
+from workspace.forms import CommentEdit, NewComment, NewFile, ReactionChange
+from workspace.models import Attachment, Comment
+
+
+class Comments(IssueEndpoint):
+    @lists(CommentShape)
+    def get(self, request: Request, key: str) -> Response:
+        comments = self.issue(key).comments.standing().select_related("author").prefetch_related("reactions")
+        return self.page(comments, "created_at", CommentShape.each)
+
+    @extend_schema(request=NewComment, responses={201: PostedCommentShape})
+    def post(self, request: Request, key: str) -> Response:
+        posted = post_comment(by=self.by, issue=self.issue(key), new=self.body(NewComment))
+        return reply(PostedCommentShape.of(posted.comment, reactions={}, **consequences(posted.outcomes)), 201)
+
+
+class CommentEndpoint(IssueEndpoint):
+    open_to_runs = False
+
+    def comment(self, key: str, id: UUID) -> Comment:
+        return get_object_or_404(self.issue(key).comments.standing(), pk=id)
+
+
+class OneComment(CommentEndpoint):
+    @extend_schema(request=CommentEdit, responses=PostedCommentShape)
+    def patch(self, request: Request, key: str, id: UUID) -> Response:
+        edited = edit_comment(by=self.by, comment=self.comment(key, id), edit=self.body(CommentEdit))
+        return reply(PostedCommentShape.of(edited.comment, **consequences(edited.outcomes)))
+
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, key: str, id: UUID) -> Response:
+        delete_comment(by=self.by, comment=self.comment(key, id))
+        return Response(status=204)
+
+
+class Reactions(CommentEndpoint):
+    @extend_schema(request=ReactionChange, responses=CommentShape)
+    def post(self, request: Request, key: str, id: UUID) -> Response:
+        comment = self.comment(key, id)
+        react(by=self.by, comment=comment, change=self.body(ReactionChange))
+        return reply(CommentShape.of(comment))
+
+
+class Attachments(IssueEndpoint):
+    @lists(AttachmentShape)
+    def get(self, request: Request, key: str) -> Response:
+        return self.page(self.issue(key).attachments.all(), "created_at", AttachmentShape.each)
+
+    @extend_schema(
+        request=BYTES, parameters=[OpenApiParameter("name", required=True)], responses={201: AttachmentShape}
+    )
+    def post(self, request: Request, key: str) -> Response:
+        """The body is the file itself."""
+        attachment = add_attachment(
+            by=self.by, issue=self.issue(key), new=self.query(NewFile), content=request._request
+        )
+        return reply(AttachmentShape.of(attachment), 201)
+
+    def fingerprint(self) -> bytes:
+        return f"{self.request.query_params.urlencode()} {self.request.headers.get('Content-Length')}".encode()
+
+
+class OneAttachment(IssueEndpoint):
+    @extend_schema(responses={(200, "application/octet-stream"): OpenApiTypes.BINARY})
+    def get(self, request: Request, key: str, id: UUID) -> HttpResponseBase:
+        return attachment_download(self._attachment(key, id))
+
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, key: str, id: UUID) -> Response:
+        remove_attachment(by=self.by, attachment=self._attachment(key, id))
+        return Response(status=204)
+
+    def _attachment(self, key: str, id: UUID) -> Attachment:
+        return get_object_or_404(self.issue(key).attachments, uid=id)

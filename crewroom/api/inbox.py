@@ -1,0 +1,34 @@
+from uuid import UUID
+
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from crewroom.actions.inbox import change_inbox
+from crewroom.api.endpoint import Endpoint, lists, reply
+from crewroom.api.tracker_shapes import NotificationShape
+from workspace.forms import InboxChange
+from workspace.inputs import Input
+from workspace.models import Notification
+
+
+class InboxFilters(Input):
+    read: bool | None = None
+    archived: bool = False
+
+
+class Inbox(Endpoint):
+    @lists(NotificationShape, InboxFilters)
+    def get(self, request: Request) -> Response:
+        wanted = self.query(InboxFilters).model_dump(exclude_none=True)
+        entries = Notification.objects.visible_to(self.by).with_details().filter(**wanted)
+        return self.page(entries, "-created_at", NotificationShape.each)
+
+
+class OneNotification(Endpoint):
+    @extend_schema(request=InboxChange, responses=NotificationShape)
+    def patch(self, request: Request, id: UUID) -> Response:
+        entries = Notification.objects.visible_to(self.by).filter(pk=id)
+        change_inbox(by=self.by, entries=entries, change=self.body(InboxChange))
+        return reply(NotificationShape.of(get_object_or_404(entries.with_details())))

@@ -1,0 +1,67 @@
+"""Sending files and exports without holding them in memory."""
+
+from collections.abc import AsyncIterator, Iterator
+from pathlib import Path
+
+from asgiref.sync import sync_to_async
+from django.http import HttpRequest, HttpResponseBase, StreamingHttpResponse
+from django.middleware.gzip import GZipMiddleware
+from django.utils.http import content_disposition_header
+
+from workspace.errors import NotFound
+from workspace.models import Attachment
+
+CHUNK = 2**18
+
+
+class GZipUnlessDownload(GZipMiddleware):
+    def process_response(self, request: HttpRequest, response: HttpResponseBase) -> HttpResponseBase:
+        return response if "Content-Disposition" in response else super().process_response(request, response)
+
+
+class Download(StreamingHttpResponse):
+    """Django would gather a plain iterator whole before sending any of it."""
+
+    def __init__(self, chunks: Iterator[bytes], *, name: str, content_type: str, inline: bool = False) -> None:
+        super().__init__(chunks, content_type=content_type)
+        self.headers["Content-Disposition"] = content_disposition_header(not inline, name) or ""
+        self.headers["Content-Security-Policy"] = "sandbox; default-src 'none'"
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        chunks = iter(self)
+        while (chunk := await sync_to_async(next)(chunks, None)) is not None:
+            yield chunk
+
+
+def text_download(pieces: Iterator[str], *, name: str, content_type: str) -> Download:
+    return Download(_gathered(pieces), name=name, content_type=f"{content_type}; charset=utf-8")
+
+
+def attachment_download(attachment: Attachment) -> Download:
+    if not attachment.path.exists():
+        raise NotFound("This file is missing from the server's data folder.")
+    shown_as = attachment.image_type
+    response = Download(
+        _read(attachment.path),
+        name=attachment.name,
+        content_type=shown_as or "application/octet-stream",
+        inline=bool(shown_as),
+    )
+    response.headers["Content-Length"] = str(attachment.size)
+    return response
+
+
+def _read(path: Path) -> Iterator[bytes]:
+    with path.open("rb") as file:
+        while chunk := file.read(CHUNK):
+            yield chunk
+
+
+def _gathered(pieces: Iterator[str]) -> Iterator[bytes]:
+    held = bytearray()
+    for piece in pieces:
+        held += piece.encode()
+        if len(held) >= CHUNK:
+            yield bytes(held)
+            held.clear()
+    yield bytes(held)

@@ -1,0 +1,38 @@
+"""The downloads that both the pages and the API offer."""
+
+from itertools import chain
+
+from django.utils import timezone
+
+from crewroom.actions.imports.lifecycle import accounts_of
+from crewroom.actions.writing import require_admin
+from crewroom.downloads import Download, text_download
+from crewroom.integrations.spreadsheet import as_csv, issue_rows
+from crewroom.integrations.workspace_file.writer import write_workspace
+from workspace.filters import View
+from workspace.models import Import
+from workspace.principal import Principal
+from workspace.search.queries import Search
+
+
+def workspace_export(by: Principal) -> Download:
+    require_admin(by, "export the workspace")
+    return text_download(write_workspace(by), name=_named(by, ".json"), content_type="application/json")
+
+
+def view_export(by: Principal, view: View) -> Download:
+    issues = Search(by.workspace_id, view.q).all(view.narrow(by)) if view.q else view.narrow(by)
+    return text_download(
+        as_csv(issue_rows(issues.order_by(*view.order))), name=_named(by, "-issues.csv"), content_type="text/csv"
+    )
+
+
+def import_report(job: Import) -> Download:
+    rows = ((account.row, account.key, account.result, account.note) for account in accounts_of(job, all_rows=True))
+    return text_download(
+        as_csv(chain([("Row", "Key", "Result", "Note")], rows)), name="import-report.csv", content_type="text/csv"
+    )
+
+
+def _named(by: Principal, ending: str) -> str:
+    return f"{by.member.workspace.slug}-{timezone.localdate()}{ending}"

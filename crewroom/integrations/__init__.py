@@ -1,0 +1,1 @@
+"""The formats that Crewroom reads and writes. Nothing here changes the database."""

@@ -1,0 +1,187 @@
+"""What the readers of all formats share."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from datetime import datetime, tzinfo
+from functools import lru_cache
+from pathlib import Path
+from uuid import NAMESPACE_URL, UUID, uuid5
+
+from crewroom.integrations.records import CommentRecord, IssueRecord, LinkRecord, PersonRecord, Record
+from workspace.dates import Ambiguous, order_shown_by, read_moment
+from workspace.errors import Invalid
+from workspace.inputs import MAX_LABEL, MAX_NAME, MAX_TITLE, parse
+from workspace.models import Priority, Status
+from workspace.text import fold, shorten
+
+MAX_STATUSES_TOLD = 100
+
+_STATUSES = {
+    Status.BACKLOG: "backlog, icebox, triage, later",
+    Status.TODO: "todo, to do, open, new, reopened, unstarted, ready, planned, selected for development",
+    Status.IN_PROGRESS: "in progress, started, doing, in development",
+    Status.IN_REVIEW: "in review, review, code review, under review, ready for review, patch available",
+    Status.BLOCKED: "blocked, on hold",
+    Status.DONE: "done, closed, resolved, complete, completed, fixed",
+    Status.CANCELLED: "cancelled, canceled, duplicate, won't do, won't fix, wontfix, not planned, rejected, declined, "
+    "invalid, cannot reproduce",
+}
+_PRIORITIES = {
+    Priority.URGENT: "urgent, highest, blocker, critical, p0",
+    Priority.HIGH: "high, major, p1",
+    Priority.MEDIUM: "medium, normal, p2",
+    Priority.LOW: "low, lowest, minor, trivial, p3, p4",
+    Priority.NONE: "none, no priority",
+}
+STATUS_CALLED = {name: status for status, names in _STATUSES.items() for name in names.split(", ")}
+PRIORITY_CALLED = {name: priority for priority, names in _PRIORITIES.items() for name in names.split(", ")}
+
+
+class Broken(Exception):
+    """The file can't be imported. The message says why, and what to do."""
+
+
+class UnclearDates(Broken):
+    pass
+
+
+@dataclass
+class Row:
+    """One row or item of a file. The first record is what it is; the rest come with it."""
+
+    number: int
+    label: str
+    records: list[Record] = field(default_factory=list)
+    skipped: str = ""
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Reading:
+    """A file, how to read it, and what has been learned of it."""
+
+    path: Path
+    zone: tzinfo
+    date_order: str
+    now: datetime
+    on_progress: Callable[[int], None]
+    source: str = ""
+    used_columns: dict[str, None] = field(default_factory=dict)
+    kept_columns: Counter[str] = field(default_factory=Counter)
+    empty_columns: list[str] = field(default_factory=list)
+    statuses: Counter[tuple[str, Status]] = field(default_factory=Counter)
+    all_dates: Callable[[], Iterable[str]] = list
+
+    def moment(self, text: str, *, row: int, column: str) -> datetime:
+        where = f"Row {row}, {column}: “{shorten(text, 60)}”"
+        try:
+            return read_moment(text, zone=self.zone, order=self.date_order)
+        except Ambiguous:
+            shown = set(map(order_shown_by, self.all_dates())) - {""}
+            if len(shown) != 1:
+                raise UnclearDates(
+                    f"{where} could be day first or month first, and the other dates don't settle it."
+                ) from None
+            self.date_order = shown.pop()
+            return self.moment(text, row=row, column=column)
+        except ValueError:
+            order = f", read {self.date_order.replace('_', ' ')}" if self.date_order else ""
+            raise Broken(f"{where} is not a date{order}. Correct it, such as to 2025-10-03 16:45.") from None
+
+
+def plain(text: str) -> str:
+    return " ".join(text.casefold().replace("_", " ").replace("-", " ").replace("’", "'").split())
+
+
+def id_for(*names: str) -> UUID:
+    """The same in every file, which is how a second import knows what it has seen."""
+    return uuid5(NAMESPACE_URL, " ".join(names))
+
+
+@lru_cache(maxsize=2048)
+def _person(source: str, handle: str, name: str) -> PersonRecord:
+    email = handle.lower() if "@" in handle and " " not in handle and len(handle) <= 254 else ""
+    return PersonRecord(id=id_for(source, "person", fold(handle)), name=shorten(name or handle, MAX_NAME), email=email)
+
+
+class IssueRow:
+    """Gathers one issue of another tracker, with its people, comments and links."""
+
+    def __init__(self, reading: Reading, number: int, key: str, *identity: str) -> None:
+        self._reading, self._row = reading, Row(number, shorten(key, 100))
+        self.id = id_for(reading.source, key, *identity)
+        self.columns: dict[str, str] = {}  # kept as they are
+        self._comments: list[dict[str, object]] = []
+        self._times_said = Counter[tuple[str, str]]()
+        self._others: list[Record] = []
+
+    def person(self, handle: str, name: str = "") -> UUID:
+        self._others.append(person := _person(self._reading.source, handle.strip() or "Unknown", name.strip()))
+        return person.id
+
+    def keep(self, column: str, value: str) -> None:
+        if value:
+            self.columns[column] = value
+
+    def status(self, name: str, otherwise: Status | None = None) -> Status:
+        known = STATUS_CALLED.get(plain(name))
+        if not known:
+            self.keep("Status", name)
+        if name and not (known or otherwise):
+            self._row.notes.append(f"The status “{shorten(name, 60)}” is unknown, so it is Todo.")
+        return known or otherwise or Status.TODO
+
+    def priority(self, name: str) -> Priority:
+        known = PRIORITY_CALLED.get(plain(name))
+        if name and not known:
+            self.keep("Priority", name)
+            self._row.notes.append(f"The priority “{shorten(name, 60)}” is unknown, so it has none.")
+        return known or Priority.NONE
+
+    def comment(self, *, account: str, author: UUID, written: str, body: str, at: datetime) -> None:
+        """Known by its writer and words, since its time depends on the zone that is chosen."""
+        self._times_said[account, written] += 1
+        identity = id_for(str(self.id), account, str(self._times_said[account, written]), *written.split())
+        at = at.replace(microsecond=max(at.microsecond, len(self._comments) % 10**6))  # keeps one minute's in order
+        self._comments.append({"id": identity, "issue": self.id, "author": author, "body": body, "created_at": at})
+
+    def link(self, kind: str, issue: UUID, target: UUID, about: str) -> None:
+        self._others.append(
+            LinkRecord.model_validate({"kind": kind, "issue": issue, "target": target, "about": shorten(about, 200)})
+        )
+
+    def finish(self, *, title: str, status_name: str, labels: Iterable[str], project: str, **fields: object) -> Row:
+        row, title = self._row, " ".join(title.split())
+        if not (row.label and title):
+            row.skipped = f"It has no {'title' if row.label else 'key'}."
+            return row
+        if len(title) > MAX_TITLE:
+            self.keep("Whole title", title)
+            row.notes.append(f"Its title is cut to {MAX_TITLE} characters; the whole is among its imported fields.")
+        fields |= {
+            "id": self.id,
+            "key": row.label,
+            "external_key": row.label,
+            "title": shorten(title, MAX_TITLE),
+            "labels": list(dict.fromkeys(shorten(label, MAX_LABEL) for label in labels if label.strip())),
+            "project": shorten(project, MAX_LABEL) or None,
+            "origin": {"source": self._reading.source, "columns": self.columns},
+        }
+        try:
+            issue = parse(IssueRecord, fields)
+            row.records = [issue, *self._others, *self._valid_comments()]
+        except Invalid as invalid:
+            row.skipped = invalid.message
+            return row
+        told = (shorten(status_name, 60), issue.status)
+        if len(self._reading.statuses) < MAX_STATUSES_TOLD or told in self._reading.statuses:
+            self._reading.statuses[told] += 1
+        return row
+
+    def _valid_comments(self) -> Iterator[CommentRecord]:
+        for number, comment in enumerate(self._comments, 1):
+            try:
+                yield parse(CommentRecord, comment)
+            except Invalid as invalid:
+                self._row.notes.append(f"Its comment {number} is left out. {invalid.message}")

@@ -1,0 +1,278 @@
+"""What an import consists of, whatever file it came from. A workspace's export holds exactly these.
+
+Ids are portable (see `workspace.portable`); an issue's is its uid.
+"""
+
+from datetime import datetime
+from typing import Annotated, ClassVar, Literal
+from uuid import UUID
+
+from pydantic import AfterValidator, AwareDatetime, BaseModel, Field, model_validator
+
+from agents.config import AgentConfig
+from crewroom import protocol
+from runs.states import RunStatus, TriggerKind
+from workspace.forms import Day, FileName
+from workspace.inputs import LabelName, Markdown, Name, Title
+from workspace.models import HistoryEntry, Label, Priority, Status
+
+
+def _sensible(moment: datetime) -> datetime:
+    if not 1900 <= moment.year < 3000:
+        raise ValueError("Give a year from 1900 to 2999.")
+    return moment
+
+
+Moment = Annotated[AwareDatetime, AfterValidator(_sensible)]
+Count = Annotated[int, Field(ge=0, lt=2**31)]
+Tokens = Annotated[int, Field(ge=0, lt=2**53)]
+Amount = Annotated[float, Field(allow_inf_nan=False)]
+
+
+class Record(BaseModel):
+    section: ClassVar[str]
+
+    @property
+    def identity(self) -> str:
+        """Two records of a section with the same one are the same thing."""
+        return str(getattr(self, "id"))  # noqa: B009
+
+
+class PersonRecord(Record):
+    section = "people"
+    id: UUID
+    name: Name
+    email: str = Field("", max_length=254)
+    role: str = ""  # only told: a file can't give anyone an account
+
+
+class VersionRecord(BaseModel):
+    author: UUID
+    created_at: Moment
+    changed: list[str]
+    config: AgentConfig
+
+
+class AgentRecord(Record):
+    section = "agents"
+    id: UUID
+    name: Name
+    owner: UUID
+    is_built_in: bool = False
+    created_at: Moment
+    archived_at: Moment | None = None
+    versions: list[VersionRecord] = Field(min_length=1)  # the first is number 1
+    accepted: Count
+
+    @model_validator(mode="after")
+    def check_accepted(self) -> "AgentRecord":
+        if not 1 <= self.accepted <= len(self.versions):
+            raise ValueError("The accepted version is not among its versions.")
+        return self
+
+
+class NamedRecord(Record):
+    name: LabelName
+
+    @property
+    def identity(self) -> str:
+        return self.name
+
+
+class LabelRecord(NamedRecord):
+    section = "labels"
+    color: Label.Color
+
+
+class ProjectRecord(NamedRecord):
+    section = "projects"
+    brief: Markdown = ""
+    lead: UUID | None = None
+    triage: bool = False
+    created_at: Moment
+    archived_at: Moment | None = None
+
+
+class Origin(BaseModel):
+    source: str = Field("", max_length=20)
+    columns: dict[str, str] = {}  # what Crewroom has no field for
+    digests: dict[str, int | list[str]] = {}
+
+
+class IssueRecord(Record):
+    section = "issues"
+    id: UUID
+    key: str = Field("", max_length=100)  # kept if it is free. A bare number takes the workspace's prefix
+    external_key: str = Field("", max_length=100)
+    external_id: UUID | None = None
+    title: Title
+    description: Markdown = ""
+    status: Status = Status.TODO
+    priority: Priority = Priority.NONE
+    assignee: UUID | None = None
+    creator: UUID
+    project: LabelName | None = None
+    labels: list[LabelName] = Field([], max_length=1000)
+    due_date: Day | None = None
+    created_at: Moment
+    updated_at: Moment
+    position: Amount | None = None
+    subscribers: list[UUID] = []
+    mentions: dict[str, UUID] = {}
+    origin: Origin = Origin()
+
+
+class LinkRecord(Record):
+    """`issue` is part of `target`, or is blocked by it. Each is an issue's id or external id."""
+
+    section = "links"
+    kind: Literal["parent", "blocked_by"]
+    issue: UUID
+    target: UUID
+    about: str = Field("", max_length=250)  # for the report, if it can't be made
+
+    @property
+    def identity(self) -> str:
+        return f"{self.kind} {self.issue} {self.target}"
+
+
+class OnIssue(Record):
+    id: UUID
+    issue: UUID
+    created_at: Moment
+
+
+class ReactionRecord(BaseModel):
+    actor: UUID
+    emoji: str = Field(max_length=8)
+    created_at: Moment
+
+
+class CommentRecord(OnIssue):
+    section = "comments"
+    author: UUID
+    body: Markdown
+    parent: UUID | None = None
+    edited_at: Moment | None = None
+    deleted_at: Moment | None = None
+    mentions: dict[str, UUID] = {}
+    reactions: list[ReactionRecord] = []
+
+
+class HistoryRecord(OnIssue):
+    section = "history"
+    actor: UUID
+    field: HistoryEntry.Field
+    old: str = ""
+    new: str = ""
+    note: str = ""
+
+    @model_validator(mode="after")
+    def check_choice(self) -> "HistoryRecord":
+        choices = {"status": Status.values, "priority": Priority.values}.get(self.field)
+        if choices and self.new not in choices:
+            raise ValueError(f"This is no {self.field}.")
+        return self
+
+
+class AttachmentRecord(OnIssue):
+    section = "attachments"
+    comment: UUID | None = None
+    uploader: UUID
+    name: FileName
+    content: list[str]  # pieces, each in base64
+
+
+class ViewRecord(Record):
+    section = "views"
+    id: UUID
+    owner: UUID
+    name: Name
+    query: str = Field(max_length=10_000)
+    shared: bool
+    created_at: Moment
+
+
+class ChatRecord(Record):
+    section = "chats"
+    id: UUID
+    person: UUID
+    agent: UUID
+    title: str = Field(max_length=80)
+    created_at: Moment
+    updated_at: Moment
+
+
+class MessageRecord(Record):
+    section = "messages"
+    id: UUID
+    chat: UUID
+    author: UUID
+    body: Markdown
+    created_at: Moment
+
+
+class ApprovalRecord(BaseModel):
+    key: str = Field(max_length=100)
+    call: protocol.ToolCall
+    allowed: bool | None
+    decided_by: UUID | None
+    created_at: Moment
+
+
+class RunRecord(Record):
+    section = "runs"
+    id: UUID
+    agent: UUID
+    person: UUID
+    issue: UUID | None
+    chat: UUID | None
+    answer: UUID | None
+    version: Count | None
+    trigger: TriggerKind
+    hop: Count
+    status: RunStatus
+    reason: str
+    prompt: str
+    untrusted: bool
+    output: str
+    last_seq: Count
+    input_tokens: Tokens | None
+    output_tokens: Tokens | None
+    cost_usd: Amount | None
+    created_at: Moment
+    claimed_at: Moment | None
+    started_at: Moment | None
+    finished_at: Moment | None
+    approvals: list[ApprovalRecord] = []
+
+
+class EventRecord(Record):
+    section = "events"
+    run: UUID
+    seq: Count
+    data: protocol.Event
+    created_at: Moment
+
+    @property
+    def identity(self) -> str:
+        return f"{self.run} {self.seq}"
+
+
+# In the order in which they are written: each refers only to those before it.
+KINDS: list[type[Record]] = [
+    PersonRecord,
+    AgentRecord,
+    LabelRecord,
+    ProjectRecord,
+    IssueRecord,
+    LinkRecord,
+    CommentRecord,
+    HistoryRecord,
+    AttachmentRecord,
+    ViewRecord,
+    ChatRecord,
+    MessageRecord,
+    RunRecord,
+    EventRecord,
+]

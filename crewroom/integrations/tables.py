@@ -1,0 +1,129 @@
+"""CSV as trackers write it and spreadsheets save it again. A header may repeat, so a column holds a list of cells."""
+
+import csv
+import io
+import re
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import islice
+from typing import TextIO
+
+from crewroom.integrations.reading import Broken, Reading, plain
+from workspace.text import shorten
+
+MAX_LINE = 20_000_000  # characters
+MAX_CELL = 2_000_000
+MAX_COLUMNS = 20_000
+HEADER_WITHIN = 50  # rows from the top
+_SEPARATORS = ",;\t|"
+_NUMBERED_REPEAT = re.compile(r"\.\d+$")  # some programs save a second Labels as Labels.1
+
+csv.field_size_limit(MAX_CELL)
+
+
+def separator_of(head: str, is_header: Callable[[Collection[str]], bool]) -> str | None:
+    for separator in _SEPARATORS:
+        with suppress(csv.Error):
+            for cells in islice(
+                csv.reader(io.StringIO(head, newline=""), delimiter=separator, skipinitialspace=True), HEADER_WITHIN
+            ):
+                if is_header({plain(cell) for cell in cells}):
+                    return separator
+    return None
+
+
+@dataclass
+class Cells:
+    """One row. What is taken from it counts as used, and `rest` is all that wasn't."""
+
+    number: int
+    table: "Table"
+    filled: dict[str, list[str]]
+
+    def all(self, *columns: str) -> list[str]:
+        """From the first of these columns that the table has."""
+        column = next((column for column in columns if column in self.table.titles), None)
+        if column is None:
+            return []
+        self.table.reading.used_columns[self.table.titles[column]] = None
+        return self.filled.pop(column, [])
+
+    def one(self, *columns: str) -> str:
+        return next(iter(self.all(*columns)), "")
+
+    def peek(self, column: str) -> str:
+        return next(iter(self.filled.get(column, [])), "")
+
+    def moment(self, *columns: str) -> datetime | None:
+        text = self.one(*columns)
+        return self.table.reading.moment(text, row=self.number, column=columns[0].capitalize()) if text else None
+
+    def rest(self) -> dict[str, str]:
+        kept = {self.table.titles[column]: "\n".join(cells) for column, cells in self.filled.items()}
+        self.table.reading.kept_columns.update(kept.keys())
+        return kept
+
+
+class Table:
+    def __init__(self, reading: Reading, separator: str, is_header: Callable[[Collection[str]], bool]) -> None:
+        self.reading, self._separator, self._is_header = reading, separator, is_header
+        self.titles: dict[str, str] = {}  # plain name → as written
+
+    def __iter__(self) -> Iterator[Cells]:
+        """Rows are numbered as in a spreadsheet. Files that were joined have a header again further down."""
+        columns: list[str] = []
+        for number, cells in self._records():
+            filled = [(place, text) for place, cell in enumerate(cells) if cell and (text := cell.strip())]
+            if self._is_header({plain(text) for _, text in filled if len(text) < 20}):
+                columns = self._take_header(cells)
+            elif filled and columns:
+                if filled[-1][0] >= len(columns):
+                    raise Broken(
+                        f"Row {number} has more cells than the header. Check it for a stray separator or quote."
+                    )
+                by_column = defaultdict(list)
+                for place, text in filled:
+                    by_column[columns[place]].append(text)
+                yield Cells(number, self, dict(by_column))
+
+    def column(self, *names: str) -> Iterator[str]:
+        return (text for cells in self for name in names for text in cells.filled.get(name, []))
+
+    def note_empty_columns(self) -> None:
+        seen = self.reading.used_columns.keys() | self.reading.kept_columns.keys()
+        self.reading.empty_columns = [
+            title for title in self.titles.values() if title not in seen and title[:7] != "Column "
+        ]
+
+    def _take_header(self, cells: list[str]) -> list[str]:
+        if len(cells) > MAX_COLUMNS:
+            raise Broken(f"A file can have at most {MAX_COLUMNS:,} columns.")
+        titles = [
+            _NUMBERED_REPEAT.sub("", shorten(cell, 200)) or f"Column {place}" for place, cell in enumerate(cells, 1)
+        ]
+        self.titles = {plain(title): title for title in titles} | self.titles
+        return [plain(title) for title in titles]
+
+    def _records(self) -> Iterator[tuple[int, list[str]]]:
+        number = 0
+        with self.reading.path.open(encoding="utf-8-sig", newline="") as file:
+            try:
+                rows = csv.reader(_lines(file), delimiter=self._separator, strict=True, skipinitialspace=True)
+                for number, cells in enumerate(rows, 1):
+                    self.reading.on_progress(file.buffer.tell())
+                    yield number, cells
+            except csv.Error as error:
+                raise Broken(
+                    f"Row {number + 1} can't be read as CSV ({error}). Look for a quote that isn't closed, "
+                    "or export the file again."
+                ) from None
+
+
+def _lines(file: TextIO) -> Iterator[str]:
+    while line := file.readline(MAX_LINE):
+        if len(line) == MAX_LINE:
+            raise csv.Error(f"a line is longer than {MAX_LINE:,} characters")
+        yield line

@@ -1,0 +1,200 @@
+"""Everything in a workspace that the exporter may see, but for secrets, accounts and computers."""
+
+import json
+from base64 import b64encode
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+from uuid import UUID
+
+from django.db import connection
+from django.db.models import F, Model
+from django.http import QueryDict
+from pydantic import BaseModel
+
+from agents.models import Agent
+from crewroom.integrations import records
+from crewroom.integrations.workspace_file import VERSION
+from runs.models import Run, RunEvent
+from workspace.filters import View
+from workspace.models import (
+    Actor,
+    Attachment,
+    Chat,
+    ChatMessage,
+    Comment,
+    HistoryEntry,
+    ImportedLink,
+    Issue,
+    Label,
+    Project,
+    SavedView,
+    Workspace,
+)
+from workspace.models.issues import Blocking
+from workspace.portable import PortableIds
+from workspace.principal import Principal
+
+BATCH = 500
+PIECE = 48 * 1024  # bytes of an attachment
+
+
+def write_workspace(by: Principal) -> Iterator[str]:
+    with _snapshot():
+        workspace = Workspace.objects.get(pk=by.workspace_id)
+        about = json.dumps({"name": workspace.name, "issue_prefix": workspace.issue_prefix}, ensure_ascii=False)
+        yield f'{{"crewroom": {VERSION},\n"workspace": {about}'
+        sections = _Sections(by, PortableIds(workspace))
+        for kind in records.KINDS:
+            yield f',\n"{kind.section}": ['
+            for place, record in enumerate(getattr(sections, kind.section)()):
+                yield f"{',' if place else ''}\n{record.model_dump_json()}"
+            yield "\n]"
+        yield "}\n"
+
+
+@contextmanager
+def _snapshot() -> Iterator[None]:
+    """Reads one moment, while others go on writing. `atomic` would take SQLite's write lock."""
+    if connection.in_atomic_block:
+        yield
+        return
+    with connection.cursor() as cursor:
+        cursor.execute("BEGIN" if connection.vendor == "sqlite" else "BEGIN ISOLATION LEVEL REPEATABLE READ")
+        try:
+            yield
+        finally:
+            cursor.execute("ROLLBACK")
+
+
+class _Sections:
+    """A method for each section."""
+
+    def __init__(self, by: Principal, ids: PortableIds) -> None:
+        self._by, self._ids = by, ids
+        self._issues = Issue.objects.visible_to(by)
+        self._runs = Run.objects.readable_by(by)
+
+    def _record[R: BaseModel](self, kind: type[R], row: Model, **given: Any) -> R:
+        """Takes each field that isn't given from the row, with ids made portable."""
+        own = {name: row.serializable_value(name) for name in kind.model_fields if name not in given}
+        return kind(**{name: self._out(value) for name, value in own.items()}, **given)
+
+    def _out(self, value: Any) -> Any:
+        return self._ids.portable(value) if isinstance(value, UUID) else value
+
+    def _mentions(self, row: Issue | Comment) -> dict[str, UUID]:
+        return {typed: self._ids.portable(UUID(pk)) for typed, pk in row.mentions.items()}
+
+    def _on_issues[M: (Comment, HistoryEntry)](self, model: type[M], *prefetch: str) -> Iterable[tuple[M, UUID]]:
+        rows = model.objects.filter(issue__workspace=self._by.workspace_id).annotate(issue_uid=F("issue__uid"))
+        return (
+            (row, row.issue_uid)
+            for row in rows.prefetch_related(*prefetch).order_by("issue", "created_at").iterator(BATCH)
+        )
+
+    def people(self) -> Iterator[records.PersonRecord]:
+        actors = Actor.objects.filter(workspace=self._by.workspace_id, linked_to=None).exclude(kind=Actor.Kind.AGENT)
+        for actor in actors.select_related("member__user").order_by("created_at"):
+            member = actor.member if actor.kind == Actor.Kind.PERSON else None
+            role = member.role if member and not member.removed_at else ""
+            yield self._record(
+                records.PersonRecord, actor, email=member.user.email if member else actor.email, role=role
+            )
+
+    def agents(self) -> Iterator[records.AgentRecord]:
+        for agent in Agent.objects.visible_to(self._by).with_details().order_by("created_at"):
+            versions = []
+            for version in agent.versions.order_by("number"):
+                chosen = sorted(map(self._out, version.config.allowed_members))
+                config = version.config.model_copy(update={"runtime": None, "allowed_members": chosen})
+                versions.append(self._record(records.VersionRecord, version, config=config))
+            accepted = agent.accepted_version.number
+            yield self._record(records.AgentRecord, agent, id=self._out(agent.pk), versions=versions, accepted=accepted)
+
+    def labels(self) -> Iterator[records.LabelRecord]:
+        return (
+            self._record(records.LabelRecord, label) for label in Label.objects.visible_to(self._by).order_by("name")
+        )
+
+    def projects(self) -> Iterator[records.ProjectRecord]:
+        return (
+            self._record(records.ProjectRecord, row) for row in Project.objects.visible_to(self._by).order_by("name")
+        )
+
+    def issues(self) -> Iterator[records.IssueRecord]:
+        for issue in self._issues.prefetch_related("project", "labels", "subscribers").order_by("pk").iterator(BATCH):
+            yield self._record(
+                records.IssueRecord,
+                issue,
+                id=issue.uid,
+                external_id=issue.external_id,
+                project=issue.project.name if issue.project else None,
+                labels=sorted(label.name for label in issue.labels.all()),
+                subscribers=sorted(self._out(actor.pk) for actor in issue.subscribers.all()),
+                mentions=self._mentions(issue),
+            )
+
+    def links(self) -> Iterator[records.LinkRecord]:
+        parents = self._issues.exclude(parent=None).order_by("pk").values_list("uid", "parent__uid")
+        blockings = Blocking.objects.filter(from_issue__workspace=self._by.workspace_id).order_by(
+            "from_issue", "to_issue"
+        )
+        for issue, target in parents.iterator(BATCH):
+            yield records.LinkRecord(kind="parent", issue=issue, target=target)
+        for issue, target in blockings.values_list("from_issue__uid", "to_issue__uid").iterator(BATCH):
+            yield records.LinkRecord(kind="blocked_by", issue=issue, target=target)
+        waiting = ImportedLink.objects.filter(workspace=self._by.workspace_id, made=False).order_by("pk")
+        yield from map(records.LinkRecord.model_validate, waiting.values("kind", "issue", "target").iterator(BATCH))
+
+    def comments(self) -> Iterator[records.CommentRecord]:
+        for comment, issue in self._on_issues(Comment, "reactions"):
+            in_order = sorted(comment.reactions.all(), key=lambda reaction: reaction.created_at)
+            reactions = [self._record(records.ReactionRecord, reaction) for reaction in in_order]
+            yield self._record(
+                records.CommentRecord, comment, issue=issue, mentions=self._mentions(comment), reactions=reactions
+            )
+
+    def history(self) -> Iterator[records.HistoryRecord]:
+        return (
+            self._record(records.HistoryRecord, entry, issue=issue) for entry, issue in self._on_issues(HistoryEntry)
+        )
+
+    def attachments(self) -> Iterator[records.AttachmentRecord]:
+        attached = Attachment.objects.visible_to(self._by).exclude(issue=None).annotate(issue_uid=F("issue__uid"))
+        for attachment in attached.order_by("pk").iterator(BATCH):
+            try:
+                with attachment.path.open("rb") as file:
+                    content = [b64encode(piece).decode() for piece in iter(lambda: file.read(PIECE), b"")]
+            except FileNotFoundError:  # removed since the export began
+                continue
+            yield self._record(
+                records.AttachmentRecord, attachment, id=attachment.uid, issue=attachment.issue_uid, content=content
+            )
+
+    def views(self) -> Iterator[records.ViewRecord]:
+        for saved in SavedView.objects.visible_to(self._by).order_by("created_at"):
+            view = View.read(QueryDict(saved.query))
+            people = {name: [self._out(who) for who in getattr(view, name)] for name in ("assignee", "creator")}
+            yield self._record(records.ViewRecord, saved, query=view.address(**people))
+
+    def chats(self) -> Iterator[records.ChatRecord]:
+        return (
+            self._record(records.ChatRecord, chat) for chat in Chat.objects.visible_to(self._by).order_by("created_at")
+        )
+
+    def messages(self) -> Iterator[records.MessageRecord]:
+        messages = ChatMessage.objects.filter(chat__in=Chat.objects.visible_to(self._by)).order_by("created_at")
+        return (self._record(records.MessageRecord, message) for message in messages.iterator(BATCH))
+
+    def runs(self) -> Iterator[records.RunRecord]:
+        runs = self._runs.annotate(issue_uid=F("issue__uid"), number=F("version__number")).prefetch_related("approvals")
+        for run in runs.order_by("created_at").iterator(50):
+            in_order = sorted(run.approvals.all(), key=lambda approval: approval.created_at)
+            approvals = [self._record(records.ApprovalRecord, approval) for approval in in_order]
+            given = {"issue": run.issue_uid, "version": run.number, "prompt": run.exact_prompt, "approvals": approvals}
+            yield self._record(records.RunRecord, run, **given)
+
+    def events(self) -> Iterator[records.EventRecord]:
+        events = RunEvent.objects.filter(run__in=self._runs.values("pk")).order_by("pk")
+        return (self._record(records.EventRecord, event) for event in events.iterator(BATCH))

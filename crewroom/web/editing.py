@@ -1,0 +1,73 @@
+"""Changing the properties of one issue or many, from a picker or by dragging."""
+
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+
+from agents.directory import actors_visible_to
+from crewroom.actions.bulk import Edited, edit_issues
+from crewroom.actions.cancel import cancel_run, may_cancel
+from crewroom.actions.issues import place_issue
+from crewroom.actions.writing import acting
+from crewroom.web.pages import done, in_workspace, posted, show
+from runs.reasons import obstacle_to
+from runs.triggers import refusals_of
+from workspace.errors import Invalid
+from workspace.forms import MAX_BULK, BulkEdit, IssueChanges, Placement
+from workspace.inputs import parse
+from workspace.principal import Principal
+from workspace.text import counted
+
+
+@in_workspace("POST")
+def edit(request: HttpRequest, by: Principal) -> HttpResponse:
+    """Asks first where there is a choice to make: to start agents, or to stop a former one."""
+    keys, placement = request.POST.getlist("key"), posted(request, Placement)
+    if len(keys) > MAX_BULK:
+        raise Invalid(f"Change at most {MAX_BULK} issues at a time.")
+    bulk = parse(BulkEdit, {"keys": keys, "changes": posted(request, IssueChanges)})
+    with acting(by):
+        edited = edit_issues(by=by, edit=bulk)
+        for saved in (
+            (edited.saved if placement.before else edited.saved[::-1]) if placement.before or placement.after else ()
+        ):
+            place_issue(by=by, issue=saved.issue, placement=placement)
+        if "start" not in request.POST and (question := _question(request, by, bulk, edited)):
+            transaction.set_rollback(True)
+            return question
+        for run in edited.still_running if "stop_former" in request.POST else ():
+            if may_cancel(by, run):
+                cancel_run(by=by, run=run)
+    told = [f"Changed {counted(len(keys), 'issue')}."] if len(keys) > 1 else []
+    return done(
+        "issues", *(f"issue:{saved.issue.pk}" for saved in edited.saved[:20]), toast=" ".join(told + _refusals(edited))
+    )
+
+
+def _question(request: HttpRequest, by: Principal, bulk: BulkEdit, edited: Edited) -> HttpResponse | None:
+    changes = bulk.changes
+    actor = actors_visible_to(by).filter(pk=changes.assignee).first() if changes.assignee else None
+    to_an_agent = bool(actor and actor.is_agent and any(saved.reassigned for saved in edited.saved))
+    stoppable = [run for run in edited.still_running if may_cancel(by, run)]
+    if not (to_an_agent or stoppable or (edited.starting and len(bulk.keys) > 1)):
+        return None
+    refusals = _refusals(edited)
+    return show(
+        request,
+        by,
+        "issues/confirm.html",
+        fields=[(name, values) for name, values in request.POST.lists()],
+        subject=bulk.keys[0] if len(bulk.keys) == 1 else counted(len(bulk.keys), "issue"),
+        assigns="assignee" in changes.model_fields_set,
+        actor=actor,
+        edited=edited,
+        takes_note=to_an_agent and not refusals,
+        in_backlog=sum(saved.reassigned and saved.issue.status == "backlog" for saved in edited.saved)
+        if to_an_agent
+        else 0,
+        notices=refusals or list(filter(None, [obstacle_to(actor.agent)] if actor and to_an_agent else [])),
+        stoppable=sorted({run.agent.name for run in stoppable}),
+    )
+
+
+def _refusals(edited: Edited) -> list[str]:
+    return list(dict.fromkeys(outcome.reason for outcome in refusals_of(edited.outcomes)))[:3]

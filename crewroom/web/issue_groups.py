@@ -1,0 +1,128 @@
+"""A view's issues in groups: the sections of a list, or the columns of a board."""
+
+import operator
+from collections import defaultdict
+from dataclasses import dataclass, field
+from functools import reduce
+from typing import Any
+
+from django.db.models import Count, Q
+from django.http import HttpRequest
+
+from crewroom.web.issue_rows import IssueRow, rows_of
+from crewroom.web.pages import number_in
+from workspace.filters import Grouping, View
+from workspace.models import Actor, Issue, Label, Priority, Project, Status
+from workspace.principal import Principal
+from workspace.search.queries import Search
+from workspace.shares import fair_share
+
+ROWS = 100  # on a page, shared among its groups
+FEWEST_ROWS = 5
+MOST_OPEN_GROUPS = 30
+MOST_ROWS = 5000  # in one group, however often more is asked for
+_WORK_FIRST = [
+    Status.IN_PROGRESS,
+    Status.IN_REVIEW,
+    Status.BLOCKED,
+    Status.TODO,
+    Status.BACKLOG,
+    Status.DONE,
+    Status.CANCELLED,
+]
+_COLUMNS = {Grouping.LABEL: "labels", Grouping.NONE: "workspace"}
+_MODELS: dict[Grouping, Any] = {Grouping.ASSIGNEE: Actor, Grouping.PROJECT: Project, Grouping.LABEL: Label}
+
+
+@dataclass
+class Group:
+    value: Any
+    name: str
+    total: int
+    subject: Any = None  # the actor, project or label
+    rows: list[IssueRow] = field(default_factory=list)
+
+    @property
+    def key(self) -> str:
+        return str(self.value or "none")
+
+    @property
+    def drop(self) -> str:
+        """What an issue that is dropped here is given."""
+        return self.subject.name if isinstance(self.subject, Label) else str(self.value or "")
+
+    @property
+    def more(self) -> int | None:
+        return len(self.rows) + max(len(self.rows), ROWS) if len(self.rows) < min(self.total, MOST_ROWS) else None
+
+
+class Listing:
+    def __init__(self, request: HttpRequest, by: Principal, view: View) -> None:
+        self._view, self._column = view, _COLUMNS.get(view.group, view.group.value)
+        issues, self.more = view.narrow(by), None
+        if view.q:
+            reach = min(max(number_in(request, "show"), ROWS), MOST_ROWS)
+            found = Search(by.workspace_id, view.q).best(issues, reach + 1)
+            issues, self.more = Issue.objects.filter(pk__in=found[:reach]), 2 * reach if len(found) > reach else None
+        totals = dict(issues.values_list(self._column).annotate(count=Count("*")))
+        self.groups = self._groups(totals)
+        self.total = sum(totals.values())
+        self._fill(request, issues)
+
+    def _groups(self, totals: dict[Any, int]) -> list[Group]:
+        view = self._view
+        if view.group == Grouping.NONE:
+            return [Group(value, "Issues", total) for value, total in totals.items()]
+        if view.group in _MODELS:
+            subjects = _MODELS[view.group].objects.filter(pk__in=totals.keys() - {None})
+            named = [
+                Group(row.pk, row.name, totals[row.pk], row)
+                for row in sorted(subjects, key=lambda row: row.name.lower())
+            ]
+            return [*named, Group(None, f"No {view.group.value}", totals.get(None, 0))]
+        statuses = [status for status in (Status if view.layout == "board" else _WORK_FIRST) if status in view.statuses]
+        priorities = [priority for priority in Priority if not view.priority or priority in view.priority]
+        choices = statuses if view.group == Grouping.STATUS else priorities
+        return [Group(choice.value, str(choice.label), totals.get(choice, 0)) for choice in choices]
+
+    def _fill(self, request: HttpRequest, issues: Any) -> None:
+        """Each group's first rows are found through an index of their own, and all are fetched together."""
+        filled = [group for group in self.groups if group.total]
+        share = (
+            MOST_ROWS
+            if self._view.q
+            else max(fair_share([group.total for group in filled[:MOST_OPEN_GROUPS]], ROWS), FEWEST_ROWS)
+        )
+        sizes = {
+            group.key: min(
+                max(number_in(request, f"show-{group.key}"), share if place < MOST_OPEN_GROUPS else 0), MOST_ROWS
+            )
+            for place, group in enumerate(filled)
+        }
+        in_order = issues.order_by(*self._view.order).values("pk")
+        firsts = [
+            Q(pk__in=in_order.filter(Q((self._column, group.value)))[: sizes[group.key]])
+            for group in filled
+            if sizes[group.key]
+        ]
+        if not firsts:
+            return
+        shown = issues if self._view.q else Issue.objects.filter(reduce(operator.or_, firsts))
+        by_group = defaultdict(list)
+        for row in rows_of(shown.order_by(*self._view.order)):
+            for value in self._values_of(row):
+                by_group[value].append(row)
+        for group in filled:
+            group.rows = by_group[group.value][: sizes[group.key]]
+
+    def _values_of(self, row: IssueRow) -> list[Any]:
+        match self._view.group:
+            case Grouping.LABEL:
+                return [label.pk for label in row.labels] or [None]
+            case Grouping.NONE:
+                return [self.groups[0].value]
+            case Grouping.ASSIGNEE:
+                return [row.assignee and row.assignee.pk]
+            case Grouping.PROJECT:
+                return [row.project and row.project.pk]
+        return [getattr(row, self._column)]

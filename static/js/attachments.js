@@ -1,0 +1,46 @@
+// A file that is pasted, dropped or chosen is uploaded at once, and cited in the text. So a draft keeps it.
+import { on } from "./dom.js";
+import { toast } from "./toasts.js";
+import { carriesFiles, upload } from "./uploads.js";
+
+const LARGEST = 50 * 2 ** 20;
+
+async function attach(box, file) {
+  if (file.size > LARGEST) return toast(`${file.name} is too large: an attachment can be at most 50 MiB.`, "danger");
+  const bar = Object.assign(document.createElement("progress"), { max: file.size || 1, ariaLabel: `Uploading ${file.name}` });
+  box.closest(".editor").after(bar);
+  try {
+    const { markdown } = await upload(`${box.dataset.uploads}?name=${encodeURIComponent(file.name)}`, file, (sent) => (bar.value = sent));
+    const at = box.selectionEnd;
+    box.setRangeText(`${at && box.value[at - 1] !== "\n" ? "\n" : ""}${markdown}\n`, at, at, "end");
+    box.dispatchEvent(new Event("input", { bubbles: true }));
+  } catch (error) {
+    toast(`${file.name} wasn't attached. ${error.message}`, "danger");
+  }
+  bar.remove();
+}
+
+function attachAll(form, files, event) {
+  const box = form.querySelector("[data-uploads]");
+  if (!box || !files.length) return;
+  event.preventDefault();
+  box.focus();
+  for (const file of files) attach(box, file);
+}
+
+// Cells copied from a spreadsheet come as text and as a picture. The text is meant.
+on("paste", "form", (form, event) => event.clipboardData.types.includes("text/html") && event.clipboardData.getData("text/plain") || attachAll(form, event.clipboardData.files, event));
+on("dragover", "form:has([data-uploads])", (form, event) => carriesFiles(event) && event.preventDefault());
+on("drop", "form", (form, event) => attachAll(form, event.dataTransfer.files, event));
+
+on("click", "[data-attach]", (button) => {
+  const input = Object.assign(document.createElement("input"), { type: "file", multiple: true });
+  input.onchange = (event) => attachAll(button.form, input.files, event);
+  input.click();
+});
+
+on("htmx:beforeRequest", "form:has(.editor ~ progress)", (form, event) => {
+  if (event.target !== form) return;
+  event.preventDefault();
+  toast("A file is still uploading. Send when it is done.");
+});

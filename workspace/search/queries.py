@@ -1,0 +1,49 @@
+"""Searching among issues that other filters have narrowed."""
+
+from uuid import UUID
+
+from workspace.models.issues import KEY, IssueQuerySet
+from workspace.search.index import NO_BOUND, all_holding, newest_holding
+from workspace.search.words import Term, terms_in
+
+_SECOND_REACH = 2000
+
+
+class Search:
+    """Every word of the query must begin a word of the issue or of its comments."""
+
+    def __init__(self, workspace_id: UUID, query: str) -> None:
+        self._workspace_id, self._terms = workspace_id, terms_in(query)
+        self._key = query.strip().upper() if KEY.fullmatch(query.strip().upper()) else ""
+
+    def all(self, issues: IssueQuerySet) -> IssueQuerySet:
+        return issues.filter(pk__in=all_holding(self._workspace_id, self._terms)) if self._terms else issues.none()
+
+    def named(self, issues: IssueQuerySet) -> list[int]:
+        """The issue whose key the query is. It comes before those that only cite it."""
+        return list(issues.filter(key=self._key).values_list("pk", flat=True)) if self._key else []
+
+    def newest(self, issues: IssueQuerySet | None, count: int, *, before: int = NO_BOUND) -> list[int]:
+        """With no `issues`, among the whole workspace's."""
+        return self._newest(self._terms, issues, count, before)
+
+    def best(self, issues: IssueQuerySet, count: int) -> list[int]:
+        """By key, then by title, then by anything else; the newest first within each."""
+        found = self.named(issues) + self._newest([term.in_title() for term in self._terms], issues, count, NO_BOUND)
+        if len(found) < count:
+            found += self.newest(issues, count)
+        return list(dict.fromkeys(found))[:count]
+
+    def _newest(self, terms: list[Term], issues: IssueQuerySet | None, count: int, before: int) -> list[int]:
+        if not terms:
+            return []
+        if issues is None:
+            return newest_holding(self._workspace_id, terms, limit=count, before=before)
+        # Listing every match of a common word is slow, and the newest few are nearly always enough.
+        in_order = issues.order_by("-pk").values_list("pk", flat=True)
+        for reach in (count, max(count, _SECOND_REACH)):
+            matches = newest_holding(self._workspace_id, terms, limit=reach, before=before)
+            found = list(in_order.filter(pk__in=matches)[:count])
+            if len(found) == count or len(matches) < reach:
+                return found
+        return list(in_order.filter(pk__in=all_holding(self._workspace_id, terms), pk__lt=before)[:count])
