@@ -31,6 +31,12 @@ test-all: test test-services test-browser test-coding-tools
 
 bench: .venv/installed-dev
 	$(BIN)/python -m benchmarks.mention_to_start
+	@echo "== SQLite"
+	$(BIN)/python -m benchmarks.importing
+	$(BIN)/python -m benchmarks.tracker
+	@echo "== PostgreSQL and Redis"
+	FSYNC=on tests/support/with-services $(BIN)/python -m benchmarks.importing
+	FSYNC=on tests/support/with-services $(BIN)/python -m benchmarks.tracker
 
 pin: $(UV)
 	$(COMPILE) --group dev -o requirements-dev.txt

@@ -11,10 +11,12 @@ DAY_FIRST, MONTH_FIRST = "day_first", "month_first"
 
 # dateutil reads GMT+0200 as two hours behind, guesses at 01/02/2025, and fills in what is missing from today.
 _TIME = re.compile(
-    r"(?:t|\bat )?(?<!\d)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d{1,9}))?)?"
+    r"(?P<hour>[0-9][0-9]?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d{1,9}))?)?"
     r"(?: ?(?P<half>[ap])\.?m\b\.?)? ?(?P<utc>z\b|utc|gmt)?(?:(?P<sign>[+-])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?"
 )
-_NOISE = re.compile(r"\([^()]*\)$|\b(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(?:st|nd|rd|th)\b|\bof\b|[年月日]")
+_NOISE = re.compile(
+    r"\([^()]*\)$|\b(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(?:st|nd|rd|th)\b|\b(?:of|at)\b|(?<=\d)t\b|[年月日]"
+)
 _PART = re.compile(r"[0-9]+|[^\W\d_]+")
 _SERIAL = re.compile(r"[2-6][0-9]{4}(?:[.,][0-9]+)?")  # a spreadsheet's days since 1899
 _MONTHS = [name.lower() for name in calendar.month_name[1:]]  # in English: nothing here sets a locale
@@ -37,8 +39,10 @@ def read_moment(text: str, *, zone: tzinfo, order: str = "") -> datetime:
     if _SERIAL.fullmatch(plain):
         return datetime(1899, 12, 30, tzinfo=zone) + timedelta(seconds=round(float(plain.replace(",", ".")) * 86400))
     clock = _TIME.search(plain)
-    day = _read_day(_TIME.sub(" ", plain, count=1), order)
-    return datetime.combine(day, _time_of(clock, zone) if clock else time(tzinfo=zone))
+    if clock is None:
+        return datetime.combine(_read_day(plain, order), time(tzinfo=zone))
+    day = _read_day(f"{plain[: clock.start()]} {plain[clock.end() :]}", order)
+    return datetime.combine(day, _time_of(clock[0], zone))
 
 
 def order_shown_by(text: str) -> str:
@@ -108,7 +112,10 @@ def _month_number(text: str) -> int:
     return named[0] if named else int(text)
 
 
-def _time_of(clock: re.Match[str], zone: tzinfo) -> time:
+@lru_cache(maxsize=4096)
+def _time_of(text: str, zone: tzinfo) -> time:
+    clock = _TIME.match(text)
+    assert clock is not None
     hour = int(clock["hour"])
     if clock["half"] and hour <= 12:
         hour = hour % 12 + (12 if clock["half"] == "p" else 0)

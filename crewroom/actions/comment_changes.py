@@ -36,7 +36,7 @@ def edit_comment(*, by: Principal, comment: Comment, edit: CommentEdit) -> Poste
         comment.mentions = mentioned.stored_over(comment.mentions, edit.body)
         comment.save()
         attach_cited(by, comment.issue, comment.body, comment)
-        reindex([comment.issue_id])
+        reindex(by.workspace_id, [comment.issue_id])
         spread_news(by, comment.issue, mentioned=added, comment=comment)
         triggers, unresolved = _route(by, comment, added, edit)
         outcomes = [*request_runs(by, triggers), *unresolved]
@@ -74,7 +74,7 @@ def delete_comment(*, by: Principal, comment: Comment) -> None:
         queued = Run.objects.filter(JOINABLE, issue=comment.issue_id)
         Request.objects.filter(comment=comment, run__in=queued).delete()
         cancel_runs(queued.filter(requests=None), f"{by.actor.name} deleted the comment that asked for it.")
-        reindex([comment.issue_id])
+        reindex(by.workspace_id, [comment.issue_id])
         events.issue_changed(comment.issue)
 
 

@@ -21,7 +21,7 @@ from workspace.principal import Principal
 from workspace.search.index import reindex
 
 Field = HistoryEntry.Field
-_PLAIN = (Field.TITLE, Field.DESCRIPTION, Field.STATUS, Field.PRIORITY, Field.DUE_DATE)
+_PLAIN = (Field.DESCRIPTION, Field.PRIORITY, Field.STATUS, Field.TITLE, Field.DUE_DATE)
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ def create_issue(*, by: Principal, new: NewIssue) -> SavedIssue:
         issue_links.change_labels(by, issue, links)
         issue_links.change_blockers(by, issue, links)
         attach_cited(by, issue, issue.description)
-        reindex([issue.pk])
+        reindex(by.workspace_id, [issue.pk])
         spread_news(by, issue, mentioned=mentioned, assigned=issue.assignee, following=[by.member.actor])
         triggers = issue_runs.triggers_for(by, issue, new, mentioned, assignee_starts=_starts(issue), is_new=True)
         outcomes = issue_runs.start(by, issue, triggers, mentioned, new.handoff_note)
@@ -87,7 +87,7 @@ def update_issue(*, by: Principal, issue: Issue, changes: IssueChanges) -> Saved
         issue.updated_at = timezone.now()
         issue.save()
         if reworded:
-            reindex([issue.pk])
+            reindex(by.workspace_id, [issue.pk])
         moved, reassigned = Field.STATUS in old, Field.ASSIGNEE in old
         news = Notification.Kind.STATUS if moved else None
         spread_news(by, issue, to_subscribers=news, mentioned=added, assigned=issue.assignee if reassigned else None)

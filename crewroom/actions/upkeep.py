@@ -50,5 +50,6 @@ def recover_from_restart(*, only_server: bool) -> None:
     extend_leases_after_outage()
     if only_server:
         Daemon.objects.update(connection="")
-        Import.objects.at_work().update(heard_at=timezone.now() - SILENCE)  # so that the first sweep resumes them
+    # The first sweep resumes them. A worker that is still alive elsewhere gives way.
+    Import.objects.at_work().update(heard_at=timezone.now() - SILENCE)
     tidy()

@@ -1,5 +1,7 @@
+import threading
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from uuid import UUID
 
 from django.db import transaction
@@ -10,6 +12,10 @@ from workspace.errors import Forbidden, Unauthenticated
 from workspace.models import Member, Workspace
 from workspace.principal import Principal
 
+LONGEST_PAUSE_SECONDS = 0.5
+
+_waiting: set[int] = set()  # this process's threads
+
 
 @contextmanager
 def writing(workspace_id: UUID) -> Iterator[None]:
@@ -19,7 +25,9 @@ def writing(workspace_id: UUID) -> Iterator[None]:
     (Access, archived, a free slot, a chain's count) still holds at commit, and no two actions can deadlock.
     Read again, inside, whatever the action decides on.
     """
-    with transaction.atomic():
+    with ExitStack() as stack:
+        with _waiting_for_a_turn():
+            stack.enter_context(transaction.atomic())
         Workspace.objects.select_for_update(no_key=True).values("pk").get(pk=workspace_id)
         yield
 
@@ -35,6 +43,22 @@ def acting(by: Principal) -> Iterator[None]:
         if isinstance(by, RunPrincipal) and not Run.objects.under_way().filter(pk=by.run.pk).update(used_token=True):
             raise Unauthenticated("This token's run has ended.")
         yield
+
+
+@contextmanager
+def _waiting_for_a_turn() -> Iterator[None]:
+    _waiting.add(threading.get_ident())
+    try:
+        yield
+    finally:
+        _waiting.discard(threading.get_ident())
+
+
+def let_others_write() -> None:
+    """Between the transactions of a long job. SQLite's writers don't queue: each looks now and then for a gap."""
+    deadline = time.monotonic() + LONGEST_PAUSE_SECONDS
+    while _waiting and time.monotonic() < deadline:
+        time.sleep(0.002)
 
 
 def require_person(by: Principal, to: str) -> None:

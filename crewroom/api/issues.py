@@ -12,6 +12,7 @@ from crewroom.actions.issues import SavedIssue, create_issue, place_issue, updat
 from crewroom.api.endpoint import UNKNOWN_CURSOR, Cursor, Endpoint, lists, reply
 from crewroom.api.shapes import consequences
 from crewroom.api.tracker_shapes import EditedShape, HistoryShape, IssueShape, SavedIssueShape
+from runs.triggers import refusals_of
 from workspace.errors import Invalid, NotFound
 from workspace.filters import IssueFilter
 from workspace.forms import BulkEdit, IssueChanges, NewIssue, Placement
@@ -106,7 +107,7 @@ class BulkEdits(Endpoint):
     def post(self, request: Request) -> Response:
         edit = self.body(BulkEdit)
         edited = edit_issues(by=self.by, edit=edit)
-        caused = consequences(edited.outcomes) | ({"runs": []} if edit.dry_run else {})
+        caused = consequences(refusals_of(edited.outcomes) if edit.dry_run else edited.outcomes)
         return reply(EditedShape(starting=edited.starting, blocked=edited.blocked, **caused))
 
 

@@ -29,7 +29,7 @@ def items_in(reading: Reading) -> Iterator[tuple[str, Any]]:
                 if depth > MAX_DEPTH:
                     raise Broken(f"The file is nested more than {MAX_DEPTH} deep.")
                 if builder is not None:
-                    builder.event(event, float(value) if type(value) is Decimal else value)
+                    builder.event(event, _storable(value))
                     if depth == item_depth:
                         reading.on_progress(raw.tell())
                         yield section, builder.value
@@ -37,3 +37,9 @@ def items_in(reading: Reading) -> Iterator[tuple[str, Any]]:
         except ijson.JSONError as error:
             cause = " ".join(str(error).split())[:200]
             raise Broken(f"The file is not whole, valid JSON ({cause}). Export it again.") from None
+
+
+def _storable(value: Any) -> Any:
+    if type(value) is str:
+        return value.replace("\0", "\ufffd")
+    return float(value) if type(value) is Decimal else value

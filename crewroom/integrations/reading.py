@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
 from functools import lru_cache
+from hashlib import blake2b
 from pathlib import Path
-from uuid import NAMESPACE_URL, UUID, uuid5
+from uuid import UUID
 
 from crewroom.integrations.records import CommentRecord, IssueRecord, LinkRecord, PersonRecord, Record
 from workspace.dates import Ambiguous, order_shown_by, read_moment
@@ -90,13 +91,14 @@ class Reading:
             raise Broken(f"{where} is not a date{order}. Correct it, such as to 2025-10-03 16:45.") from None
 
 
+@lru_cache(maxsize=256)
 def plain(text: str) -> str:
     return " ".join(text.casefold().replace("_", " ").replace("-", " ").replace("’", "'").split())
 
 
 def id_for(*names: str) -> UUID:
     """The same in every file, which is how a second import knows what it has seen."""
-    return uuid5(NAMESPACE_URL, " ".join(names))
+    return UUID(bytes=blake2b(" ".join(names).encode(), digest_size=16).digest())
 
 
 @lru_cache(maxsize=2048)
@@ -113,7 +115,7 @@ class IssueRow:
         self.id = id_for(reading.source, key, *identity)
         self.columns: dict[str, str] = {}  # kept as they are
         self._comments: list[dict[str, object]] = []
-        self._times_said = Counter[tuple[str, str]]()
+        self._times_said: dict[tuple[str, str], int] = {}
         self._others: list[Record] = []
 
     def person(self, handle: str, name: str = "") -> UUID:
@@ -141,8 +143,8 @@ class IssueRow:
 
     def comment(self, *, account: str, author: UUID, written: str, body: str, at: datetime) -> None:
         """Known by its writer and words, since its time depends on the zone that is chosen."""
-        self._times_said[account, written] += 1
-        identity = id_for(str(self.id), account, str(self._times_said[account, written]), *written.split())
+        again = self._times_said[account, written] = self._times_said.get((account, written), 0) + 1
+        identity = id_for(self.id.hex, account, str(again), *written.split())
         at = at.replace(microsecond=max(at.microsecond, len(self._comments) % 10**6))  # keeps one minute's in order
         self._comments.append({"id": identity, "issue": self.id, "author": author, "body": body, "created_at": at})
 

@@ -35,7 +35,7 @@ class Record(BaseModel):
     @property
     def identity(self) -> str:
         """Two records of a section with the same one are the same thing."""
-        return str(getattr(self, "id"))  # noqa: B009
+        return str(getattr(self, "id").hex)  # noqa: B009
 
 
 class PersonRecord(Record):
@@ -95,8 +95,8 @@ class ProjectRecord(NamedRecord):
 
 class Origin(BaseModel):
     source: str = Field("", max_length=20)
-    columns: dict[str, str] = {}  # what Crewroom has no field for
-    digests: dict[str, int | list[str]] = {}
+    columns: dict[str, str] = Field(default_factory=dict)  # what Crewroom has no field for
+    digests: dict[str, int | list[str]] = Field(default_factory=dict)
 
 
 class IssueRecord(Record):
@@ -112,14 +112,14 @@ class IssueRecord(Record):
     assignee: UUID | None = None
     creator: UUID
     project: LabelName | None = None
-    labels: list[LabelName] = Field([], max_length=1000)
+    labels: list[LabelName] = Field(default_factory=list, max_length=1000)
     due_date: Day | None = None
     created_at: Moment
     updated_at: Moment
     position: Amount | None = None
-    subscribers: list[UUID] = []
-    mentions: dict[str, UUID] = {}
-    origin: Origin = Origin()
+    subscribers: list[UUID] = Field(default_factory=list)
+    mentions: dict[str, UUID] = Field(default_factory=dict)
+    origin: Origin = Field(default_factory=Origin)
 
 
 class LinkRecord(Record):
@@ -155,8 +155,8 @@ class CommentRecord(OnIssue):
     parent: UUID | None = None
     edited_at: Moment | None = None
     deleted_at: Moment | None = None
-    mentions: dict[str, UUID] = {}
-    reactions: list[ReactionRecord] = []
+    mentions: dict[str, UUID] = Field(default_factory=dict)
+    reactions: list[ReactionRecord] = Field(default_factory=list)
 
 
 class HistoryRecord(OnIssue):
@@ -244,7 +244,7 @@ class RunRecord(Record):
     claimed_at: Moment | None
     started_at: Moment | None
     finished_at: Moment | None
-    approvals: list[ApprovalRecord] = []
+    approvals: list[ApprovalRecord] = Field(default_factory=list)
 
 
 class EventRecord(Record):

@@ -8,23 +8,27 @@ from typing import Any
 from uuid import UUID
 
 from crewroom.integrations.reading import Row
-from crewroom.integrations.records import KINDS, CommentRecord, IssueRecord, Record
-from workspace.text import without_nul
+from crewroom.integrations.records import KINDS, CommentRecord, IssueRecord, PersonRecord, Record
 
-MAX_BATCH_BYTES = 400_000
+MAX_BATCH_BYTES = 600_000
 INDEXING = len(KINDS)  # a last pass over the issues, once their comments are in
 _PHASES = {kind: phase for phase, kind in enumerate(KINDS)}
 _ISSUES = _PHASES[IssueRecord]
 
+# A remark comes from reading a row, and a note from writing it. A row's weight counts its comments too.
 _SCHEMA = """
-    CREATE TABLE rows (seq INTEGER PRIMARY KEY, phase, identity, number, label, age, issue, result, size,
-        remark /* from reading */, note /* from writing */, UNIQUE (phase, identity));
+    CREATE TABLE rows (seq INTEGER PRIMARY KEY, phase, identity, number, label, age, weight, result, remark, note,
+        UNIQUE (phase, identity));
     CREATE TABLE payloads (seq INTEGER PRIMARY KEY, json);
-    CREATE TABLE plan (step INTEGER PRIMARY KEY, phase, seq, size);
+    CREATE TABLE plan (step INTEGER PRIMARY KEY, phase, seq);
 """
 
 
-@dataclass
+class ToIndex(Record):
+    id: UUID
+
+
+@dataclass(slots=True)
 class Staged[R: Record]:
     seq: int
     record: R
@@ -47,42 +51,42 @@ class Staging:
     def __init__(self, path: Path) -> None:
         is_new = not path.exists()
         self._db = sqlite3.connect(path, timeout=30, check_same_thread=False)  # a download is read from several
+        self._db.execute("PRAGMA synchronous=OFF")  # it can always be made again from the file
+        self._people: set[int] = set()
         if is_new:
             self._db.executescript(_SCHEMA)
 
     def close(self) -> None:
         self._db.close()
 
-    def add(self, row: Row, *, by_age: bool = False) -> None:
+    def add(self, row: Row, *, by_age: bool) -> None:
         """With `by_age`, issues are written oldest first, as if they had been filed here."""
-        if row.records and not self._insert(row, row.records[0], by_age):
-            first = self._one(
-                "SELECT number FROM rows WHERE phase = ? AND identity = ?",
-                _PHASES[type(row.records[0])],
-                row.records[0].identity,
-            )
-            row.skipped = f"It repeats row {first}."
+        if row.records:
+            first, *others = row.records
+            age = first.created_at.timestamp() if by_age and isinstance(first, IssueRecord) else 0
+            said = sum(len(record.body) for record in others if type(record) is CommentRecord)
+            if not self._insert(first, row.number, row.label, age, said, " ".join(row.notes)):
+                same = "SELECT number FROM rows WHERE phase = ? AND identity = ?"
+                row.skipped = f"It repeats row {self._one(same, _PHASES[type(first)], first.identity)}."
         if row.skipped:
-            self._db.execute(
-                "INSERT INTO rows (number, label, result, note) VALUES (?, ?, 'skipped', ?)",
-                (row.number, row.label, row.skipped),
-            )
+            skipped = "INSERT INTO rows (number, label, result, note) VALUES (?, ?, 'skipped', ?)"
+            self._db.execute(skipped, (row.number, row.label, row.skipped))
             return
         for record in row.records[1:]:
-            self._insert(Row(row.number, row.label), record, by_age)
+            if type(record) is PersonRecord:
+                if record.id.int in self._people:
+                    continue
+                self._people.add(record.id.int)
+            self._insert(record, row.number, row.label, age)
 
     def add_unless_there(self, record: Record) -> None:
-        self._insert(Row(0, ""), record, by_age=False)
+        self._insert(record, 0, "", 0)
 
     def make_plan(self) -> int:
         """Puts the records in the order of writing, and returns how many steps that is."""
         self._db.executescript(f"""
-            INSERT INTO plan (phase, seq, size) SELECT phase, seq, size FROM rows WHERE phase NOT NULL
-                ORDER BY phase, age, seq;
-            CREATE INDEX by_issue ON rows (issue, size) WHERE issue NOT NULL;
-            INSERT INTO plan (phase, seq, size)
-                SELECT {INDEXING}, seq, size + (SELECT total(size) FROM rows said WHERE said.issue = rows.identity)
-                FROM rows WHERE phase = {_ISSUES} ORDER BY age, seq;
+            INSERT INTO plan (phase, seq) SELECT phase, seq FROM rows WHERE phase NOT NULL ORDER BY phase, age, seq;
+            INSERT INTO plan (phase, seq) SELECT {INDEXING}, seq FROM plan WHERE phase = {_ISSUES} ORDER BY step;
         """)
         return self._one("SELECT count(*) FROM plan")
 
@@ -90,42 +94,37 @@ class Staging:
         return self._one("SELECT phase FROM plan WHERE step = ?", step + 1)
 
     def batch(self, *, after: int, most: int) -> list[Staged[Any]]:
-        """The next records, all of one phase. For indexing, a record has only its id."""
+        """The next records, all of one phase."""
+        phase = self.phase_after(after)
+        kind, text = (ToIndex, "json_object('id', identity)") if phase == INDEXING else (KINDS[phase], "json")
         steps = self._db.execute(
-            "SELECT phase, seq, size FROM plan WHERE step > ? ORDER BY step LIMIT ?", (after, most)
-        ).fetchall()
+            f"SELECT seq, weight, {text} FROM plan JOIN rows USING (seq) JOIN payloads USING (seq)"
+            " WHERE step > ?1 AND step <= ?1 + ?2 AND plan.phase = ?3 ORDER BY step",
+            (after, most, phase),
+        )
         staged: list[Staged[Any]] = []
-        phase, room = steps[0][0], MAX_BATCH_BYTES
-        for its_phase, seq, size in steps:
-            room -= size
-            if staged and (its_phase != phase or room < 0):
+        room = MAX_BATCH_BYTES
+        for seq, weight, payload in steps:
+            room -= weight
+            if staged and room < 0:
                 break
-            if phase == INDEXING:
-                record: Record = IssueRecord.model_construct(
-                    id=UUID(self._one("SELECT identity FROM rows WHERE seq = ?", seq))
-                )
-            else:
-                record = KINDS[phase].model_validate_json(self._one("SELECT json FROM payloads WHERE seq = ?", seq))
-            staged.append(Staged(seq, record))
+            staged.append(Staged(seq, kind.model_validate_json(payload)))
+        steps.close()
         return staged
 
     def settle(self, batch: Iterable[Staged[Any]], changed_issues: Iterable[UUID]) -> None:
         """May be repeated: a crash can come between this and the database's commit."""
+        told = [(staged.result, staged.note, staged.seq) for staged in batch if staged.result or staged.note]
+        changed = (
+            f"UPDATE rows SET result = 'updated' WHERE phase = {_ISSUES} AND identity = ? AND result = 'unchanged'"
+        )
         with self._db:
-            self._db.executemany(
-                "UPDATE rows SET result = ?, note = ? WHERE seq = ?", [(s.result, s.note, s.seq) for s in batch]
-            )
-            self._db.executemany(
-                f"UPDATE rows SET result = 'updated' WHERE phase = {_ISSUES} AND identity = ? AND result = 'unchanged'",
-                [(str(uid),) for uid in changed_issues],
-            )
+            self._db.executemany("UPDATE rows SET result = ?, note = ? WHERE seq = ?", told)
+            self._db.executemany(changed, [(uid.hex,) for uid in changed_issues])
 
     def results(self) -> dict[str, int]:
-        return dict(
-            self._db.execute(
-                f"SELECT result, count(*) FROM rows WHERE phase = {_ISSUES} OR result = 'skipped' GROUP BY 1"
-            )
-        )
+        counts = f"SELECT result, count(*) FROM rows WHERE phase = {_ISSUES} OR result = 'skipped' GROUP BY 1"
+        return dict(self._db.execute(counts))
 
     def noted(self) -> int:
         return self._one(
@@ -138,31 +137,19 @@ class Staging:
 
     def accounts(self, *, all_rows: bool) -> Iterator[Account]:
         """Each row that was skipped or has a note; with `all_rows`, every issue's too."""
-        wanted = f"note > '' OR remark > '' OR {'phase = ' + str(_ISSUES) if all_rows else 'FALSE'}"
-        query = f"SELECT number, label, result, remark, note FROM rows WHERE number AND ({wanted}) ORDER BY seq"
+        wanted = f"number AND (note > '' OR remark > '' OR phase = {_ISSUES if all_rows else -1})"
+        query = f"SELECT number, label, result, remark, note FROM rows WHERE {wanted} ORDER BY seq"
         for number, label, result, *notes in self._db.execute(query):
             yield Account(number, label, result or "noted", " ".join(filter(None, notes)))
 
     def keep_only_the_account(self) -> None:
         self._db.executescript("DROP TABLE IF EXISTS payloads; DROP TABLE IF EXISTS plan; VACUUM")
 
-    def _insert(self, row: Row, record: Record, by_age: bool) -> bool:
-        age = record.created_at.timestamp() if by_age and isinstance(record, IssueRecord) else 0
-        issue = str(record.issue) if isinstance(record, CommentRecord) else None
-        payload = without_nul(record.model_dump_json())
+    def _insert(self, record: Record, number: int, label: str, age: float, said: int = 0, remark: str = "") -> bool:
+        payload = record.model_dump_json()
         added = self._db.execute(
-            "INSERT OR IGNORE INTO rows (phase, identity, number, label, age, issue, remark, size)"
-            " VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-            (
-                _PHASES[type(record)],
-                record.identity,
-                row.number,
-                row.label,
-                age,
-                issue,
-                " ".join(row.notes),
-                len(payload),
-            ),
+            "INSERT OR IGNORE INTO rows (phase, identity, number, label, age, weight, remark) VALUES (?,?,?,?,?,?,?)",
+            (_PHASES[type(record)], record.identity, number, label, age, len(payload) + said, remark),
         )
         if added.rowcount:
             self._db.execute("INSERT INTO payloads VALUES (?, ?)", (added.lastrowid, payload))

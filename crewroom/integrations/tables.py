@@ -30,7 +30,7 @@ def separator_of(head: str, is_header: Callable[[Collection[str]], bool]) -> str
             for cells in islice(
                 csv.reader(io.StringIO(head, newline=""), delimiter=separator, skipinitialspace=True), HEADER_WITHIN
             ):
-                if is_header({plain(cell) for cell in cells}):
+                if is_header({plain(cell[:200]) for cell in cells}):
                     return separator
     return None
 
@@ -45,14 +45,15 @@ class Cells:
 
     def all(self, *columns: str) -> list[str]:
         """From the first of these columns that the table has."""
-        column = next((column for column in columns if column in self.table.titles), None)
-        if column is None:
-            return []
-        self.table.reading.used_columns[self.table.titles[column]] = None
-        return self.filled.pop(column, [])
+        for column in columns:
+            if title := self.table.titles.get(column):
+                self.table.reading.used_columns[title] = None
+                return self.filled.pop(column, [])
+        return []
 
     def one(self, *columns: str) -> str:
-        return next(iter(self.all(*columns)), "")
+        cells = self.all(*columns)
+        return cells[0] if cells else ""
 
     def peek(self, column: str) -> str:
         return next(iter(self.filled.get(column, [])), "")
@@ -77,7 +78,8 @@ class Table:
         columns: list[str] = []
         for number, cells in self._records():
             filled = [(place, text) for place, cell in enumerate(cells) if cell and (text := cell.strip())]
-            if self._is_header({plain(text) for _, text in filled if len(text) < 20}):
+            may_be_header = not columns or (filled and plain(filled[0][1][:200]) in self.titles)
+            if may_be_header and self._is_header({plain(text[:200]) for _, text in filled}):
                 columns = self._take_header(cells)
             elif filled and columns:
                 if filled[-1][0] >= len(columns):
@@ -109,11 +111,11 @@ class Table:
 
     def _records(self) -> Iterator[tuple[int, list[str]]]:
         number = 0
-        with self.reading.path.open(encoding="utf-8-sig", newline="") as file:
+        with self.reading.path.open("rb") as raw, io.TextIOWrapper(raw, encoding="utf-8-sig", newline="") as file:
             try:
                 rows = csv.reader(_lines(file), delimiter=self._separator, strict=True, skipinitialspace=True)
                 for number, cells in enumerate(rows, 1):
-                    self.reading.on_progress(file.buffer.tell())
+                    self.reading.on_progress(raw.tell())
                     yield number, cells
             except csv.Error as error:
                 raise Broken(
@@ -126,4 +128,4 @@ def _lines(file: TextIO) -> Iterator[str]:
     while line := file.readline(MAX_LINE):
         if len(line) == MAX_LINE:
             raise csv.Error(f"a line is longer than {MAX_LINE:,} characters")
-        yield line
+        yield line.replace("\0", "\ufffd")  # as in a pasted log; PostgreSQL can't store it

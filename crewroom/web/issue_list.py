@@ -88,7 +88,11 @@ def my_issues(request: HttpRequest, by: Principal) -> HttpResponse:
 def saved_view(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
     saved = _saved(by, id)
     view = View.read(request.GET if "layout" in request.GET else QueryDict(saved.query))
-    context = {"saved": saved, "may_change": may_change_view(by, saved), "is_changed": view.address() != saved.query}
+    context: dict[str, Any] = {
+        "saved": saved,
+        "may_change": may_change_view(by, saved),
+        "is_changed": view.address() != saved.query,
+    }
     return show_issues(request, by, "issues/list.html", view=view, heading=saved.name, **context)
 
 

@@ -1,3 +1,5 @@
+from uuid import uuid4
+
 import pytest
 
 from crewroom.actions.agents import archive_agent
@@ -5,7 +7,6 @@ from crewroom.actions.members import remove_member
 from runs.models import Run
 from tests.support.cast import at_work, edit, fresh, make_agent, mention, open_issue, refusals, sees
 from workspace.errors import Conflict, Invalid
-from workspace.models import Issue
 
 
 def test_each_workspace_numbers_its_own_issues(ada, issue, stranger):
@@ -149,7 +150,7 @@ def test_who_cannot_be_assigned(owner, ada, admin, member, stranger, issue, priv
     archived = archive_agent(by=ada, agent=make_agent(ada, "Old Hand", access="workspace"))
     remove_member(by=owner, member=admin.member)
     messages = []
-    for actor_id in (issue.pk, private_agent.pk, stranger.actor.pk, admin.actor.pk, archived.pk):
+    for actor_id in (uuid4(), private_agent.pk, stranger.actor.pk, admin.actor.pk, archived.pk):
         with pytest.raises(Invalid) as refused:
             edit(member, issue, assignee=actor_id, title="Changed")
         messages.append(refused.value.fields["assignee"])
@@ -165,13 +166,3 @@ def test_an_issue_with_a_hidden_assignee_can_still_be_edited(ada, member, privat
 
     assert not sees(member, private_agent)
     assert (saved.issue.priority, refusals(saved)) == ("low", [])
-
-
-@pytest.mark.parametrize(
-    ("query", "found"),
-    [("CAFE", 1), ("menu café", 1), ("导出", 1), ("acm-1", 1), ("100%", 1), ("1%0", 0), ("c_fe", 0), ("old", 0)],
-)
-def test_search_ignores_case_and_accents_and_follows_edits(query, found, ada):
-    edit(ada, open_issue(ada, "Old").issue, title="Café menu", description="数据导出 is 100% broken")
-
-    assert Issue.objects.visible_to(ada).matching(query).count() == found

@@ -4,7 +4,7 @@ from functools import partial
 import pytest
 
 from tests.support.cast import open_chat
-from tests.support.rest import Api
+from tests.support.rest import Api, subject_of, tracker_ids
 from workspace.models import Comment, Issue
 
 
@@ -79,20 +79,33 @@ ODD_VALUES = [
 def test_no_body_is_a_server_error(owner, admin, issue, scout, client, settings, subtests):
     settings.TOKEN_REQUESTS_A_SECOND = 10**6
     api, document = Api.of(owner), client.get("/v1/openapi.json").json()
-    ids = {
+    ids = tracker_ids(owner, issue) | {
         "members": admin.actor.pk,
         "agents": scout.pk,
         "chats": open_chat(owner, scout).pk,
         "runtimes": scout.runtime_id,
     }
-    required = {"name": b'"Bot"', "title": b'"A"', "body": b'"A"', "machine_key": b'"%s"' % (b"k" * 20)}
-    with_bodies = [(p, m, op) for p, ops in document["paths"].items() for m, op in ops.items() if "requestBody" in op]
-    assert len(with_bodies) >= 11
+    required = {
+        "name": b'"Bot"',
+        "size": b"1",
+        "keys": b'["ACM-1"]',
+        "changes": b"{}",
+        "title": b'"A"',
+        "body": b'"A"',
+        "machine_key": b'"%s"' % (b"k" * 20),
+    }
+    with_bodies = [
+        (p, m, op)
+        for p, ops in document["paths"].items()
+        for m, op in ops.items()
+        if "application/json" in op.get("requestBody", {}).get("content", {})
+    ]
+    assert len(with_bodies) >= 25
     tried = set()
     for route, method, operation in with_bodies:
         name = operation["requestBody"]["content"]["application/json"]["schema"]["$ref"].rpartition("/")[2]
         fields = document["components"]["schemas"][name]["properties"]
-        send = partial(api.send, method.upper(), route.format(key=issue.key, id=ids.get(route.split("/")[2])))
+        send = partial(api.send, method.upper(), route.format(key=issue.key, id=ids.get(subject_of(route))))
         with subtests.test(f"{method} {route}"):
             for body in NOT_OBJECTS:
                 error(send(body), 400)
@@ -109,7 +122,7 @@ def test_no_body_is_a_server_error(owner, admin, issue, scout, client, settings,
     [
         ("issues?q=%00%ED%A0%80%25_%5C", 200),
         ("issues?status=open", 400),
-        ("issues?assignee=me", 400),
+        ("issues?assignee=scout", 400),
         ("issues?colour=red", 400),
         ("runs?issue=%00", 400),
         ("runs?agent=1", 400),

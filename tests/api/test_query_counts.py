@@ -3,7 +3,19 @@
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from tests.support.cast import Computer, add, configure, make_agent, mention, open_chat, open_issue, say, tell
+from tests.support.cast import (
+    Computer,
+    add,
+    configure,
+    edit,
+    make_agent,
+    make_project,
+    mention,
+    open_chat,
+    open_issue,
+    say,
+    tell,
+)
 
 
 def queries(act):
@@ -17,10 +29,15 @@ def test_a_list_takes_as_many_queries_for_many_rows_as_for_one(api, ada, issue, 
     tell(ada, chat, "Hello")
     work = computer.start()
     computer.ask(work)
+    edit(ada, issue, labels=["Bug"], project=make_project(ada).pk)
     pinned = {
         "members": 2,
-        "issues": 2,
-        f"issues/{issue.key}/comments": 3,
+        "issues": 4,
+        "issues?q=export": 5,
+        "projects": 3,
+        "labels": 2,
+        "inbox": 2,
+        f"issues/{issue.key}/comments": 4,
         f"issues/{issue.key}/history": 3,
         "agents": 3,
         f"agents/{shared_agent.pk}/versions": 3,
@@ -40,6 +57,8 @@ def test_a_list_takes_as_many_queries_for_many_rows_as_for_one(api, ada, issue, 
     for number in range(3):
         person = add(f"Person{number}", "member")
         agent = make_agent(ada, f"Agent {number}", runtime=Computer(ada).runtime.pk, access="workspace")
+        project = make_project(ada, f"Project {number}").pk
+        open_issue(person, "Export", labels=[str(number)], project=project, parent=issue.key, blocked_by=[issue.key])
         open_issue(person, assignee=agent.pk), mention(person, issue, agent), open_chat(ada, agent)
         configure(ada, shared_agent, description=str(number)), tell(ada, chat, "More"), computer.ask(work, str(number))
     assert counts() == pinned
@@ -52,8 +71,8 @@ def test_posting_a_mention_and_claiming_it_take_no_more_queries_on_a_long_issue(
         for number in range(earlier):
             say(add(f"Person{number}", "member"), issue, "Me too")
 
-        assert queries(lambda issue=issue: api.post(f"/v1/issues/{issue.key}/comments", body="@code-reviewer go")) == 14
-        assert queries(computer.claim) == 11
+        assert queries(lambda issue=issue: api.post(f"/v1/issues/{issue.key}/comments", body="@code-reviewer go")) == 18
+        assert queries(computer.claim) == 13
 
 
 def test_sharing_takes_as_many_queries_for_many_people_as_for_one(ada, private_agent):

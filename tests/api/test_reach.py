@@ -1,13 +1,11 @@
 """What each token can reach."""
 
-import re
-
 import pytest
 
 from crewroom.actions.cancel import cancel_run
 from crewroom.api.urls import urlpatterns
 from tests.support.cast import configure, let_leases_lapse, mention, open_chat, run_of, tell
-from tests.support.rest import Api
+from tests.support.rest import Api, body_of, subject_of, tracker_ids
 
 ROUTES = [
     (method.upper(), f"/v1/{route.pattern}")
@@ -26,8 +24,8 @@ def work(ada, issue, computer, private_agent):
 
 
 @pytest.fixture
-def ids(ada, issue, computer, private_agent, work):
-    return {
+def ids(owner, ada, issue, computer, private_agent, work):
+    return tracker_ids(owner, issue, "Acme's own") | {
         "members": ada.actor.pk,
         "issues": issue.key,
         "agents": private_agent.pk,
@@ -38,7 +36,8 @@ def ids(ada, issue, computer, private_agent, work):
 
 
 def call(api, method, route, ids):
-    path = re.sub("<.*?>", str(ids.get(route.split("/")[2])), route.replace("<int:number>", "1"))
+    path = route.replace("<int:number>", "1").replace("<str:key>", ids.get("issues", ""))
+    path = path.replace("<uuid:id>", str(ids.get(subject_of(route))))
     return api.send(method, path, PAIRING if route.endswith("pair") else {})
 
 
@@ -55,15 +54,18 @@ def test_nothing_crosses_workspaces(ids, stranger, private_agent):
         if "<" in route:
             assert reply.status_code == 404, (method, route)
         elif method == "GET":
-            assert reply.status_code == 200 and not [pk for pk in ids.values() if str(pk) in reply.text], route
+            body = body_of(reply)
+            assert reply.status_code == 200 and not [own for own in (*ids.values(), "Acme") if str(own) in body], route
     assert api.post("/v1/chats", agent=private_agent.pk).status_code == 404
 
 
 def test_a_runs_token_reaches_only_issues_and_comments(ids, work):
     for method, route in ROUTES:
         within_reach = route.startswith("/v1/issues") or route == "/v1/me"
-
-        assert call(Api(work.token), method, route, ids).status_code in ((200, 400) if within_reach else (403,)), route
+        if method == "DELETE" or "comments/<" in route or route.endswith("subscription"):
+            within_reach = False  # what is a person's own
+        allowed = (200, 400) if within_reach else (403,)
+        assert call(Api(work.token), method, route, ids).status_code in allowed, route
 
 
 def test_a_runs_token_is_the_agent_and_never_an_admin(owner, issue, computer, shared_agent, private_agent):
@@ -121,4 +123,4 @@ def test_a_hidden_agent_is_as_absent_as_one_that_never_was(member, issue, privat
         lambda pk: api.post("/v1/chats", agent=pk),
         lambda pk: api.post("/v1/issues", title="New", assignee=pk),
     ):
-        assert ask(private_agent.pk).json()["error"] == ask(issue.pk).json()["error"]
+        assert ask(private_agent.pk).json()["error"] == ask(issue.uid).json()["error"]

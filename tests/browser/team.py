@@ -8,6 +8,8 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
+from tests.support.installation import wait_for
+
 # It holds its answer back until the test lets it go, so that what is live can be seen to be.
 TOOLS = {
     "slow": 'echo "first step"; until [ -e "$GATE" ]; do sleep 0.05; done; rm "$GATE"; echo "last step"',
@@ -74,6 +76,13 @@ class Team:
             key or self.ada.new_issue(), self.agent("Asker", "asker"), f"\n{json.dumps([{'ask': call}])}"
         )
         assert self.ada.run_in(run, {"waiting"})["status"] == "waiting"
+
+    def upload(self, content):
+        """Returns the import's id, once it is checked."""
+        job = self.ada.post("/v1/imports", name="export.csv", size=len(content))["id"]
+        self.ada.http.post(f"/v1/imports/{job}/parts", content=content)
+        wait_for("the check", lambda: self.ada.get(f"/v1/imports/{job}")["state"] == "ready")
+        return job
 
     def close(self):
         if self.daemon:

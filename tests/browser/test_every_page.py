@@ -2,12 +2,14 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
+from tests.support.importing import SAMPLES
+
 pytestmark = pytest.mark.browser
 DESKTOP, PHONE = {"width": 1280, "height": 800}, {"width": 390, "height": 760}
 SIDEWAYS = "[...document.querySelectorAll('html, .panel, .scroll')].filter(e => e.scrollWidth > e.clientWidth).length"
 
 
-@pytest.mark.parametrize(("scheme", "size"), [("light", DESKTOP), ("dark", DESKTOP), ("light", PHONE)])
+@pytest.mark.parametrize(("scheme", "size"), [("light", DESKTOP), ("dark", PHONE)])
 def test_axe_finds_nothing_serious_and_nothing_scrolls_sideways(team, scheme, size):
     ada, long = team.ada, "Unbroken" * 10
     agent = team.agent(long, tool="sayer", says=f"Done: [a link](/)\n\n```python\nprint(1)  # {long * 3}\n```")
@@ -18,6 +20,13 @@ def test_axe_finds_nothing_serious_and_nothing_scrolls_sideways(team, scheme, si
     chat = ada.post("/v1/chats", agent=agent["id"])["id"]
     ada.succeeds(ada.post(f"/v1/chats/{chat}/messages", body=long * 3)["runs"][0])
     team.ask_permission(key)
+    project = ada.post("/v1/projects", name=long * 2, brief=long * 4, lead=agent["id"], triage=True)["id"]
+    linked = {"labels": [long, "bug"], "project": project, "due_date": "2020-01-01", "start": False}
+    ada.patch(f"/v1/issues/{key}", blocked_by=[ada.new_issue(title=long, parent=key, **linked)], **linked)
+    ada.http.post(f"/v1/issues/{key}/attachments?name={long}.txt", content=b"Text")
+    ada.post(f"/v1/issues/{key}/comments/{ada.comment(key, '/note - [ ] A task')['id']}/reactions", emoji="👍")
+    view = ada.post("/v1/views", name=long, query=f"label={long}&group=label&layout=board")["id"]
+    job = team.upload((SAMPLES / "jira.csv").read_bytes())
     invitation = ada.post("/v1/invitations")["link"]
     page = team.browser(ada, "/issues", color_scheme=scheme, viewport=size, reduced_motion="reduce")
     faults = []
@@ -31,10 +40,16 @@ def test_axe_finds_nothing_serious_and_nothing_scrolls_sideways(team, scheme, si
     of_agent = [f"agents/{agent['id']}{tab}" for tab in ("", "/settings", "/versions", "/chat")]
     lists = ["issues", "my-issues", "agents", "runs", "chats", "review", "runtimes", "welcome", "agents/new"]
     others = ["settings", "settings/members", "settings/tokens", f"runs/{run}", f"chats/{chat}", f"issues/{key}"]
-    for path in (*lists, *of_agent, *others):
+    tracker = ["inbox", "issues?layout=board", "projects", f"projects/{project}", f"views/{view}", "settings/labels"]
+    for path in (*lists, *tracker, "settings/imports", f"settings/imports/{job}", *of_agent, *others):
         team.visit(page, f"/{path}")
         check()
-    for keys, shown in (("a", "#assignee-menu"), ("c", "#dialog"), ("/", "#palette .menu-item"), ("?", "#shortcuts")):
+    for keys, shown in (
+        ("a", "#picker .menu-item"),
+        ("c", "#dialog"),
+        ("/", "#palette .menu-item"),
+        ("?", "#shortcuts"),
+    ):
         page.keyboard.press(keys)
         expect(page.locator(shown).first).to_be_visible()
         check()

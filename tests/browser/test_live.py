@@ -66,7 +66,8 @@ def test_a_second_browser_sees_status_workload_and_availability_change(team):
     ada.keyboard.press("s")
     ada.get_by_placeholder("Change status").fill("prog")
     ada.keyboard.press("Enter")
-    expect(milo.locator("#status")).to_have_text("In progress")
+    for page in (milo, ada):
+        expect(page.locator("#status")).to_have_text("In progress")
     team.installation.stop(team.daemon)
     all_show("Offline", "Idle")
     send(ada, "anyone there?")

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from datetime import timedelta
+from io import BytesIO
 from uuid import uuid4
 
 from django.utils import timezone
@@ -10,19 +11,23 @@ from agents.config import AgentChanges, NewAgent
 from agents.models import Agent
 from crewroom import protocol
 from crewroom.actions.agents import create_agent, update_agent
+from crewroom.actions.attachments import add_attachment
 from crewroom.actions.bearers import authenticate
 from crewroom.actions.chats import send_message, start_chat
 from crewroom.actions.comments import post_comment
 from crewroom.actions.connections import connect_daemon, take_claim, take_heartbeat
 from crewroom.actions.issues import create_issue, update_issue
+from crewroom.actions.projects import create_project
 from crewroom.actions.reports import record_report
 from crewroom.actions.runtimes import pair_daemon
 from crewroom.actions.upkeep import sweep
 from crewroom.actions.workspaces import add_person
 from runs.models import Run
 from runs.reasons import reason_of
-from workspace.forms import IssueChanges, NewChat, NewChatMessage, NewComment, NewIssue, Person
+from workspace.forms import IssueChanges, NewChat, NewChatMessage, NewComment, NewFile, NewIssue, NewProject, Person
+from workspace.models import Issue, Notification
 from workspace.principal import Principal
+from workspace.search.queries import Search
 
 
 def add(name, role, workspace="acme"):
@@ -48,6 +53,24 @@ def open_issue(by, title="Another issue", **fields):
 
 def edit(by, issue, **changes):
     return update_issue(by=by, issue=issue, changes=IssueChanges(**changes))
+
+
+def make_project(by, name="Checkout", **fields):
+    return create_project(by=by, new=NewProject(name=name, **fields))
+
+
+def attach(by, issue, name="notes.txt", content=b"Notes"):
+    return add_attachment(by=by, issue=issue, new=NewFile(name=name), content=BytesIO(content))
+
+
+def inbox_of(person):
+    """What each entry is of, and on which issue."""
+    entries = Notification.objects.visible_to(person).order_by("created_at")
+    return list(entries.values_list("kind", "issue__key"))
+
+
+def found_by(by, query):
+    return sorted(Search(by.workspace_id, query).all(Issue.objects.visible_to(by)).values_list("key", flat=True))
 
 
 def mention(by, issue, agent, text="please look"):

@@ -109,14 +109,18 @@ class Person:
 
         return wait_for(f"the runtimes {tools}", probe, seconds)
 
-    def submit(self, path, **form):
-        """Posts a page's form, signed in as in a browser."""
+    def browser(self):
+        """A client that is signed in, as a browser is."""
         if self._browser is None:
             self._browser = httpx2.Client(base_url=self.installation.url, timeout=30, trust_env=False)
             link = urlsplit(self.sign_in_link).path
             self._browser.get(link)
             self.submit(link)
-        response = self._browser.post(path, data=form, headers={"X-CSRFToken": self._browser.cookies["crewroom_csrf"]})
+        return self._browser
+
+    def submit(self, path, **form):
+        """Posts a page's form."""
+        response = self.browser().post(path, data=form, headers={"X-CSRFToken": self._browser.cookies["crewroom_csrf"]})
         assert response.status_code < 400, f"POST {path} gave {response.status_code}: {response.text[:500]}"
         return response
 

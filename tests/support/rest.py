@@ -1,12 +1,18 @@
 """The REST API and the tools, called in this process with a real token."""
 
 import json
+import re
+from urllib.parse import urlencode
 
 from django.test import Client
 
 from crewroom.actions.credentials import create_token
+from crewroom.actions.views import save_view
 from crewroom.tools.tracker import TOOLS
-from workspace.forms import Named
+from tests.support.cast import add, attach, edit, make_project, say
+from tests.support.importing import checked
+from workspace.forms import Named, ViewToSave
+from workspace.models import Label, Notification, Project
 
 
 class Api:
@@ -41,3 +47,34 @@ class Api:
 
 def call_tool(by, name, **arguments):
     return next(tool for tool in TOOLS if tool.name == name).call(by, arguments)
+
+
+def subject_of(route):
+    """The word before the route's id, or before its key if it has none."""
+    before_id = re.search(r"([\w-]+)/(?:<uuid:id>|{id})", route)
+    return before_id[1] if before_id else route.removeprefix("/v1/").partition("/")[0]
+
+
+def tracker_ids(admin, issue, text="Text"):
+    """One of each thing around an issue, by the word that its routes have."""
+    other = add("Nora News", "member")
+    say(other, issue, f"{text} @{admin.actor.slug}")
+    edit(admin, issue, labels=[text], project=make_project(admin, text, brief=text, lead=admin.actor.pk).pk)
+    job = checked(admin, f'Summary,Issue key,Status,Reporter,"{quoted(text)}"\n' + ",".join([f'"{quoted(text)}"'] * 5))
+    return {
+        "comments": say(admin, issue, f"- [ ] {text}").comment.pk,
+        "attachments": attach(admin, issue, text).uid,
+        "projects": Project.objects.get().pk,
+        "labels": Label.objects.get().pk,
+        "views": save_view(by=admin, new=ViewToSave(name=text, query=urlencode({"label": text, "q": text}))).pk,
+        "inbox": Notification.objects.filter(member=admin.member).latest("created_at").pk,
+        "imports": job.pk,
+    }
+
+
+def quoted(text):
+    return text.replace('"', '""')
+
+
+def body_of(response):
+    return response.getvalue().decode()

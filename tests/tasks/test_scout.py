@@ -1,10 +1,13 @@
+import re
+
 import pytest
 
+from crewroom.actions.first_run import open_welcome_issue
 from crewroom.actions.upkeep import sweep
 from crewroom.celery import RUN_BUILT_IN, app
 from crewroom.tasks import built_in
 from runs.models import Refusal, Run
-from tests.support.cast import fresh, mention, open_chat, open_issue, tell
+from tests.support.cast import fresh, mention, open_chat, open_issue, say, tell
 from workspace.markdown import render
 
 
@@ -32,11 +35,13 @@ def ask(ada, scout, answer_to):
 
 
 def test_scout_cites_a_duplicate_first_then_what_is_related_and_nothing_else(ask):
-    answer = ask("CSV import drops rows", "Dark mode", "Exporting a CSV times out", "CSV export times out")
+    answer = ask(
+        "Export of CSV drops rows and columns", "Time zones", "Exporting a CSV times out", "CSV export times out"
+    )
 
     duplicate, related = answer.split("\n- ")[1:]
-    assert duplicate.startswith("[ACM-3](/w/acme/issues/ACM-3)") and "Likely duplicate" in duplicate
-    assert related.startswith("[ACM-1]") and "Likely duplicate" not in related
+    assert duplicate.startswith("ACM-3 ") and "Likely duplicate" in duplicate
+    assert related.startswith("ACM-1 ") and "Likely duplicate" not in related
 
 
 @pytest.mark.parametrize(
@@ -77,7 +82,7 @@ def test_scout_matches_in_any_script(titles, ask):
 def test_a_hostile_title_is_cited_as_text_and_starts_no_one(title, ask, shared_agent):
     html = render(ask(title, "Export"))
 
-    assert (Run.objects.count(), Refusal.objects.count(), html.count("<a ")) == (1, 0, 1)
+    assert (Run.objects.count(), Refusal.objects.count(), html.count("<a ")) == (1, 0, 0) and "ACM-1" in html
     assert "\\" not in html and "<script" not in html and "<strong>loud" not in html
 
 
@@ -115,3 +120,17 @@ def test_the_sweeper_redoes_a_lost_wake_up(ada, issue, scout, monkeypatch, djang
         sweep()
 
     assert sent == [(RUN_BUILT_IN, [str(scout.runtime_id)])]
+
+
+def test_the_first_request_that_the_welcome_issue_suggests_finds_the_samples(owner, scout, answer_to):
+    welcome = open_welcome_issue(by=owner, agent=scout, with_samples=True)
+
+    answer = answer_to(mention(owner, welcome, scout, "is this known?"))
+
+    assert re.findall(r"ACM-\d", answer)[:2] == ["ACM-1", "ACM-3"]
+
+
+def test_scout_finds_words_that_stand_only_in_a_comment(ada, issue, scout, answer_to):
+    say(ada, issue, "The gateway drops the socket after a minute")
+
+    assert "ACM-1" in answer_to(mention(ada, open_issue(ada, "Gateway closes sockets").issue, scout))

@@ -4,6 +4,7 @@ import re
 from html import escape
 from html.parser import HTMLParser
 from types import SimpleNamespace
+from urllib.parse import urlencode
 
 import pytest
 from django.test import Client
@@ -17,7 +18,11 @@ from crewroom.actions.workspaces import rename_workspace
 from crewroom.web.urls import in_workspace
 from runs.models import ChainStop
 from tests.support.cast import Computer, configure, edit, make_agent, mention, open_chat, open_issue, say, tell
-from workspace.forms import Named, NewInvitation
+from tests.support.importing import imported
+from tests.support.rest import quoted, subject_of, tracker_ids
+from workspace.filters import View
+from workspace.forms import IssueChanges, Named, NewInvitation
+from workspace.models import Actor
 
 MARKUP = "<i>\"'`{{7*7}}"
 SECRET = "s3cret-value-9"
@@ -67,11 +72,14 @@ def world(owner, admin, member):
     )
     approval = computer.ask(work, command=said)
     configure(admin, agent, instructions=f"{MARKUP}!", env={"KEY": f"{SECRET}!"})
+    say(owner, issue, f"{MARKUP} @{MARKUP} @nobody ACM-1")
     held = {"kind": "mention", "agent": str(agent.pk), "author": str(agent.pk), "issue": str(issue.pk)}
     held |= {"comment": None, "note": ""}
-    ids = {
+    imported(owner, f'Summary,Issue key,Reporter\nOld,OLD-1,"{quoted(MARKUP)}"')
+    open_issue(owner, MARKUP, parent=issue.key, blocked_by=[issue.key], labels=[MARKUP], due_date="2020-01-01")
+    ids = tracker_ids(owner, issue, MARKUP) | {
+        "names": Actor.objects.get(kind="imported").pk,
         "welcome": computer.runtime.pk,
-        "issues": say(owner, issue, f"{MARKUP} @{MARKUP} @nobody").comment.pk,
         "chain-stops": ChainStop.objects.create(chain=run.chain, issue=issue, reason="Paused.", held=[held]).pk,
         "agents": agent.pk,
         "chats": chat.pk,
@@ -85,20 +93,22 @@ def world(owner, admin, member):
     }
 
     def address(route):
-        subject = route.removeprefix("settings/").partition("/")[0]
-        route = route.replace("<uuid:id>", str(ids.get(subject))).replace("<key>", issue.key)
+        route = route.replace("<uuid:id>", str(ids.get(subject_of(route)))).replace("<key>", issue.key)
         return "/" + route.replace("<int:number>", "2")
 
     paths = {str(route.pattern): address(str(route.pattern)) for route in in_workspace}
+    picking = paths.pop("pick/<field>")
+    fields = ("status", "priority", "assignee", "project", "labels", "due", "parent", "blockers")
+    paths |= {f"pick/{field}": picking.replace("<field>", field) for field in fields}
     return SimpleNamespace(paths=paths, agent=agent, issue=issue, run=run)
 
 
 def shown_to(browser, world):
     """Every page that opens, and every live region of each."""
     for path in world.paths.values():
-        response = browser.get(f"{path}?q=i")
+        response = browser.get(f"{path}?key={world.issue.key}&title=i")
         assert response.status_code < 500, path
-        if response.status_code == 200:
+        if response.status_code == 200 and not response.streaming:
             html = response.content.decode()
             yield path, html
             for tag in re.findall(r"<[^>]* data-live=[^>]*>", html):
@@ -111,7 +121,11 @@ def test_markup_stays_text_and_no_secret_shows(owner, world, pages):
     shown = list(shown_to(browser, world))
     here = f"/issues/{world.issue.key}"
     shown.append((here, browser.submit(f"{here}/comments/preview", body="@hidden @nobody").content.decode()))
-    shown.append((here, browser.submit(f"{here}/assign", assignee="").content.decode()))
+    shown.append((here, browser.submit("/edit", key=world.issue.key, assignee="").content.decode()))
+    filtered = urlencode(dict.fromkeys(("q", "label", "project", "parent"), MARKUP))
+    for query in (filtered, *(f"layout=board&group={group}" for group in ("assignee", "label", "project"))):
+        shown.append(("/issues", browser.text(f"/issues?{query}")))
+    shown += [(path, browser.text(path)) for path in ("/search?find=i", "/issues/OLD-1")]
 
     assert len({path for path, html in shown if escape(MARKUP) in html}) > 20
     for path, html in shown:
@@ -157,10 +171,23 @@ def test_no_page_opens_without_signing_in(world):
 def test_junk_in_any_field_is_never_a_crash(owner, world, pages, junk):
     names = """q tab show from before mention runtime title description status priority assignee revision body parent
         start name role label version access max_concurrent_runs cli_args server .name .address env.secret_name
-        env.secret_value offered_agent decision shared password old_password allowed_members"""
+        env.secret_value offered_agent decision shared password old_password allowed_members find key layout
+        group sort project parent labels add_labels due_date blocked_by after task done basis emoji on color query
+        lead brief read archived size offset timezone dates member show-todo here"""
     form = dict.fromkeys(names.split(), junk)
     browser = pages(owner)
 
     for path in world.paths.values():
         assert browser.client.get(browser.base + path, form).status_code < 500, path
         assert browser.post(path, form).status_code < 500, path
+
+
+@pytest.mark.parametrize("junk", ["\0", "-1", "9" * 30, "²", "'\"*", "x" * 3000])
+def test_junk_in_one_field_among_good_ones_is_never_a_crash(owner, issue, pages, junk):
+    browser = pages(owner)
+    for name in (*View.model_fields, "show", "show-todo"):
+        assert browser.client.get(f"{browser.base}/issues", {name: junk}).status_code < 500, name
+    for name in (*IssueChanges.model_fields, "before"):
+        assert browser.post("/edit", {"key": issue.key, name: junk}).status_code < 500, name
+    for path in ("search", "filters", "pick/due", "pick/labels", "pick/blockers", "issues/new/similar"):
+        assert browser.client.get(f"{browser.base}/{path}", {"find": junk, "title": junk}).status_code == 200, path

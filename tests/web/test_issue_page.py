@@ -1,11 +1,9 @@
 import re
 
 import pytest
-from django.db import connection
-from django.test.utils import CaptureQueriesContext
 
 from runs.models import Run
-from tests.support.cast import edit, fresh, make_agent, mention, open_chat, open_issue, run_of, say, tell
+from tests.support.cast import edit, fresh, mention, open_issue, run_of, say
 from workspace.models import Comment
 
 
@@ -55,12 +53,12 @@ def test_a_run_stands_in_the_thread_that_asked_and_then_above_its_answer(ada, sh
 
 
 def test_assigning_an_agent_asks_first_and_passes_the_note_on(ada, shared_agent, computer, issue, pages):
-    path = f"/issues/{issue.key}/assign"
+    path = "/edit"
 
-    asked = pages(ada).submit(path, assignee=shared_agent.pk)
+    asked = pages(ada).submit(path, key=issue.key, assignee=shared_agent.pk)
     assert "Assign without starting" in asked.content.decode()
     assert fresh(issue).assignee is None
-    pages(ada).submit(path, assignee=shared_agent.pk, start="true", handoff_note="Begin with the tests")
+    pages(ada).submit(path, key=issue.key, assignee=shared_agent.pk, start="true", handoff_note="Begin with the tests")
 
     assert "Begin with the tests" in computer.claim().prompt
 
@@ -70,10 +68,12 @@ def test_reassigning_offers_to_stop_the_former_assignee(
     ada, member, shared_agent, computer, issue, pages, form, status
 ):
     edit(ada, issue, assignee=shared_agent.pk)
-    work, path = computer.start(), f"/issues/{issue.key}/assign"
+    work, path = computer.start(), "/edit"
 
-    assert "Also stop Code Reviewer" in pages(ada).submit(path, assignee=member.actor.pk).content.decode()
-    pages(ada).submit(path, form, assignee=member.actor.pk, start="false")
+    assert (
+        "Also stop Code Reviewer" in pages(ada).submit(path, key=issue.key, assignee=member.actor.pk).content.decode()
+    )
+    pages(ada).submit(path, form, key=issue.key, assignee=member.actor.pk, start="false")
 
     assert (fresh(issue).assignee, run_of(work).status) == (member.actor, status)
 
@@ -92,36 +92,5 @@ def test_a_long_issue_opens_on_its_end_and_pages_in_the_rest(ada, issue, pages):
     opened = pages(ada).text(f"/issues/{issue.key}")
     widened = pages(ada).text(f"/issues/{issue.key}?show={re.search(r'data-show=.(\d+)', opened)[1]}", "timeline")
 
-    assert (opened.count('class="comment"'), widened.count('class="comment"')) == (61, 121)
+    assert (opened.count('class="comment"'), widened.count('class="comment"')) == (31, 61)
     assert all(text in opened for text in ("number 1999.", "a late reply", "the very first"))
-
-
-@pytest.mark.parametrize(
-    ("path", "queries"),
-    [("/issues/ACM-1", 20), ("/issues", 8), ("/agents", 10), ("/runs", 7), ("/review", 8), ("/chats", 10)],
-)
-def test_a_page_makes_the_same_queries_however_much_it_shows(ada, computer, issue, pages, path, queries):
-    def add_one_of_everything(number):
-        agent = make_agent(ada, f"Agent {number}", runtime=computer.runtime.pk)
-        open_issue(ada, assignee=agent.pk, start=False)
-        tell(ada, open_chat(ada, agent), "Hello")
-        computer.finish(computer.start())
-        mention(ada, issue, agent)
-        computer.finish(computer.start())
-        mention(ada, issue, agent)
-        computer.ask(computer.start())
-        mention(ada, issue, agent)
-
-    def count():
-        browser.text(path)
-        with CaptureQueriesContext(connection) as captured:
-            browser.text(path)
-        return len(captured)
-
-    browser = pages(ada)
-    add_one_of_everything(0)
-    with_one = count()
-    for number in range(1, 4):
-        add_one_of_everything(number)
-
-    assert (with_one, count()) == (queries, queries)

@@ -61,7 +61,7 @@ async def test_outside_access_only_the_issue_and_the_runs_card_are_heard_of(
         return {topic.partition(":")[0] for topic in topics}
 
     assert kinds(outsider_heard) == {"issue", "issues", "run", "runs"}
-    assert kinds(owner_heard - outsider_heard) == {"agent", "agents", "steps", "approvals", "runtimes"}
+    assert kinds(owner_heard - outsider_heard) == {"agent", "agents", "inbox", "steps", "approvals", "runtimes"}
 
 
 async def test_an_admin_hears_nothing_of_a_chat_but_the_agents_workload(ada, admin, shared_agent, computer, listening):

@@ -33,8 +33,8 @@ class CommentQuerySet(models.QuerySet["Comment"]):
 class Comment(Record):
     issue = models.ForeignKey(Issue, models.CASCADE, related_name="comments", db_index=False)
     author = models.ForeignKey(Actor, models.PROTECT, related_name="+")
-    parent = models.ForeignKey("self", models.CASCADE, null=True, related_name="+")  # what it answers
-    root = models.ForeignKey("self", models.CASCADE, null=True, related_name="replies")  # its thread's first comment
+    parent = models.ForeignKey("self", models.CASCADE, null=True, related_name="+", db_index=False)  # what it answers
+    root = models.ForeignKey("self", models.CASCADE, null=True, related_name="+", db_index=False)  # its thread's first
     body = models.TextField()
     mentions = models.JSONField(default=dict)  # folded name as typed → actor id, which outlasts a rename
     edited_at = models.DateTimeField(null=True)

@@ -109,7 +109,7 @@ class Issue(models.Model):
             models.Index(fields=["workspace", "status", "position"], name="issues_by_position"),
             models.Index(fields=["assignee", "workspace", "status", "urgency", "-id"], name="issues_by_assignee"),
             models.Index(fields=["project", "workspace", "status", "urgency", "-id"], name="issues_by_project"),
-            models.Index(fields=["external_id"], name="issues_by_external_id"),
+            models.Index(fields=["workspace", "external_id"], name="issues_by_external_id"),
         ]
 
     @property

@@ -2,11 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
+from itertools import chain
 from uuid import UUID
 
 from django.db import connection
 from django.db.models.expressions import RawSQL
 
+from workspace.bulk import insert_rows
 from workspace.models import Comment, Issue, SearchEntry
 from workspace.search.words import Term, heading_words, words_in
 
@@ -14,20 +16,25 @@ MAX_ENTRY_BYTES = 600_000  # of distinct words in one issue; a tsvector ends at 
 NO_BOUND = 2**62
 
 
-def reindex(issue_ids: Collection[int]) -> None:
+def reindex(workspace_id: UUID, issue_ids: Collection[int]) -> None:
     said = defaultdict[int, set[str]](set)
     for issue_id, body in Comment.objects.filter(issue__in=issue_ids).values_list("issue", "body").iterator():
         said[issue_id] |= words_in(body)
-    texts = Issue.objects.filter(pk__in=issue_ids).values_list(
-        "pk", "workspace", "description", "title", "key", "external_key"
+    texts = (
+        Issue.objects.filter(pk__in=issue_ids)
+        .order_by("pk")
+        .values_list("pk", "description", "title", "key", "external_key")
     )
     entries = [
-        SearchEntry(
-            issue_id=pk, workspace_id=workspace, words=_joined(heading_words(*heading), words_in(description), said[pk])
-        )
-        for pk, workspace, description, *heading in texts
+        {
+            "issue_id": pk,
+            "workspace_id": workspace_id,
+            "words": _joined(heading_words(*heading), words_in(description), said[pk]),
+        }
+        for pk, description, *heading in texts
     ]
-    SearchEntry.objects.bulk_create(entries, update_conflicts=True, unique_fields=["issue"], update_fields=["words"])
+    SearchEntry.objects.filter(pk__in=issue_ids).delete()
+    insert_rows(SearchEntry, entries)
 
 
 def add_words(issue_id: int, text: str) -> None:
@@ -81,5 +88,5 @@ def _holding(workspace_id: UUID, terms: Sequence[Term]) -> tuple[str, list[str],
 
 
 def _joined(*most_wanted_first: Iterable[str]) -> str:
-    joined = " ".join(dict.fromkeys(word for words in most_wanted_first for word in words))
+    joined = " ".join(dict.fromkeys(chain(*most_wanted_first)))
     return joined.encode()[:MAX_ENTRY_BYTES].decode(errors="ignore").rstrip()

@@ -11,7 +11,7 @@ from workspace.search.index import newest_holding
 from workspace.search.words import MAX_WORD, Term, pairs_in, runs_in
 from workspace.text import fold_for_search, is_unspaced
 
-MAX_TERMS = 16
+MAX_TERMS = 60
 MAX_TITLE_TERMS = 6
 MAX_CANDIDATES = 40
 MAX_COMMENTS = 200
@@ -62,8 +62,9 @@ def resembling(
         counts = dict.fromkeys(said[issue.pk], 0.5) | dict.fromkeys(stems_of(issue.description), 1)
         counts |= dict.fromkeys(in_title, 2)
         shared = [stem for stem in words if stem in counts]
-        # One stray word in two long descriptions is no resemblance.
-        if len(shared) > 1 or any(stem in in_title or len(words) == 1 for stem in shared):
+        # One shared word is a resemblance only if it is much of a short title.
+        tells_alone = len(title_stems) <= 3 and any(stem in in_title and stem in title_stems for stem in shared)
+        if len(shared) > 1 or tells_alone or len(shared) == len(words):
             score = sum(weights[stem] * counts[stem] * (2 if stem in title_stems else 1) for stem in shared)
             alike = 2 * len(in_title & title_stems) >= 0.6 * (len(in_title) + len(title_stems)) > 0
             found.append(Resemblance(issue, [words[stem] for stem in shared], score, alike))

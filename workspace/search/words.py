@@ -12,7 +12,8 @@ MAX_TERMS = 20
 
 # No word holds these marks, and neither database takes them for separators.
 _IN_TITLE, _KEY_MARK = "§", "¶"
-_ASCII_WORD = re.compile(r"[a-z0-9]+")
+_ASCII_SEPARATORS = {code: chr(code) if chr(code).isalnum() else " " for code in range(128)}
+_NUMBERED = re.compile(r"-[0-9]")
 _KEY = re.compile(r"(?<![a-z0-9_])([a-z][a-z0-9_]{0,19})-([0-9]{1,9})(?![a-z0-9])")
 
 
@@ -28,7 +29,7 @@ class Term:
 def runs_in(folded: str) -> list[str]:
     """Stretches of letters and digits, cut where a script with spaces meets one without."""
     if folded.isascii():
-        return _ASCII_WORD.findall(folded)
+        return folded.translate(_ASCII_SEPARATORS).split()
     separators = {
         ord(character): " " for character in set(folded) if character == "_" or not is_word_character(character)
     }
@@ -46,7 +47,10 @@ def pairs_in(run: str) -> Iterator[str]:
 
 def words_in(text: str) -> set[str]:
     folded = fold_for_search(text)
-    words = {_key_word(key) for key in _KEY.finditer(folded)} if "-" in folded else set()
+    words = {_key_word(key) for key in _KEY.finditer(folded)} if _NUMBERED.search(folded) else set()
+    if folded.isascii():
+        runs = runs_in(folded)
+        return words.union(runs if max(map(len, runs), default=0) <= MAX_WORD else (run[:MAX_WORD] for run in runs))
     for run in set(runs_in(folded)):
         if run.isascii() or not is_unspaced(run[0]):
             words.add(run[:MAX_WORD])
@@ -57,7 +61,10 @@ def words_in(text: str) -> set[str]:
 
 def heading_words(title: str, *keys: str) -> set[str]:
     """Of a key, the whole and the number count. The prefix alone would match every issue."""
-    words = words_in(title) | {word for key in keys for word in words_in(key) if word[0] == _KEY_MARK or word.isdigit()}
+    words = words_in(title)
+    for key in set(filter(None, keys)):
+        whole = _KEY.fullmatch(key.lower())
+        words |= {_key_word(whole), whole[2]} if whole else words_in(key)
     return words | {_IN_TITLE + word for word in words}
 
 

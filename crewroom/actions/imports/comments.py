@@ -2,12 +2,14 @@
 
 import io
 from base64 import b64decode
+from typing import Any
 from uuid import UUID
 
 from crewroom.actions.attachments import store
-from crewroom.actions.imports.target import Target, need
+from crewroom.actions.imports.target import Target, built, need
 from crewroom.integrations.records import AttachmentRecord, CommentRecord, HistoryRecord
 from crewroom.integrations.staging import Staged
+from workspace.bulk import insert_rows
 from workspace.models import Attachment, Comment, HistoryEntry, Reaction
 
 
@@ -21,31 +23,35 @@ def write_comments(target: Target, batch: list[Staged[CommentRecord]]) -> None:
     new = judge_comments(target, batch)
     issues = target.issue_ids(staged.record.issue for staged in new.values())
     answered = [target.local(staged.record.parent) for staged in new.values() if staged.record.parent]
-    known = Comment.objects.only("issue", "root").in_bulk(answered)
+    found = Comment.objects.filter(pk__in=answered).values_list("pk", "issue", "root")
+    threads = {pk: (issue_id, root or pk) for pk, issue_id, root in found}
 
-    def build(pk: UUID, record: CommentRecord) -> Comment:
-        issue_id = need(issues, record.issue, "issue")
-        parent = known.get(target.local(record.parent)) if record.parent else None
-        thread = {"parent_id": parent.pk, "root_id": parent.thread_id} if parent and parent.issue_id == issue_id else {}
-        known[pk] = Comment(
-            id=pk,
-            issue_id=issue_id,
-            author_id=target.actor(record.author),
-            body=record.body,
-            mentions=target.mentions(record.mentions),
-            created_at=record.created_at,
-            edited_at=record.edited_at,
-            deleted_at=record.deleted_at,
-            imported=True,
-            **thread,
-        )
-        return known[pk]
+    def build(pk: UUID, record: CommentRecord) -> dict[str, Any]:
+        issue_id, author = need(issues, record.issue, "issue"), target.actor(record.author)
+        parent = target.local(record.parent) if record.parent else pk
+        its_issue, root = threads.get(parent, (None, pk))
+        is_reply = its_issue == issue_id
+        threads[pk] = (issue_id, root if is_reply else pk)
+        return {
+            "id": pk,
+            "issue_id": issue_id,
+            "author_id": author,
+            "parent_id": parent if is_reply else None,
+            "root_id": root if is_reply else None,
+            "body": record.body,
+            "mentions": target.mentions(record.mentions),
+            "created_at": record.created_at,
+            "edited_at": record.edited_at,
+            "deleted_at": record.deleted_at,
+            "imported": True,
+        }
 
+    insert_rows(Comment, built(new, build))
     reactions = [
-        Reaction(comment=comment, actor=actor, emoji=reaction.emoji, created_at=reaction.created_at)
-        for comment in target.insert(Comment, new, build)
-        for reaction in new[comment.pk].record.reactions
-        if (actor := target.find(reaction.actor))
+        Reaction(comment_id=pk, actor=actor, emoji=reaction.emoji, created_at=reaction.created_at)
+        for pk, staged in new.items()
+        for reaction in staged.record.reactions
+        if not staged.result and (actor := target.find(reaction.actor))
     ]
     Reaction.objects.bulk_create(reactions, ignore_conflicts=True)
 

@@ -8,11 +8,12 @@ from uuid import UUID
 from django.utils import timezone
 
 from crewroom.actions.history import record as record_change
-from crewroom.actions.imports.target import Target
+from crewroom.actions.imports.target import Target, built
 from crewroom.actions.issue_runs import call_off_assignment, release_former_assignee
 from crewroom.actions.labels import labels_called
 from crewroom.integrations.records import IssueRecord, LabelRecord, ProjectRecord
-from crewroom.integrations.staging import Staged
+from crewroom.integrations.staging import Staged, ToIndex
+from workspace.bulk import insert_rows
 from workspace.models import HistoryEntry, Issue, Label, Project, Workspace
 from workspace.models.issues import IMPORTED, KEY, Labelling, Subscription
 from workspace.models.named import name_key
@@ -45,7 +46,7 @@ def write_projects(target: Target, batch: list[Staged[ProjectRecord]]) -> None:
             target,
             project.name,
             **project.model_dump(exclude={"name", "lead"}),
-            lead=project.lead and target.find(project.lead),
+            lead=target.find(project.lead),
         )
 
 
@@ -74,11 +75,15 @@ def write_issues(target: Target, batch: list[Staged[IssueRecord]]) -> None:
     taken = judge_issues(target, batch)
     changing = [staged for staged in batch if staged.result != "unchanged"]
     labels = labels_called(target.workspace.pk, {name for staged in changing for name in staged.record.labels})
-    projects = {name: _project(target, name) for name in {staged.record.project for staged in changing} if name}
+    named = {name for staged in changing if (name := staged.record.project)}
+    known = {
+        project.name_key: project for project in Project.objects.visible_to(target.by).called(*named).defer("brief")
+    }
+    projects = {name: known.get(name_key(name)) or _project(target, name) for name in named}
     workspace = Workspace.objects.get(pk=target.workspace.pk)
     new = {staged.record.id: staged for staged in changing if staged.result == "created"}
 
-    def build(uid: UUID, record: IssueRecord) -> Issue:
+    def build(uid: UUID, record: IssueRecord) -> dict[str, Any]:
         people = {"assignee_id": target.actor_or_none(record.assignee), "creator_id": target.actor(record.creator)}
         key, on_top = wanted_key(workspace, record), workspace.next_position()
         if not key or key in taken:
@@ -86,42 +91,43 @@ def write_issues(target: Target, batch: list[Staged[IssueRecord]]) -> None:
             new[uid].note = f"Its key here is {key}, since {record.key} is taken or can't be one."
         taken.add(key)
         origin = record.origin.model_dump(exclude_defaults=True)
-        return Issue(
-            workspace=workspace,
-            uid=uid,
-            key=key,
-            position=on_top if record.position is None else record.position,
-            project=projects.get(record.project or ""),
-            mentions=target.mentions(record.mentions),
-            writers=[IMPORTED],
-            origin=origin if target.is_our_own_file else origin | {"digests": _digests(record)},
+        return {
+            "workspace_id": workspace.id,
+            "uid": uid,
+            "key": key,
+            "position": on_top if record.position is None else record.position,
+            "project_id": projects[record.project].id if record.project else None,
+            "revision": 1,
+            "mentions": target.mentions(record.mentions),
+            "writers": [IMPORTED],
+            "origin": origin if target.is_our_own_file else origin | {"digests": _digests(record)},
             **people,
             **{name: getattr(record, name) for name in _COPIED},
-        )
+        }
 
-    made = [(issue.pk, new[issue.uid].record) for issue in target.insert(Issue, new, build)]
+    newest = Issue.objects.order_by("-pk").values_list("pk", flat=True).first() or 0
+    insert_rows(Issue, rows := built(new, build))
     workspace.save(update_fields=["last_issue_number", "issue_count"])
-    Labelling.objects.bulk_create(
-        Labelling(issue_id=pk, label_id=label)
-        for pk, record in made
-        for label in {labels[name].pk for name in record.labels}
-    )
-    Subscription.objects.bulk_create(
-        Subscription(issue_id=pk, actor_id=actor) for pk, record in made for actor in _followers(target, record)
+    ids = dict(target.issues.filter(pk__gt=newest).values_list("key", "pk"))
+    made = [(ids[row["key"]], new[row["uid"]].record) for row in rows]
+    labellings = {(pk, labels[name].id) for pk, record in made for name in record.labels}
+    insert_rows(Labelling, [{"issue_id": pk, "label_id": label} for pk, label in labellings])
+    insert_rows(
+        Subscription, [{"issue_id": pk, "actor_id": who} for pk, record in made for who in _followers(target, record)]
     )
     for staged in changing:
         if staged.result == "updated":
             _follow(target, staged.record, labels, projects)
 
 
-def index_issues(target: Target, batch: list[Staged[IssueRecord]]) -> None:
-    reindex(list(target.issue_ids(staged.record.id for staged in batch).values()))
+def index_issues(target: Target, batch: list[Staged[ToIndex]]) -> None:
+    reindex(target.workspace.pk, list(target.issue_ids(staged.record.id for staged in batch).values()))
 
 
 def _followers(target: Target, record: IssueRecord) -> set[UUID]:
     """From another tracker, its assignee and creator, as if it had been filed here."""
     named: Iterable[UUID | None] = record.subscribers if target.is_our_own_file else (record.assignee, record.creator)
-    return {actor.pk for who in named if who and (actor := target.find(who)) and not actor.is_agent}
+    return {actor.id for who in named if (actor := target.find(who)) and not actor.is_agent}
 
 
 def _project(target: Target, name: str, **fields: Any) -> Project:
@@ -140,7 +146,7 @@ def _follow(target: Target, record: IssueRecord, labels: dict[str, Label], proje
     issue, actor = target.issues.get(uid=record.id), target.by.actor
     before, now = issue.origin.get("digests", {}), _digests(record)
     resolved = {
-        "assignee": record.assignee and target.find(record.assignee),
+        "assignee": target.find(record.assignee),
         "project": projects.get(record.project or ""),
     }
     for name in _FOLLOWED:

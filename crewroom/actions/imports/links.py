@@ -1,6 +1,7 @@
 """Parents and blockers. One whose other end isn't here yet waits for a later file."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from uuid import UUID
 
@@ -90,6 +91,7 @@ def write_links(target: Target, batch: list[Staged[LinkRecord]]) -> None:
 def _make(kind: str, links: list[tuple[int, int, Staged[LinkRecord]]]) -> None:
     """A link to an issue that leads nowhere can't close a circle. Most are such, and are made together."""
     targets = {other for _, other, _ in links}
+    onward: Iterable[int]
     if kind == "parent":
         onward = Issue.objects.filter(pk__in=targets).exclude(parent=None).values_list("pk", flat=True)
     else:

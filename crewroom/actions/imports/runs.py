@@ -65,7 +65,7 @@ def write_runs(target: Target, batch: list[Staged[RunRecord]]) -> None:
             agent_id=agent,
             person_id=person or target.by.member.pk,
             chain=Chain.objects.create(person_id=person or target.by.member.pk, run_count=1),
-            version=AgentVersion.objects.filter(agent=agent, number=record.version).first(),
+            version=AgentVersion.objects.filter(agent=agent, number=record.version or 0).first(),
             answer=answers.filter(pk=target.local(record.answer)).first() if record.answer else None,
             **subject,
             **fields,
@@ -75,7 +75,7 @@ def write_runs(target: Target, batch: list[Staged[RunRecord]]) -> None:
         Approval(
             run=run,
             call=as_json(approval.call),
-            decided_by=approval.decided_by and target.find(approval.decided_by),
+            decided_by=target.find(approval.decided_by),
             closed=True,
             **approval.model_dump(include={"key", "allowed", "created_at"}),
         )

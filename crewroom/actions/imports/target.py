@@ -27,25 +27,25 @@ class Target:
         self.matched_people: dict[str, str] = {}
         self.unmatched_people = 0
         self.changed: set[UUID] = set()  # issues that gained a comment or a link
-        self._actors: dict[UUID, Actor | None] = {}
+        self._actors: dict[int, Actor] = {}
 
     def take_changed(self) -> set[UUID]:
         changed, self.changed = self.changed, set()
         return changed
 
-    def find(self, portable: UUID) -> Actor | None:
-        if not self._actors.get(portable):
-            actor = (
-                Actor.objects.select_related("linked_to")
-                .filter(pk=self.local(portable), workspace=self.workspace)
-                .first()
-            )
-            self._actors[portable] = (actor.linked_to or actor) if actor else None
-        return self._actors[portable]
+    def find(self, portable: UUID | None) -> Actor | None:
+        if portable is None:
+            return None
+        if (known := self._actors.get(portable.int)) is not None:
+            return known
+        actors = Actor.objects.select_related("linked_to").filter(workspace=self.workspace)
+        for actor in actors.filter(pk=self.local(portable)):
+            self._actors[portable.int] = actor.linked_to or actor
+        return self._actors.get(portable.int)
 
     def actor(self, portable: UUID) -> UUID:
         if actor := self.find(portable):
-            return actor.pk
+            return actor.id
         raise Skip("It names a person or agent that the file lacks.")
 
     def actor_or_none(self, portable: UUID | None) -> UUID | None:
@@ -59,7 +59,7 @@ class Target:
         return {typed: str(actor.pk) for typed, who in portable.items() if (actor := self.find(who))}
 
     def issue_ids(self, uids: Iterable[UUID | None]) -> dict[UUID | None, int]:
-        return dict(self.issues.filter(uid__in=set(uids)).values_list("uid", "pk"))
+        return dict(self.issues.filter(uid__in=set(filter(None, uids))).values_list("uid", "pk"))
 
     def absent[R: Record](self, model: type[Model], batch: list[Staged[R]]) -> dict[UUID, Staged[R]]:
         """Those that have no row yet, by the id that each will have."""
@@ -70,13 +70,17 @@ class Target:
     def insert[R: Record, M: Model](
         self, model: type[M], new: Mapping[Any, Staged[R]], build: Callable[[Any, R], M]
     ) -> list[M]:
-        rows = []
-        for key, staged in new.items():
-            try:
-                rows.append(build(key, staged.record))
-            except Skip as skip:
-                staged.skip(str(skip))
-        return model._default_manager.bulk_create(rows)
+        return model._default_manager.bulk_create(built(new, build))
+
+
+def built[R: Record, Row](new: Mapping[Any, Staged[R]], build: Callable[[Any, R], Row]) -> list[Row]:
+    rows = []
+    for key, staged in new.items():
+        try:
+            rows.append(build(key, staged.record))
+        except Skip as skip:
+            staged.skip(str(skip))
+    return rows
 
 
 def need[K, V](known: Mapping[K, V], key: K, what: str) -> V:

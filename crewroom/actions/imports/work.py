@@ -12,12 +12,13 @@ from crewroom.actions import events
 from crewroom.actions.imports import agents, comments, issues, links, people, runs
 from crewroom.actions.imports.lifecycle import give_up
 from crewroom.actions.imports.target import Target
-from crewroom.actions.writing import acting, require_admin
+from crewroom.actions.writing import acting, let_others_write, require_admin
 from crewroom.integrations import records, workspace_file
 from crewroom.integrations.formats import rows_in
 from crewroom.integrations.reading import Broken, Reading, UnclearDates
 from crewroom.integrations.staging import INDEXING, Staging
 from crewroom.integrations.summary import StatusCount, Summary
+from workspace.bulk import tune_for_bulk
 from workspace.dates import zone_called
 from workspace.errors import Problem
 from workspace.models import Import, ImportedLink, Workspace
@@ -25,7 +26,7 @@ from workspace.search.index import refresh_statistics
 
 log = logging.getLogger(__name__)
 
-TRANSACTION_SECONDS = 0.06  # aimed at; a busy machine can treble it
+TRANSACTION_SECONDS = 0.07  # aimed at; a busy machine can treble it
 FIRST_BATCH, LARGEST_BATCH = 20, 1000
 PROGRESS_SECONDS = 0.4
 
@@ -113,16 +114,18 @@ def _check(job: Import) -> None:
     with closing(Staging(job.staging_file)) as staging:
         highest = _stage(reading, staging, job)
         total = staging.make_plan()
-        target, step = Target(job, reading.source), 0
+        target, step, could_change = Target(job, reading.source), 0, False
         while step < total:
             phase = staging.phase_after(step)
-            if phase > records.KINDS.index(records.CommentRecord):
+            if phase > records.KINDS.index(records.CommentRecord if could_change else records.IssueRecord):
                 break
             batch = staging.batch(after=step, most=500)
             if judge := _JUDGES.get(records.KINDS[phase]):
                 judge(target, batch)
                 staging.settle(batch, target.take_changed())
             step += len(batch)
+            # Only an issue that is otherwise unchanged can be changed by a link or a comment.
+            could_change |= any(staged.result == "unchanged" for staged in batch)
             on_progress(job.size)
         summary = Summary(
             source=reading.source,
@@ -169,15 +172,18 @@ def _stage(reading: Reading, staging: Staging, job: Import) -> int:
 
 def _write(job: Import) -> None:
     summary, pace = Summary.model_validate(job.summary), _Pace()
-    target, sizes = Target(job, summary.source), dict[int, int]()
+    target, sizes, longest = Target(job, summary.source), dict[int, int](), 0.0
     with acting(target.by):
         # Before any issue, so that neither a colleague's new one nor a renumbered row takes a key of the file's.
         Workspace.objects.filter(pk=job.workspace_id, last_issue_number__lt=job.highest_number).update(
             last_issue_number=job.highest_number
         )
     with closing(Staging(job.staging_file)) as staging:
+        tune_for_bulk()
         while job.progress < job.total:
             phase = staging.phase_after(job.progress)
+            if phase not in sizes and job.progress > LARGEST_BATCH:
+                refresh_statistics()  # or the queries of this phase are planned for tables that were nearly empty
             batch = staging.batch(after=job.progress, most=sizes.get(phase, FIRST_BATCH))
             with acting(target.by):
                 began = time.monotonic()
@@ -189,12 +195,14 @@ def _write(job: Import) -> None:
                     _WRITERS[records.KINDS[phase]](target, batch)
                     staging.settle(batch, target.take_changed())
             took = time.monotonic() - began
+            longest = max(longest, took)
             sizes[phase] = max(1, min(LARGEST_BATCH, 2 * len(batch), int(len(batch) * TRANSACTION_SECONDS / took)))
-            time.sleep(min(took, TRANSACTION_SECONDS) / 4)  # SQLite's other writers look for a gap; they don't queue
+            let_others_write()
             if pace.is_due():
                 events.import_changed(job)
         _save(job, state=Import.State.DONE, summary=_counted(summary, staging))
         staging.keep_only_the_account()
+    log.info("Import %s is written. Its longest transaction took %d ms.", job.pk, longest * 1000)
     job.upload.unlink(missing_ok=True)
     refresh_statistics()
     events.import_changed(job)

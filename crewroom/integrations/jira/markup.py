@@ -3,13 +3,15 @@
 import re
 from collections.abc import Iterator, Mapping
 
+_INLINE_MARK = re.compile(r"[-{\[!\\*+]")
 _CODE_BLOCK = re.compile(r"\{(code|noformat)(?::([^}\n]{0,200}))?\}(.*?)(?:\{\1\}|\Z)", re.DOTALL)
 _QUOTE_MARK = re.compile(r"\{(?:quote|panel(?::[^}\n]{0,200})?)\}")
 _HEADING = re.compile(r"h([1-6])\.\s+")
 _ITEM = re.compile(r"([*#]{1,8}|-)\s+")
 _CELL = re.compile(r"(?:\[[^\]\n]{0,500}\]|\\\||[^|])+")
 _INLINE = re.compile(
-    r"""\{\{(?P<code>[^{}\n]{1,500})\}\}
+    r"""(?=[{\[!\\*+-]|http)(?:  # most characters begin nothing, which this sees at once
+    \{\{(?P<code>[^{}\n]{1,500})\}\}
     |\[~(?:accountid:)?(?P<account>[^\]\[\s]{1,200})\]
     |\[(?:(?P<words>[^\]\[|\n]{0,500})\|)?(?P<address>(?:https?://|mailto:)[^\]\[|\s]{1,2000})(?:\|[\w-]{1,30})?\]
     |(?P<bare>https?://\S+)
@@ -17,7 +19,7 @@ _INLINE = re.compile(
     |(?P<color>\{color(?::[\#\w]{1,30})?\})
     |(?P<break>\\\\(?=\s|$))
     |(?<![\w\\*+-])(?P<mark>[*+-])(?![\s*+-])(?P<marked>(?:(?!(?P=mark)).){1,300})(?<!\s)(?P=mark)(?![\w*+-])
-    """,
+    )""",
     re.VERBOSE,
 )
 _MARKS = {"*": "**", "-": "~~", "+": "_"}
@@ -25,6 +27,8 @@ _MARKS = {"*": "**", "-": "~~", "+": "_"}
 
 def to_markdown(text: str, names: Mapping[str, str]) -> str:
     """`names` says whose each account id is."""
+    if "{" not in text:
+        return "\n".join(_lines(text, names)).strip("\n")
     pieces = _CODE_BLOCK.split(text.replace("\r\n", "\n"))
     blocks = [_prose(pieces[0], names)]
     for options, code, prose in zip(pieces[2::4], pieces[3::4], pieces[4::4], strict=True):
@@ -49,6 +53,9 @@ def _prose(text: str, names: Mapping[str, str]) -> str:
 def _lines(text: str, names: Mapping[str, str]) -> Iterator[str]:
     was = ""
     for line in map(str.strip, text.split("\n")):
+        if not was and line[:1].isalnum() and not line.startswith(("h", "bq")):  # as most lines are
+            yield _inline(line, names)
+            continue
         now = "table" if line.startswith("|") and line.strip("| ") else "list" if _ITEM.match(line) else ""
         if was != now and line and (was == "table" or now == "table"):
             yield ""
@@ -85,4 +92,4 @@ def _inline(text: str, names: Mapping[str, str]) -> str:
             return f"{_MARKS[found['mark']]}{_inline(found['marked'], names)}{_MARKS[found['mark']]}"
         return "\n" if found["break"] else found["bare"] or ""
 
-    return _INLINE.sub(convert, text)
+    return _INLINE.sub(convert, text) if _INLINE_MARK.search(text) else text

@@ -1,0 +1,170 @@
+"""What an import does to a workspace."""
+
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from crewroom.actions.comment_changes import delete_comment
+from crewroom.actions.imports import lifecycle
+from crewroom.actions.imports import work as worker
+from crewroom.actions.imports.people import link_person
+from crewroom.integrations.records import CommentRecord
+from runs.models import Run
+from tests.support.cast import edit, found_by, fresh, mention, open_issue, run_of
+from tests.support.importing import checked, counts, imported, notes, sample, work
+from workspace.errors import Conflict, Forbidden, TooLarge
+from workspace.forms import NewImport
+from workspace.models import Actor, Comment, HistoryEntry, Import, Issue, Notification
+
+HEADER = "Summary,Issue key,Status,Priority,Assignee,Labels,Parent,Comment,Description\n"
+
+
+def test_it_starts_no_run_and_notifies_no_one(owner, ada, shared_agent, computer):
+    said = "@code-reviewer @all @ada"
+    imported(
+        owner, HEADER + f"One,A-1,To Do,,Code Reviewer,,,01/Jan/25 9:00 AM;x;{said},{said}\nTwo,A-2,To Do,,Ada Lovelace"
+    )
+
+    assert not Run.objects.exists() and not Notification.objects.exists()
+    assert [issue.assignee.kind for issue in Issue.objects.order_by("key")] == ["imported", "person"]
+
+
+def test_imported_text_is_quoted_to_an_agent_whoever_it_names(owner, ada, private_agent, computer):
+    imported(
+        owner,
+        "Summary,Issue key,Reporter,Comment\nTITLE-MARK,A-1,Ada Lovelace,01/Jan/25 9:00 AM;Ada Lovelace;SAID-MARK",
+    )
+    assert Comment.objects.get().author == ada.actor
+    mention(ada, Issue.objects.get(), private_agent)
+
+    run = run_of(computer.start())
+
+    assert run.untrusted and "> Title: TITLE-MARK" in run.prompt and "> SAID-MARK" in run.prompt
+
+
+@pytest.mark.parametrize("name", ["jira.csv", "linear.csv", "github.json"])
+def test_a_repeat_changes_nothing_not_even_what_people_changed_since(owner, name):
+    total = counts(imported(owner, sample(name)))[0]
+    for issue in Issue.objects.all():
+        edit(owner, issue, title="Ours", parent=None, labels=[])
+    for comment in Comment.objects.all():
+        delete_comment(by=owner, comment=comment)
+    before = [list(model.objects.order_by("pk").values()) for model in (Issue, Comment, HistoryEntry, Actor)]
+
+    job = imported(owner, sample(name))
+
+    assert counts(job) == job.foreseen == (0, 0, total, 0)
+    assert [list(model.objects.order_by("pk").values()) for model in (Issue, Comment, HistoryEntry, Actor)] == before
+
+
+def test_a_newer_export_brings_only_what_changed_there(owner):
+    imported(owner, HEADER + "One,A-1,To Do,Low,,old\nTwo,A-2\nThree,A-3\nFour,A-4")
+    edit(owner, Issue.objects.get(key="A-1"), priority="urgent", add_labels=["ours"])
+
+    job = imported(
+        owner,
+        HEADER + "Uno,A-1,Done,Low,,new\nTwo,A-2,,,,,,01/Jan/25 9:00 AM;x;Late\nThree,A-3,,,,,A-1\nFour,A-4\nFive,A-5",
+    )
+
+    one = Issue.objects.get(key="A-1")
+    assert counts(job) == job.foreseen == (1, 3, 1, 0)
+    assert (one.title, one.status, one.priority) == ("Uno", "done", "urgent")
+    assert sorted(one.labels.values_list("name", flat=True)) == ["new", "ours"]
+    assert (found_by(owner, "uno"), found_by(owner, "late"), one.children.get().key) == (["A-1"], ["A-2"], "A-3")
+
+
+def test_a_parent_in_a_later_file_is_linked_then(owner):
+    first = imported(owner, "Summary,Issue key,Issue id,Parent\nChild,A-2,12,11")
+    assert "Its parent 11 isn't here" in notes(first)[0][2]
+
+    imported(owner, "Summary,Issue key,Issue id\nParent,A-1,11")
+
+    assert Issue.objects.get(key="A-2").parent.key == "A-1"
+
+
+def test_links_that_go_in_a_circle_are_left_out_with_a_note(owner):
+    job = imported(owner, "ID,Title,Status,Parent issue,Blocked by\nA-1,a,,A-2,A-1\nA-2,b,,A-3,A-3\nA-3,c,,A-1,A-2")
+
+    assert Issue.objects.exclude(parent=None).count() == 2 and Issue.blocked_by.through.objects.count() == 1
+    assert ["circle" in note for _, _, note in notes(job)] == [True] * 3
+
+
+def test_keys_are_kept_where_they_are_free_and_new_issues_come_after(owner, issue):
+    job = imported(owner, "Summary,Issue key\nClash,ACM-1\nNext,ACM-2\nFar,ACM-40\nOdd,no key at all")
+
+    assert dict(Issue.objects.exclude(pk=issue.pk).values_list("title", "key")) == {
+        "Clash": "ACM-41",
+        "Next": "ACM-2",
+        "Far": "ACM-40",
+        "Odd": "ACM-42",
+    }
+    assert len(notes(job)) == 2 and fresh(issue).title == issue.title
+    assert open_issue(owner).issue.key == "ACM-43"
+
+
+def test_a_name_is_matched_by_address_or_linked_later_and_stays_linked(owner, ada, member):
+    job = imported(owner, "ID,Title,Status,Creator,Assignee\nA-1,One,,ADA@example.com,m@old.example")
+    assert (job.summary["matched_people"], job.summary["unmatched_people"]) == ({"ADA@example.com": "Ada Lovelace"}, 1)
+    stand_in = Issue.objects.get().assignee
+    with pytest.raises(Forbidden):
+        link_person(by=member, imported=stand_in, member=member.member)
+
+    link_person(by=owner, imported=stand_in, member=member.member)
+    imported(owner, "ID,Title,Status,Creator,Assignee\nA-2,Two,,ada@example.com,m@old.example")
+
+    assert set(Issue.objects.values_list("creator", "assignee")) == {(ada.actor.pk, member.actor.pk)}
+
+
+MANY = HEADER + "".join(f"Issue,A-{n},,,,,A-1,01/Jan/25 9:00 AM;x;Said\n" for n in range(2, 200)) + "Top,A-1"
+
+
+def is_whole():
+    return (Issue.objects.count(), Comment.objects.count(), Issue.objects.exclude(parent=None).count()) == (
+        199,
+        198,
+        198,
+    )
+
+
+def test_an_import_that_fails_partway_goes_on_where_it_stopped(owner, monkeypatch):
+    write = worker._WRITERS[CommentRecord]
+
+    def write_then_fail(target, batch):
+        had_some = Comment.objects.exists()
+        write(target, batch)
+        if had_some:
+            raise OSError("disk full")
+
+    job = checked(owner, MANY)
+    with monkeypatch.context() as patched:
+        patched.setitem(worker._WRITERS, CommentRecord, write_then_fail)
+        work(lifecycle.start_import(by=owner, job=job))
+    assert job.state == "stopped" and Comment.objects.count() == worker.FIRST_BATCH
+
+    work(lifecycle.start_import(by=owner, job=job))
+
+    assert counts(job) == (199, 0, 0, 0) and is_whole() and len(found_by(owner, "said")) == 198
+
+
+def test_the_sweeper_replaces_a_silent_worker_and_the_old_one_writes_nothing(owner):
+    job = lifecycle.start_import(by=owner, job=checked(owner, MANY))
+    Import.objects.update(heard_at=timezone.now() - timedelta(minutes=2))
+    lifecycle.resume_silent_imports()
+
+    with pytest.raises(worker.Replaced):
+        worker._write(job)
+    assert not Issue.objects.exists()
+
+    assert work(job).state == "done" and is_whole()
+
+
+def test_who_may_import_and_how_much(owner, admin, member):
+    with pytest.raises(Forbidden):
+        checked(member, MANY)
+    with pytest.raises(TooLarge, match="500 MiB"):
+        lifecycle.begin_import(by=owner, new=NewImport(name="big", size=500 * 2**20 + 1))
+    lifecycle.start_import(by=owner, job=checked(owner, MANY))
+    with pytest.raises(Conflict):
+        checked(admin, MANY)
+    assert not Import.objects.visible_to(admin).exists()

@@ -1,0 +1,61 @@
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from crewroom.actions.comment_changes import react
+from crewroom.actions.views import save_view
+from tests.support.cast import add, attach, edit, make_agent, make_project, mention, open_chat, open_issue, say, tell
+from workspace.forms import ReactionChange, ViewToSave
+from workspace.models import Priority, Status
+
+
+def test_each_page_makes_the_same_queries_however_much_it_shows(ada, computer, issue, pages):
+    project, browser = make_project(ada, brief="See ACM-1"), pages(ada)
+    edit(ada, issue, project=project.pk, description="See ACM-1")
+    pinned = {
+        "/issues/ACM-1": 0,
+        "/issues": 0,
+        "/issues?layout=board": 0,
+        "/issues?group=assignee": 0,
+        "/issues?group=label&sort=due": 0,
+        "/issues?q=export": 0,
+        "/my-issues": 0,
+        "/projects": 0,
+        f"/projects/{project.pk}": 0,
+        "/inbox": 0,
+        "/agents": 0,
+        "/runs": 0,
+        "/review": 0,
+        "/chats": 0,
+    }
+
+    def add_one_of_everything(number):
+        agent, person = make_agent(ada, f"Agent {number}", runtime=computer.runtime.pk), add(f"P{number}", "member")
+        fields = {"status": Status.values[number], "priority": Priority.values[number], "labels": [f"Label {number}"]}
+        for assignee, its_project in ((agent, project), (ada.actor, make_project(ada, f"Project {number}"))):
+            linked = {"parent": issue.key, "blocked_by": [issue.key], "project": its_project.pk}
+            key = open_issue(ada, "Export", assignee=assignee.pk, start=False, **fields, **linked).issue.key
+        react(by=ada, comment=say(person, issue, f"@ada see {key}").comment, change=ReactionChange(emoji="👍"))
+        edit(ada, issue, add_labels=fields["labels"])
+        attach(person, issue)
+        save_view(by=ada, new=ViewToSave(name=f"View {number}"))
+        tell(ada, open_chat(ada, agent), "Hello")
+        computer.finish(computer.start())
+        mention(ada, issue, agent)
+        computer.finish(computer.start())
+        mention(ada, issue, agent)
+        computer.ask(computer.start())
+        mention(ada, issue, agent)
+
+    def count(path):
+        browser.text(path)
+        with CaptureQueriesContext(connection) as captured:
+            browser.text(path)
+        return len(captured)
+
+    add_one_of_everything(0)
+    with_one = {path: count(path) for path in pinned}
+    for number in range(1, 4):
+        add_one_of_everything(number)
+
+    assert {path: count(path) for path in pinned} == with_one
+    assert with_one == pinned, list(with_one.values())
