@@ -54,6 +54,16 @@ def tune_for_bulk() -> None:
             cursor.execute("PRAGMA wal_autocheckpoint=10000")  # pages; the same index pages are written again and again
 
 
+def refresh_statistics() -> None:
+    """After many new rows, so that the planner knows of them."""
+    with connection.cursor() as cursor:
+        if connection.vendor == "sqlite":
+            cursor.execute("PRAGMA analysis_limit=1000")
+            cursor.execute("ANALYZE")
+        else:
+            cursor.execute("ANALYZE workspace_issue, workspace_searchentry, workspace_comment, workspace_issue_labels")
+
+
 def _type_of(field: "Field[Any, Any]") -> str:
     target = getattr(field, "target_field", None)
     return _type_of(target) if target else field.get_internal_type()

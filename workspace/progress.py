@@ -1,4 +1,4 @@
-from collections.abc import Iterable
+from collections.abc import Collection
 from dataclasses import dataclass
 from uuid import UUID
 
@@ -23,13 +23,9 @@ class Progress:
         return 100 * self.done // max(self.total, 1)
 
 
-def progress_of(projects: Iterable[Project]) -> dict[UUID, Progress]:
+def progress_of(projects: Collection[Project]) -> dict[UUID, Progress]:
     progress = {project.pk: Progress() for project in projects}
-    counts = (
-        Issue.objects.filter(project__in=progress)
-        .values_list("project", "workspace", "status")
-        .annotate(count=Count("*"))
-    )
-    for project_id, _, status, count in counts:
+    issues = Issue.objects.filter(workspace__in={project.workspace_id for project in projects}, project__in=progress)
+    for project_id, status, count in issues.values_list("project", "status").annotate(count=Count("*")):
         progress[project_id].add(status, count)
     return progress

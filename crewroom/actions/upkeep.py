@@ -16,8 +16,8 @@ from crewroom.actions.imports.lifecycle import SILENCE, erase_abandoned_imports,
 from crewroom.actions.leases import expire_leases, extend_leases_after_outage
 from runs.models import Run
 from runs.states import RunStatus
+from workspace.bulk import refresh_statistics
 from workspace.models import Import, Invitation, SignInLink, StoredReply
-from workspace.search.index import refresh_statistics
 
 STORED_REPLY_LIFE = timedelta(hours=24)
 

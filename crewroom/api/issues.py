@@ -19,7 +19,7 @@ from workspace.forms import BulkEdit, IssueChanges, NewIssue, Placement
 from workspace.inputs import Input
 from workspace.models import Issue
 from workspace.models.issues import NO_SUCH_KEY
-from workspace.search.index import NO_BOUND
+from workspace.search.lookup import NO_BOUND
 from workspace.search.queries import Search
 
 

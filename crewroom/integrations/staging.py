@@ -99,8 +99,8 @@ class Staging:
         kind, text = (ToIndex, "json_object('id', identity)") if phase == INDEXING else (KINDS[phase], "json")
         steps = self._db.execute(
             f"SELECT seq, weight, {text} FROM plan JOIN rows USING (seq) JOIN payloads USING (seq)"
-            " WHERE step > ?1 AND step <= ?1 + ?2 AND plan.phase = ?3 ORDER BY step",
-            (after, most, phase),
+            " WHERE step > ? AND step <= ? AND plan.phase = ? ORDER BY step",
+            (after, after + most, phase),
         )
         staged: list[Staged[Any]] = []
         room = MAX_BATCH_BYTES

@@ -30,7 +30,10 @@ class Frame:
 
     @cached_property
     def review_count(self) -> int:
-        return Approval.objects.for_decision_by(self._by).count() + agents_awaiting(self._by).count()
+        # Every page asks, and the query with the permissions in it takes several times as long to build.
+        any_waits = Approval.objects.undecided().filter(run__workspace=self._by.workspace_id).exists()
+        approvals = Approval.objects.for_decision_by(self._by).count() if any_waits else 0
+        return approvals + agents_awaiting(self._by).count()
 
 
 def agents_awaiting(by: Principal) -> AgentQuerySet:

@@ -11,7 +11,7 @@ from django.http import HttpRequest
 
 from crewroom.web.issue_rows import IssueRow, rows_of
 from crewroom.web.pages import number_in
-from workspace.filters import Grouping, View
+from workspace.filters import Grouping, IssueFilter, View
 from workspace.models import Actor, Issue, Label, Priority, Project, Status
 from workspace.principal import Principal
 from workspace.search.queries import Search
@@ -59,6 +59,7 @@ class Group:
 class Listing:
     def __init__(self, request: HttpRequest, by: Principal, view: View) -> None:
         self._view, self._column = view, _COLUMNS.get(view.group, view.group.value)
+        self._of_any_status = IssueFilter.narrow(view.model_copy(update={"status": []}), by)
         issues, self.more = view.narrow(by), None
         if view.q:
             reach = min(max(number_in(request, "show"), ROWS), MOST_ROWS)
@@ -99,7 +100,9 @@ class Listing:
             )
             for place, group in enumerate(filled)
         }
-        in_order = issues.order_by(*self._view.order).values("pk")
+        # Naming the statuses twice would hide from SQLite that an index has these rows in order.
+        within = self._of_any_status if self._view.group == Grouping.STATUS and not self._view.q else issues
+        in_order = within.order_by(*self._view.order).values("pk")
         firsts = [
             Q(pk__in=in_order.filter(Q((self._column, group.value)))[: sizes[group.key]])
             for group in filled

@@ -23,7 +23,7 @@ def project_list(request: HttpRequest, by: Principal) -> HttpResponse:
         .select_related("lead")
         .order_by("name")
     )
-    progress = progress_of(projects)
+    progress = progress_of(list(projects))
     return show(
         request, by, "projects/list.html", rows=[(project, progress[project.pk]) for project in projects], tab=tab
     )

@@ -84,7 +84,8 @@ class Timeline:
             self._add_comment(by, comment, prose)
         for reaction in Reaction.objects.filter(comment__in=self._said).select_related("actor").order_by("created_at"):
             self._said[reaction.comment_id].reactions.setdefault(reaction.emoji, []).append(reaction.actor)
-        self._add_runs(by, issue, since)
+        if issue.runs.exists():  # most have none, and the query for cards is slow to build
+            self._add_runs(by, issue, since)
         self._add_notices(by, issue, since)
         for entries in (self.entries, *(thread.entries for thread in self._threads.values())):
             entries.sort(key=lambda entry: entry.at)

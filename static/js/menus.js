@@ -7,7 +7,8 @@ const itemsOf = (menu) => [...menu.querySelectorAll(".menu-item:not([hidden])")]
 export function place(menu, anchor) {
   const around = anchor.getBoundingClientRect();
   const fitsBelow = around.bottom + menu.offsetHeight + 12 < innerHeight;
-  menu.style.top = `${Math.max(fitsBelow ? around.bottom + 4 : around.top - menu.offsetHeight - 4, 8)}px`;
+  const top = fitsBelow ? around.bottom + 4 : Math.min(around.top, innerHeight - 8) - menu.offsetHeight - 4;
+  menu.style.top = `${Math.max(top, 8)}px`;
   menu.style.left = `${Math.max(Math.min(around.left, innerWidth - menu.offsetWidth - 12), 8)}px`;
 }
 

@@ -3,9 +3,12 @@ import { on } from "./dom.js";
 
 export const selected = new Set();
 let focused, neighbours, lastToggled;
+let formerPlace; // of the focused row, if a change has moved it: the ids of the rows that were after and before it
 
 const links = (within = document) => [...within.querySelectorAll("[data-row-link]")];
 const rowOf = (link) => link?.closest(".issue, .row");
+
+const linkIn = (row) => (row?.matches("[data-row-link]") ? row : row?.querySelector("[data-row-link]"));
 
 /** The row stays current while a menu or dialog has the focus. */
 export function currentRow() {
@@ -47,7 +50,8 @@ export function clearSelection() {
 
 export function moveBy(step) {
   const all = links();
-  const link = all[Math.min(Math.max(all.indexOf(focused) + step, 0), all.length - 1)];
+  const former = formerPlace?.[step > 0 ? "after" : "before"].map((id) => document.getElementById(id)).find(Boolean);
+  const link = linkIn(former) ?? all[Math.min(Math.max(all.indexOf(focused) + step, 0), all.length - 1)];
   link?.focus();
   return rowOf(link);
 }
@@ -62,6 +66,7 @@ export function moveSideways(step) {
 }
 
 document.addEventListener("focusin", ({ target }) => {
+  if (target.matches("[data-row-link]") && target !== focused) formerPlace = undefined;
   if (target.matches("[data-row-link]")) focused = target;
   else if (!target.closest("dialog, [popover], #selection, .issue, .row")) focused = undefined;
 });
@@ -75,19 +80,23 @@ on("click", ".issue-box", (box, event) => {
 });
 on("click", "[data-clears]", clearSelection);
 
-// A row that moves keeps the focus; one that leaves hands it to the next.
+// A row that moves keeps the focus, and J goes on from where it was. One that leaves hands the focus to the next.
 on("crewroom:patching", "[data-live]", (region) => {
   const all = links(region);
-  const at = all.indexOf(focused);
-  neighbours = at < 0 ? undefined : [...all.slice(at), ...all.slice(0, at).reverse()].map((link) => rowOf(link).id);
+  const [at, ids] = [all.indexOf(focused), all.map((link) => rowOf(link).id)];
+  neighbours = at < 0 ? undefined : { own: ids[at], after: ids.slice(at + 1), before: ids.slice(0, at).reverse(), group: focused.closest(".group") };
 });
 
 document.addEventListener("crewroom:content", ({ detail }) => {
   if (detail.id === "rows") showSelection();
   if (!neighbours) return;
-  const row = neighbours.map((id) => document.getElementById(id)).find(Boolean);
+  const { own, after, before, group } = neighbours;
+  const row = [own, ...(formerPlace?.after ?? after), ...before].map((id) => document.getElementById(id)).find(Boolean);
+  focused = linkIn(row);
+  const all = links(detail);
+  const hasMoved = row?.closest(".group") !== group || rowOf(all[all.indexOf(focused) + 1])?.id !== after[0];
+  formerPlace = row?.id === own && detail.dataset.sort !== "manual" ? (formerPlace ?? (hasMoved ? neighbours : undefined)) : undefined;
   neighbours = undefined;
-  focused = row?.matches("[data-row-link]") ? row : row?.querySelector("[data-row-link]");
   const isElsewhere = document.querySelector("dialog[open], .menu:popover-open") || document.activeElement.matches("input:not([type=checkbox]), textarea");
   if (!isElsewhere && (document.activeElement === document.body || document.activeElement.matches("[data-row-link]"))) focused?.focus({ preventScroll: true });
 });

@@ -7,6 +7,7 @@ function removeInTime(element) {
 export function toast(text, tone = "") {
   const element = Object.assign(document.createElement("div"), { className: `toast ${tone}`, textContent: text });
   toasts.append(element);
+  if (toasts.children.length > 3) toasts.firstElementChild.remove();
   removeInTime(element);
 }
 

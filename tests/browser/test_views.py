@@ -145,3 +145,18 @@ def test_a_project_is_filled_one_issue_after_another_and_a_duplicate_is_pointed_
 
     expect(page.locator(".issue")).to_have_count(2)
     expect(page.locator("#about")).to_contain_text("0 of 2")
+
+
+def test_j_goes_on_from_where_a_row_was_before_a_change_moved_it(team):
+    for title in ("Three", "Two", "One"):
+        team.ada.new_issue(title=title)
+    page = team.browser(team.ada, "/issues")
+    page.keyboard.press("j")
+
+    pick(page, "s", "backlog")
+    expect(titles(page, "backlog")).to_have_text(starting("One"))
+    pick(page, "p", "low")
+    expect(card(page, "One")).to_contain_text("Low")
+    page.keyboard.press("j")
+
+    expect(card(page, "Two").get_by_role("link")).to_be_focused()

@@ -205,7 +205,7 @@ def test_every_row_is_accounted_for(owner):
 
 def test_a_real_jira_export_names_its_commenters_and_links_its_blockers(owner):
     header = "Summary,Issue key,Status,Resolution,Reporter,Reporter Id,Comment,Comment,"
-"Inward issue link (Blocks),Outward issue link (Blocks)"
+    header += "Inward issue link (Blocks),Outward issue link (Blocks)"
     first = "One,A-1,Closed,Won't Fix,Ann,1:a,01/Jan/25 9:00 AM;2:b;Ask [~accountid:1:a],Only text; really,,A-2"
 
     imported(owner, f"{header}\n{first}\nTwo,A-2,Odd,Fixed,Bob,2:b,,,A-1,")

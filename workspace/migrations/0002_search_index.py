@@ -13,7 +13,7 @@ _LEARN = "INSERT INTO workspace_words (rowid, words) VALUES (new.issue_id, new.w
 STATEMENTS = {
     "sqlite": [
         "CREATE VIRTUAL TABLE workspace_words USING fts5(words, content=workspace_searchentry, content_rowid=issue_id,"
-        " tokenize=ascii, detail=none, columnsize=0, prefix='2 3')",
+        " tokenize=ascii, detail=none, columnsize=0)",
         f"CREATE TRIGGER words_added AFTER INSERT ON workspace_searchentry BEGIN {_LEARN} END",
         f"CREATE TRIGGER words_changed AFTER UPDATE ON workspace_searchentry BEGIN {_FORGET} {_LEARN} END",
         f"CREATE TRIGGER words_removed AFTER DELETE ON workspace_searchentry BEGIN {_FORGET} END",

@@ -106,9 +106,10 @@ class Issue(models.Model):
             models.Index(fields=["workspace", "status", "id"], name="issues_by_status"),
             models.Index(fields=["workspace", "status", "urgency", "-id"], name="issues_by_priority"),
             models.Index(fields=["workspace", "status", "updated_at"], name="issues_by_update"),
+            models.Index(fields=["workspace", "status", "created_at"], name="issues_by_age"),
             models.Index(fields=["workspace", "status", "position"], name="issues_by_position"),
-            models.Index(fields=["assignee", "workspace", "status", "urgency", "-id"], name="issues_by_assignee"),
-            models.Index(fields=["project", "workspace", "status", "urgency", "-id"], name="issues_by_project"),
+            models.Index(fields=["workspace", "assignee", "status", "urgency", "-id"], name="issues_by_assignee"),
+            models.Index(fields=["workspace", "project", "status", "urgency", "-id"], name="issues_by_project"),
             models.Index(fields=["workspace", "external_id"], name="issues_by_external_id"),
         ]
 
@@ -128,3 +129,6 @@ class SearchEntry(models.Model):
     issue = models.OneToOneField(Issue, models.CASCADE, primary_key=True, related_name="+")
     workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="+", db_index=False)
     words = models.TextField()
+
+    class Meta:
+        indexes = [models.Index(fields=["workspace", "issue"], name="entries_in_order")]

@@ -3,7 +3,7 @@
 from uuid import UUID
 
 from workspace.models.issues import KEY, IssueQuerySet
-from workspace.search.index import NO_BOUND, all_holding, newest_holding
+from workspace.search.lookup import NO_BOUND, Lookup
 from workspace.search.words import Term, terms_in
 
 _SECOND_REACH = 2000
@@ -13,11 +13,11 @@ class Search:
     """Every word of the query must begin a word of the issue or of its comments."""
 
     def __init__(self, workspace_id: UUID, query: str) -> None:
-        self._workspace_id, self._terms = workspace_id, terms_in(query)
+        self._lookup, self._terms = Lookup(workspace_id), terms_in(query)
         self._key = query.strip().upper() if KEY.fullmatch(query.strip().upper()) else ""
 
     def all(self, issues: IssueQuerySet) -> IssueQuerySet:
-        return issues.filter(pk__in=all_holding(self._workspace_id, self._terms)) if self._terms else issues.none()
+        return issues.filter(pk__in=self._lookup.all(self._terms)) if self._terms else issues.none()
 
     def named(self, issues: IssueQuerySet) -> list[int]:
         """The issue whose key the query is. It comes before those that only cite it."""
@@ -38,12 +38,12 @@ class Search:
         if not terms:
             return []
         if issues is None:
-            return newest_holding(self._workspace_id, terms, limit=count, before=before)
+            return self._lookup.newest(terms, limit=count, before=before)
         # Listing every match of a common word is slow, and the newest few are nearly always enough.
         in_order = issues.order_by("-pk").values_list("pk", flat=True)
         for reach in (count, max(count, _SECOND_REACH)):
-            matches = newest_holding(self._workspace_id, terms, limit=reach, before=before)
+            matches = self._lookup.newest(terms, limit=reach, before=before)
             found = list(in_order.filter(pk__in=matches)[:count])
             if len(found) == count or len(matches) < reach:
                 return found
-        return list(in_order.filter(pk__in=all_holding(self._workspace_id, terms), pk__lt=before)[:count])
+        return list(in_order.filter(pk__in=self._lookup.all(terms), pk__lt=before)[:count])

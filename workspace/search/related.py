@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import combinations
 
 from workspace.models import Actor, Comment, Issue, Workspace
-from workspace.search.index import newest_holding
+from workspace.search.lookup import Lookup
 from workspace.search.words import MAX_WORD, Term, pairs_in, runs_in
 from workspace.text import fold_for_search, is_unspaced
 
@@ -77,10 +77,10 @@ def _candidates(
     workspace: Workspace, stems: list[str], of_title: list[str], but: int | None
 ) -> tuple[dict[str, float], list[int]]:
     """How rare each stem is, and the issues worth reading."""
-    weights, rough = {}, Counter[int]()
+    weights, rough, lookup = {}, Counter[int](), Lookup(workspace.pk)
     newest = workspace.issues.order_by("-pk").values_list("pk", flat=True).first() or 0
     for stem in stems:
-        holding = newest_holding(workspace.pk, [Term(stem)], limit=SAMPLE)
+        holding = lookup.newest([Term(stem)], limit=SAMPLE)
         # A full sample says how thickly the word is spread.
         among = workspace.issue_count if len(holding) < SAMPLE else min(newest - holding[-1], workspace.issue_count)
         weights[stem] = math.log(1 + among / (1 + len(holding)))
@@ -88,7 +88,7 @@ def _candidates(
     # An old duplicate made of common words is in no sample, so look for nearly the whole title too.
     for size in {len(of_title), max(len(of_title) - 1, 1)} if of_title else ():
         for part in combinations(of_title, size):
-            titled = newest_holding(workspace.pk, [Term(stem).in_title() for stem in part], limit=10)
+            titled = lookup.newest([Term(stem).in_title() for stem in part], limit=10)
             rough.update(dict.fromkeys(titled, 4 * sum(weights[stem] for stem in part)))
     return weights, [pk for pk, _ in rough.most_common(MAX_CANDIDATES) if pk != but]
 

@@ -22,6 +22,10 @@ class Term:
     text: str  # letters, digits and the marks above, so it needs no escaping
     is_prefix: bool = True
 
+    @property
+    def as_stored(self) -> str:
+        return f" {self.text}" if self.is_prefix else f" {self.text} "
+
     def in_title(self) -> "Term":
         return replace(self, text=_IN_TITLE + self.text)
 

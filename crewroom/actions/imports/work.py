@@ -18,11 +18,10 @@ from crewroom.integrations.formats import rows_in
 from crewroom.integrations.reading import Broken, Reading, UnclearDates
 from crewroom.integrations.staging import INDEXING, Staging
 from crewroom.integrations.summary import StatusCount, Summary
-from workspace.bulk import tune_for_bulk
+from workspace.bulk import refresh_statistics, tune_for_bulk
 from workspace.dates import zone_called
 from workspace.errors import Problem
 from workspace.models import Import, ImportedLink, Workspace
-from workspace.search.index import refresh_statistics
 
 log = logging.getLogger(__name__)
 

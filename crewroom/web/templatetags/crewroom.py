@@ -3,14 +3,16 @@
 import re
 from datetime import date, datetime
 from functools import cache
+from html import unescape
 
 from django import template
 from django.db.models import QuerySet
 from django.templatetags.static import static
 from django.utils import timezone
-from django.utils.html import conditional_escape, format_html
+from django.utils.html import conditional_escape, format_html, strip_tags
 from django.utils.safestring import SafeString, mark_safe
 
+from crewroom.web.issue_rows import Assignee, IssueRow, html_of
 from runs.models import Approval, Run
 from workspace import markdown as markdown_text
 from workspace.markdown_tasks import basis_of
@@ -66,7 +68,7 @@ def state_icon(state: str) -> SafeString:
 
 
 @register.simple_tag
-def avatar(actor: Actor, size: str = "") -> SafeString:
+def avatar(actor: Actor | Assignee, size: str = "") -> SafeString:
     initials = "".join(word[0] for word in actor.name.split()[:2]).upper()
     look = "emoji" if actor.avatar else f"tint-{actor.pk.int % TINTS}"
     html = '<span class="avatar {} {} {}" data-face="{}" aria-hidden="true"></span>'
@@ -77,6 +79,11 @@ def avatar(actor: Actor, size: str = "") -> SafeString:
 def moment(when: datetime) -> SafeString:
     """The browser rewrites it in the reader's zone."""
     return format_html('<time datetime="{}">{}</time>', when.isoformat(), f"{when:%b} {when.day}")
+
+
+@register.simple_tag
+def issue_row(row: IssueRow, base: str, in_project: object) -> SafeString:
+    return html_of(row, base, bool(in_project), timezone.now().year)
 
 
 @register.filter
@@ -97,7 +104,7 @@ def pairs(mapping: dict[str, object] | None) -> list[tuple[str, object]]:
 
 @register.filter
 def excerpt(text: str) -> str:
-    return shorten(NOTE_MARK.sub("", text), 160)
+    return shorten(unescape(strip_tags(markdown_text.render(NOTE_MARK.sub("", text)[:1000]))), 160)
 
 
 @register.simple_tag
