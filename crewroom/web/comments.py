@@ -19,8 +19,8 @@ from workspace.text import holds_words
 
 @in_workspace("POST")
 def post(request: HttpRequest, by: Principal, key: str) -> HttpResponse:
-    new = posted(request, NewComment, skip_agents=unticked(request))
-    return _shown(post_comment(by=by, issue=visible_issue(by, key), new=new))
+    issue = visible_issue(by, key)
+    return _shown(post_comment(by=by, issue=issue, new=posted(request, NewComment, skip_agents=unticked(request))))
 
 
 @in_workspace("POST")

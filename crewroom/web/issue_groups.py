@@ -6,19 +6,22 @@ from dataclasses import dataclass, field
 from functools import reduce
 from typing import Any
 
-from django.db.models import Count, Q
+from django.db.models import Count, Exists, OuterRef, Q
 from django.http import HttpRequest
 
 from crewroom.web.issue_rows import IssueRow, rows_of
 from crewroom.web.pages import number_in
 from workspace.filters import Grouping, IssueFilter, View
 from workspace.models import Actor, Issue, Label, Priority, Project, Status
+from workspace.models.issues import Labelling
 from workspace.principal import Principal
 from workspace.search.queries import Search
 from workspace.shares import fair_share
 
 ROWS = 100  # on a page, shared among its groups
+BEST_MATCHES = 50
 FEWEST_ROWS = 5
+MANY = 200  # issues with one label
 MOST_OPEN_GROUPS = 30
 MOST_ROWS = 5000  # in one group, however often more is asked for
 _WORK_FIRST = [
@@ -62,7 +65,7 @@ class Listing:
         self._of_any_status = IssueFilter.narrow(view.model_copy(update={"status": []}), by)
         issues, self.more = view.narrow(by), None
         if view.q:
-            reach = min(max(number_in(request, "show"), ROWS), MOST_ROWS)
+            reach = min(max(number_in(request, "show"), BEST_MATCHES), MOST_ROWS)
             found = Search(by.workspace_id, view.q).best(issues, reach + 1)
             issues, self.more = Issue.objects.filter(pk__in=found[:reach]), 2 * reach if len(found) > reach else None
         totals = dict(issues.values_list(self._column).annotate(count=Count("*")))
@@ -104,9 +107,7 @@ class Listing:
         within = self._of_any_status if self._view.group == Grouping.STATUS and not self._view.q else issues
         in_order = within.order_by(*self._view.order).values("pk")
         firsts = [
-            Q(pk__in=in_order.filter(Q((self._column, group.value)))[: sizes[group.key]])
-            for group in filled
-            if sizes[group.key]
+            Q(pk__in=in_order.filter(self._is_in(group))[: sizes[group.key]]) for group in filled if sizes[group.key]
         ]
         if not firsts:
             return
@@ -117,6 +118,13 @@ class Listing:
                 by_group[value].append(row)
         for group in filled:
             group.rows = by_group[group.value][: sizes[group.key]]
+
+    def _is_in(self, group: Group) -> Q:
+        if self._view.group == Grouping.LABEL and group.total > MANY:
+            # Walking the issues in order soon finds enough of these; sorting them all takes long.
+            labelled = Labelling.objects.filter(issue=OuterRef("pk"))
+            return Q(Exists(labelled.filter(label=group.value)) if group.value else ~Exists(labelled))
+        return Q((self._column, group.value))
 
     def _values_of(self, row: IssueRow) -> list[Any]:
         match self._view.group:

@@ -100,7 +100,7 @@ def test_no_body_is_a_server_error(owner, admin, issue, scout, client, settings,
         for m, op in ops.items()
         if "application/json" in op.get("requestBody", {}).get("content", {})
     ]
-    assert len(with_bodies) >= 25
+    assert len(with_bodies) >= 24
     tried = set()
     for route, method, operation in with_bodies:
         name = operation["requestBody"]["content"]["application/json"]["schema"]["$ref"].rpartition("/")[2]

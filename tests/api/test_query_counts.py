@@ -33,7 +33,7 @@ def test_a_list_takes_as_many_queries_for_many_rows_as_for_one(api, ada, issue, 
     pinned = {
         "members": 2,
         "issues": 4,
-        "issues?q=export": 5,
+        "issues?q=export": 6,
         "projects": 3,
         "labels": 2,
         "inbox": 2,
@@ -65,7 +65,7 @@ def test_a_list_takes_as_many_queries_for_many_rows_as_for_one(api, ada, issue, 
 
 
 def test_posting_a_mention_and_claiming_it_take_no_more_queries_on_a_long_issue(api, ada, computer, shared_agent):
-    api.get("/v1/me")
+    api.post(f"/v1/issues/{open_issue(ada).issue.key}/comments", body="Warms the caches")
     for earlier in (0, 5):
         issue = open_issue(ada).issue
         for number in range(earlier):

@@ -61,7 +61,7 @@ def test_scout_answers_through_celery(olive):
     olive.succeeds(olive.mention(key, scout))
 
     [answer] = olive.comments_by(key, scout)
-    assert f"[{known}]" in answer["body"]
+    assert f"- {known} Payroll totals" in answer["body"]
 
 
 def test_a_second_server_on_one_folder_is_refused(running):

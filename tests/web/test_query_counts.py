@@ -12,20 +12,20 @@ def test_each_page_makes_the_same_queries_however_much_it_shows(ada, computer, i
     project, browser = make_project(ada, brief="See ACM-1"), pages(ada)
     edit(ada, issue, project=project.pk, description="See ACM-1")
     pinned = {
-        "/issues/ACM-1": 0,
-        "/issues": 0,
-        "/issues?layout=board": 0,
-        "/issues?group=assignee": 0,
-        "/issues?group=label&sort=due": 0,
-        "/issues?q=export": 0,
-        "/my-issues": 0,
-        "/projects": 0,
-        f"/projects/{project.pk}": 0,
-        "/inbox": 0,
-        "/agents": 0,
-        "/runs": 0,
-        "/review": 0,
-        "/chats": 0,
+        "/issues/ACM-1": 32,
+        "/issues": 12,
+        "/issues?layout=board": 12,
+        "/issues?group=assignee": 13,
+        "/issues?group=label&sort=due": 13,
+        "/issues?q=export": 17,
+        "/my-issues": 12,
+        "/projects": 11,
+        f"/projects/{project.pk}": 17,
+        "/inbox": 10,
+        "/agents": 13,
+        "/runs": 10,
+        "/review": 11,
+        "/chats": 13,
     }
 
     def add_one_of_everything(number):
@@ -58,4 +58,4 @@ def test_each_page_makes_the_same_queries_however_much_it_shows(ada, computer, i
         add_one_of_everything(number)
 
     assert {path: count(path) for path in pinned} == with_one
-    assert with_one == pinned, list(with_one.values())
+    assert with_one == pinned

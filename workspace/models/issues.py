@@ -103,6 +103,7 @@ class Issue(models.Model):
         ]
         indexes = [
             models.Index(fields=["workspace", "id"], name="issues_in_order"),
+            models.Index(fields=["workspace", "urgency", "-id"], name="issues_most_urgent"),
             models.Index(fields=["workspace", "status", "id"], name="issues_by_status"),
             models.Index(fields=["workspace", "status", "urgency", "-id"], name="issues_by_priority"),
             models.Index(fields=["workspace", "status", "updated_at"], name="issues_by_update"),
