@@ -15,7 +15,7 @@ import psutil
 from benchmarks.sample_export import write_export
 from tests.support.installation import Installation, Person, wait_for
 
-ISSUES, COMMENTS_EACH = 20_000, 1
+ISSUES = 20_000
 LOGGING = {"CREWROOM_LOG_LEVEL": "INFO"}  # an import then tells its longest transaction
 
 
@@ -62,10 +62,12 @@ def run_import(installation: Installation, person: Person, file: Path) -> Import
 
 
 def main() -> None:
-    with TemporaryDirectory() as folder, redirect_stdout(None), Installation(folder, LOGGING) as installation:
-        write_export(file := installation.folder / "jira.csv", issues=ISSUES, comments=COMMENTS_EACH)
-        imported = run_import(installation, installation.start().person("Ada", "owner"), file)
-    print(f"Importing {ISSUES:,} issues with {ISSUES * COMMENTS_EACH:,} comments; the goal is 20 s\n  {imported}")
+    print(f"Importing {ISSUES:,} issues; the goal is 20 s")
+    for comments in (0, 1):
+        with TemporaryDirectory() as folder, redirect_stdout(None), Installation(folder, LOGGING) as installation:
+            write_export(file := installation.folder / "jira.csv", issues=ISSUES, comments=comments)
+            imported = run_import(installation, installation.start().person("Ada", "owner"), file)
+        print(f"  With {ISSUES * comments:,} comments: {imported}", flush=True)
 
 
 if __name__ == "__main__":

@@ -6,10 +6,11 @@ from datetime import UTC
 from itertools import batched, chain
 from typing import Any
 
-from django.db import connection
+from django.db import connection, transaction
 from django.db.models import Field, Model
 
 _SQLITE_PARAMETERS = 999
+_GROWING = [f"workspace_{name}" for name in ("issue", "issue_labels", "comment", "importedlink", "searchentry")]
 
 # As Django stores each type there.
 _FOR_SQLITE: dict[str, Callable[[Any], str]] = {
@@ -51,17 +52,28 @@ def tune_for_bulk() -> None:
         with connection.cursor() as cursor:
             cursor.execute("PRAGMA synchronous=NORMAL")  # a power cut may undo the last batches, which are then redone
             cursor.execute("PRAGMA cache_size=-16000")  # KiB
-            cursor.execute("PRAGMA wal_autocheckpoint=10000")  # pages; the same index pages are written again and again
+            cursor.execute("PRAGMA temp_store=MEMORY")  # each statement's undo log
+            cursor.execute("PRAGMA wal_autocheckpoint=0")  # see `checkpoint`
 
 
-def refresh_statistics() -> None:
-    """After many new rows, so that the planner knows of them."""
+def checkpoint() -> None:
+    """Between transactions, where it holds up no writer."""
+    if connection.vendor == "sqlite" and not connection.in_atomic_block:
+        with connection.cursor() as cursor:
+            cursor.execute("PRAGMA wal_checkpoint(PASSIVE)")
+
+
+def refresh_statistics(*, roughly: bool = False) -> None:
+    """After many new rows, so that the planner knows of them. PostgreSQL then also drops its plans for foreign keys."""
     with connection.cursor() as cursor:
         if connection.vendor == "sqlite":
             cursor.execute("PRAGMA analysis_limit=1000")
             cursor.execute("ANALYZE")
-        else:
-            cursor.execute("ANALYZE workspace_issue, workspace_searchentry, workspace_comment, workspace_issue_labels")
+            return
+        with transaction.atomic():
+            if roughly:
+                cursor.execute("SET LOCAL default_statistics_target = 3")
+            cursor.execute(f"ANALYZE {', '.join(_GROWING)}")
 
 
 def _type_of(field: "Field[Any, Any]") -> str:

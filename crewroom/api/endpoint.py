@@ -7,6 +7,7 @@ from typing import Any, cast
 
 from django.conf import settings
 from django.core.exceptions import RequestDataTooBig, ValidationError
+from django.db import DataError
 from django.db.models import Model, QuerySet
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
@@ -89,7 +90,7 @@ class Endpoint(APIView):
         cursor.ordering = (order, "pk")  # rows made in one instant need a fixed order too
         try:
             found = cursor.paginate_queryset(rows, self.request) or []
-        except (NotFound, ValidationError, ValueError, OverflowError):
+        except (NotFound, ValidationError, ValueError, OverflowError, DataError):
             raise Invalid.at("cursor", UNKNOWN_CURSOR) from None
         shaped = shape(found)
         if settings.PUBLIC_URL:

@@ -1,5 +1,6 @@
 """What the readers of all formats share."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
@@ -75,25 +76,36 @@ class Reading:
     all_dates: Callable[[], Iterable[str]] = list
 
     def moment(self, text: str, *, row: int, column: str) -> datetime:
-        where = f"Row {row}, {column}: “{shorten(text, 60)}”"
+        def where() -> str:
+            return f"Row {row}, {column}: “{shorten(text, 60)}”"
+
         try:
             return read_moment(text, zone=self.zone, order=self.date_order)
         except Ambiguous:
             shown = set(map(order_shown_by, self.all_dates())) - {""}
             if len(shown) != 1:
                 raise UnclearDates(
-                    f"{where} could be day first or month first, and the other dates don't settle it."
+                    f"{where()} could be day first or month first, and the other dates don't settle it."
                 ) from None
             self.date_order = shown.pop()
             return self.moment(text, row=row, column=column)
         except ValueError:
             order = f", read {self.date_order.replace('_', ' ')}" if self.date_order else ""
-            raise Broken(f"{where} is not a date{order}. Correct it, such as to 2025-10-03 16:45.") from None
+            raise Broken(f"{where()} is not a date{order}. Correct it, such as to 2025-10-03 16:45.") from None
 
 
 @lru_cache(maxsize=256)
 def plain(text: str) -> str:
     return " ".join(text.casefold().replace("_", " ").replace("-", " ").replace("’", "'").split())
+
+
+def identifier(text: str) -> str:
+    """A key, or a whole number however a spreadsheet or data frame has respelled it."""
+    if text.isalnum():
+        return text.upper()
+    if re.fullmatch(r"\d{1,3}([ \xa0\u202f',.]\d{3})+", text):
+        return re.sub(r"\D", "", text)
+    return re.sub(r"^(\d+)[.,]0+$", r"\1", text).upper()
 
 
 def id_for(*names: str) -> UUID:

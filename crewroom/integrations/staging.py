@@ -52,6 +52,7 @@ class Staging:
         is_new = not path.exists()
         self._db = sqlite3.connect(path, timeout=30, check_same_thread=False)  # a download is read from several
         self._db.execute("PRAGMA synchronous=OFF")  # it can always be made again from the file
+        self._db.execute("PRAGMA cache_size=-8000")  # KiB
         self._people: set[int] = set()
         if is_new:
             self._db.executescript(_SCHEMA)

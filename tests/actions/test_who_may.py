@@ -9,7 +9,9 @@ from django.db import transaction
 from agents.models import Agent
 from crewroom.actions.agents import archive_agent
 from crewroom.actions.bearers import authenticate
+from crewroom.actions.bulk import edit_issues
 from crewroom.actions.cancel import cancel_run
+from crewroom.actions.comment_changes import edit_comment
 from crewroom.actions.resume import continue_chain, retry_run
 from runs.models import ChainStop, Run
 from runs.models.chains import MAX_HOPS
@@ -21,6 +23,7 @@ from tests.support.cast import (
     edit,
     fresh,
     make_agent,
+    make_project,
     mention,
     open_chat,
     open_issue,
@@ -30,6 +33,7 @@ from tests.support.cast import (
 )
 from tests.support.rest import Api, call_tool
 from workspace.errors import Problem
+from workspace.forms import BulkEdit, CommentEdit, IssueChanges
 from workspace.models import Issue
 from workspace.principal import Principal
 
@@ -132,6 +136,21 @@ def leaving_the_backlog(s):
     return lambda: edit(s.person, s.issue, status="todo")
 
 
+def mention_in_an_edited_comment(s):
+    comment = say(s.person, s.issue, "Hello").comment
+    return lambda: edit_comment(by=s.person, comment=comment, edit=CommentEdit(body=s.text))
+
+
+def bulk_assignment(s):
+    bulk = BulkEdit(keys=[s.issue.key], changes=IssueChanges(assignee=s.agent.pk))
+    return lambda: edit_issues(by=s.person, edit=bulk)
+
+
+def new_issue_to_triage(s):
+    project = make_project(s.ada, lead=s.agent.pk, triage=True)
+    return lambda: open_issue(s.person, project=project.pk)
+
+
 def new_chat(s):
     return lambda: tell(s.person, open_chat(s.person, s.agent), "Hello")
 
@@ -191,6 +210,10 @@ def tool_status(s):
     return lambda: call_tool(authenticate(s.api.token), "set_status", key=s.issue.key, status="todo")
 
 
+def tool_assignment(s):
+    return lambda: call_tool(authenticate(s.api.token), "update_issue", key=s.issue.key, assignee=s.agent.slug)
+
+
 def another_agents_answer(s):
     work = s.go_between()
     return lambda: s.computer.finish(work, s.text)
@@ -221,6 +244,9 @@ WAYS = [
     assignment_on_create,
     assignment_on_update,
     leaving_the_backlog,
+    mention_in_an_edited_comment,
+    bulk_assignment,
+    new_issue_to_triage,
     new_chat,
     message_in_an_existing_chat,
     retry,
@@ -233,6 +259,7 @@ WAYS = [
     tool_comment,
     tool_new_issue,
     tool_status,
+    tool_assignment,
     another_agents_answer,
     another_agents_token_over_rest,
     another_agents_tool,

@@ -65,7 +65,8 @@ def test_a_list_takes_as_many_queries_for_many_rows_as_for_one(api, ada, issue, 
 
 
 def test_posting_a_mention_and_claiming_it_take_no_more_queries_on_a_long_issue(api, ada, computer, shared_agent):
-    api.post(f"/v1/issues/{open_issue(ada).issue.key}/comments", body="Warms the caches")
+    api.post(f"/v1/issues/{open_issue(ada).issue.key}/comments", body="@code-reviewer warms the caches")
+    computer.start()
     for earlier in (0, 5):
         issue = open_issue(ada).issue
         for number in range(earlier):

@@ -118,6 +118,8 @@ RESAVED = {
     ),
     "spaces": lambda text: resaved(text, lambda rows: [[f" {cell} " for cell in row] for row in rows]),
     "joined files": lambda text: resaved(text, lambda rows: [*rows[:2], rows[0], *rows[2:]]),
+    "ids as floats": lambda text: re.sub(r"\b1000\d\b", r"\g<0>.0", text),
+    "ids with thousands": lambda text: re.sub(r"\b10(00\d)\b", r"10.\1", text, count=1),
     "ISO dates": with_dates_as("%Y-%m-%d %H:%M:%S"),
     "day first": with_dates_as("%d.%m.%Y %H:%M:%S"),
     "month first": with_dates_as("%m/%d/%Y %I:%M:%S %p"),

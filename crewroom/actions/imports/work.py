@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections import Counter
 from contextlib import closing
 from datetime import UTC
 from typing import Any
@@ -18,7 +19,7 @@ from crewroom.integrations.formats import rows_in
 from crewroom.integrations.reading import Broken, Reading, UnclearDates
 from crewroom.integrations.staging import INDEXING, Staging
 from crewroom.integrations.summary import StatusCount, Summary
-from workspace.bulk import refresh_statistics, tune_for_bulk
+from workspace.bulk import checkpoint, refresh_statistics, tune_for_bulk
 from workspace.dates import zone_called
 from workspace.errors import Problem
 from workspace.models import Import, ImportedLink, Workspace
@@ -27,6 +28,7 @@ log = logging.getLogger(__name__)
 
 TRANSACTION_SECONDS = 0.07  # aimed at; a busy machine can treble it
 FIRST_BATCH, LARGEST_BATCH = 20, 1000
+FIRST_STATISTICS = 300  # rows
 PROGRESS_SECONDS = 0.4
 
 _WRITERS: dict[type[records.Record], Any] = {
@@ -172,6 +174,7 @@ def _stage(reading: Reading, staging: Staging, job: Import) -> int:
 def _write(job: Import) -> None:
     summary, pace = Summary.model_validate(job.summary), _Pace()
     target, sizes, longest = Target(job, summary.source), dict[int, int](), 0.0
+    written, statistics_due = Counter[int](), dict[int, int]()  # by phase
     with acting(target.by):
         # Before any issue, so that neither a colleague's new one nor a renumbered row takes a key of the file's.
         Workspace.objects.filter(pk=job.workspace_id, last_issue_number__lt=job.highest_number).update(
@@ -181,8 +184,9 @@ def _write(job: Import) -> None:
         tune_for_bulk()
         while job.progress < job.total:
             phase = staging.phase_after(job.progress)
-            if phase not in sizes and job.progress > LARGEST_BATCH:
-                refresh_statistics()  # or the queries of this phase are planned for tables that were nearly empty
+            if written[phase] >= statistics_due.get(phase, 0 if job.progress > LARGEST_BATCH else FIRST_STATISTICS):
+                refresh_statistics(roughly=True)  # or queries stay planned for tables that were nearly empty
+                statistics_due[phase] = max(4 * written[phase], FIRST_STATISTICS)
             batch = staging.batch(after=job.progress, most=sizes.get(phase, FIRST_BATCH))
             with acting(target.by):
                 began = time.monotonic()
@@ -195,9 +199,11 @@ def _write(job: Import) -> None:
                     staging.settle(batch, target.take_changed())
             took = time.monotonic() - began
             longest = max(longest, took)
+            written[phase] += len(batch)
             sizes[phase] = max(1, min(LARGEST_BATCH, 2 * len(batch), int(len(batch) * TRANSACTION_SECONDS / took)))
             let_others_write()
             if pace.is_due():
+                checkpoint()
                 events.import_changed(job)
         _save(job, state=Import.State.DONE, summary=_counted(summary, staging))
         staging.keep_only_the_account()

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import AliasChoices, BaseModel, Field, model_validator
 
 from crewroom.integrations.json_items import items_in
-from crewroom.integrations.reading import Broken, IssueRow, Reading, Row, plain
+from crewroom.integrations.reading import Broken, IssueRow, Reading, Row, identifier, plain
 from workspace.errors import Invalid
 from workspace.inputs import parse
 from workspace.models import Status
@@ -86,7 +86,8 @@ def _issue(reading: Reading, number: int, item: Item, given: dict[str, Any]) -> 
 
     created = moment(item.createdat, "createdAt")
     # The file doesn't name its repository, and every repository has a number 7.
-    row = IssueRow(reading, number, item.number.strip(), created.astimezone(UTC).isoformat()[:16] if created else "")
+    key = identifier(item.number.strip())
+    row = IssueRow(reading, number, key, created.astimezone(UTC).isoformat()[:16] if created else "")
     created = created or reading.now
     for comment in item.comments if isinstance(item.comments, list) else ():
         author, at = (

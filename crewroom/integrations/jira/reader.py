@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any
 
 from crewroom.integrations.jira.markup import to_markdown
-from crewroom.integrations.reading import STATUS_CALLED, Broken, IssueRow, Row, UnclearDates, id_for, plain
+from crewroom.integrations.reading import STATUS_CALLED, Broken, IssueRow, Row, UnclearDates, id_for, identifier, plain
 from crewroom.integrations.tables import Cells, Table
 from workspace.models import Status
 
@@ -47,7 +47,7 @@ def _issue(cells: Cells, names: dict[str, str]) -> Row:
     for comment in cells.all("comment", "comments"):
         _add_comment(row, cells, comment, names, created)
     if parent := cells.one("parent") or cells.one("parent id") or cells.one("custom field (epic link)"):
-        row.link("parent", row.id, id_for(SOURCE, parent.upper()), f"Its parent {parent}")
+        row.link("parent", row.id, id_for(SOURCE, identifier(parent)), f"Its parent {parent}")
     for blocker in cells.all("inward issue link (blocks)"):
         row.link("blocked_by", row.id, id_for(SOURCE, blocker.upper()), f"Its blocker {blocker}")
     for blocked in cells.all("outward issue link (blocks)"):
@@ -61,7 +61,7 @@ def _issue(cells: Cells, names: dict[str, str]) -> Row:
     for role in ("assignee", "reporter"):
         cells.all(f"{role} id")
     fields: dict[str, Any] = {
-        "external_id": id_for(SOURCE, number) if number else None,
+        "external_id": id_for(SOURCE, identifier(number)) if number else None,
         "title": cells.one("summary"),
         "description": to_markdown(cells.one("description"), names),
         "status": _status(row, status_name, cells.one("status category"), cells.peek("resolution")),
