@@ -1,9 +1,11 @@
 from workspace.models import Actor, HistoryEntry, Issue, Label, Project
 
 
-def record(actor: Actor, issue: Issue, field: str, old: object = "", new: object = "", note: str = "") -> None:
+def record(
+    actor: Actor, issue: Issue, field: str, old: object = "", new: object = "", note: str = "", imported: bool = False
+) -> None:
     HistoryEntry.objects.create(
-        issue=issue, actor=actor, field=field, old=_in_words(old), new=_in_words(new), note=note
+        issue=issue, actor=actor, field=field, old=_in_words(old), new=_in_words(new), note=note, imported=imported
     )
 
 

@@ -11,7 +11,7 @@ from workspace.errors import Invalid
 from workspace.forms import MAX_LINKED, IssueChanges
 from workspace.models import HistoryEntry, Issue, Label, Project
 from workspace.principal import Principal
-from workspace.relations import closes_a_circle
+from workspace.relations import circle_of, closes_a_circle
 
 Field = HistoryEntry.Field
 
@@ -39,8 +39,8 @@ def parent_for(by: Principal, issue: Issue, key: str | None) -> Issue | None:
         return None
     [parent] = issues_with(by, [key], field="parent")
     if issue.pk and closes_a_circle("parent", issue_id=issue.pk, target_id=parent.pk):
-        why = "be its own parent" if parent == issue else f"be part of {key}, which is itself part of {issue.key}"
-        raise Invalid.at("parent", f"{issue.key} can't {why}.")
+        circle = circle_of("parent", issue_id=issue.pk, target_id=parent.pk)
+        raise Invalid.at("parent", f"{issue.key} can't be part of {key}. That makes a circle: {circle}.")
     return parent
 
 
@@ -63,12 +63,8 @@ def change_blockers(by: Principal, issue: Issue, changes: IssueChanges) -> bool:
     new = {blocker for blocker in wanted if blocker.key not in changes.remove_blockers}
     for blocker in new - old:
         if closes_a_circle("blocked_by", issue_id=issue.pk, target_id=blocker.pk):
-            why = (
-                "itself"
-                if blocker == issue
-                else f"{blocker.key}, which already waits for it, directly or through others"
-            )
-            raise Invalid.at("blocked_by", f"{issue.key} can't be blocked by {why}.")
+            circle = circle_of("blocked_by", issue_id=issue.pk, target_id=blocker.pk)
+            raise Invalid.at("blocked_by", f"{issue.key} can't wait for {blocker.key}. That makes a circle: {circle}.")
     return _replace(by, issue, Field.BLOCKED_BY, old, new)
 
 

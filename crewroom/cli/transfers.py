@@ -129,7 +129,7 @@ def _described(job: dict[str, Any]) -> str:
     }
     lines += [f"{heading}: {_some(items, ', ')}" for heading, items in facts.items() if items]
     for heading, notes in (("Skipped", job["skipped"]), ("Notes", job["notes"])):
-        told = [f"Row {note['row']} {note['key']}: {note['reason']}" for note in notes]
+        told = [f"Row {note['row']} ({note['key'] or 'no key'}): {note['reason']}" for note in notes]
         lines += [f"{heading}:\n  {_some(told, '\n  ')}"] if told else []
     return "".join(character for character in "\n".join(lines) if character.isprintable() or character == "\n")
 

@@ -35,7 +35,7 @@ def items_in(reading: Reading) -> Iterator[tuple[str, Any]]:
                         yield section, builder.value
                         builder = None
         except ijson.JSONError as error:
-            cause = " ".join(str(error).split())[:200]
+            cause = " ".join(str(error).replace("(right here) ------^", "").split())[:200]
             raise Broken(f"The file is not whole, valid JSON ({cause}). Export it again.") from None
 
 

@@ -15,7 +15,7 @@ from workspace.principal import Principal
 from workspace.text import holds_words
 
 MOST_OFFERED = 60
-_NAMES = {"me": "Me", "none": "No one", NO_PROJECT: "No project", True: "Yes", False: "No"}
+_NAMES = {"me": "Me", "none": "No one", NO_PROJECT: "No project", True: "By an open issue", False: "By no open issue"}
 
 
 @dataclass(frozen=True)

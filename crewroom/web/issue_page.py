@@ -52,6 +52,10 @@ class Related:
         return list(self.issue.blocked_by.only("key", "title", "status").order_by("pk"))
 
     @property
+    def open_blockers(self) -> int:
+        return sum(not blocker.is_closed for blocker in self.blockers)
+
+    @property
     def links(self) -> list[tuple[str, list[Issue]]]:
         blocked = self.issue.blocks.only("key", "title", "status").order_by("pk")[:MOST_RELATED]
         return [("Waits for", self.blockers), ("Blocks", list(blocked))]

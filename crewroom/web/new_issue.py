@@ -30,7 +30,7 @@ def new_issue(request: HttpRequest, by: Principal) -> HttpResponse:
             statuses=Status.choices,
             priorities=Priority.choices,
         )
-    saved = create_issue(by=by, new=posted(request, NewIssue, skip_agents=unticked(request), **_lists(request)))
+    saved = create_issue(by=by, new=posted(request, NewIssue, skip_agents=unticked(request), **_lists(request, by)))
     if "another" in request.POST:
         refused = [outcome.reason for outcome in refusals_of(saved.outcomes)]
         return done("issues", toast=" ".join([f"Created {saved.issue.key}.", *refused]))
@@ -40,7 +40,7 @@ def new_issue(request: HttpRequest, by: Principal) -> HttpResponse:
 @in_workspace("POST")
 def preview(request: HttpRequest, by: Principal) -> HttpResponse:
     return show_preview(
-        request, by, lambda: preview_new_issue(by=by, new=posted(request, IssueFields, **_lists(request)))
+        request, by, lambda: preview_new_issue(by=by, new=posted(request, IssueFields, **_lists(request, by)))
     )
 
 
@@ -50,10 +50,9 @@ def similar(request: HttpRequest, by: Principal) -> HttpResponse:
     return show(request, by, "issues/similar.html", found=found)
 
 
-def _lists(request: HttpRequest) -> dict[str, list[str]]:
-    """They are typed with commas between."""
-    labels, blockers = (
-        request.POST.get("labels", "").split(","),
-        request.POST.get("blocked_by", "").replace(",", " ").split(),
-    )
+def _lists(request: HttpRequest, by: Principal) -> dict[str, list[str]]:
+    """They are typed with commas between. A label that has a comma in its name can be given alone."""
+    typed, blockers = request.POST.get("labels", ""), request.POST.get("blocked_by", "").replace(",", " ").split()
+    is_one = "," in typed and typed.isprintable() and Label.objects.visible_to(by).called(typed).exists()
+    labels = [typed] if is_one else typed.split(",")
     return {"labels": [name for name in labels if name.strip()], "blocked_by": blockers}

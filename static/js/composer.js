@@ -39,7 +39,8 @@ whenShown("[data-draft], [data-grows]", (box) => {
   prepared.add(box);
   const draft = box.dataset.draft && localStorage.getItem(draftKey(box.dataset.draft));
   if (draft) setText(box, draft);
-  box.setSelectionRange(box.value.length, box.value.length);
+  // A restored title is selected, so that typing a new one replaces it.
+  box.setSelectionRange(draft && box.matches("input") ? 0 : box.value.length, box.value.length);
   if (box.matches("[data-grows]") && box.value) requestAnimationFrame(() => grow(box));
 });
 

@@ -31,7 +31,7 @@ function showErrors(source, { message, fields = {} }) {
   }
   if (!placed.length || placed.length < Object.keys(fields).length) {
     if (slotFor("")) slotFor("").textContent = message;
-    else toast(message, "danger");
+    else toast(Object.keys(fields).length === 1 ? Object.values(fields)[0] : message, "danger");
   }
   source.querySelector("[aria-invalid]")?.focus();
   source.querySelector(".error:not(:empty)")?.scrollIntoView({ block: "center" });

@@ -128,7 +128,8 @@ def test_a_circle_is_refused_and_nothing_changes(ada, issue, field, length):
     with pytest.raises(Invalid) as refused:
         edit(ada, issue, title="Changed", **pointing_at(last.key))
 
-    assert issue.key in refused.value.fields[field] and fresh(issue).title == issue.title
+    circle = " → ".join(f"ACM-{number}" for number in (1, *range(length, 0, -1)))
+    assert refused.value.fields[field].endswith(f": {circle}.") and fresh(issue).title == issue.title
 
 
 def test_two_ways_to_one_blocker_are_no_circle(ada, issue):

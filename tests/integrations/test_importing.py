@@ -72,6 +72,7 @@ def test_a_newer_export_brings_only_what_changed_there(owner):
     assert (one.title, one.status, one.priority) == ("Uno", "done", "urgent")
     assert sorted(one.labels.values_list("name", flat=True)) == ["new", "ours"]
     assert (found_by(owner, "uno"), found_by(owner, "late"), one.children.get().key) == (["A-1"], ["A-2"], "A-3")
+    assert set(HistoryEntry.objects.filter(imported=True).values_list("note", flat=True)) == {"Imported from Jira."}
 
 
 def test_a_parent_in_a_later_file_is_linked_then(owner):

@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from tests.support.cast import attach, edit, fresh, make_project, mention, open_issue, say
 from tests.support.importing import imported
-from workspace.models import Notification, SavedView
+from workspace.models import Issue, Notification, SavedView
 
 
 def keys(html):
@@ -122,6 +122,15 @@ def test_the_new_issue_form_shows_likely_duplicates(ada, issue, pages):
     similar = pages(ada).text("/issues/new/similar?title=Exporting+times+out")
 
     assert "Export times out" in similar and "Likely duplicate" in similar and "Dark" not in similar
+
+
+@pytest.mark.parametrize(("typed", "labels"), [("slow, perf", ["slow, perf"]), ("bug, ui", ["bug", "ui"])])
+def test_the_new_issue_form_splits_labels_unless_one_has_that_name(ada, issue, pages, typed, labels):
+    edit(ada, issue, labels=["slow, perf"])
+
+    pages(ada).submit("/issues/new", title="New", labels=typed)
+
+    assert sorted(Issue.objects.get(title="New").labels.values_list("name", flat=True)) == labels
 
 
 def test_a_key_links_to_its_issue_only_where_it_is_one(ada, stranger, issue, pages):

@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 from uuid import UUID
 
@@ -143,7 +144,8 @@ def _digests(record: IssueRecord) -> dict[str, Any]:
 
 def _follow(target: Target, record: IssueRecord, labels: dict[str, Label], projects: dict[str, Project]) -> None:
     """Repeats here what changed there since the last import. Other fields keep what was done to them here."""
-    issue, actor = target.issues.get(uid=record.id), target.by.actor
+    issue = target.issues.get(uid=record.id)
+    tell = partial(record_change, target.by.actor, issue, note=f"Imported from {record.origin.source}.", imported=True)
     before, now = issue.origin.get("digests", {}), _digests(record)
     resolved = {
         "assignee": target.find(record.assignee),
@@ -152,7 +154,7 @@ def _follow(target: Target, record: IssueRecord, labels: dict[str, Label], proje
     for name in _FOLLOWED:
         old, new = getattr(issue, name), resolved[name] if name in resolved else getattr(record, name)
         if before.get(name) != now[name] and old != new:
-            record_change(actor, issue, name, old, new)
+            tell(name, old, new)
             setattr(issue, name, new)
             if name == "assignee":
                 release_former_assignee(target.by, issue, old)
@@ -165,7 +167,7 @@ def _follow(target: Target, record: IssueRecord, labels: dict[str, Label], proje
     added = {labels[name] for name in record.labels if name not in before.get("labels", [])} - has
     if dropped or added:
         issue.labels.set(has - dropped | added)
-        record_change(actor, issue, HistoryEntry.Field.LABELS, list(dropped), list(added))
+        tell(HistoryEntry.Field.LABELS, list(dropped), list(added))
     issue.origin = record.origin.model_dump(exclude_defaults=True) | {"digests": now}
     issue.writers, issue.revision, issue.updated_at = (
         sorted({*issue.writers, IMPORTED}),
