@@ -22,7 +22,8 @@ def tick_in_description(*, by: Principal, issue: Issue, tick: Tick) -> None:
         if text != issue.description:
             issue.description, issue.revision, issue.updated_at = text, issue.revision + 1, timezone.now()
             issue.save()
-            record(by.actor, issue, HistoryEntry.Field.TASKS, **{"new" if tick.done else "old": words})
+            old, new = ("", words) if tick.done else (words, "")
+            record(by.actor, issue, HistoryEntry.Field.TASKS, old, new)
             events.issue_changed(issue)
 
 

@@ -19,6 +19,7 @@ from workspace.search.queries import Search
 from workspace.shares import fair_share
 
 ROWS = 100  # on a page, shared among its groups
+CARDS = 70  # on a board, where fewer fit a screen
 BEST_MATCHES = 50
 FEWEST_ROWS = 5
 MANY = 200  # issues with one label
@@ -92,11 +93,9 @@ class Listing:
     def _fill(self, request: HttpRequest, issues: Any) -> None:
         """Each group's first rows are found through an index of their own, and all are fetched together."""
         filled = [group for group in self.groups if group.total]
-        share = (
-            MOST_ROWS
-            if self._view.q
-            else max(fair_share([group.total for group in filled[:MOST_OPEN_GROUPS]], ROWS), FEWEST_ROWS)
-        )
+        totals = [group.total for group in filled[:MOST_OPEN_GROUPS]]
+        room = CARDS if self._view.layout == "board" else ROWS
+        share = MOST_ROWS if self._view.q else max(fair_share(totals, room), FEWEST_ROWS)
         sizes = {
             group.key: min(
                 max(number_in(request, f"show-{group.key}"), share if place < MOST_OPEN_GROUPS else 0), MOST_ROWS

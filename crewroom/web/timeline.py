@@ -20,7 +20,7 @@ from workspace.models import Actor, Comment, HistoryEntry, Issue, Priority, Reac
 from workspace.models.comments import NOTE_MARK
 from workspace.principal import Principal
 
-STEP = 30
+STEP = 20
 _EVER = datetime.min.replace(tzinfo=UTC)  # an imported comment can be older than its issue
 _LABELS: dict[str, dict[str, Any]] = {"status": dict(Status.choices), "priority": dict(Priority.choices)}
 

@@ -92,5 +92,5 @@ def test_a_long_issue_opens_on_its_end_and_pages_in_the_rest(ada, issue, pages):
     opened = pages(ada).text(f"/issues/{issue.key}")
     widened = pages(ada).text(f"/issues/{issue.key}?show={re.search(r'data-show=.(\d+)', opened)[1]}", "timeline")
 
-    assert (opened.count('class="comment"'), widened.count('class="comment"')) == (31, 61)
+    assert (opened.count('class="comment"'), widened.count('class="comment"')) == (21, 41)
     assert all(text in opened for text in ("number 1999.", "a late reply", "the very first"))
