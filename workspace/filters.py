@@ -89,6 +89,13 @@ class IssueFilter(Input):
         fields = self.model_copy(update=changes).model_dump(exclude_defaults=True, warnings=False)
         return urlencode(fields, doseq=True)
 
+    @property
+    def is_filtered(self) -> bool:
+        """By anything but status."""
+        return bool(
+            self.model_dump(include=IssueFilter.model_fields.keys() - {"status"}, exclude_defaults=True, warnings=False)
+        )
+
     def narrow(self, by: Principal) -> IssueQuerySet:
         """By all but `q`, which a `Search` answers."""
         issues = Issue.objects.visible_to(by)

@@ -1,12 +1,12 @@
 """A view's issues in groups: the sections of a list, or the columns of a board."""
 
-import operator
 from collections import defaultdict
 from dataclasses import dataclass, field
-from functools import reduce
+from itertools import chain
 from typing import Any
 
-from django.db.models import Count, Exists, OuterRef, Q
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+from django.db.models.expressions import RawSQL
 from django.http import HttpRequest
 
 from crewroom.web.issue_rows import IssueRow, rows_of
@@ -20,6 +20,7 @@ from workspace.shares import fair_share
 
 ROWS = 100  # on a page, shared among its groups
 CARDS = 70  # on a board, where fewer fit a screen
+COUNTED = 1000  # in each status of a whole workspace, since counting on takes longer than the page
 BEST_MATCHES = 50
 FEWEST_ROWS = 5
 MANY = 200  # issues with one label
@@ -61,6 +62,8 @@ class Group:
 
 
 class Listing:
+    counted_to: int | None = None  # a group with more is only known to have more
+
     def __init__(self, request: HttpRequest, by: Principal, view: View) -> None:
         self._view, self._column = view, _COLUMNS.get(view.group, view.group.value)
         self._of_any_status = IssueFilter.narrow(view.model_copy(update={"status": []}), by)
@@ -69,7 +72,12 @@ class Listing:
             reach = min(max(number_in(request, "show"), BEST_MATCHES), MOST_ROWS)
             found = Search(by.workspace_id, view.q).best(issues, reach + 1)
             issues, self.more = Issue.objects.filter(pk__in=found[:reach]), 2 * reach if len(found) > reach else None
-        totals = dict(issues.values_list(self._column).annotate(count=Count("*")))
+        if view.group == Grouping.STATUS and not view.is_filtered:
+            asked = (min(number_in(request, f"show-{status}"), MOST_ROWS) for status in view.statuses)
+            self.counted_to = max([COUNTED, *asked])
+            totals = self._of_any_status.count_by_status(view.statuses, up_to=self.counted_to + 1)
+        else:
+            totals = dict(issues.values_list(self._column).annotate(count=Count("*")))
         self.groups = self._groups(totals)
         self.total = sum(totals.values())
         self._fill(request, issues)
@@ -105,12 +113,10 @@ class Listing:
         # Naming the statuses twice would hide from SQLite that an index has these rows in order.
         within = self._of_any_status if self._view.group == Grouping.STATUS and not self._view.q else issues
         in_order = within.order_by(*self._view.order).values("pk")
-        firsts = [
-            Q(pk__in=in_order.filter(self._is_in(group))[: sizes[group.key]]) for group in filled if sizes[group.key]
-        ]
+        firsts = [in_order.filter(self._is_in(group))[: sizes[group.key]] for group in filled if sizes[group.key]]
         if not firsts:
             return
-        shown = issues if self._view.q else Issue.objects.filter(reduce(operator.or_, firsts))
+        shown = issues if self._view.q else Issue.objects.filter(pk__in=_all_of(firsts))
         by_group = defaultdict(list)
         for row in rows_of(shown.order_by(*self._view.order)):
             for value in self._values_of(row):
@@ -136,3 +142,10 @@ class Listing:
             case Grouping.PROJECT:
                 return [row.project and row.project.pk]
         return [getattr(row, self._column)]
+
+
+def _all_of(parts: list[QuerySet[Any]]) -> RawSQL:
+    """Django won't unite sliced queries on SQLite, and joined by OR they make PostgreSQL read the whole table."""
+    statements, parameters = zip(*(part.query.sql_with_params() for part in parts), strict=True)
+    united = " UNION ALL ".join(f"SELECT * FROM ({statement}) AS part" for statement in statements)
+    return RawSQL(united, list(chain(*parameters)))

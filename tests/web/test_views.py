@@ -116,6 +116,18 @@ def test_moving_several_issues_out_of_the_backlog_asks_too(ada, shared_agent, pa
     assert not shared_agent.runs.exists()
 
 
+def test_a_huge_status_is_counted_only_as_far_as_it_is_shown(owner, pages, monkeypatch):
+    monkeypatch.setattr("crewroom.web.issue_groups.COUNTED", 3)
+    for status in ["todo"] * 6 + ["backlog"] * 3:
+        open_issue(owner, status=status)
+
+    def counts(query):
+        return [n for n in re.findall(r'</h2><span class="faint">([\d+]+)', pages(owner).text(query)) if n != "0"]
+
+    assert counts("/issues") == ["3+", "3"]
+    assert counts("/issues?show-todo=6") == counts("/issues?creator=me") == ["6", "3"]
+
+
 def test_the_new_issue_form_shows_likely_duplicates(ada, issue, pages):
     open_issue(ada, "Dark mode")
 

@@ -1,8 +1,9 @@
 import re
+from collections.abc import Sequence
 from typing import Self
 from uuid import uuid4
 
-from django.db import models
+from django.db import connection, models
 from django.utils import timezone
 
 from workspace.errors import NotFound
@@ -56,6 +57,18 @@ class IssueQuerySet(models.QuerySet["Issue"]):
 
     def open(self) -> Self:
         return self.filter(status__in=OPEN)
+
+    def count_by_status(self, statuses: Sequence[str], *, up_to: int) -> dict[str, int]:
+        if not statuses:
+            return {}
+        rows, parameters = self.values("status").query.sql_with_params()
+        count = f"(SELECT count(*) FROM (SELECT 1 FROM ({rows}) AS issue WHERE status = %s LIMIT %s) AS counted)"
+        with connection.cursor() as cursor:
+            cursor.execute(
+                f"SELECT {', '.join([count] * len(statuses))}",
+                [value for status in statuses for value in (*parameters, str(status), up_to)],
+            )
+            return dict(zip(statuses, cursor.fetchone(), strict=True))
 
 
 class Issue(models.Model):

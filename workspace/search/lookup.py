@@ -16,7 +16,7 @@ from workspace.search.words import Term
 
 NO_BOUND = 2**62
 SAMPLE = 60  # issues
-COMMON = 0.08  # of them
+COMMON, RARE = 0.08, 0.03  # of them
 
 
 class Lookup:
@@ -29,7 +29,9 @@ class Lookup:
         if not indexed and self.share(terms) < COMMON:
             indexed = [min(terms, key=lambda term: self.share([term]))]
         select, parameters, issue_id = self._select(indexed, [term for term in terms if term not in indexed])
-        query = f"{select} AND {issue_id} < %s ORDER BY {issue_id} DESC LIMIT %s"
+        # Left to itself, PostgreSQL walks the rows in order, hoping for matches that a rare word hasn't got.
+        order = "issue_id + 0" if indexed and not self._is_sqlite and self.share(terms) < RARE else issue_id
+        query = f"{select} AND {issue_id} < %s ORDER BY {order} DESC LIMIT %s"
         return [pk for (pk,) in _fetch(query, *parameters, before, limit)]
 
     def all(self, terms: Sequence[Term]) -> RawSQL:
