@@ -1,11 +1,13 @@
 from functools import cached_property
+from typing import Any
 
 from django.db.models import F
 
 from agents.models import Agent
 from agents.models.agents import AgentQuerySet
-from runs.models import Approval
-from workspace.models import Member, Notification, SavedView, Workspace
+from runs.models import Approval, Run
+from runs.states import RunStatus
+from workspace.models import Member, Notification, SavedView
 from workspace.principal import Principal
 
 
@@ -16,9 +18,9 @@ class Frame:
         self._by = by
 
     @cached_property
-    def workspaces(self) -> list[Workspace]:
-        memberships = Member.objects.current().filter(user=self._by.member.user_id).order_by("workspace__name")
-        return [member.workspace for member in memberships]
+    def workspaces(self) -> list[dict[str, Any]]:
+        memberships = Member.objects.filter(user=self._by.member.user_id, removed_at=None)
+        return list(memberships.values(name=F("workspace__name"), slug=F("workspace__slug")).order_by("name"))
 
     @cached_property
     def unread_count(self) -> int:
@@ -31,7 +33,7 @@ class Frame:
     @cached_property
     def review_count(self) -> int:
         # Every page asks, and the query with the permissions in it takes several times as long to build.
-        any_waits = Approval.objects.undecided().filter(run__workspace=self._by.workspace_id).exists()
+        any_waits = Run.objects.filter(workspace=self._by.workspace_id, status=RunStatus.WAITING).exists()
         approvals = Approval.objects.for_decision_by(self._by).count() if any_waits else 0
         return approvals + agents_awaiting(self._by).count()
 

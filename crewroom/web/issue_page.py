@@ -2,7 +2,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from uuid import UUID
 
-from django.db.models import Count
+from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
@@ -22,6 +22,7 @@ from runs.models import ChainStop
 from runs.triggers import refusals_of
 from workspace.forms import InboxChange, IssueChanges, Tick
 from workspace.models import Issue, Notification
+from workspace.models.issues import Blocking
 from workspace.principal import Principal
 from workspace.progress import Progress
 
@@ -48,8 +49,13 @@ class Related:
         return progress
 
     @cached_property
+    def _is_linked(self) -> bool:
+        """Most aren't, and this one small query then spares two larger."""
+        return Blocking.objects.filter(Q(from_issue=self.issue) | Q(to_issue=self.issue)).exists()
+
+    @cached_property
     def blockers(self) -> list[Issue]:
-        return list(self.issue.blocked_by.only("key", "title", "status").order_by("pk"))
+        return list(self.issue.blocked_by.only("key", "title", "status").order_by("pk")) if self._is_linked else []
 
     @property
     def open_blockers(self) -> int:
@@ -57,6 +63,8 @@ class Related:
 
     @property
     def links(self) -> list[tuple[str, list[Issue]]]:
+        if not self._is_linked:
+            return []
         blocked = self.issue.blocks.only("key", "title", "status").order_by("pk")[:MOST_RELATED]
         return [("Waits for", self.blockers), ("Blocks", list(blocked))]
 

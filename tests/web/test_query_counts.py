@@ -12,7 +12,7 @@ def test_each_page_makes_the_same_queries_however_much_it_shows(ada, computer, i
     project, browser = make_project(ada, brief="See ACM-1"), pages(ada)
     edit(ada, issue, project=project.pk, description="See ACM-1")
     pinned = {
-        "/issues/ACM-1": 32,
+        "/issues/ACM-1": 33,
         "/issues": 12,
         "/issues?layout=board": 12,
         "/issues?group=assignee": 13,
