@@ -1,5 +1,5 @@
+from collections.abc import Mapping
 from functools import cached_property
-from typing import Any
 
 from django.db.models import F
 
@@ -18,7 +18,7 @@ class Frame:
         self._by = by
 
     @cached_property
-    def workspaces(self) -> list[dict[str, Any]]:
+    def workspaces(self) -> list[Mapping[str, object]]:
         memberships = Member.objects.filter(user=self._by.member.user_id, removed_at=None)
         return list(memberships.values(name=F("workspace__name"), slug=F("workspace__slug")).order_by("name"))
 
