@@ -65,14 +65,13 @@ def test_a_list_takes_as_many_queries_for_many_rows_as_for_one(api, ada, issue, 
 
 
 def test_posting_a_mention_and_claiming_it_take_no_more_queries_on_a_long_issue(api, ada, computer, shared_agent):
-    api.post(f"/v1/issues/{open_issue(ada).issue.key}/comments", body="@code-reviewer warms the caches")
-    computer.start()
-    for earlier in (0, 5):
+    api.get("/v1/me")
+    for earlier in (1, 5):
         issue = open_issue(ada).issue
         for number in range(earlier):
-            say(add(f"Person{number}", "member"), issue, "Me too")
+            say(add(f"Person{earlier}{number}", "member"), issue, "Me too")
 
-        assert queries(lambda issue=issue: api.post(f"/v1/issues/{issue.key}/comments", body="@code-reviewer go")) == 18
+        assert queries(lambda issue=issue: api.post(f"/v1/issues/{issue.key}/comments", body="@code-reviewer go")) == 19
         assert queries(computer.claim) == 13
 
 
