@@ -7,8 +7,8 @@ from typing import Any, cast
 
 from django.conf import settings
 from django.core.exceptions import RequestDataTooBig, ValidationError
-from django.db import DataError
 from django.db.models import Model, QuerySet
+from django.utils.dateparse import parse_datetime
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from pydantic import BaseModel, create_model
@@ -33,6 +33,13 @@ class Cursor(CursorPagination):
     page_size = 50
     page_size_query_param = "limit"
     max_page_size = 200
+
+    def decode_cursor(self, request: Request) -> Any:
+        """Every time that a list gives out is in UTC, and PostgreSQL fails on some other offsets."""
+        cursor = super().decode_cursor(request)
+        if cursor and (moment := parse_datetime(str(cursor.position))) and moment.utcoffset():
+            raise NotFound
+        return cursor
 
 
 class Endpoint(APIView):
@@ -90,7 +97,7 @@ class Endpoint(APIView):
         cursor.ordering = (order, "pk")  # rows made in one instant need a fixed order too
         try:
             found = cursor.paginate_queryset(rows, self.request) or []
-        except (NotFound, ValidationError, ValueError, OverflowError, DataError):
+        except (NotFound, ValidationError, ValueError, OverflowError):
             raise Invalid.at("cursor", UNKNOWN_CURSOR) from None
         shaped = shape(found)
         if settings.PUBLIC_URL:
