@@ -1,16 +1,24 @@
 """Inserting rows by the thousand. `bulk_create` spends several times longer in Python than the database does."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from datetime import UTC
 from itertools import batched, chain
 from typing import Any
 
-from django.db import connection, transaction
+from django.db import DatabaseError, connection, transaction
 from django.db.models import Field, Model
 
 _SQLITE_PARAMETERS = 999
 _GROWING = [f"workspace_{name}" for name in ("issue", "issue_labels", "comment", "importedlink", "searchentry")]
+
+# What to set, and what to set back. `checkpoint` does what SQLite's last one turns off.
+_SQLITE_TUNING = (
+    [f"PRAGMA {it}" for it in ("synchronous=NORMAL", "cache_size=-16000", "temp_store=MEMORY", "wal_autocheckpoint=0")],
+    ["PRAGMA synchronous=FULL", "PRAGMA wal_autocheckpoint=1000"],
+)
+_POSTGRESQL_TUNING = (["SET synchronous_commit = off"], ["RESET synchronous_commit"])
 
 # As Django stores each type there.
 _FOR_SQLITE: dict[str, Callable[[Any], str]] = {
@@ -46,21 +54,30 @@ def insert_rows(model: type[Model], rows: Sequence[dict[str, Any]]) -> None:
                     copy.write_row(row)
 
 
-def tune_for_bulk() -> None:
-    """For this connection alone, which ends with its task."""
-    if connection.vendor == "sqlite" and not connection.in_atomic_block:
-        with connection.cursor() as cursor:
-            cursor.execute("PRAGMA synchronous=NORMAL")  # a power cut may undo the last batches, which are then redone
-            cursor.execute("PRAGMA cache_size=-16000")  # KiB
-            cursor.execute("PRAGMA temp_store=MEMORY")  # each statement's undo log
-            cursor.execute("PRAGMA wal_autocheckpoint=0")  # see `checkpoint`
+@contextmanager
+def tuned_for_bulk() -> Iterator[None]:
+    """A power cut may undo the last batches, which are then redone. The first commit after this saves them all."""
+    is_sqlite = connection.vendor == "sqlite"
+    before, after = _SQLITE_TUNING if is_sqlite else _POSTGRESQL_TUNING
+    _outside_a_transaction(*before)
+    try:
+        yield
+    finally:
+        with suppress(DatabaseError):
+            _outside_a_transaction(*after)
 
 
 def checkpoint() -> None:
     """Between transactions, where it holds up no writer."""
-    if connection.vendor == "sqlite" and not connection.in_atomic_block:
+    if connection.vendor == "sqlite":
+        _outside_a_transaction("PRAGMA wal_checkpoint(PASSIVE)")
+
+
+def _outside_a_transaction(*statements: str) -> None:
+    if not connection.in_atomic_block:
         with connection.cursor() as cursor:
-            cursor.execute("PRAGMA wal_checkpoint(PASSIVE)")
+            for statement in statements:
+                cursor.execute(statement)
 
 
 def refresh_statistics(*, roughly: bool = False) -> None:
@@ -70,9 +87,11 @@ def refresh_statistics(*, roughly: bool = False) -> None:
             cursor.execute("PRAGMA analysis_limit=1000")
             cursor.execute("ANALYZE")
             return
+        if not (roughly or connection.in_atomic_block):
+            cursor.execute(f"VACUUM (ANALYZE) {', '.join(_GROWING)}")  # or no count could read an index alone
+            return
         with transaction.atomic():
-            if roughly:
-                cursor.execute("SET LOCAL default_statistics_target = 3")
+            cursor.execute("SET LOCAL default_statistics_target = 3")
             cursor.execute(f"ANALYZE {', '.join(_GROWING)}")
 
 

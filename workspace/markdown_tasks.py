@@ -34,14 +34,12 @@ def _mark_tasks(state: StateCore) -> None:
         box = item.type == "list_item_open" and paragraph.type == "paragraph_open" and _TASK.match(inline.content)
         if box and inline.map:
             inline.content = inline.content[box.end() :]
-            words = shorten(inline.content, 200)
-            inline.children = [
-                Token("task", "", 0, meta={"number": len(found), "done": box[0][1] != " ", "words": words})
-            ]
-            found.append((inline.map[0], words))
+            inline.children = [Token("task", "", 0, meta={"number": len(found), "done": box[0][1] != " "})]
+            found.append((inline.map[0], shorten(inline.content, 200)))
 
 
 def _render_task(_: RendererHTML, tokens: Sequence[Token], index: int, options: Any, env: dict[str, Any]) -> str:
     task = tokens[index].meta
+    words = shorten("".join(" " if "break" in part.type else part.content for part in tokens[index + 1 :]), 200)
     states = " checked" * task["done"] + " disabled" * (not env["setting"].may_tick)
-    return f'<input type="checkbox" data-task="{task["number"]}" aria-label="{escape(task["words"])}"{states}>'
+    return f'<input type="checkbox" data-task="{task["number"]}" aria-label="{escape(words)}"{states}>'

@@ -2,12 +2,14 @@
 
 from datetime import timedelta
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from runs.models import Run
 from runs.principal import RunPrincipal
 from workspace.errors import Unauthenticated
 from workspace.models import ApiToken
+from workspace.precompiled import precompiled
 from workspace.principal import Principal
 from workspace.tokens import TokenKind, digest
 
@@ -34,11 +36,16 @@ def _run_behind(token: str) -> Principal:
 
 
 def _person_behind(token: str) -> Principal:
-    tokens = ApiToken.objects.filter(digest=digest(token), member__removed_at=None)
-    record = tokens.select_related("member__actor", "member__user").first()
+    record = next(iter(_api_tokens(digest(token))), None)
     if record is None:
         raise Unauthenticated("This token is wrong or was revoked. Make one under Settings, API tokens.")
     now = timezone.now()
     if record.last_used_at is None or now - record.last_used_at > LAST_USE_PRECISION:
         ApiToken.objects.filter(pk=record.pk).update(last_used_at=now)
     return Principal.of(record.member)
+
+
+@precompiled
+def _api_tokens(hashed: str) -> QuerySet[ApiToken]:
+    tokens = ApiToken.objects.filter(digest=hashed, member__removed_at=None)
+    return tokens.select_related("member__actor", "member__user")

@@ -18,6 +18,7 @@ from runs.models import Run
 from runs.states import RunStatus
 from workspace.bulk import refresh_statistics
 from workspace.models import Import, Invitation, SignInLink, StoredReply
+from workspace.search.index import file_pending_words
 
 STORED_REPLY_LIFE = timedelta(hours=24)
 
@@ -33,6 +34,7 @@ def sweep() -> None:
         built_in = Runtime.objects.filter(daemon=None)
         for runtime in built_in.filter(pk__in=claimable(built_in).values("agent__runtime")):
             events.wake(runtime)
+    file_pending_words()
 
 
 def tidy() -> None:

@@ -46,10 +46,9 @@ class Issues(IssueEndpoint):
             named = search.named(issues)
             is_narrowed = wanted.model_fields_set != {"q"}
             ids = search.newest(issues if is_narrowed else None, size + 2, before=before)
-            issues = Issue.objects.filter(pk__in=[*named, *ids])
         else:
-            issues = issues.filter(pk__lt=before).order_by("-pk")[: size + 1]
-        found = IssueShape.by_id(issues)
+            ids = list(issues.filter(pk__lt=before).order_by("-pk").values_list("pk", flat=True)[: size + 1])
+        found = IssueShape.by_id([*named, *ids])
         first = [] if "cursor" in request.query_params else named
         in_order = first + sorted(found.keys() - named, reverse=True)
         last = NO_BOUND if len(in_order) <= size or in_order[size - 1] in named else in_order[size - 1]
@@ -71,8 +70,8 @@ class Issues(IssueEndpoint):
 class OneIssue(IssueEndpoint):
     @extend_schema(responses=IssueShape)
     def get(self, request: Request, key: str) -> Response:
-        for shape in IssueShape.by_id(Issue.objects.visible_to(self.by).with_key(key)).values():
-            return reply(shape)
+        for pk in Issue.objects.visible_to(self.by).with_key(key).values_list("pk", flat=True):
+            return reply(IssueShape.by_id([pk])[pk])
         raise NotFound(NO_SUCH_KEY)
 
     @extend_schema(request=IssueChanges, responses=SavedIssueShape)

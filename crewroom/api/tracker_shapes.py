@@ -6,12 +6,13 @@ from datetime import date, datetime
 from typing import Any, Self
 from uuid import UUID
 
-from django.db.models import F
+from django.db.models import F, QuerySet
 from pydantic import BaseModel
 
 from crewroom.api.shapes import Consequences, MessageShape, Shape
 from workspace.models import Attachment, Comment, HistoryEntry, Issue, Label, Notification, Priority, Status
-from workspace.models.issues import Blocking, IssueQuerySet, Labelling
+from workspace.models.issues import Blocking, Labelling
+from workspace.precompiled import precompiled
 from workspace.progress import progress_of
 
 
@@ -34,15 +35,12 @@ class IssueShape(BaseModel):
     updated_at: datetime
 
     @classmethod
-    def by_id(cls, issues: IssueQuerySet, **given: Any) -> dict[int, Self]:
-        own = [name for name in IssueShape.model_fields if name not in ("labels", "parent", "blocked_by")]
-        rows = {row["pk"]: row for row in issues.values("pk", *own, parent_key=F("parent__key"))}
+    def by_id(cls, ids: list[int], **given: Any) -> dict[int, Self]:
+        rows = {row["pk"]: row for row in _issues(ids)}
         labels, blockers = defaultdict(list), defaultdict(list)
-        for pk, name in Labelling.objects.filter(issue__in=rows).values_list("issue", "label__name"):
+        for pk, name in _labels(ids):
             labels[pk].append(name)
-        for pk, key in (
-            Blocking.objects.filter(from_issue__in=rows).order_by("to_issue").values_list("from_issue", "to_issue__key")
-        ):
+        for pk, key in _blockers(ids):
             blockers[pk].append(key)
         return {
             pk: cls(
@@ -57,7 +55,25 @@ class IssueShape(BaseModel):
 
     @classmethod
     def of(cls, issue: Issue, **given: Any) -> Self:
-        return cls.by_id(Issue.objects.filter(pk=issue.pk), **given)[issue.pk]
+        return cls.by_id([issue.pk], **given)[issue.pk]
+
+
+@precompiled
+def _issues(ids: list[int]) -> QuerySet[Issue, Any]:
+    own = [name for name in IssueShape.model_fields if name not in ("labels", "parent", "blocked_by")]
+    return Issue.objects.filter(pk__among=ids).values("pk", *own, parent_key=F("parent__key"))
+
+
+@precompiled
+def _labels(ids: list[int]) -> QuerySet[Any, tuple[int, str]]:
+    return Labelling.objects.filter(issue__among=ids).values_list("issue", "label__name")
+
+
+@precompiled
+def _blockers(ids: list[int]) -> QuerySet[Any, tuple[int, str]]:
+    return (
+        Blocking.objects.filter(from_issue__among=ids).order_by("to_issue").values_list("from_issue", "to_issue__key")
+    )
 
 
 class SavedIssueShape(IssueShape, Consequences):

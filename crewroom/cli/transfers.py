@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     import httpx2
 
 PART = 2 * 2**20
-POLL_SECONDS = 0.3
+POLL_SECONDS = 0.4
 MOST_LISTED = 20
 
 

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 from uuid import UUID
@@ -11,16 +11,16 @@ from crewroom.integrations.reading import Row
 from crewroom.integrations.records import KINDS, CommentRecord, IssueRecord, PersonRecord, Record
 
 MAX_BATCH_BYTES = 600_000
-INDEXING = len(KINDS)  # a last pass over the issues, once their comments are in
+INDEXING = len(KINDS)  # a last pass over the issues that have comments, once those are in
 _PHASES = {kind: phase for phase, kind in enumerate(KINDS)}
 _ISSUES = _PHASES[IssueRecord]
 
 # A remark comes from reading a row, and a note from writing it. A row's weight counts its comments too.
 _SCHEMA = """
     CREATE TABLE rows (seq INTEGER PRIMARY KEY, phase, identity, number, label, age, weight, result, remark, note,
-        UNIQUE (phase, identity));
+        on_issue, UNIQUE (phase, identity));
     CREATE TABLE payloads (seq INTEGER PRIMARY KEY, json);
-    CREATE TABLE plan (step INTEGER PRIMARY KEY, phase, seq);
+    CREATE TABLE plan (step INTEGER PRIMARY KEY, phase, seq, has_comments);
 """
 
 
@@ -32,6 +32,8 @@ class ToIndex(Record):
 class Staged[R: Record]:
     seq: int
     record: R
+    has_comments: bool = False
+    words: set[str] = field(default_factory=set)  # of an issue's description, once found
     result: str = ""
     note: str = ""
 
@@ -55,41 +57,52 @@ class Staging:
         self._db.execute("PRAGMA cache_size=-8000")  # KiB
         self._people: set[int] = set()
         if is_new:
+            self._db.execute("PRAGMA journal_mode=MEMORY")  # a check that is cut off begins again
             self._db.executescript(_SCHEMA)
 
     def close(self) -> None:
         self._db.close()
 
-    def add(self, row: Row, *, by_age: bool) -> None:
-        """With `by_age`, issues are written oldest first, as if they had been filed here."""
+    def add(self, row: Row, *, by_age: bool) -> Staged[Any] | None:
+        """Returns its first record, unless it is skipped. With `by_age`, issues are written oldest first."""
         if row.records:
             first, *others = row.records
             age = first.created_at.timestamp() if by_age and isinstance(first, IssueRecord) else 0
             said = sum(len(record.body) for record in others if type(record) is CommentRecord)
-            if not self._insert(first, row.number, row.label, age, said, " ".join(row.notes)):
+            if not (seq := self._insert(first, row.number, row.label, age, said, " ".join(row.notes))):
                 same = "SELECT number FROM rows WHERE phase = ? AND identity = ?"
                 row.skipped = f"It repeats row {self._one(same, _PHASES[type(first)], first.identity)}."
         if row.skipped:
             skipped = "INSERT INTO rows (number, label, result, note) VALUES (?, ?, 'skipped', ?)"
             self._db.execute(skipped, (row.number, row.label, row.skipped))
-            return
+            return None
         for record in row.records[1:]:
             if type(record) is PersonRecord:
                 if record.id.int in self._people:
                     continue
                 self._people.add(record.id.int)
             self._insert(record, row.number, row.label, age)
+        return Staged(seq, first) if row.records else None
 
     def add_unless_there(self, record: Record) -> None:
         self._insert(record, 0, "", 0)
 
+    def is_empty(self) -> bool:
+        return not self._one("SELECT EXISTS (SELECT 1 FROM rows)")
+
     def make_plan(self) -> int:
         """Puts the records in the order of writing, and returns how many steps that is."""
         self._db.executescript(f"""
-            INSERT INTO plan (phase, seq) SELECT phase, seq FROM rows WHERE phase NOT NULL ORDER BY phase, age, seq;
-            INSERT INTO plan (phase, seq) SELECT {INDEXING}, seq FROM plan WHERE phase = {_ISSUES} ORDER BY step;
+            INSERT INTO plan (phase, seq, has_comments)
+                SELECT phase, seq, phase = {_ISSUES} AND identity IN (SELECT on_issue FROM rows WHERE on_issue NOT NULL)
+                FROM rows WHERE phase NOT NULL ORDER BY phase, age, seq;
+            INSERT INTO plan (phase, seq) SELECT {INDEXING}, seq FROM plan WHERE has_comments ORDER BY step;
         """)
         return self._one("SELECT count(*) FROM plan")
+
+    def steps_of(self, kind: type[Record]) -> range:
+        query = "SELECT count(*) FILTER (WHERE phase < ?), count(*) FILTER (WHERE phase <= ?) FROM plan"
+        return range(*self._db.execute(query, [_PHASES[kind]] * 2).fetchone())
 
     def phase_after(self, step: int) -> int:
         return self._one("SELECT phase FROM plan WHERE step = ?", step + 1)
@@ -99,17 +112,17 @@ class Staging:
         phase = self.phase_after(after)
         kind, text = (ToIndex, "json_object('id', identity)") if phase == INDEXING else (KINDS[phase], "json")
         steps = self._db.execute(
-            f"SELECT seq, weight, {text} FROM plan JOIN rows USING (seq) JOIN payloads USING (seq)"
+            f"SELECT seq, weight, has_comments, {text} FROM plan JOIN rows USING (seq) JOIN payloads USING (seq)"
             " WHERE step > ? AND step <= ? AND plan.phase = ? ORDER BY step",
             (after, after + most, phase),
         )
         staged: list[Staged[Any]] = []
         room = MAX_BATCH_BYTES
-        for seq, weight, payload in steps:
+        for seq, weight, has_comments, payload in steps:
             room -= weight
             if staged and room < 0:
                 break
-            staged.append(Staged(seq, kind.model_validate_json(payload)))
+            staged.append(Staged(seq, kind.model_validate_json(payload), bool(has_comments)))
         steps.close()
         return staged
 
@@ -146,15 +159,18 @@ class Staging:
     def keep_only_the_account(self) -> None:
         self._db.executescript("DROP TABLE IF EXISTS payloads; DROP TABLE IF EXISTS plan; VACUUM")
 
-    def _insert(self, record: Record, number: int, label: str, age: float, said: int = 0, remark: str = "") -> bool:
+    def _insert(self, record: Record, number: int, label: str, age: float, said: int = 0, remark: str = "") -> int:
         payload = record.model_dump_json()
+        on_issue = record.issue.hex if type(record) is CommentRecord else None
         added = self._db.execute(
-            "INSERT OR IGNORE INTO rows (phase, identity, number, label, age, weight, remark) VALUES (?,?,?,?,?,?,?)",
-            (_PHASES[type(record)], record.identity, number, label, age, len(payload) + said, remark),
+            "INSERT OR IGNORE INTO rows (phase, identity, number, label, age, weight, remark, on_issue)"
+            " VALUES (?,?,?,?,?,?,?,?)",
+            (_PHASES[type(record)], record.identity, number, label, age, len(payload) + said, remark, on_issue),
         )
-        if added.rowcount:
-            self._db.execute("INSERT INTO payloads VALUES (?, ?)", (added.lastrowid, payload))
-        return bool(added.rowcount)
+        if not (added.rowcount and added.lastrowid):
+            return 0
+        self._db.execute("INSERT INTO payloads VALUES (?, ?)", (added.lastrowid, payload))
+        return added.lastrowid
 
     def _one(self, query: str, *parameters: object) -> Any:
         return self._db.execute(query, parameters).fetchone()[0]

@@ -52,8 +52,7 @@ class Cells:
         return []
 
     def one(self, *columns: str) -> str:
-        cells = self.all(*columns)
-        return cells[0] if cells else ""
+        return cells[0] if (cells := self.all(*columns)) else ""
 
     def peek(self, column: str) -> str:
         return next(iter(self.filled.get(column, [])), "")

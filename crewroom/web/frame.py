@@ -1,13 +1,15 @@
 from collections.abc import Mapping
 from functools import cached_property
+from typing import Any
 
-from django.db.models import F
+from django.db.models import Exists, F, QuerySet
 
 from agents.models import Agent
 from agents.models.agents import AgentQuerySet
 from runs.models import Approval, Run
 from runs.states import RunStatus
 from workspace.models import Member, Notification, SavedView
+from workspace.precompiled import count_of, precompiled
 from workspace.principal import Principal
 
 
@@ -19,25 +21,46 @@ class Frame:
 
     @cached_property
     def workspaces(self) -> list[Mapping[str, object]]:
-        memberships = Member.objects.filter(user=self._by.member.user_id, removed_at=None)
-        return list(memberships.values(name=F("workspace__name"), slug=F("workspace__slug")).order_by("name"))
-
-    @cached_property
-    def unread_count(self) -> int:
-        return Notification.objects.visible_to(self._by).unread().count()
+        return _workspaces(self._by)
 
     @cached_property
     def views(self) -> list[SavedView]:
-        return list(SavedView.objects.visible_to(self._by).order_by("name"))
+        return _views(self._by)
+
+    @property
+    def unread_count(self) -> int:
+        return self._counts["unread"]
 
     @cached_property
     def review_count(self) -> int:
-        # Every page asks, and the query with the permissions in it takes several times as long to build.
-        any_waits = Run.objects.filter(workspace=self._by.workspace_id, status=RunStatus.WAITING).exists()
-        approvals = Approval.objects.for_decision_by(self._by).count() if any_waits else 0
-        return approvals + agents_awaiting(self._by).count()
+        approvals = Approval.objects.for_decision_by(self._by).count() if self._counts["any_waits"] else 0
+        return approvals + self._counts["changed_agents"]
+
+    @cached_property
+    def _counts(self) -> Mapping[str, int]:
+        return _counts(self._by)[0]
 
 
 def agents_awaiting(by: Principal) -> AgentQuerySet:
     """The person's own agents that someone else has changed."""
     return Agent.objects.filter(owner=by.member).active().exclude(latest=F("accepted"))
+
+
+@precompiled
+def _workspaces(by: Principal) -> QuerySet[Member, Any]:
+    memberships = Member.objects.filter(user=by.member.user_id, removed_at=None)
+    return memberships.values(name=F("workspace__name"), slug=F("workspace__slug")).order_by("name")
+
+
+@precompiled
+def _views(by: Principal) -> QuerySet[SavedView]:
+    return SavedView.objects.visible_to(by).only("name").order_by("name")
+
+
+@precompiled
+def _counts(by: Principal) -> QuerySet[Member, Any]:
+    return Member.objects.filter(pk=by.member.pk).values(
+        unread=count_of(Notification.objects.visible_to(by).unread()),
+        changed_agents=count_of(agents_awaiting(by)),
+        any_waits=Exists(Run.objects.filter(workspace=by.workspace_id, status=RunStatus.WAITING)),
+    )

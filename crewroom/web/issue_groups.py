@@ -71,7 +71,7 @@ class Listing:
         if view.q:
             reach = min(max(number_in(request, "show"), BEST_MATCHES), MOST_ROWS)
             found = Search(by.workspace_id, view.q).best(issues, reach + 1)
-            issues, self.more = Issue.objects.filter(pk__in=found[:reach]), 2 * reach if len(found) > reach else None
+            issues, self.more = Issue.objects.filter(pk__among=found[:reach]), 2 * reach if len(found) > reach else None
         if view.group == Grouping.STATUS and not view.is_filtered:
             asked = (min(number_in(request, f"show-{status}"), MOST_ROWS) for status in view.statuses)
             self.counted_to = max([COUNTED, *asked])
@@ -110,15 +110,14 @@ class Listing:
             )
             for place, group in enumerate(filled)
         }
-        # Naming the statuses twice would hide from SQLite that an index has these rows in order.
-        within = self._of_any_status if self._view.group == Grouping.STATUS and not self._view.q else issues
-        in_order = within.order_by(*self._view.order).values("pk")
-        firsts = [in_order.filter(self._is_in(group))[: sizes[group.key]] for group in filled if sizes[group.key]]
-        if not firsts:
-            return
-        shown = issues if self._view.q else Issue.objects.filter(pk__in=_all_of(firsts))
+        if not self._view.q:
+            # Naming the statuses twice would hide from SQLite that an index has these rows in order.
+            within = self._of_any_status if self._view.group == Grouping.STATUS else issues
+            in_order = within.order_by(*self._view.order).values("pk")
+            firsts = [in_order.filter(self._is_in(group))[: sizes[group.key]] for group in filled if sizes[group.key]]
+            issues = Issue.objects.filter(pk__in=_all_of(firsts)) if firsts else Issue.objects.none()
         by_group = defaultdict(list)
-        for row in rows_of(shown.order_by(*self._view.order)):
+        for row in rows_of(list(issues.order_by(*self._view.order).values_list("pk", flat=True))):
             for value in self._values_of(row):
                 by_group[value].append(row)
         for group in filled:

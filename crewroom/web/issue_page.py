@@ -1,8 +1,6 @@
-from dataclasses import dataclass
-from functools import cached_property
 from uuid import UUID
 
-from django.db.models import Count, Q
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
@@ -13,64 +11,30 @@ from crewroom.actions.inbox import change_inbox, set_subscribed
 from crewroom.actions.issues import update_issue
 from crewroom.actions.resume import continue_chain
 from crewroom.actions.task_lists import tick_in_description
-from crewroom.web.issue_rows import IssueRow, rows_of
 from crewroom.web.pages import done, in_workspace, lazy, posted, show
 from crewroom.web.prose import Prose
+from crewroom.web.related import Related
 from crewroom.web.roster import states_of
 from crewroom.web.timeline import Timeline
 from runs.models import ChainStop
 from runs.triggers import refusals_of
+from workspace.errors import NotFound
 from workspace.forms import InboxChange, IssueChanges, Tick
 from workspace.models import Issue, Notification
-from workspace.models.issues import Blocking
+from workspace.models.issues import NO_SUCH_KEY
+from workspace.precompiled import precompiled
 from workspace.principal import Principal
-from workspace.progress import Progress
-
-MOST_RELATED = 100
-
-
-@dataclass
-class Related:
-    issue: Issue
-
-    @cached_property
-    def children(self) -> list[IssueRow]:
-        return rows_of(self.issue.children.order_by("pk")[:MOST_RELATED]) if self.progress_by_status else []
-
-    @cached_property
-    def progress_by_status(self) -> dict[str, int]:
-        return dict(self.issue.children.values_list("status").annotate(Count("pk")))
-
-    @cached_property
-    def progress(self) -> Progress:
-        progress = Progress()
-        for status, count in self.progress_by_status.items():
-            progress.add(status, count)
-        return progress
-
-    @cached_property
-    def _is_linked(self) -> bool:
-        """Most aren't, and this one small query then spares two larger."""
-        return Blocking.objects.filter(Q(from_issue=self.issue) | Q(to_issue=self.issue)).exists()
-
-    @cached_property
-    def blockers(self) -> list[Issue]:
-        return list(self.issue.blocked_by.only("key", "title", "status").order_by("pk")) if self._is_linked else []
-
-    @property
-    def open_blockers(self) -> int:
-        return sum(not blocker.is_closed for blocker in self.blockers)
-
-    @property
-    def links(self) -> list[tuple[str, list[Issue]]]:
-        if not self._is_linked:
-            return []
-        blocked = self.issue.blocks.only("key", "title", "status").order_by("pk")[:MOST_RELATED]
-        return [("Waits for", self.blockers), ("Blocks", list(blocked))]
 
 
 def visible_issue(by: Principal, key: str) -> Issue:
-    return Issue.objects.visible_to(by).select_related("assignee").by_key(key)
+    for issue in _issues(by, key.strip().upper()) if key.isprintable() else ():
+        return issue
+    raise NotFound(NO_SUCH_KEY)
+
+
+@precompiled
+def _issues(by: Principal, key: str) -> QuerySet[Issue]:
+    return Issue.objects.visible_to(by).filter(key=key).select_related("assignee", "creator", "project")
 
 
 @in_workspace("GET", "POST")
@@ -79,7 +43,10 @@ def issue_page(request: HttpRequest, by: Principal, key: str) -> HttpResponse:
     if request.method == "POST":
         saved = update_issue(by=by, issue=issue, changes=posted(request, IssueChanges))
         return done(f"issue:{issue.pk}", toast=" ".join(outcome.reason for outcome in refusals_of(saved.outcomes)))
-    if "X-Region" not in request.headers:
+    related = Related(by, issue)
+    region = request.headers.get("X-Region")
+    is_read = region is None or (region == "timeline" and request.headers.get("X-Watched"))
+    if is_read and related.has("unread"):
         change_inbox(by=by, entries=Notification.objects.filter(issue=issue), change=InboxChange(read=True))
     directory = Directory(by)
     invited = directory.called(request.GET["mention"]) if "mention" in request.GET else []
@@ -92,11 +59,8 @@ def issue_page(request: HttpRequest, by: Principal, key: str) -> HttpResponse:
         description=lambda: Prose(by, [issue.description], directory).render(
             issue.description, issue.mentions, may_tick=True
         ),
-        timeline=lazy(lambda: Timeline(request, by, issue, directory)),
-        related=Related(issue),
-        labels=issue.labels.order_by("name"),
-        subscribers=issue.subscribers.order_by("name"),
-        attachments=issue.attachments.order_by("pk"),
+        timeline=lazy(lambda: Timeline(request, by, related, directory)),
+        related=related,
         is_overdue=bool(issue.due_date and issue.due_date < timezone.localdate() and not issue.is_closed),
         assignee_states=lambda: (
             states_of(by, Agent.objects.visible_to(by).with_details().filter(pk=issue.assignee_id))

@@ -4,18 +4,19 @@ from collections import defaultdict
 from dataclasses import dataclass
 from datetime import date, datetime
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from uuid import UUID
 
-from django.db.models import Exists, F, OuterRef
+from django.db.models import Exists, F, OuterRef, QuerySet
 from django.template.loader import render_to_string
 from django.utils import timezone
 from django.utils.safestring import SafeString
 
 from runs.models import Run
 from workspace.filters import has_open_blocker
-from workspace.models import Priority, Status
-from workspace.models.issues import CLOSED, IssueQuerySet, Labelling
+from workspace.models import Issue, Priority, Status
+from workspace.models.issues import CLOSED, Labelling
+from workspace.precompiled import precompiled
 
 _ASSIGNEE = ("assignee", "assignee__name", "assignee__kind", "assignee__avatar")
 
@@ -58,18 +59,13 @@ def html_of(row: IssueRow, base: str, in_project: bool, year: int) -> SafeString
     return render_to_string("issues/row.html", {"row": row, "base": base, "in_project": in_project})
 
 
-def rows_of(issues: IssueQuerySet) -> list[IssueRow]:
-    """Not as models: making a hundred of those, each with its relations, takes longer than the queries."""
-    found = list(
-        issues.values(
-            *("pk", "key", "title", "status", "priority", "due_date", "updated_at", "project", "project__name"),
-            *_ASSIGNEE,
-            parent_key=F("parent__key"),
-            is_blocked=has_open_blocker("pk"),
-            is_worked_on=Exists(Run.objects.under_way().filter(issue=OuterRef("pk"))),
-        )
-    )
-    labels, today = _labels_of([row["pk"] for row in found]), timezone.localdate()
+def rows_of(ids: list[int]) -> list[IssueRow]:
+    """In the order given. Not as models: making a hundred of those takes longer than the queries."""
+    if not ids:
+        return []
+    found, labels, today = {row["pk"]: row for row in _issues(ids)}, defaultdict(list), timezone.localdate()
+    for name, pk, color, issue_id in sorted(_labellings(ids)):
+        labels[issue_id].append(Mark(name, pk, color))
     return [
         IssueRow(
             key=row["key"],
@@ -86,13 +82,21 @@ def rows_of(issues: IssueQuerySet) -> list[IssueRow]:
             is_worked_on=row["is_worked_on"],
             updated_at=row["updated_at"],
         )
-        for row in found
+        for row in map(found.__getitem__, ids)
     ]
 
 
-def _labels_of(issue_ids: list[int]) -> defaultdict[int, list[Mark]]:
-    labels = defaultdict(list)
-    labellings = Labelling.objects.filter(issue__in=issue_ids)
-    for name, pk, color, issue_id in sorted(labellings.values_list("label__name", "label", "label__color", "issue")):
-        labels[issue_id].append(Mark(name, pk, color))
-    return labels
+@precompiled
+def _issues(ids: list[int]) -> QuerySet[Issue, Any]:
+    return Issue.objects.filter(pk__among=ids).values(
+        *("pk", "key", "title", "status", "priority", "due_date", "updated_at", "project", "project__name"),
+        *_ASSIGNEE,
+        parent_key=F("parent__key"),
+        is_blocked=has_open_blocker("pk"),
+        is_worked_on=Exists(Run.objects.under_way().filter(issue=OuterRef("pk"))),
+    )
+
+
+@precompiled
+def _labellings(ids: list[int]) -> QuerySet[Any, tuple[str, UUID, str, int]]:
+    return Labelling.objects.filter(issue__among=ids).values_list("label__name", "label", "label__color", "issue")

@@ -27,6 +27,7 @@ from workspace.dates import zone_called
 from workspace.errors import NotFound, Problem, TooLarge, Unauthenticated
 from workspace.inputs import parse
 from workspace.models import Member
+from workspace.precompiled import precompiled
 from workspace.principal import Principal
 
 type View = Callable[..., HttpResponseBase]
@@ -72,10 +73,9 @@ def in_workspace(*methods: str) -> Callable[[WorkspaceView], View]:
     def decorate(view: WorkspaceView) -> View:
         @wraps(view)
         def answer(request: HttpRequest, slug: str, **kwargs: Any) -> HttpResponseBase:
-            member = Member.objects.current().filter(user=request.user.pk or 0, workspace__slug=slug).first()
-            if member is None:
+            if not (found := _membership(request.user.pk or 0, slug)):
                 raise Http404
-            by = Principal.of(member, signed_in=True)
+            by = Principal.of(found[0], signed_in=True)
             with timezone.override(zone_called(request.COOKIES.get("crewroom_zone", ""))):  # for "today"
                 if request.method == "POST" and "Idempotency-Key" in request.headers:
                     return _once(request, by, lambda: view(request, by, **kwargs))
@@ -128,9 +128,9 @@ def posted[M: BaseModel](request: HttpRequest, model: type[M], **more: object) -
 class Window[R]:
     """The first rows of a list, and the size at which to ask for more."""
 
-    def __init__(self, request: HttpRequest, rows: QuerySet[Any, R], step: int) -> None:
+    def __init__(self, request: HttpRequest, rows: QuerySet[Any, R] | Callable[[int], list[R]], step: int) -> None:
         size = max(number_in(request, "show"), step)
-        fetched = list(rows[: size + 1])
+        fetched = rows(size + 1) if callable(rows) else list(rows[: size + 1])
         self.rows = fetched[:size]
         self.more = size + max(step, size) if len(fetched) > size else None
 
@@ -138,6 +138,11 @@ class Window[R]:
 def number_in(request: HttpRequest, name: str) -> int:
     text = request.GET.get(name, "")
     return int(text) if text.isdecimal() and len(text) < 10 else 0
+
+
+@precompiled
+def _membership(user_id: int, slug: str) -> QuerySet[Member]:
+    return Member.objects.current().filter(user=user_id, workspace__slug=slug)
 
 
 def _once(request: HttpRequest, by: Principal, answer: Callable[[], HttpResponseBase]) -> HttpResponse:

@@ -1,11 +1,11 @@
 """An issue's comments, changes and runs in one order. A long one opens on its latest part."""
 
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from typing import Any
 from uuid import UUID
 
-from django.db.models import OuterRef, Q, Subquery, UUIDField
+from django.db.models import OuterRef, Q, QuerySet, Subquery, UUIDField
 from django.http import HttpRequest
 from django.utils.safestring import SafeString
 
@@ -14,10 +14,13 @@ from crewroom.actions.comment_changes import may_delete
 from crewroom.web.cards import RunCard, cards_for
 from crewroom.web.pages import Window
 from crewroom.web.prose import Prose
+from crewroom.web.related import Related
+from crewroom.web.templatetags.crewroom import day
 from runs.models import Refusal, Request, Run
 from runs.states import UNFINISHED
 from workspace.models import Actor, Comment, HistoryEntry, Issue, Priority, Reaction, Status
 from workspace.models.comments import NOTE_MARK
+from workspace.precompiled import precompiled
 from workspace.principal import Principal
 
 STEP = 20
@@ -58,17 +61,19 @@ class Change:
 
 
 class Timeline:
-    def __init__(self, request: HttpRequest, by: Principal, issue: Issue, directory: Directory) -> None:
-        comments = issue.comments.select_related("author")
-        history = issue.history.select_related("actor").order_by("-created_at")
-        windows = (Window(request, comments.standing().order_by("-created_at"), STEP), Window(request, history, STEP))
+    def __init__(self, request: HttpRequest, by: Principal, related: Related, directory: Directory) -> None:
+        issue = related.issue
+        windows = (
+            Window(request, lambda most: _last_comments(issue.pk, most=most), STEP),
+            Window(request, lambda most: _last_changes(issue.pk, most=most), STEP),
+        )
         cut = [window for window in windows if window.more]
         self.more = cut[0].more if cut else None
         since = max(window.rows[-1].created_at for window in cut) if cut else _EVER
 
         shown = [comment for comment in reversed(windows[0].rows) if comment.created_at >= since]
         if earlier_roots := {comment.thread_id for comment in shown} - {comment.pk for comment in shown}:
-            shown = [*comments.filter(pk__in=earlier_roots), *shown]
+            shown = [*issue.comments.select_related("author").filter(pk__in=earlier_roots), *shown]
         self.entries = [
             Entry("change", row.created_at, _change(row)) for row in windows[1].rows if row.created_at >= since
         ]
@@ -82,11 +87,12 @@ class Timeline:
         prose = Prose(by, (comment.body for comment in shown), directory)
         for comment in sorted(shown, key=lambda comment: comment.root_id is not None):
             self._add_comment(by, comment, prose)
-        for reaction in Reaction.objects.filter(comment__in=self._said).select_related("actor").order_by("created_at"):
+        for reaction in _reactions(list(self._said)):
             self._said[reaction.comment_id].reactions.setdefault(reaction.emoji, []).append(reaction.actor)
-        if issue.runs.exists():  # most have none, and the query for cards is slow to build
+        if related.has("work"):
             self._add_runs(by, issue, since)
-        self._add_notices(by, issue, since)
+        if related.has("notices"):
+            self._add_notices(by, issue, since)
         for entries in (self.entries, *(thread.entries for thread in self._threads.values())):
             entries.sort(key=lambda entry: entry.at)
 
@@ -134,5 +140,29 @@ class Timeline:
 
 
 def _change(entry: HistoryEntry) -> Change:
+    if entry.field == HistoryEntry.Field.DUE_DATE:
+        return Change(entry, _as_day(entry.old), _as_day(entry.new))
     labels = _LABELS.get(entry.field, {})
     return Change(entry, labels.get(entry.old, entry.old), labels.get(entry.new, entry.new))
+
+
+def _as_day(text: str) -> str:
+    try:
+        return day(date.fromisoformat(text))
+    except ValueError:
+        return text
+
+
+@precompiled
+def _last_comments(issue: int, *, most: int) -> QuerySet[Comment]:
+    return Comment.objects.standing().filter(issue=issue).select_related("author").order_by("-created_at")[:most]
+
+
+@precompiled
+def _last_changes(issue: int, *, most: int) -> QuerySet[HistoryEntry]:
+    return HistoryEntry.objects.filter(issue=issue).select_related("actor").order_by("-created_at")[:most]
+
+
+@precompiled
+def _reactions(comments: list[UUID]) -> QuerySet[Reaction]:
+    return Reaction.objects.filter(comment__among=comments).select_related("actor").order_by("created_at")

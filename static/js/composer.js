@@ -55,6 +55,20 @@ on("keydown", "form[data-composer]", (form, event) => {
   ((event.shiftKey && form.querySelector("[name=another]")) || form.querySelector("[type=submit]")).click(); // htmx sends the value of the button last clicked
 });
 
+// Enter continues a list, and on an empty item ends it.
+on("keydown", "textarea[data-mentions]", (box, event) => {
+  const isPlain = event.key === "Enter" && !(event.ctrlKey || event.metaKey || event.shiftKey || event.isComposing);
+  if (!isPlain || box.selectionStart !== box.selectionEnd || box.parentElement.querySelector(":popover-open")) return;
+  const before = box.value.slice(0, box.selectionStart);
+  const item = before.slice(before.lastIndexOf("\n") + 1).match(/^(\s*)(?:([-*+])|(\d+)\.) (\[[ xX]\] )?(.*)$/);
+  if (!item) return;
+  event.preventDefault();
+  const [line, indent, bullet, number, task, words] = item;
+  if (!words) box.setSelectionRange(before.length - line.length, before.length);
+  // Unlike setting the value, this can be undone.
+  document.execCommand("insertText", false, words ? `\n${indent}${bullet ?? `${Number(number) + 1}.`} ${task ? "[ ] " : ""}` : "\n");
+});
+
 // Before htmx follows a redirect or swaps anything.
 on("htmx:beforeOnLoad", "form[data-composer]", (form, { detail }) => {
   if (detail.elt !== form || detail.xhr.status >= 300) return;

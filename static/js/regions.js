@@ -25,7 +25,8 @@ export function toggle(element) {
 
 const refresh = oneAtATime(async (region) => {
   const source = region.dataset.src;
-  const response = await fetch(source ?? location.href, { headers: { "X-Region": source ? "" : region.id } });
+  const headers = { "X-Region": source ? "" : region.id, "X-Watched": document.hasFocus() ? "yes" : "" };
+  const response = await fetch(source ?? location.href, { headers });
   if ([401, 403, 404].includes(response.status)) return location.reload();
   if (!response.ok) throw new Error(response.statusText);
   const html = await response.text();

@@ -32,7 +32,7 @@ def test_a_list_takes_as_many_queries_for_many_rows_as_for_one(api, ada, issue, 
     edit(ada, issue, labels=["Bug"], project=make_project(ada).pk)
     pinned = {
         "members": 2,
-        "issues": 4,
+        "issues": 5,
         "issues?q=export": 6,
         "projects": 3,
         "labels": 2,

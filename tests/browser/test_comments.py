@@ -54,3 +54,11 @@ def test_a_pasted_image_outlasts_a_reload_and_shows_in_the_comment(team):
     with page.expect_download() as download:
         page.locator(".comment").get_by_role("link", name="a [b].txt").click()
     assert download.value.path().read_text() == "Notes"
+
+
+def test_enter_continues_a_list_and_an_empty_item_ends_it(team):
+    box = team.browser(team.ada, f"/issues/{team.ada.new_issue()}").locator("#composer textarea")
+
+    box.press_sequentially("- [x] One\nTwo\n\n1. A\nB")
+
+    expect(box).to_have_value("- [x] One\n- [ ] Two\n\n1. A\n2. B")

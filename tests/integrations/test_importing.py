@@ -169,3 +169,14 @@ def test_who_may_import_and_how_much(owner, admin, member):
     with pytest.raises(Conflict):
         checked(admin, MANY)
     assert not Import.objects.visible_to(admin).exists()
+
+
+def test_search_follows_an_import_with_comments_or_without_and_a_later_change(owner):
+    file = "Summary,Issue key,Description,Comment\nQuiet,S-1,{},\nLoud,S-2,walrus,narwhal\n"
+
+    imported(owner, file.format("ocelot"))
+    before = [found_by(owner, word) for word in ("quiet ocelot", "loud walrus narwhal")]
+    imported(owner, file.format("lynx"))
+
+    assert before == [["S-1"], ["S-2"]]
+    assert [found_by(owner, word) for word in ("ocelot", "lynx", "narwhal")] == [[], ["S-1"], ["S-2"]]

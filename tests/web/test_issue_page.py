@@ -4,7 +4,7 @@ import pytest
 
 from runs.models import Run
 from tests.support.cast import edit, fresh, mention, open_issue, run_of, say
-from workspace.models import Comment
+from workspace.models import Comment, Notification
 
 
 def words(html):
@@ -94,3 +94,22 @@ def test_a_long_issue_opens_on_its_end_and_pages_in_the_rest(ada, issue, pages):
 
     assert (opened.count('class="comment"'), widened.count('class="comment"')) == (21, 41)
     assert all(text in opened for text in ("number 1999.", "a late reply", "the very first"))
+
+
+def test_news_on_an_open_issue_is_read_only_while_the_page_is_watched(ada, member, issue, pages):
+    say(member, issue, "@ada look")
+    browser, unread = pages(ada), Notification.objects.visible_to(ada).unread()
+
+    browser.text(f"/issues/{issue.key}", region="timeline")
+    assert unread.count() == 1
+    browser.client.get(f"/w/acme/issues/{issue.key}", headers={"X-Region": "timeline", "X-Watched": "yes"})
+    assert unread.count() == 0
+
+
+def test_a_task_and_a_due_date_are_told_in_plain_words(ada, issue, pages):
+    edit(ada, issue, description="- [ ] Try **Safari** on [iOS](https://example.com)", due_date="2031-03-04")
+
+    page = pages(ada).text(f"/issues/{issue.key}")
+
+    assert 'aria-label="Try Safari on iOS"' in page
+    assert "to <b>Mar 4, 2031</b>" in page

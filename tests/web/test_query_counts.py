@@ -12,20 +12,20 @@ def test_each_page_makes_the_same_queries_however_much_it_shows(ada, computer, i
     project, browser = make_project(ada, brief="See ACM-1"), pages(ada)
     edit(ada, issue, project=project.pk, description="See ACM-1")
     pinned = {
-        "/issues/ACM-1": 33,
-        "/issues": 12,
-        "/issues?layout=board": 12,
-        "/issues?group=assignee": 13,
-        "/issues?group=label&sort=due": 13,
-        "/issues?q=export": 17,
-        "/my-issues": 12,
-        "/projects": 11,
-        f"/projects/{project.pk}": 17,
-        "/inbox": 10,
-        "/agents": 13,
-        "/runs": 10,
-        "/review": 11,
-        "/chats": 13,
+        "/issues/ACM-1": 25,
+        "/issues": 11,
+        "/issues?layout=board": 11,
+        "/issues?group=assignee": 12,
+        "/issues?group=label&sort=due": 12,
+        "/issues?q=export": 16,
+        "/my-issues": 11,
+        "/projects": 9,
+        f"/projects/{project.pk}": 16,
+        "/inbox": 8,
+        "/agents": 11,
+        "/runs": 8,
+        "/review": 9,
+        "/chats": 11,
     }
 
     def add_one_of_everything(number):

@@ -21,8 +21,8 @@ STATEMENTS = {
     "postgresql": [
         "ALTER TABLE workspace_searchentry ADD COLUMN vector tsvector"
         " GENERATED ALWAYS AS (array_to_tsvector(string_to_array(words, ' '))) STORED",
-        # Every search reads the whole list of pending entries, so it is kept short.
-        "CREATE INDEX workspace_words ON workspace_searchentry USING gin (vector) WITH (gin_pending_list_limit = 256)",
+        # The sweeper files the pending words long before this many KiB, so that no writer has to.
+        "CREATE INDEX workspace_words ON workspace_searchentry USING gin (vector) WITH (gin_pending_list_limit=32768)",
     ],
 }
 

@@ -1,3 +1,4 @@
+from workspace import lookups  # noqa: F401  (registers them)
 from workspace.models.attachments import Attachment
 from workspace.models.chats import Chat, ChatMessage
 from workspace.models.comments import Comment, Reaction

@@ -140,8 +140,9 @@ Subscription = Issue.subscribers.through
 class SearchEntry(models.Model):
     """The distinct words of an issue and its comments. Each database keeps its own kind of index on them."""
 
-    issue = models.OneToOneField(Issue, models.CASCADE, primary_key=True, related_name="+")
-    workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="+", db_index=False)
+    # Unchecked, which speeds an import: a stray entry would find nothing, since results are read from the issues.
+    issue = models.OneToOneField(Issue, models.CASCADE, primary_key=True, related_name="+", db_constraint=False)
+    workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="+", db_index=False, db_constraint=False)
     words = models.TextField()
 
     class Meta:

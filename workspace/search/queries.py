@@ -43,7 +43,7 @@ class Search:
         in_order = issues.order_by("-pk").values_list("pk", flat=True)
         for reach in (count, max(count, _SECOND_REACH)):
             matches = self._lookup.newest(terms, limit=reach, before=before)
-            found = list(in_order.filter(pk__in=matches)[:count])
+            found = list(in_order.filter(pk__among=matches)[:count])
             if len(found) == count or len(matches) < reach:
                 return found
         return list(in_order.filter(pk__in=self._lookup.all(terms), pk__lt=before)[:count])

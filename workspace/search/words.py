@@ -66,7 +66,7 @@ def words_in(text: str) -> set[str]:
 def heading_words(title: str, *keys: str) -> set[str]:
     """Of a key, the whole and the number count. The prefix alone would match every issue."""
     words = words_in(title)
-    for key in set(filter(None, keys)):
+    for key in filter(None, set(keys)):
         whole = _KEY.fullmatch(key.lower())
         words |= {_key_word(whole), whole[2]} if whole else words_in(key)
     return words | {_IN_TITLE + word for word in words}

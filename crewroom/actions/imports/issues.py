@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Iterable
 from functools import partial
+from operator import itemgetter
 from typing import Any
 from uuid import UUID
 
@@ -18,8 +19,10 @@ from workspace.bulk import insert_rows
 from workspace.models import HistoryEntry, Issue, Label, Project, Workspace
 from workspace.models.issues import IMPORTED, KEY, Labelling, Subscription
 from workspace.models.named import name_key
-from workspace.search.index import reindex
+from workspace.search.index import HEADING, index_new, reindex
+from workspace.search.words import heading_words, words_in
 
+_HEADING = itemgetter(*HEADING)
 _FOLLOWED = ("title", "description", "status", "priority", "due_date", "assignee", "project")
 _COPIED = {
     "external_key",
@@ -58,9 +61,9 @@ def wanted_key(workspace: Workspace, record: IssueRecord) -> str:
 
 def judge_issues(target: Target, batch: list[Staged[IssueRecord]]) -> set[str]:
     """Sets each one's result, and returns the keys that are taken."""
-    seen = dict(target.issues.filter(uid__in=[staged.record.id for staged in batch]).values_list("uid", "origin"))
+    seen = dict(target.issues.filter(uid__among=[staged.record.id for staged in batch]).values_list("uid", "origin"))
     wanted = [wanted_key(target.workspace, staged.record) for staged in batch]
-    taken = set(target.issues.filter(key__in=wanted).values_list("key", flat=True))
+    taken = set(target.issues.filter(key__among=wanted).values_list("key", flat=True))
     for staged, key in zip(batch, wanted, strict=True):
         if staged.record.id not in seen:
             staged.result = "created"
@@ -70,6 +73,13 @@ def judge_issues(target: Target, batch: list[Staged[IssueRecord]]) -> set[str]:
             same = target.is_our_own_file or seen[staged.record.id].get("digests") == _digests(staged.record)
             staged.result = "unchanged" if same else "updated"
     return taken
+
+
+def find_words(batch: list[Staged[IssueRecord]]) -> None:
+    """An issue without comments is indexed as it is written; the others, once their comments are in."""
+    for staged in batch:
+        if not staged.has_comments:
+            staged.words = words_in(staged.record.description)
 
 
 def write_issues(target: Target, batch: list[Staged[IssueRecord]]) -> None:
@@ -116,9 +126,11 @@ def write_issues(target: Target, batch: list[Staged[IssueRecord]]) -> None:
     insert_rows(
         Subscription, [{"issue_id": pk, "actor_id": who} for pk, record in made for who in _followers(target, record)]
     )
-    for staged in changing:
-        if staged.result == "updated":
-            _follow(target, staged.record, labels, projects)
+    silent = [(row, staged) for row in rows if not (staged := new[row["uid"]]).has_comments]
+    index_new(workspace.id, {ids[row["key"]]: (heading_words(*_HEADING(row)), staged.words) for row, staged in silent})
+    updated = [staged.record for staged in changing if staged.result == "updated"]
+    if followed := [_follow(target, record, labels, projects) for record in updated]:
+        reindex(workspace.id, followed)
 
 
 def index_issues(target: Target, batch: list[Staged[ToIndex]]) -> None:
@@ -142,7 +154,7 @@ def _digests(record: IssueRecord) -> dict[str, Any]:
     }
 
 
-def _follow(target: Target, record: IssueRecord, labels: dict[str, Label], projects: dict[str, Project]) -> None:
+def _follow(target: Target, record: IssueRecord, labels: dict[str, Label], projects: dict[str, Project]) -> int:
     """Repeats here what changed there since the last import. Other fields keep what was done to them here."""
     issue = target.issues.get(uid=record.id)
     tell = partial(record_change, target.by.actor, issue, note=f"Imported from {record.origin.source}.", imported=True)
@@ -175,3 +187,4 @@ def _follow(target: Target, record: IssueRecord, labels: dict[str, Label], proje
         timezone.now(),
     )
     issue.save()
+    return issue.pk

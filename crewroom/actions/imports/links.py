@@ -35,14 +35,18 @@ def judge_links(target: Target, batch: list[Staged[LinkRecord]]) -> list[Link]:
     names = {name for record in records for name in (record.issue, record.target)}
     ends = {}
     for column in ("external_id", "uid"):
-        for name, *end in target.issues.filter(**{f"{column}__in": names}).values_list(column, "pk", "uid", "parent"):
+        for name, *end in target.issues.filter(**{f"{column}__among": names}).values_list(
+            column, "pk", "uid", "parent"
+        ):
             ends[name] = End(*end)
     earlier = ImportedLink.objects.filter(
-        workspace=target.workspace, made=True, issue__in={record.issue for record in records}
+        workspace=target.workspace, made=True, issue__among={record.issue for record in records}
     )
     made = set(earlier.values_list("kind", "issue", "target"))
     blockings = set(
-        Blocking.objects.filter(from_issue__in={end.pk for end in ends.values()}).values_list("from_issue", "to_issue")
+        Blocking.objects.filter(from_issue__among={end.pk for end in ends.values()}).values_list(
+            "from_issue", "to_issue"
+        )
     )
     due = []
     for staged, record in zip(batch, records, strict=True):
@@ -93,9 +97,9 @@ def _make(kind: str, links: list[tuple[int, int, Staged[LinkRecord]]]) -> None:
     targets = {other for _, other, _ in links}
     onward: Iterable[int]
     if kind == "parent":
-        onward = Issue.objects.filter(pk__in=targets).exclude(parent=None).values_list("pk", flat=True)
+        onward = Issue.objects.filter(pk__among=targets).exclude(parent=None).values_list("pk", flat=True)
     else:
-        onward = Blocking.objects.filter(from_issue__in=targets).values_list("from_issue", flat=True)
+        onward = Blocking.objects.filter(from_issue__among=targets).values_list("from_issue", flat=True)
     leads_on = {*onward, *(issue for issue, _, _ in links)}
     _save(kind, [(issue, other) for issue, other, _ in links if other not in leads_on])
     for issue, other, staged in links:
@@ -110,10 +114,11 @@ def _make(kind: str, links: list[tuple[int, int, Staged[LinkRecord]]]) -> None:
 
 
 def _save(kind: str, pairs: list[tuple[int, int]]) -> None:
-    statement = {
-        "parent": "UPDATE workspace_issue SET parent_id = %s WHERE id = %s",
-        "blocked_by": "INSERT INTO workspace_issue_blocked_by (to_issue_id, from_issue_id) VALUES (%s, %s)"
-        " ON CONFLICT DO NOTHING",
-    }[kind]
+    if not pairs:
+        return
+    if kind == "parent":
+        statement = "UPDATE workspace_issue SET parent_id = pair.column2 FROM ({}) AS pair WHERE id = pair.column1"
+    else:
+        statement = "INSERT INTO workspace_issue_blocked_by (from_issue_id, to_issue_id) {} ON CONFLICT DO NOTHING"
     with connection.cursor() as cursor:
-        cursor.executemany(statement, [(other, issue) for issue, other in pairs])
+        cursor.execute(statement.format("VALUES " + ",".join(f"({issue:d},{other:d})" for issue, other in pairs)))

@@ -59,12 +59,12 @@ class Target:
         return {typed: str(actor.pk) for typed, who in portable.items() if (actor := self.find(who))}
 
     def issue_ids(self, uids: Iterable[UUID | None]) -> dict[UUID | None, int]:
-        return dict(self.issues.filter(uid__in=set(filter(None, uids))).values_list("uid", "pk"))
+        return dict(self.issues.filter(uid__among=set(filter(None, uids))).values_list("uid", "pk"))
 
     def absent[R: Record](self, model: type[Model], batch: list[Staged[R]]) -> dict[UUID, Staged[R]]:
         """Those that have no row yet, by the id that each will have."""
         by_id = {self.local(getattr(staged.record, "id")): staged for staged in batch}  # noqa: B009
-        there = set(model._default_manager.filter(pk__in=by_id).values_list("pk", flat=True))
+        there = set(model._default_manager.filter(pk__among=by_id).values_list("pk", flat=True))
         return {pk: staged for pk, staged in by_id.items() if pk not in there}
 
     def insert[R: Record, M: Model](

@@ -2,9 +2,11 @@
 
 import logging
 import time
-from collections import Counter
+from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import closing
+from dataclasses import dataclass
 from datetime import UTC
+from itertools import batched
 from typing import Any
 
 from django.utils import timezone
@@ -17,19 +19,20 @@ from crewroom.actions.writing import acting, let_others_write, require_admin
 from crewroom.integrations import records, workspace_file
 from crewroom.integrations.formats import rows_in
 from crewroom.integrations.reading import Broken, Reading, UnclearDates
-from crewroom.integrations.staging import INDEXING, Staging
+from crewroom.integrations.staging import INDEXING, Staged, Staging
 from crewroom.integrations.summary import StatusCount, Summary
-from workspace.bulk import checkpoint, refresh_statistics, tune_for_bulk
+from workspace.bulk import checkpoint, refresh_statistics, tuned_for_bulk
 from workspace.dates import zone_called
 from workspace.errors import Problem
 from workspace.models import Import, ImportedLink, Workspace
 
 log = logging.getLogger(__name__)
 
-TRANSACTION_SECONDS = 0.07  # aimed at; a busy machine can treble it
+TRANSACTION_SECONDS = 0.06  # aimed at, before the commit; a busy machine can double it
 FIRST_BATCH, LARGEST_BATCH = 20, 1000
+JUDGED_TOGETHER = 200
 FIRST_STATISTICS = 300  # rows
-PROGRESS_SECONDS = 0.4
+PROGRESS_SECONDS = 0.8
 
 _WRITERS: dict[type[records.Record], Any] = {
     records.PersonRecord: people.write_people,
@@ -50,7 +53,6 @@ _WRITERS: dict[type[records.Record], Any] = {
 # The first halves of some writers, which say what would change.
 _JUDGES: dict[type[records.Record], Any] = {
     records.PersonRecord: people.judge_people,
-    records.IssueRecord: issues.judge_issues,
     records.LinkRecord: links.judge_links,
     records.CommentRecord: comments.judge_comments,
 }
@@ -113,21 +115,17 @@ def _check(job: Import) -> None:
         earlier.unlink()
     reading = Reading(job.upload, zone_called(job.timezone_name) or UTC, job.date_order, job.created_at, on_progress)
     with closing(Staging(job.staging_file)) as staging:
-        highest = _stage(reading, staging, job)
+        target, highest = _stage(reading, staging, job)
         total = staging.make_plan()
-        target, step, could_change = Target(job, reading.source), 0, False
-        while step < total:
-            phase = staging.phase_after(step)
-            if phase > records.KINDS.index(records.CommentRecord if could_change else records.IssueRecord):
-                break
-            batch = staging.batch(after=step, most=500)
-            if judge := _JUDGES.get(records.KINDS[phase]):
-                judge(target, batch)
+        # Only an issue that is otherwise unchanged can be changed by a link or a comment.
+        for kind in _JUDGES if "unchanged" in staging.results() else [records.PersonRecord]:
+            steps = staging.steps_of(kind)
+            while steps:
+                batch = staging.batch(after=steps.start, most=JUDGED_TOGETHER)
+                _JUDGES[kind](target, batch)
                 staging.settle(batch, target.take_changed())
-            step += len(batch)
-            # Only an issue that is otherwise unchanged can be changed by a link or a comment.
-            could_change |= any(staged.result == "unchanged" for staged in batch)
-            on_progress(job.size)
+                steps = steps[len(batch) :]
+                on_progress(job.size)
         summary = Summary(
             source=reading.source,
             statuses=[
@@ -153,58 +151,56 @@ def _check(job: Import) -> None:
     events.import_changed(job)
 
 
-def _stage(reading: Reading, staging: Staging, job: Import) -> int:
-    """Returns the highest number among the keys that have this workspace's prefix."""
-    highest, is_empty = 0, True
-    for row in rows_in(reading):
-        staging.add(row, by_age=reading.source != workspace_file.SOURCE)
-        is_empty = False
-        if row.records and isinstance(row.records[0], records.IssueRecord):
-            prefix, _, number = issues.wanted_key(job.workspace, row.records[0]).rpartition("-")
-            highest = max(highest, int(number)) if prefix == job.workspace.issue_prefix else highest
-    if is_empty:
+def _stage(reading: Reading, staging: Staging, job: Import) -> tuple[Target, int]:
+    """Judges the issues as they pass. Also returns the highest number among keys with this workspace's prefix."""
+    target, highest = None, 0
+    added = (staging.add(row, by_age=reading.source != workspace_file.SOURCE) for row in rows_in(reading))
+    its_issues = (staged for staged in added if staged and type(staged.record) is records.IssueRecord)
+    for rows in batched(its_issues, JUDGED_TOGETHER):
+        target, batch = target or Target(job, reading.source), list(rows)
+        issues.judge_issues(target, batch)
+        staging.settle(batch, ())
+        keys = (issues.wanted_key(job.workspace, staged.record).rpartition("-") for staged in batch)
+        highest = max([highest, *(int(number) for prefix, _, number in keys if prefix == job.workspace.issue_prefix)])
+    if staging.is_empty():
         raise Broken(f"This {reading.source} file holds no issues.")
     for waiting in (
         ImportedLink.objects.filter(workspace=job.workspace, made=False).values("kind", "issue", "target").iterator()
     ):
         staging.add_unless_there(records.LinkRecord.model_validate(waiting))
-    return highest
+    return target or Target(job, reading.source), highest
+
+
+@dataclass
+class _Stride:
+    """How one phase is going."""
+
+    statistics_due: int  # at this many rows
+    size: int = FIRST_BATCH
+    written: int = 0
+
+    def refresh_statistics_if_due(self) -> None:
+        """Or queries stay planned for tables that were nearly empty."""
+        if self.written >= self.statistics_due:
+            refresh_statistics(roughly=True)
+            self.statistics_due = max(4 * self.written, FIRST_STATISTICS)
+
+    def note(self, rows: int, seconds: float) -> None:
+        self.written += rows
+        self.size = max(1, min(LARGEST_BATCH, 2 * rows, int(rows * TRANSACTION_SECONDS / seconds)))
 
 
 def _write(job: Import) -> None:
-    summary, pace = Summary.model_validate(job.summary), _Pace()
-    target, sizes, longest = Target(job, summary.source), dict[int, int](), 0.0
-    written, statistics_due = Counter[int](), dict[int, int]()  # by phase
+    summary = Summary.model_validate(job.summary)
+    target = Target(job, summary.source)
     with acting(target.by):
         # Before any issue, so that neither a colleague's new one nor a renumbered row takes a key of the file's.
         Workspace.objects.filter(pk=job.workspace_id, last_issue_number__lt=job.highest_number).update(
             last_issue_number=job.highest_number
         )
     with closing(Staging(job.staging_file)) as staging:
-        tune_for_bulk()
-        while job.progress < job.total:
-            phase = staging.phase_after(job.progress)
-            if written[phase] >= statistics_due.get(phase, 0 if job.progress > LARGEST_BATCH else FIRST_STATISTICS):
-                refresh_statistics(roughly=True)  # or queries stay planned for tables that were nearly empty
-                statistics_due[phase] = max(4 * written[phase], FIRST_STATISTICS)
-            batch = staging.batch(after=job.progress, most=sizes.get(phase, FIRST_BATCH))
-            with acting(target.by):
-                began = time.monotonic()
-                require_admin(target.by, "import")
-                _save(job, progress=job.progress + len(batch))
-                if phase == INDEXING:
-                    issues.index_issues(target, batch)
-                else:
-                    _WRITERS[records.KINDS[phase]](target, batch)
-                    staging.settle(batch, target.take_changed())
-            took = time.monotonic() - began
-            longest = max(longest, took)
-            written[phase] += len(batch)
-            sizes[phase] = max(1, min(LARGEST_BATCH, 2 * len(batch), int(len(batch) * TRANSACTION_SECONDS / took)))
-            let_others_write()
-            if pace.is_due():
-                checkpoint()
-                events.import_changed(job)
+        with tuned_for_bulk(), ThreadPoolExecutor(1) as reader:
+            longest = _write_batches(job, target, staging, reader)
         _save(job, state=Import.State.DONE, summary=_counted(summary, staging))
         staging.keep_only_the_account()
     log.info("Import %s is written. Its longest transaction took %d ms.", job.pk, longest * 1000)
@@ -212,6 +208,41 @@ def _write(job: Import) -> None:
     refresh_statistics()
     events.import_changed(job)
     events.announce(job.workspace_id, "issues", "projects", "labels", "views", "members")
+
+
+def _write_batches(job: Import, target: Target, staging: Staging, reader: Executor) -> float:
+    """Returns the seconds that the longest transaction took. Each batch is read while the one before is committed."""
+    strides, pace, longest = dict[int, _Stride](), _Pace(), 0.0
+
+    def read(step: int) -> tuple[int, list[Staged[Any]]]:
+        phase = staging.phase_after(step)
+        stride = strides.setdefault(phase, _Stride(0 if step > LARGEST_BATCH else FIRST_STATISTICS))
+        batch = staging.batch(after=step, most=stride.size)
+        if phase == records.KINDS.index(records.IssueRecord):
+            issues.find_words(batch)
+        return phase, batch
+
+    ahead = reader.submit(read, job.progress) if job.progress < job.total else None
+    while ahead:
+        phase, batch = ahead.result()
+        strides[phase].refresh_statistics_if_due()
+        with acting(target.by):
+            began = time.monotonic()
+            require_admin(target.by, "import")
+            _save(job, progress=job.progress + len(batch))
+            if phase == INDEXING:
+                issues.index_issues(target, batch)
+            else:
+                _WRITERS[records.KINDS[phase]](target, batch)
+                staging.settle(batch, target.take_changed())
+            strides[phase].note(len(batch), time.monotonic() - began)
+            ahead = reader.submit(read, job.progress) if job.progress < job.total else None
+        longest = max(longest, time.monotonic() - began)
+        let_others_write()
+        if pace.is_due():
+            checkpoint()
+            events.import_changed(job)
+    return longest
 
 
 def _counted(summary: Summary, staging: Staging) -> dict[str, Any]:

@@ -1,0 +1,80 @@
+"""For the queries that nearly every request makes. Django takes twice as long to write their SQL as it takes to run.
+
+A `precompiled` function is called once, with stand-ins for its positional arguments, and its SQL is kept. So it may
+only pass those to filters (a list, to `among`), never look at them. Keyword arguments may shape the query.
+"""
+
+from collections.abc import Callable, Iterator
+from copy import copy
+from datetime import UTC, datetime
+from functools import lru_cache, wraps
+from typing import Any
+from uuid import UUID
+
+from django.db import DEFAULT_DB_ALIAS, connection, connections
+from django.db.models import F, Func, IntegerField, QuerySet, Subquery
+
+from workspace.lookups import as_one_parameter
+from workspace.models import Actor, Member
+from workspace.principal import Principal
+
+_UNLIKELY = 2_000_000_000  # as a constant of a query
+
+
+def precompiled[**P, Row](build: Callable[P, QuerySet[Any, Row]]) -> Callable[P, list[Row]]:
+    @lru_cache(maxsize=32)
+    def compile_for(*kinds: type, **shape: object) -> _Compiled:
+        stand_ins = [_stand_in(kind, _UNLIKELY + 10 * place) for place, kind in enumerate(kinds)]
+        return _Compiled(build(*stand_ins, **shape), list(_parameters(*stand_ins)))  # type: ignore[arg-type]
+
+    @wraps(build)
+    def fetch(*args: P.args, **kwargs: P.kwargs) -> list[Row]:
+        shape: dict[str, Any] = kwargs
+        return compile_for(*map(type, args), **shape).fetch(list(_parameters(*args)))
+
+    return fetch
+
+
+def count_of(rows: QuerySet[Any]) -> Subquery:
+    """So that one query can count several things."""
+    return Subquery(rows.order_by().values(count=Func(F("pk"), function="COUNT")), output_field=IntegerField())
+
+
+class _Compiled:
+    def __init__(self, rows: QuerySet[Any], stand_ins: list[object]) -> None:
+        self._rows, self._compiler = rows, rows.query.get_compiler(DEFAULT_DB_ALIAS)
+        self._sql, self._constants = self._compiler.as_sql()
+        self._places = [stand_ins.index(value) if value in stand_ins else None for value in self._constants]
+
+    def fetch(self, given: list[object]) -> list[Any]:
+        filled = [own if at is None else given[at] for own, at in zip(self._constants, self._places, strict=True)]
+        compiler: Any = copy(self._compiler)
+        compiler.connection, compiler.as_sql = connections[DEFAULT_DB_ALIAS], lambda: (self._sql, filled)
+        rows: Any = self._rows.all()
+        rows.query.get_compiler = lambda *_, **__: compiler
+        return list(rows)
+
+
+def _stand_in(kind: type, number: int) -> object:
+    if kind is Principal:
+        actor = Actor(pk=UUID(int=number), kind=Actor.Kind.PERSON)
+        return Principal.of(Member(actor=actor, workspace_id=UUID(int=number + 1), user_id=number + 2))
+    stand_ins = [number, f"stand-in {number}", [number], UUID(int=number), datetime.fromtimestamp(number, UTC)]
+    return {type(stand_in): stand_in for stand_in in stand_ins}[kind]
+
+
+def _parameters(*values: object) -> Iterator[object]:
+    """As Django hands each to the database."""
+    for value in values:
+        match value:
+            case Principal():
+                assert value.is_person
+                yield from _parameters(value.member.pk, value.workspace_id, value.member.user_id)
+            case UUID() if connection.vendor == "sqlite":
+                yield value.hex
+            case datetime():
+                yield connection.ops.adapt_datetimefield_value(value)
+            case list():
+                yield as_one_parameter(value)
+            case _:
+                yield value
