@@ -18,8 +18,7 @@ from workspace.principal import Principal
 from workspace.search.queries import Search
 from workspace.shares import fair_share
 
-ROWS = 100  # on a page, shared among its groups
-CARDS = 70  # on a board, where fewer fit a screen
+ROWS = 60  # on a page, shared among its groups: about three screens
 COUNTED = 1000  # in each status of a whole workspace, since counting on takes longer than the page
 BEST_MATCHES = 50
 FEWEST_ROWS = 5
@@ -102,8 +101,7 @@ class Listing:
         """Each group's first rows are found through an index of their own, and all are fetched together."""
         filled = [group for group in self.groups if group.total]
         totals = [group.total for group in filled[:MOST_OPEN_GROUPS]]
-        room = CARDS if self._view.layout == "board" else ROWS
-        share = MOST_ROWS if self._view.q else max(fair_share(totals, room), FEWEST_ROWS)
+        share = MOST_ROWS if self._view.q else max(fair_share(totals, ROWS), FEWEST_ROWS)
         sizes = {
             group.key: min(
                 max(number_in(request, f"show-{group.key}"), share if place < MOST_OPEN_GROUPS else 0), MOST_ROWS
