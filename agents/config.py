@@ -1,7 +1,7 @@
 """An agent's configuration: what a version stores, and what may be written to it."""
 
 import re
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 from uuid import UUID
 
@@ -9,7 +9,7 @@ from django.db import models
 from pydantic import AfterValidator, BaseModel, Field, model_validator
 
 from workspace.forms import OptionalId
-from workspace.inputs import AnySpelling, Filled, Input, Multiline, Name, OneLine, Storable
+from workspace.inputs import Amount, AnySpelling, BlankIsNone, Filled, Input, Multiline, Name, OneLine, Storable
 
 MAX_INSTRUCTIONS = 60_000
 RESERVED_MCP_NAME = "crewroom"
@@ -19,6 +19,12 @@ class Access(models.TextChoices):
     ONLY_ME = "only_me", "Only me"
     WORKSPACE = "workspace", "Everyone in the workspace"
     SPECIFIC = "specific", "Specific people"
+
+
+class SideEffectPolicy(models.TextChoices):
+    DENY = "deny", "Refuse"
+    CONFIRM = "confirm", "Wait for a person to allow each"
+    ALLOW = "allow", "Allow"
 
 
 def _matching(pattern: str, message: str) -> AfterValidator:
@@ -95,6 +101,16 @@ def _distinct_names(servers: list[McpServerInput]) -> list[McpServerInput]:
     return servers
 
 
+class ToolContract(Input):
+    effect: Literal["read", "write"] = "write"
+
+
+ToolName = Annotated[
+    str, _matching(r"[\w-]{1,60}\.[!-~]{1,200}", "Name a tool as server.tool, such as shop.find_order.")
+]
+Euros = Annotated[Amount, Field(le=10**6)]
+
+
 class PlainSettings(Input):
     """The settings that read as they were written."""
 
@@ -111,6 +127,13 @@ class PlainSettings(Input):
     allowed_members: Annotated[list[UUID], Field(max_length=1000), AfterValidator(lambda ids: sorted(set(ids)))] = []
     max_concurrent_runs: int = Field(3, ge=1, le=100)
     cli_args: Arguments = []
+    side_effect_policy: Annotated[SideEffectPolicy, AnySpelling] = SideEffectPolicy.DENY
+    tool_contracts: Annotated[dict[ToolName, ToolContract], Field(max_length=2000)] = {}  # an unmarked tool acts
+    max_cost_eur: Euros = 5
+    max_minutes: int = Field(60, ge=1, le=7 * 24 * 60)
+    max_tokens: int = Field(2_000_000, ge=1, le=10**10)
+    monthly_budget_eur: Annotated[Euros | None, BlankIsNone] = None
+    fallback_model: Option = ""
 
 
 class AgentConfig(PlainSettings):
@@ -139,3 +162,8 @@ class Secrets(BaseModel):
     env: dict[str, str] = {}
     mcp_headers: dict[str, dict[str, str]] = {}
     mcp_env: dict[str, dict[str, str]] = {}
+
+    def all(self) -> list[str]:
+        headers = [value for given in self.mcp_headers.values() for value in given.values()]
+        variables = [value for given in (self.env, *self.mcp_env.values()) for value in given.values()]
+        return [*variables, *headers, *(header.partition(" ")[2] for header in headers)]

@@ -6,7 +6,11 @@ from dataclasses import dataclass
 from agents.config import AgentChanges, AgentConfig, McpServer, PlainSettings, Secrets
 
 # These run with the owner's computer, secrets and bill, so another person's change waits for the owner.
-EXECUTED = ("instructions", "runtime", "model", "default_effort", "service_tier", "cli_args", "env", "mcp_servers")
+EXECUTED = (
+    *("instructions", "runtime", "model", "default_effort", "service_tier", "cli_args", "env", "mcp_servers"),
+    *("side_effect_policy", "tool_contracts", "fallback_model"),
+    *("max_cost_eur", "max_minutes", "max_tokens", "monthly_budget_eur"),
+)
 
 type _Server = tuple[McpServer, dict[str, str], dict[str, str]]  # with the values of its headers and variables
 
@@ -52,6 +56,8 @@ class Setup:
         servers = _edited(own, old, new) | {
             name: _edited_server(own[name], old[name], new[name]) for name in own.keys() & old.keys() & new.keys()
         }
+        contracts = (side.config.tool_contracts for side in (self, before, after))
+        fields["tool_contracts"] = _edited(*contracts)
         fields |= {"env": sorted(env), "mcp_servers": [server for server, _, _ in servers.values()]}
         secrets = Secrets(
             env=env,

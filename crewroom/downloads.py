@@ -8,7 +8,9 @@ from django.http import HttpRequest, HttpResponseBase, StreamingHttpResponse
 from django.middleware.gzip import GZipMiddleware
 from django.utils.http import content_disposition_header
 
-from workspace.errors import NotFound
+from runs.models import Revision
+from runs.models.branches import MAX_PATCH_BYTES
+from workspace.errors import NotFound, TooLarge
 from workspace.models import Attachment
 
 CHUNK = 2**18
@@ -49,6 +51,17 @@ def attachment_download(attachment: Attachment) -> Download:
     )
     response.headers["Content-Length"] = str(attachment.size)
     return response
+
+
+def patch_download(revision: Revision, *, only_this_run: bool) -> Download:
+    patch = revision.patch(only_this_run=only_this_run)
+    if not patch and (revision.change if only_this_run else revision.total)["files"]:
+        raise TooLarge(
+            f"This patch is over {MAX_PATCH_BYTES // 2**20} MiB, so it wasn't kept. Push the branch to get it."
+        )
+    return Download(
+        iter([patch]), name=f"{revision.branch.issue.key}-{revision.head[:7]}.patch", content_type="text/x-diff"
+    )
 
 
 def _read(path: Path) -> Iterator[bytes]:

@@ -5,21 +5,35 @@ The daemon pairs once over HTTP, then keeps one WebSocket open, with one JSON me
     Hello → Welcome        on every connection; the server squares its runs with the leases held
     Wake → Claim → Assign  the daemon asks for work, so a half-open socket is never given any
     Report → Ack           events leave the daemon's spool only once they are acknowledged
-    Heartbeat → Pulse      renews leases; the server also repeats any Stop, Decision or Wake still due
+    Heartbeat → Pulse      renews leases; the server also repeats any Stop, Decision, Push or Wake still due
+
+What needs an answer of its own, such as leave to spend, goes over HTTP with the daemon's token, under DAEMON_PATH.
 """
 
+import json
+from hashlib import sha256
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, JsonValue, TypeAdapter
 
 VERSION = 1
-PAIR_PATH = "/v1/daemons/pair"
-SOCKET_PATH = "/v1/daemons/socket"
+DAEMON_PATH = "/v1/daemons"
+PAIR_PATH = f"{DAEMON_PATH}/pair"
+SOCKET_PATH = f"{DAEMON_PATH}/socket"
 MCP_PATH = "/mcp"
 MCP_SERVER_NAME = "crewroom"
 HEARTBEAT_SECONDS = 5
 MAX_FRAME_BYTES = 8 * 1024 * 1024  # either way
 MAX_ANSWER_CHARACTERS = 200_000
+MAX_BUNDLE_BYTES = 100 * 2**20  # of one run's commits
+MAX_PATCH_BYTES = 20 * 2**20
+PIECE_BYTES = 512 * 1024
+
+Id = Annotated[str, Field(pattern=r"^[0-9a-f]{32}$")]
+Commit = Annotated[str, Field(pattern=r"^[0-9a-f]{40}$")]
+Dollars = Annotated[float, Field(ge=0, lt=1e9)]
+Tokens = Annotated[int, Field(ge=0, lt=2**53)]
+Count = Annotated[int, Field(ge=0, lt=2**31)]
 
 
 class PairRequest(BaseModel):
@@ -55,17 +69,16 @@ class Tool(BaseModel):
     state: Literal["ready", "needs_adapter", "installing", "broken"] = "ready"
     detail: str = ""  # for its owner: what is missing, and what to do
     confinement: str = ""  # in plain words, what this tool can and can't do without asking
+    is_sandboxed: bool = False
     models: list[Choice] = []
     efforts: list[Choice] = []
     tiers: list[Choice] = []
 
 
 class McpServer(BaseModel):
-    """Remote if it has a `url`; otherwise the daemon starts `command`."""
+    """The daemon starts `command`. With none, the server is remote, and is reached at MCP_PATH/name."""
 
-    name: str
-    url: str = ""
-    headers: dict[str, str] = {}
+    name: str = Field(pattern=r"^[\w-]+$")
     command: str = ""
     args: list[str] = []
     env: dict[str, str] = {}
@@ -78,11 +91,48 @@ class File(BaseModel):
     route: str = Field(pattern=r"^/v1/")  # where the run's token fetches it
 
 
+class Saved(BaseModel):
+    """A state of a branch whose commits the server keeps, as a git bundle."""
+
+    id: Id
+    head: Commit
+
+
+class Checkout(BaseModel):
+    """An issue's branch in one repository."""
+
+    id: Id
+    folder: str = Field(pattern=r"^\w[\w.-]*$")
+    address: str
+    default_branch: str = ""
+    setup_command: str = ""
+    branch: str = Field(pattern=r"^crewroom/[\w-]+$")
+    base: Commit | None = None  # where its own work begins
+    saved: list[Saved] = []  # oldest first
+    blockers: list[list[Saved]] = []  # a new branch starts from those that aren't merged
+
+
+class CodeWork(BaseModel):
+    issue: Id
+    agent: Id
+    author: str
+    subject: str  # of the commit
+    checkouts: list[Checkout] = Field(min_length=1)  # the run works in the first
+
+
+class Budget(BaseModel):
+    """What is left of the run's own limits, and how much of the monthly budgets it may use without asking."""
+
+    max_usd: float = 1e9
+    max_tokens: int = 2**53
+    allowance_usd: float = 1e9
+
+
 class Assignment(BaseModel):
     lease: Lease
     tool: str
     token: str  # the run's own, for REST and MCP
-    conversation: str = Field(pattern=r"^[0-9a-f]{32}$")  # the same for one agent, person and issue or chat
+    conversation: Id  # the same for one agent, person and issue or chat
     prompt: str  # whole: the instructions, the issue and the thread
     resume_session: str = ""  # the tool's conversation to continue, if it still can
     resume_prompt: str = ""  # sent in place of `prompt` when it can
@@ -93,6 +143,8 @@ class Assignment(BaseModel):
     args: list[str] = []
     mcp_servers: list[McpServer] = []  # the agent's; the daemon adds Crewroom's
     files: list[File] = []
+    code: CodeWork | None = None
+    budget: Budget = Budget()
     max_seconds: float = 3600  # neither clock runs while a person is asked
     stall_seconds: float = 900
 
@@ -167,26 +219,83 @@ class PermissionAnswered(BaseModel):
     allowed: bool | None
 
 
+class Blocked(BaseModel):
+    """The sandbox refused a connection or a request."""
+
+    kind: Literal["blocked"] = "blocked"
+    address: str = Field(max_length=300)  # host:port
+    rule: Literal["unlisted", "upload", "not_a_model_call"]
+    request: str = ""
+
+
+class Piece(BaseModel):
+    """Part of a file of the `Committed` that follows. The patches are compressed with zlib."""
+
+    kind: Literal["piece"] = "piece"
+    of: Literal["bundle", "change", "total"]
+    number: int = Field(ge=0, le=MAX_BUNDLE_BYTES // PIECE_BYTES)
+    base64: str = Field(
+        max_length=2 * PIECE_BYTES, pattern=r"^([A-Za-z0-9+/]{4})*([A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?$"
+    )
+
+
+class Size(BaseModel):
+    files: Count = 0
+    added: Count = 0
+    removed: Count = 0
+
+
+class Committed(BaseModel):
+    kind: Literal["committed"] = "committed"
+    checkout: Id
+    head: Commit
+    base: Commit
+    contains: list[Commit]  # earlier heads
+    change: Size  # by this run
+    total: Size  # since `base`
+
+
 class Usage(BaseModel):
-    """Totals for this run alone. None is unknown, which is not 0."""
+    """Totals under this lease alone. None is unknown, which is not 0."""
 
     kind: Literal["usage"] = "usage"
-    input_tokens: int | None = Field(default=None, ge=0, lt=2**53)
-    output_tokens: int | None = Field(default=None, ge=0, lt=2**53)
-    cost_usd: float | None = Field(default=None, ge=0, lt=1e9)
+    input_tokens: Tokens | None = None
+    output_tokens: Tokens | None = None
+    cost_usd: Dollars | None = None
+    billed_usd: Dollars = 0  # what is known of the cost, but for that under a subscription
+
+
+class OverQuota(BaseModel):
+    resets_in_seconds: float | None = Field(default=None, ge=0, lt=1e9)
+    is_subscription: bool = False
 
 
 class Finished(BaseModel):
-    """Always a run's last event."""
+    """Always the last event under a lease."""
 
     kind: Literal["finished"] = "finished"
     outcome: Literal["succeeded", "failed", "cancelled", "interrupted"]
     reason: str = ""  # unless it succeeded: what happened, and what a person can do
     answer: str = Field(default="", max_length=MAX_ANSWER_CHARACTERS)
+    limit: Literal["cost", "tokens", "time", "month"] | None = None  # that stopped it
+    over_quota: OverQuota | None = None
+    seconds: float = Field(default=0, ge=0, lt=1e9)  # on its clock
 
 
 Event = Annotated[
-    Started | Session | Text | Notice | Plan | ToolCall | PermissionAsked | PermissionAnswered | Usage | Finished,
+    Started
+    | Session
+    | Text
+    | Notice
+    | Plan
+    | ToolCall
+    | PermissionAsked
+    | PermissionAnswered
+    | Blocked
+    | Piece
+    | Committed
+    | Usage
+    | Finished,
     Field(discriminator="kind"),
 ]
 
@@ -234,10 +343,12 @@ class Report(BaseModel):
 
 class Welcome(BaseModel):
     type: Literal["welcome"] = "welcome"
+    allowed_hosts: list[str] = []  # by the daemon's owner, from runs' cards
 
 
 class Pulse(BaseModel):
     type: Literal["pulse"] = "pulse"
+    allowed_hosts: list[str] = []
 
 
 class Wake(BaseModel):
@@ -281,6 +392,15 @@ class InstallAdapter(BaseModel):
     tool: str
 
 
+class Push(BaseModel):
+    """May arrive more than once. Answered by `Pushed`."""
+
+    type: Literal["push"] = "push"
+    id: Id
+    checkout: Checkout
+    commit: Commit
+
+
 class Dismissed(BaseModel):
     """Reconnecting won't help: print the message, end all runs and exit."""
 
@@ -288,9 +408,81 @@ class Dismissed(BaseModel):
     message: str
 
 
+# Over HTTP.
+
+
+class AllowanceWanted(BaseModel):
+    """To /allowances. The amounts are totals under the lease."""
+
+    lease: Lease
+    billed_usd: Dollars
+    held_usd: Dollars  # with the most that calls in flight can cost
+    wanted_usd: Dollars  # with the next call too
+
+
+class Allowance(BaseModel):
+    """With neither field, other runs hold what is left: ask again."""
+
+    usd: float | None = None
+    refusal: str = ""
+
+
+class CallWanted(BaseModel):
+    """To /calls, before a tool of a local MCP server is called."""
+
+    lease: Lease
+    server: str = Field(max_length=60)
+    tool: str = Field(max_length=200)
+    arguments: dict[str, JsonValue]  # masked
+    digest: str = Field(max_length=64)  # of the exact arguments
+
+
+class CallVerdict(BaseModel):
+    id: Id
+    refusal: str = ""  # for the agent
+
+
+class CallEnded(BaseModel):
+    """To /call-results."""
+
+    id: Id
+    failed: bool
+    result: str
+
+
+class ToolsListed(BaseModel):
+    """To /listed-tools: what a local MCP server offers, for the agent's owner to mark."""
+
+    lease: Lease
+    server: str = Field(max_length=60)
+    tools: list[str]
+
+
+class Pushed(BaseModel):
+    """To /pushes."""
+
+    id: Id
+    problem: str = ""
+
+
+class Heads(BaseModel):
+    """To /stored, which answers with those that it has, and says whether their issues are closed."""
+
+    heads: dict[Id, Commit] = Field(max_length=1000)  # by checkout
+
+
+class Stored(BaseModel):
+    closed: dict[Id, bool]
+
+
+def digest_of(arguments: JsonValue) -> str:
+    return sha256(json.dumps(arguments, sort_keys=True).encode()).hexdigest()
+
+
 DaemonMessage = Annotated[Hello | ToolsChanged | Heartbeat | Claim | Report, Field(discriminator="type")]
 ServerMessage = Annotated[
-    Welcome | Pulse | Wake | Assign | Ack | Stop | Decision | InstallAdapter | Dismissed, Field(discriminator="type")
+    Welcome | Pulse | Wake | Assign | Ack | Stop | Decision | InstallAdapter | Push | Dismissed,
+    Field(discriminator="type"),
 ]
 
 events: TypeAdapter[Event] = TypeAdapter(Event)

@@ -21,7 +21,7 @@ def build_application() -> ProtocolTypeRouter:
     django, mcp = ASGIHandler(), McpEndpoint()
 
     async def http(scope: Any, receive: Any, send: Any) -> None:
-        await (mcp if scope["path"] == protocol.MCP_PATH else django)(scope, receive, send)
+        await (mcp if f"{scope['path']}/".startswith(f"{protocol.MCP_PATH}/") else django)(scope, receive, send)
 
     sockets: list[tuple[str, Any]] = [
         (protocol.SOCKET_PATH.removeprefix("/"), DaemonSocket.as_asgi()),

@@ -19,7 +19,9 @@ DATA_DIR = data_folder.prepare(data_folder.locate())
 
 DEBUG = False
 SECRET_KEY = env.str("CREWROOM_SECRET_KEY", "") or data_folder.key(DATA_DIR / "secret.key")
-ENCRYPTION_KEY = env.str("CREWROOM_ENCRYPTION_KEY", "") or data_folder.key(DATA_DIR / "encryption.key")
+ENCRYPTION_KEY, ENCRYPTION_KEY_FILE = env.str("CREWROOM_ENCRYPTION_KEY", ""), DATA_DIR / "encryption.key"
+if not ENCRYPTION_KEY:
+    data_folder.key(ENCRYPTION_KEY_FILE)
 
 # Addresses
 
@@ -30,6 +32,7 @@ _host = urlsplit(BASE_URL).hostname or ""
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", f"[{_host}]" if ":" in _host else _host]
 ALLOWED_HOSTS += env.list("CREWROOM_ALLOWED_HOSTS", default=[])
 CSRF_TRUSTED_ORIGINS = [BASE_URL]
+PRIVATE_HOSTS = [host.strip().lower() for host in env.list("CREWROOM_PRIVATE_HOSTS", default=[])]
 APPEND_SLASH = False
 
 # Django

@@ -1,6 +1,7 @@
 """Gathering what a run's prompt says, and who in it may direct the agent."""
 
-from collections.abc import Iterable
+import json
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
@@ -8,7 +9,7 @@ from functools import cached_property
 from django.db.models import Case, Q, QuerySet, When
 
 from agents.config import Access
-from runs.models import Request, Run
+from runs.models import Approval, Branch, Request, Run
 from runs.prompt import Briefing, IssueBrief, Passage
 from workspace.models import Actor, Attachment, ChatMessage, Comment, HistoryEntry, Issue, Member, Project
 from workspace.models.issues import OPEN, Blocking
@@ -24,8 +25,8 @@ MAX_RELATED = 20
 
 
 class Briefer:
-    def __init__(self, run: Run) -> None:
-        self._run = run
+    def __init__(self, run: Run, branches: Sequence[Branch] = ()) -> None:
+        self._run, self._branches = run, branches
         self._requests = list(run.requests.select_related("author", "comment", "message").order_by("created_at"))
 
     def afresh(self) -> Briefing:
@@ -41,7 +42,18 @@ class Briefer:
             requests=[self._asked(request) for request in self._requests],
             project=self._project(run.issue.project) if run.issue and run.issue.project else None,
             files=self._file_list(),
+            checkouts=[(branch.folder, branch.name) for branch in self._branches],
+            news=self._news(run.briefed_at) if run.briefed_at else [],
         )
+
+    def _news(self, since: datetime) -> list[str]:
+        news = ["This run was paused, and goes on now. Part of the work may be done."]
+        decided = self._run.approvals.filter(kind=Approval.Kind.CALL, closed=False, decided_at__gt=since)
+        for approval in decided.order_by("created_at"):
+            call = f"{approval.call['title']} with {json.dumps(approval.call['input'], ensure_ascii=False)}"
+            allowed = f"A person allowed this call, once. It hasn't been made: make it now, exactly so: {call}"
+            news.append(allowed if approval.allowed else f"A person refused this call. Go on without it: {call}")
+        return news
 
     @cached_property
     def files(self) -> dict[str, Attachment]:
@@ -73,6 +85,10 @@ class Briefer:
         edits = HistoryEntry.objects.filter(field=HistoryEntry.Field.DESCRIPTION, created_at__gt=since)
         if issue and not edits.filter(issue=run.issue).exists():
             issue = replace(issue, description=None)
+        if since == run.briefed_at:
+            briefing = replace(
+                briefing, requests=[self._asked(new) for new in self._requests if new.created_at > since]
+            )
         return replace(briefing, issue=issue, earlier=earlier, left_out=len(news) - len(earlier))
 
     @cached_property
@@ -137,7 +153,8 @@ class Briefer:
         return Passage("", f"{project.name}\n\n{project.brief}", quoted=not self._trusted.issuperset(project.writers))
 
     def _file_list(self) -> Passage | None:
-        lines = [f"- {FILES_FOLDER}/{name} (attachment:{file.uid})" for name, file in self.files.items()]
+        folder = f"../{FILES_FOLDER}" if self._branches else FILES_FOLDER
+        lines = [f"- {folder}/{name} (attachment:{file.uid})" for name, file in self.files.items()]
         quoted = any(file.imported or str(file.uploader_id) not in self._trusted for file in self.files.values())
         return Passage("", "\n".join(lines), quoted) if lines else None
 

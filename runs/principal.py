@@ -1,6 +1,7 @@
 from dataclasses import dataclass, field
 
 from runs.models import Run
+from workspace.errors import Forbidden
 from workspace.principal import Principal
 
 
@@ -13,3 +14,9 @@ class RunPrincipal(Principal):
     @classmethod
     def at_work(cls, run: Run) -> "RunPrincipal":
         return cls(run.agent.actor, run.person, run=run)
+
+    @classmethod
+    def required(cls, by: Principal) -> "RunPrincipal":
+        if not isinstance(by, cls):
+            raise Forbidden("Only a run's own token can do this.")
+        return by

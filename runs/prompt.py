@@ -18,7 +18,7 @@ _HOW_ASKED: dict[str, str] = {
     TriggerKind.REPLY: "replied to you",
     TriggerKind.COMMENT: "commented on your issue",
     TriggerKind.CHAT: "wrote",
-    TriggerKind.RETRY: "asked you to try again",
+    TriggerKind.RETRY: "asked you to go on, or try again",
     TriggerKind.TRIAGE: "opened this issue in a project that you lead. Triage it: look for duplicates, and set its "
     "priority, labels and assignee",
 }
@@ -58,6 +58,8 @@ class Briefing:
     requests: Sequence[Passage]
     project: Passage | None = None  # its name and brief
     files: Passage | None = None  # their paths
+    checkouts: Sequence[tuple[str, str]] = ()  # each one's folder and branch; it works in the first
+    news: Sequence[str] = ()  # of what it waited for
 
     @property
     def has_quoted_text(self) -> bool:
@@ -75,7 +77,9 @@ def write_prompt(briefing: Briefing) -> str:
     if briefing.project:
         sections.append(_passage("Its project", briefing.project))
     if briefing.files:
-        sections.append(_passage("Its attachments, in your working folder", briefing.files))
+        sections.append(_passage("Its attachments, from your working folder", briefing.files))
+    if briefing.checkouts:
+        sections.append(_checkouts(briefing.checkouts))
     if briefing.earlier or briefing.left_out:
         sections.append(
             "# Said so far" + (f"\n\n({briefing.left_out} more are left out.)" if briefing.left_out else "")
@@ -84,7 +88,17 @@ def write_prompt(briefing: Briefing) -> str:
     sections.append("# What you are asked now")
     room = fair_share([len(request.text) for request in briefing.requests], MAX_REQUEST_CHARACTERS)
     sections += [_passage(_how_asked(request), request, room) for request in briefing.requests]
-    return "\n\n".join(sections) + "\n"
+    return "\n\n".join([*sections, *briefing.news]) + "\n"
+
+
+def _checkouts(checkouts: Sequence[tuple[str, str]]) -> str:
+    (own, branch), *others = checkouts
+    beside = "".join(f" ../{folder} is another of the project's repositories." for folder, _ in others)
+    return (
+        f"## Its code\n\nYour working folder is the repository {own}, on the branch {branch}.{beside} Just edit the "
+        "files: when you end, Crewroom commits all that git doesn't ignore, and shows the diff for review. Git can "
+        "read here but not write, so don't commit, switch branches or push. If told to push, call push_branch."
+    )
 
 
 def _opening(briefing: Briefing) -> str:
@@ -94,6 +108,7 @@ def _opening(briefing: Briefing) -> str:
         f"You are working for {briefing.person}.",
         f"Your final message is {where}. Write it in Markdown.",
         "Crewroom's tools, if you have them, read, create and change issues, and comment.",
+        "If you can't go on without a person's decision, call ask_person and end your turn.",
         "Mentioning another agent starts its work, so do that only to hand something over.",
     ]
     return " ".join(lines) + (f"\n\n{_QUOTING_RULE}" if briefing.has_quoted_text else "")

@@ -1,5 +1,9 @@
 """Why a run is as it is. What a queued run waits for changes without the run, so it is worked out when read."""
 
+from datetime import UTC, datetime
+
+from django.utils import timezone
+
 from agents.availability import Availability
 from agents.models import Agent, Runtime
 from runs.models import Run
@@ -16,6 +20,11 @@ def reason_of(run: Run) -> str:
         return f"Waits for {run.blocker}. It starts when this issue's last blocker is done or cancelled."
     if run.behind_another:
         return f"Starts when {run.agent.name} has finished its current run here."
+    if run.branch_is_held:
+        return "Starts when the run that is working on this issue's branch has finished."
+    resets = run.agent.runtime and run.agent.runtime.quota_resets_at
+    if resets and resets > timezone.now() and not run.on_fallback:
+        return f"Its runtime's subscription is over its quota. It starts at {in_utc(resets)}, when that resets."
     return f"Starts as soon as {run.agent.name} and its runtime have a free slot."
 
 
@@ -36,3 +45,8 @@ def obstacle_to(agent: Agent) -> str:
     if runtime.state != Runtime.State.READY:
         return f"{runtime.name} isn't ready. {runtime.detail or 'See the Runtimes page.'}"
     return ""
+
+
+def in_utc(when: datetime) -> str:
+    """Pages rewrite this form in the reader's zone."""
+    return f"{when.astimezone(UTC):%Y-%m-%d %H:%M} UTC"

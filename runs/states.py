@@ -19,7 +19,7 @@ RETRYABLE = (RunStatus.FAILED, RunStatus.CANCELLED, RunStatus.INTERRUPTED)
 MOVES: dict[str, tuple[RunStatus, ...]] = {
     RunStatus.QUEUED: (RunStatus.RUNNING, RunStatus.CANCELLED, RunStatus.FAILED),
     RunStatus.RUNNING: (RunStatus.QUEUED, RunStatus.WAITING, *ENDED),  # queued again only if it never started
-    RunStatus.WAITING: (RunStatus.RUNNING, *ENDED),
+    RunStatus.WAITING: (RunStatus.RUNNING, RunStatus.QUEUED, *ENDED),  # queued if it was parked
     RunStatus.INTERRUPTED: UNDER_WAY,  # its daemon came back, with the run still going or with its result
     RunStatus.SUCCEEDED: (),
     RunStatus.FAILED: (),
@@ -44,6 +44,7 @@ class RefusalCode(models.TextChoices):
     ARCHIVED = "archived"
     SELF = "self"
     CHAIN_LIMIT = "chain_limit"
+    BUDGET = "budget"
 
 
 class Workload(models.TextChoices):

@@ -42,6 +42,7 @@ class Outcome:
     agent: Agent | None = None
     run: Run | None = None
     joined: bool = False
+    answers: bool = False  # the question of the run that it joins
     refusal: RefusalCode | None = None
     reason: str = ""
 

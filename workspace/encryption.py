@@ -1,18 +1,23 @@
-"""Encryption at rest, under a key that is kept outside the database."""
+"""Encryption at rest, under keys that are kept outside the database. The first encrypts, and any decrypts."""
 
-from cryptography.fernet import Fernet, InvalidToken
+from cryptography.fernet import Fernet, InvalidToken, MultiFernet
 from django.conf import settings
 
 from workspace.errors import Conflict
 
 
+def current_keys() -> list[str]:
+    """The file is read each time, so that a running server follows a rotation."""
+    return (settings.ENCRYPTION_KEY or settings.ENCRYPTION_KEY_FILE.read_text()).replace(",", " ").split()
+
+
 def encrypt(text: str) -> str:
-    return Fernet(settings.ENCRYPTION_KEY).encrypt(text.encode()).decode()
+    return Fernet(current_keys()[0]).encrypt(text.encode()).decode()
 
 
 def decrypt(sealed: str) -> str:
     try:
-        return Fernet(settings.ENCRYPTION_KEY).decrypt(sealed).decode()
+        return MultiFernet(map(Fernet, current_keys())).decrypt(sealed).decode()
     except InvalidToken:
         raise Conflict(
             "Stored secrets can't be read: the server's encryption key is not the one they were saved with. "

@@ -13,6 +13,7 @@ from pydantic import AfterValidator, Field
 from workspace.dates import zone_called
 from workspace.inputs import (
     MAX_NAME,
+    Amount,
     AnySpelling,
     BlankIsNone,
     Body,
@@ -139,6 +140,12 @@ class Tick(Input):
     basis: str = Field(max_length=64, description="Names the text that the task was seen in.")
 
 
+def _branch_name(name: str) -> str:
+    if name and not re.fullmatch(r"(?!.*(\.\.|//))\w[\w./+@#-]*(?<![./])", name):
+        raise ValueError("Give a branch's name, such as main.")
+    return name
+
+
 class ProjectChanges(Input):
     """Only the fields that are given change."""
 
@@ -152,6 +159,43 @@ class ProjectChanges(Input):
 
 class NewProject(ProjectChanges):
     name: LabelName = Field(...)
+
+
+class RepositoryChanges(Input):
+    """Only the fields that are given change."""
+
+    address: Annotated[str, Field(max_length=1000), AfterValidator(str.strip), Storable] = ""
+    default_branch: Annotated[str, Field(max_length=200), OneLine, AfterValidator(_branch_name)] = ""
+    setup_command: Annotated[Markdown, Field(max_length=10_000), AfterValidator(str.strip)] = ""
+
+
+class NewRepository(RepositoryChanges):
+    project: UUID
+    address: Annotated[str, Field(max_length=1000), AfterValidator(str.strip), Storable] = Field(...)
+
+
+class NewLineComment(Input):
+    path: Annotated[str, Field(max_length=4096), Storable]
+    line: int = Field(ge=1, lt=2**31)
+    side: Literal["new", "old"] = Field("new", description="Whether the line's number is in the new file or the old.")
+    body: Annotated[Body, Field(max_length=20_000)]
+    only_this_run: bool = Field(False, description="It is on this run's own diff, and not on the branch's.")
+
+
+class Review(Input):
+    body: Markdown = ""
+    comments: list[NewLineComment] = Field([], max_length=200, description="Besides the sender's drafts.")
+
+
+class NewQuestion(Input):
+    question: Annotated[Body, Field(max_length=20_000)]
+
+
+class BudgetChanges(Input):
+    """Only the fields that are given change."""
+
+    monthly_budget_eur: Annotated[Amount, Field(le=10**8)] = 200
+    eur_per_usd: Annotated[Amount, Field(ge=0.01, le=100)] = 0.9
 
 
 class LabelChanges(Input):

@@ -48,6 +48,20 @@ def _blank_as_none(text: Any) -> Any:
     return None if text == "" else text
 
 
+def _as_number(text: Any) -> Any:
+    """As people type money. A comma before three digits could mean two things."""
+    if not isinstance(text, str):
+        return text
+    plain = re.sub(r"(?i)[\s€_]|eur(os?)?", "", text)
+    if re.fullmatch(r"[1-9]\d{0,2}[,.]\d{3}", plain):
+        raise ValueError(f"{plain} could be read in two ways. Leave the thousands separator out, or use two decimals.")
+    return (
+        plain.replace(",", "")
+        if re.fullmatch(r"\d{1,3}(,\d{3})+(\.\d+)?", plain) and plain[0] != "0"
+        else plain.replace(",", ".")
+    )
+
+
 Storable = AfterValidator(storable)
 Filled = AfterValidator(_filled)
 OneLine = BeforeValidator(_on_one_line)
@@ -59,6 +73,7 @@ Name = Annotated[str, Field(max_length=MAX_NAME), OneLine, Storable, Filled]
 LabelName = Annotated[str, Field(max_length=MAX_LABEL), OneLine, Storable, Filled]
 Title = Annotated[str, Field(max_length=MAX_TITLE), OneLine, Storable, Filled]
 Markdown = Annotated[str, Field(max_length=MAX_TEXT), Multiline, Storable]
+Amount = Annotated[float, Field(ge=0, allow_inf_nan=False), BeforeValidator(_as_number)]
 Body = Annotated[Markdown, Filled]
 
 
@@ -97,6 +112,8 @@ def _explain(fault: ErrorDetails) -> str:
             return str(context["error"])
         case "date_from_datetime_parsing" | "date_type":
             return "Give a date as year-month-day, such as 2027-01-31."
+        case "float_parsing":
+            return "Give a number, such as 12.50."
         case "uuid_parsing" | "uuid_type":
             return "There is nothing with this id."
     return fault["msg"].replace("Input should", "This should") + "."

@@ -54,3 +54,7 @@ def holds_words(text: str, typed: str) -> bool:
     """For narrowing a short list as someone types."""
     folded = fold_for_search(text)
     return all(word in folded for word in fold_for_search(typed).split()[:10])
+
+
+def euros(amount: float) -> str:
+    return "under €0.01" if 0 < amount < 0.005 else f"€{amount:,.2f}"

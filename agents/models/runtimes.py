@@ -42,6 +42,8 @@ class Runtime(Record):
     state = models.CharField(max_length=15, choices=State, default=State.READY)
     detail = models.TextField(blank=True)
     confinement = models.TextField(blank=True)
+    is_sandboxed = models.BooleanField(default=False)
+    quota_resets_at = models.DateTimeField(null=True)  # its subscription's, for which all its agents wait
     # As the tool reports them: lists of {"value", "label"}.
     model_choices = models.JSONField(default=list)
     effort_choices = models.JSONField(default=list)

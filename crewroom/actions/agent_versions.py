@@ -16,7 +16,7 @@ from workspace.slugs import taken_slugs
 from workspace.text import fold
 
 MAX_SECRET_CHARACTERS = 256_000
-_OPTIONS = {"model": "model", "default_effort": "effort", "service_tier": "tier"}
+_OPTIONS = {"model": "model", "fallback_model": "model", "default_effort": "effort", "service_tier": "tier"}
 
 
 def sealed(setup: Setup) -> str:

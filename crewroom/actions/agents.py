@@ -138,7 +138,13 @@ def adopt_agent(*, by: Principal, agent: Agent) -> Agent:
             raise Conflict(f"{agent.name} still belongs to {agent.owner.actor.name}.")
         before = Setup(agent.config, Secrets())
         setup = before.without_secrets().with_config(
-            runtime=None, model="", default_effort="", service_tier="", access=Access.ONLY_ME, allowed_members=[]
+            runtime=None,
+            model="",
+            fallback_model="",
+            default_effort="",
+            service_tier="",
+            access=Access.ONLY_ME,
+            allowed_members=[],
         )
         agent.archived_at = None
         hand_over(agent, to=by.member, setup=setup, author=by.actor)

@@ -1,4 +1,6 @@
-"""A tool asks to make one call; the run waits; a person allows or refuses it."""
+"""A person allows or refuses one call. A tool without a sandbox waits for that with its process alive."""
+
+from django.utils import timezone
 
 from agents.models import Agent, Daemon
 from crewroom import protocol
@@ -6,8 +8,11 @@ from crewroom.actions import events
 from crewroom.actions.cancel import lease_of, offer_freed_slot
 from crewroom.actions.claim import has_free_slot, within_agents_concurrency
 from crewroom.actions.inbox import tell_its_person
+from crewroom.actions.pushes import push_approved
+from crewroom.actions.waits import follow_waits
 from crewroom.actions.writing import acting, writing
 from runs.models import Approval, Run
+from runs.models.approvals import ApprovalQuerySet
 from runs.models.events import as_json
 from runs.states import RunStatus
 from workspace.errors import Conflict, Forbidden
@@ -27,28 +32,36 @@ def decide_approval(*, by: Principal, approval: Approval, allowed: bool) -> None
             raise Forbidden(f"Only someone who may run {run.agent.name} can answer this.")
         if not Approval.objects.visible_to(by).filter(pk=approval.pk).exists():
             raise Forbidden("Only the person whose chat this is can answer this.")
-        if not Approval.objects.undecided().filter(pk=approval.pk).update(allowed=allowed, decided_by=by.actor):
+        decision = {"allowed": allowed, "decided_by": by.actor, "decided_at": timezone.now()}
+        if not Approval.objects.undecided().filter(pk=approval.pk).update(**decision):
             raise Conflict("This request has already been answered, or the run no longer waits for it.")
-        follow_approvals(run)
-        events.wake(run.runtime)
+        if approval.kind == Approval.Kind.TOOL:
+            follow_approvals(run)
+            events.wake(run.runtime)
+            return
+        if approval.kind == Approval.Kind.PUSH:
+            run.approvals.filter(pk=approval.pk).update(closed=True)
+            if allowed:
+                push_approved(approval)
+        follow_waits(run)
 
 
 def ask_permission(run: Run, asked: protocol.PermissionAsked) -> None:
     # A resent event never comes here, so a known id is a new request, which no earlier decision may cover.
-    run.approvals.filter(key=asked.id).update(closed=True)
+    _of_its_tool(run).filter(key=asked.id).update(closed=True)
     Approval.objects.create(run=run, key=asked.id, call=as_json(asked.call))
     follow_approvals(run)
 
 
 def close_approval(run: Run, answered: protocol.PermissionAnswered) -> None:
-    run.approvals.filter(key=answered.id).update(closed=True)
+    _of_its_tool(run).filter(key=answered.id).update(closed=True)
     if run.status == RunStatus.WAITING:
         follow_approvals(run)
 
 
 def follow_approvals(run: Run) -> None:
     """Sets the state of a run under way from its open requests."""
-    still_open = list(run.approvals.filter(closed=False).order_by("created_at"))
+    still_open = list(_of_its_tool(run).filter(closed=False).order_by("created_at"))
     undecided = [approval for approval in still_open if approval.allowed is None]
     status = RunStatus.WAITING if still_open else RunStatus.RUNNING
     reason = _DECIDED if still_open else ""
@@ -65,12 +78,14 @@ def follow_approvals(run: Run) -> None:
 
 def release_decided(daemon: Daemon) -> list[protocol.Decision]:
     """Gives a slot back to each run whose requests are all answered, and returns every decision now due."""
-    due = Approval.objects.filter(run__runtime__daemon=daemon, closed=False, allowed__isnull=False)
+    due = Approval.objects.filter(
+        run__runtime__daemon=daemon, kind=Approval.Kind.TOOL, closed=False, allowed__isnull=False
+    )
     if not due.filter(run__status__in=(RunStatus.WAITING, RunStatus.RUNNING)).exists():
         return []
     with writing(daemon.workspace_id):
         answered = Run.objects.filter(status=RunStatus.WAITING, pk__in=due.values("run")).exclude(
-            pk__in=Approval.objects.undecided().values("run")
+            pk__in=Approval.objects.undecided().filter(kind=Approval.Kind.TOOL).values("run")
         )
         while has_free_slot(daemon) and (run := within_agents_concurrency(answered).order_by("created_at").first()):
             run.move_to(RunStatus.RUNNING)
@@ -79,3 +94,7 @@ def release_decided(daemon: Daemon) -> list[protocol.Decision]:
             protocol.Decision(lease=lease_of(approval.run), id=approval.key, allowed=bool(approval.allowed))
             for approval in due.filter(run__status=RunStatus.RUNNING).select_related("run")
         ]
+
+
+def _of_its_tool(run: Run) -> ApprovalQuerySet:
+    return Approval.objects.filter(run=run, kind=Approval.Kind.TOOL)

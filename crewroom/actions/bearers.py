@@ -5,7 +5,9 @@ from datetime import timedelta
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from agents.models import Daemon
 from runs.models import Run
+from runs.models.runs import PROMPTS
 from runs.principal import RunPrincipal
 from workspace.errors import Unauthenticated
 from workspace.models import ApiToken
@@ -28,8 +30,8 @@ def authenticate(token: str) -> Principal:
 
 
 def _run_behind(token: str) -> Principal:
-    runs = Run.objects.under_way().select_related("agent__actor", "person__user", "person__actor")
-    run = runs.defer("prompt", "resume_prompt").filter(token_digest=digest(token)).first()
+    runs = Run.objects.leased().select_related("agent__actor", "person__user", "person__actor")
+    run = runs.defer(*PROMPTS).filter(token_digest=digest(token)).first()
     if run is None:
         raise Unauthenticated("This token's run has ended.")
     return RunPrincipal.at_work(run)
@@ -49,3 +51,9 @@ def _person_behind(token: str) -> Principal:
 def _api_tokens(hashed: str) -> QuerySet[ApiToken]:
     tokens = ApiToken.objects.filter(digest=hashed, member__removed_at=None)
     return tokens.select_related("member__actor", "member__user")
+
+
+def daemon_behind(token: str) -> Daemon:
+    if daemon := Daemon.objects.filter(token_digest=digest(token)).first():
+        return daemon
+    raise Unauthenticated("This route takes the token of a paired daemon.")

@@ -1,3 +1,5 @@
+from uuid import UUID
+
 from django.db.models import QuerySet
 
 from agents.models import Agent
@@ -5,7 +7,8 @@ from crewroom import protocol
 from crewroom.actions import events
 from crewroom.actions.inbox import tell_its_person
 from crewroom.actions.writing import acting, require_person
-from runs.models import Refusal, Run
+from runs.models import Approval, Refusal, Run
+from runs.models.runs import RunQuerySet
 from runs.states import UNDER_WAY, UNFINISHED, RunStatus
 from runs.triggers import Outcome
 from workspace.errors import Conflict, Forbidden
@@ -51,6 +54,8 @@ def refuse_queued(run: Run, refused: Outcome) -> None:
 def end_run(run: Run, status: RunStatus, reason: str, **fields: object) -> None:
     was_under_way = run.status in UNDER_WAY
     run.move_to(status, reason, lease_expires_at=None, token_digest="", step="", **fields)
+    run.approvals.exclude(kind=Approval.Kind.PUSH).filter(closed=False).update(closed=True)
+    run.questions.filter(answered_at=None).delete()  # each stays as a comment, and a reply starts a new run
     if was_under_way:
         offer_freed_slot(run)
     tell_its_person(run)
@@ -61,7 +66,22 @@ def offer_freed_slot(run: Run) -> None:
     events.wake(run.runtime)
     if run.agent.runtime_id != run.runtime_id:
         events.wake(run.agent.runtime)
+    for queued in Run.objects.filter(issue=run.issue_id, status=RunStatus.QUEUED) if run.has_checkout else ():
+        events.wake(queued.agent.runtime)
 
 
 def lease_of(run: Run) -> protocol.Lease:
     return protocol.Lease(run=str(run.pk), attempt=run.attempt)
+
+
+def held_under(lease: protocol.Lease, runs: RunQuerySet) -> RunQuerySet:
+    """The run, unless the lease is from an older attempt."""
+    run_id = run_id_in(lease)
+    return runs.filter(pk=run_id, attempt=lease.attempt) if run_id and 0 < lease.attempt < 2**31 else runs.none()
+
+
+def run_id_in(lease: protocol.Lease) -> UUID | None:
+    try:
+        return UUID(lease.run)
+    except ValueError:
+        return None

@@ -10,13 +10,15 @@ from agents.models import Daemon, Runtime
 from agents.setup import Setup
 from crewroom import protocol
 from crewroom.actions import events
+from crewroom.actions.branches import branches_for, code_work
 from crewroom.actions.cancel import end_run, lease_of, refuse_queued
 from crewroom.actions.gate import refusal_to_run
 from crewroom.actions.resume import carry_unanswered
+from crewroom.actions.spending import opening_budget
 from crewroom.actions.writing import writing
 from runs.briefing import Briefer
 from runs.models import Run
-from runs.models.runs import BY_ASSIGNMENT, RunQuerySet
+from runs.models.runs import BY_ASSIGNMENT, PROMPTS, RunQuerySet
 from runs.prompt import write_prompt
 from runs.states import RunStatus
 from workspace.errors import Problem
@@ -39,10 +41,12 @@ def claimable(runtimes: QuerySet[Runtime]) -> RunQuerySet:
         | Q(agent__runtime__daemon__owner=F("agent__owner"))
         | Q(agent__runtime__daemon=None),
         ~BY_ASSIGNMENT | ~has_open_blocker("issue"),
+        ~Q(agent__runtime__quota_resets_at__gt=timezone.now()) | Q(on_fallback=True),
         status=RunStatus.QUEUED,
         agent__runtime__in=runtimes.filter(state=Runtime.State.READY),
     )
-    return within_agents_concurrency(runs).with_turn().filter(Q(behind_another=False)).order_by("created_at")
+    in_turn = within_agents_concurrency(runs).with_turn().with_branch_turn()
+    return in_turn.filter(Q(behind_another=False, branch_is_held=False)).order_by("created_at")
 
 
 def has_free_slot(daemon: Daemon) -> bool:
@@ -69,7 +73,7 @@ def _claim_next(runtimes: QuerySet[Runtime]) -> protocol.Assignment | None:
             refuse_queued(run, refused)
             continue
         last = _earlier_runs(run).first()
-        if last and last.status == RunStatus.FAILED:
+        if last and last.status == RunStatus.FAILED and not run.briefed_at:
             carry_unanswered(last, to=run)
         try:
             setup = run.agent.accepted_version.unseal()
@@ -82,18 +86,19 @@ def _claim_next(runtimes: QuerySet[Runtime]) -> protocol.Assignment | None:
 
 def _earlier_runs(run: Run) -> RunQuerySet:
     earlier = run.same_conversation().exclude(pk=run.pk).exclude(claimed_at=None).order_by("-claimed_at")
-    return earlier.defer("prompt", "resume_prompt", "output")
+    return earlier.defer(*PROMPTS, "output")
 
 
 def _lease(run: Run, setup: Setup, *, follows_another: bool) -> protocol.Assignment:
-    on_this_runtime = _earlier_runs(run).filter(runtime=run.agent.runtime_id)
-    resumable = on_this_runtime.exclude(session="").first() if follows_another else None
-
-    briefer = Briefer(run)
+    if run.parked_at:
+        _unpark(run)
+    resumable = _resumable(run, follows_another=follows_another)
+    branches = branches_for(run)
+    briefer = Briefer(run, branches)
     briefing = briefer.afresh()
     resume_prompt = ""
-    if resumable and resumable.claimed_at:
-        resume_prompt = write_prompt(briefer.resuming(briefing, since=resumable.claimed_at))
+    if resumable and (since := run.briefed_at if resumable is run else resumable.claimed_at):
+        resume_prompt = write_prompt(briefer.resuming(briefing, since=since))
     token, now = new_token(TokenKind.RUN), timezone.now()
     run.move_to(
         RunStatus.RUNNING,
@@ -102,7 +107,8 @@ def _lease(run: Run, setup: Setup, *, follows_another: bool) -> protocol.Assignm
         runtime=run.agent.runtime,
         prompt=write_prompt(briefing),
         resume_prompt=resume_prompt,
-        untrusted=briefing.has_quoted_text or bool(resumable and resumable.untrusted),
+        untrusted=run.untrusted or briefing.has_quoted_text or bool(resumable and resumable.untrusted),
+        has_checkout=bool(branches),
         token_digest=digest(token),
         claimed_at=now,
         lease_expires_at=now + LEASE,
@@ -114,12 +120,26 @@ def _lease(run: Run, setup: Setup, *, follows_another: bool) -> protocol.Assignm
         for name, file in briefer.files.items()
         if run.issue
     ]
-    return _assignment(run, setup, token, files, resume_session=resumable.session if resumable else "")
+    work = {"files": files, "code": code_work(run, branches), "resume_session": resumable.session if resumable else ""}
+    return _assignment(run, setup, token).model_copy(update=work)
 
 
-def _assignment(
-    run: Run, setup: Setup, token: str, files: list[protocol.File], resume_session: str
-) -> protocol.Assignment:
+def _unpark(run: Run) -> None:
+    earlier = [*run.earlier_prompts, run.resume_prompt if run.resumed else run.prompt]
+    run.update(parked_at=None, earlier_prompts=earlier, resumed=False, carried=run.carried | {"seq": run.last_seq})
+
+
+def _resumable(run: Run, *, follows_another: bool) -> Run | None:
+    """The run whose conversation it goes on with. After a quota's refusal, a tool may not have kept the request."""
+    if run.briefed_at and (run.quota_waits or run.on_fallback) and not (run.input_tokens or run.used_token):
+        run.session = ""
+    if run.briefed_at and run.session and run.runtime_id == run.agent.runtime_id:
+        return run
+    on_this_runtime = _earlier_runs(run).filter(runtime=run.agent.runtime_id)
+    return on_this_runtime.exclude(session="").first() if follows_another else None
+
+
+def _assignment(run: Run, setup: Setup, token: str) -> protocol.Assignment:
     assert run.runtime is not None
     config, secrets = setup.config, setup.secrets
     return protocol.Assignment(
@@ -128,19 +148,19 @@ def _assignment(
         token=token,
         conversation=run.conversation,
         prompt=run.prompt,
-        resume_session=resume_session,
         resume_prompt=run.resume_prompt,
-        model=config.model,
+        model=(run.on_fallback and config.fallback_model) or config.model,
         effort=config.default_effort,
         tier=config.service_tier,
         env=secrets.env,
         args=config.cli_args,
-        files=files,
+        budget=opening_budget(run, config),
+        max_seconds=max(60 * config.max_minutes - run.before.seconds, 0),
         mcp_servers=[
-            protocol.McpServer(
-                **server.model_dump(exclude={"headers", "env"}),
-                headers=secrets.mcp_headers[server.name],
-                env=secrets.mcp_env[server.name],
+            protocol.McpServer(name=server.name)
+            if server.url
+            else protocol.McpServer(
+                name=server.name, command=server.command, args=server.args, env=secrets.mcp_env[server.name]
             )
             for server in config.mcp_servers
         ],

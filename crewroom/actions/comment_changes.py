@@ -65,7 +65,7 @@ def delete_comment(*, by: Principal, comment: Comment) -> None:
         comment.body, comment.mentions, comment.deleted_at = "", {}, timezone.now()
         comment.save()
         erase(Attachment.objects.filter(comment=comment))
-        for attached in (comment.reactions, comment.refusals):
+        for attached in (comment.reactions, comment.refusals, comment.line_comments):
             attached.all().delete()
         told = Notification.objects.filter(comment=comment)
         events.inboxes_changed(by.workspace_id, list(told.values_list("member", flat=True)))

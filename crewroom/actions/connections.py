@@ -13,6 +13,7 @@ from crewroom.actions import events
 from crewroom.actions.approvals import release_decided
 from crewroom.actions.claim import claim_for_daemon, claimable
 from crewroom.actions.leases import drop_leases_not_held, renew_leases
+from crewroom.actions.pushes import pushes_due
 from crewroom.actions.writing import writing
 from workspace.errors import Conflict, Unauthenticated
 from workspace.tokens import digest
@@ -38,7 +39,11 @@ def connect_daemon(token: str, hello: protocol.Hello) -> tuple[Daemon, list[prot
         offer_tools(daemon, hello.tools)
         drop_leases_not_held(daemon, hello.leases)
         events.recheck_daemon_sockets(daemon.pk)
-        return daemon, [protocol.Welcome(), *renew_leases(daemon, hello.leases)]
+        return daemon, [
+            protocol.Welcome(allowed_hosts=daemon.allowed_hosts),
+            *renew_leases(daemon, hello.leases),
+            *pushes_due(daemon),
+        ]
 
 
 def offer_tools(daemon: Daemon, tools: list[protocol.Tool]) -> None:
@@ -49,7 +54,9 @@ def offer_tools(daemon: Daemon, tools: list[protocol.Tool]) -> None:
                 workspace_id=daemon.workspace_id,
                 daemon=daemon,
                 tool=tool.name,
-                defaults={name: reported[name] for name in ("label", "kind", "state", "detail", "confinement")}
+                defaults={
+                    name: reported[name] for name in ("label", "kind", "state", "detail", "confinement", "is_sandboxed")
+                }
                 | {f"{option}_choices": reported[f"{option}s"] for option in ("model", "effort", "tier")},
             )
             if created:
@@ -72,8 +79,9 @@ def take_heartbeat(daemon: Daemon, heartbeat: protocol.Heartbeat) -> list[protoc
     """Renews leases, and repeats whatever a lost push should have said."""
     if not _this_connection(daemon).update(heard_at=timezone.now()):
         check_connection(daemon)
-    orders: list[protocol.ServerMessage] = [protocol.Pulse(), *renew_leases(daemon, heartbeat.leases)]
-    orders += release_decided(daemon)
+    pulse = protocol.Pulse(allowed_hosts=Daemon.objects.values_list("allowed_hosts", flat=True).get(pk=daemon.pk))
+    orders: list[protocol.ServerMessage] = [pulse, *renew_leases(daemon, heartbeat.leases)]
+    orders += [*release_decided(daemon), *pushes_due(daemon)]
     if claimable(daemon.runtimes.all()).exists():
         orders.append(protocol.Wake())
     return orders

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from agents.models import Agent
-from runs.models import Chain, Run
+from runs.budgets import budget_refusal
+from runs.models import Chain, Question, Run
 from runs.models.chains import MAX_HOPS, MAX_RUNS
 from runs.models.runs import JOINABLE
 from runs.principal import RunPrincipal
@@ -38,6 +39,10 @@ def admit(trigger: Trigger, origin: Origin) -> Outcome:
     if origin.hop > MAX_HOPS:
         reason = f"Agents have handed this on {MAX_HOPS} times in a row, so it was paused for a person to look."
         return Outcome(agent, refusal=RefusalCode.CHAIN_LIMIT, reason=reason)
+    if origin.by.is_person and (asking := _run_that_asked(trigger, person)):
+        return Outcome(agent, run=asking, joined=True, answers=True)
+    if reason := budget_refusal(agent):
+        return Outcome(agent, refusal=RefusalCode.BUDGET, reason=reason)
     queued = _run_to_join(trigger, person)
     if origin.chain.run_count >= MAX_RUNS and not (queued and queued.chain_id == origin.chain.pk):
         reason = f"One request has led to {MAX_RUNS} runs, so it was paused for a person to look."
@@ -58,6 +63,20 @@ def refusal_to_run(agent: Agent, person: Member) -> Outcome | None:
 
 def is_blocked(issue: Issue | None) -> bool:
     return issue is not None and Issue.objects.filter(blocks=issue).open().exists()
+
+
+def _run_that_asked(trigger: Trigger, person: Member) -> Run | None:
+    """Whatever its own person next tells the agent is the answer. Anyone else answers in the question's thread."""
+    if not (trigger.comment or trigger.message):
+        return None
+    questions = Question.objects.unanswered().filter(
+        run__agent=trigger.agent, run__issue=trigger.issue, run__chat=trigger.chat
+    )
+    for question in questions.select_related("run", "comment"):
+        in_thread = question.comment and trigger.comment and trigger.comment.root_id == question.comment.thread_id
+        if in_thread or question.run.person_id == person.pk:
+            return question.run
+    return None
 
 
 def _run_to_join(trigger: Trigger, person: Member) -> Run | None:

@@ -11,7 +11,7 @@ from django.utils import timezone
 from agents.directory import Mentioned
 from crewroom.actions import events
 from crewroom.actions.writing import acting, require_person
-from runs.models import Run
+from runs.models import Approval, Question, Run
 from runs.states import RunStatus
 from workspace.forms import InboxChange
 from workspace.models import Actor, Chat, Comment, Issue, Member, Notification
@@ -71,11 +71,12 @@ def tell_its_person(run: Run) -> None:
     """Keeps their inbox in step with a run that failed, or that waits for an answer or no longer does."""
     here = {"issue": run.issue_id, "chat": run.chat_id}
     asking = Notification.objects.filter(member=run.person_id, kind=Kind.RUN_WAITING, **here)
-    waiting = Run.objects.filter(person=run.person_id, status=RunStatus.WAITING, **here)
-    if not waiting.filter(approvals__closed=False, approvals__allowed=None).exists():
+    runs = Run.objects.filter(person=run.person_id, **here)
+    open_asks = (Approval.objects.undecided().filter(run__in=runs), Question.objects.unanswered().filter(run__in=runs))
+    if not (waiting := {pk for asks in open_asks for pk in asks.values_list("run", flat=True)}):
         if asking.delete()[0]:
             events.inboxes_changed(run.workspace_id, [run.person_id])
-    elif run.status == RunStatus.WAITING and not asking.unread().exists():
+    elif run.pk in waiting and not asking.unread().exists():
         asking.delete()
         notify({run.person_id: Kind.RUN_WAITING}, actor=run.agent.actor, issue=run.issue, chat=run.chat)
     if run.status in (RunStatus.FAILED, RunStatus.INTERRUPTED):

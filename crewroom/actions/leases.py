@@ -1,7 +1,6 @@
 """Keeping the server's idea of who is running what in step with the truth."""
 
 from collections.abc import Collection
-from uuid import UUID
 
 from django.utils import timezone
 
@@ -9,22 +8,16 @@ from agents.models import Daemon
 from crewroom import protocol
 from crewroom.actions import events
 from crewroom.actions.approvals import follow_approvals
-from crewroom.actions.cancel import end_run, lease_of, offer_freed_slot
+from crewroom.actions.cancel import end_run, lease_of, offer_freed_slot, run_id_in
 from crewroom.actions.claim import LEASE
 from crewroom.actions.inbox import tell_its_person
 from crewroom.actions.writing import writing
 from runs.models import Run
-from runs.models.runs import RunQuerySet
+from runs.models.runs import PROMPTS
 from runs.states import UNDER_WAY, RunStatus
 
 MAX_ATTEMPTS = 5
 _MAY_BE_HALF_DONE = "so it may have done part of the work. Check, then retry."
-
-
-def held_under(lease: protocol.Lease, runs: RunQuerySet) -> RunQuerySet:
-    """The run, unless the lease is from an older attempt."""
-    run_id = _run_id(lease)
-    return runs.filter(pk=run_id, attempt=lease.attempt) if run_id and 0 < lease.attempt < 2**31 else runs.none()
 
 
 def renew_leases(daemon: Daemon, leases: Collection[protocol.Lease]) -> list[protocol.Stop]:
@@ -32,8 +25,8 @@ def renew_leases(daemon: Daemon, leases: Collection[protocol.Lease]) -> list[pro
     if not leases:
         return []
     with writing(daemon.workspace_id):
-        ids = [run_id for lease in leases if (run_id := _run_id(lease))]
-        runs = Run.objects.filter(runtime__daemon=daemon, pk__in=ids).defer("prompt", "resume_prompt", "output")
+        ids = [run_id for lease in leases if (run_id := run_id_in(lease))]
+        runs = Run.objects.filter(runtime__daemon=daemon, pk__in=ids).defer(*PROMPTS, "output")
         held = {lease_of(run): run for run in runs}
         live = {lease for lease in leases if lease in held and revive(held[lease])}
         Run.objects.filter(pk__in=[lease.run for lease in live]).update(lease_expires_at=timezone.now() + LEASE)
@@ -47,7 +40,7 @@ def renew_leases(daemon: Daemon, leases: Collection[protocol.Lease]) -> list[pro
 def revive(run: Run) -> bool:
     """Whether the run is under way. One that was given up for lost comes back if nothing has taken its place."""
     if run.status in UNDER_WAY:
-        return True
+        return not run.parked_at
     if run.lease_expires_at is None:
         return False
     if Run.objects.with_turn().filter(pk=run.pk).get().behind_another:
@@ -60,10 +53,10 @@ def revive(run: Run) -> bool:
 
 def drop_leases_not_held(daemon: Daemon, leases: Collection[protocol.Lease]) -> None:
     """On connecting, a daemon lists all that it has. Any other run of its never reached it, or is lost."""
-    for run in Run.objects.under_way().filter(runtime__daemon=daemon):
+    for run in Run.objects.leased().filter(runtime__daemon=daemon):
         if lease_of(run) in leases:
             continue
-        if run.last_seq == 0:
+        if not run.has_reported:
             _requeue(run)
         else:
             end_run(
@@ -72,13 +65,13 @@ def drop_leases_not_held(daemon: Daemon, leases: Collection[protocol.Lease]) -> 
 
 
 def expire_leases() -> None:
-    expired = Run.objects.under_way().filter(lease_expires_at__lt=timezone.now())
+    expired = Run.objects.leased().filter(lease_expires_at__lt=timezone.now())
     for run_id, workspace_id in expired.values_list("pk", "workspace"):
         with writing(workspace_id):
             run = expired.filter(pk=run_id).first()
             if run is None:
                 continue
-            if run.last_seq == 0:
+            if not run.has_reported:
                 _requeue(run)
                 continue
             # The lease and the token's hash stay, so that the true result can still replace this state.
@@ -91,20 +84,13 @@ def expire_leases() -> None:
 
 def extend_leases_after_outage() -> None:
     """Daemons couldn't renew while the server was down, which is no sign that they are gone."""
-    Run.objects.under_way().update(lease_expires_at=timezone.now() + LEASE)
+    Run.objects.leased().update(lease_expires_at=timezone.now() + LEASE)
 
 
 def _requeue(run: Run) -> None:
-    if run.attempt >= MAX_ATTEMPTS:
-        end_run(run, RunStatus.FAILED, f"Its runtime took it {run.attempt} times but never started it. Check its log.")
+    if run.attempt - run.before.attempts >= MAX_ATTEMPTS:
+        end_run(run, RunStatus.FAILED, f"Its runtime took it {MAX_ATTEMPTS} times but never started it. Check its log.")
         return
     run.move_to(RunStatus.QUEUED, step="")
     offer_freed_slot(run)
     events.run_changed(run)
-
-
-def _run_id(lease: protocol.Lease) -> UUID | None:
-    try:
-        return UUID(lease.run)
-    except ValueError:
-        return None

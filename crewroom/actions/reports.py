@@ -1,5 +1,6 @@
 """Storing what an executor reports: each event once, in order, and only from the run's current attempt."""
 
+import re
 from uuid import UUID
 
 from django.db import transaction
@@ -8,16 +9,27 @@ from django.utils import timezone
 from crewroom import protocol
 from crewroom.actions import events
 from crewroom.actions.approvals import ask_permission, close_approval
+from crewroom.actions.branches import store_piece, store_revision
+from crewroom.actions.cancel import held_under
 from crewroom.actions.finish import finish_run
-from crewroom.actions.leases import held_under, revive
+from crewroom.actions.leases import revive
+from crewroom.actions.spending import record_usage
 from crewroom.actions.writing import writing
 from runs.models import Run, RunEvent
 from runs.models.events import as_json
-from runs.models.runs import RunQuerySet
+from runs.models.runs import PROMPTS, RunQuerySet
 from runs.states import UNDER_WAY, RunStatus
 from workspace.text import shorten
 
-_CHANGE_STATE = (protocol.PermissionAsked, protocol.PermissionAnswered, protocol.Finished)
+_CHANGE_STATE = (
+    protocol.PermissionAsked,
+    protocol.PermissionAnswered,
+    protocol.Usage,
+    protocol.Committed,
+    protocol.Finished,
+)
+_ALLOWABLE = re.compile(r"(\w[\w.-]*|\[[0-9a-f:]+\]):\d{1,5}", re.ASCII)
+MOST_BLOCKED = 20
 
 
 def record_report(report: protocol.Report, *, workspace_id: UUID, runs: RunQuerySet) -> protocol.Ack | protocol.Stop:
@@ -25,29 +37,33 @@ def record_report(report: protocol.Report, *, workspace_id: UUID, runs: RunQuery
     # Plain steps lock only their run, so that many runs can stream at once. A first event can undo a requeue.
     changes_state = report.first_seq == 1 or any(isinstance(event, _CHANGE_STATE) for event in report.events)
     with writing(workspace_id) if changes_state else transaction.atomic():
-        locked = runs.select_for_update(of=["self"], no_key=True).defer("prompt", "resume_prompt")
+        locked = runs.select_for_update(of=["self"], no_key=True).defer(*PROMPTS)
         run = held_under(report.lease, locked).first()
         if run is not None and changes_state:
             revive(run)
         if run is None or run.status == RunStatus.QUEUED:
             return protocol.Stop(lease=report.lease, forget=True)
-        already_stored = run.last_seq + 1 - report.first_seq
+        already_stored = run.last_seq - run.before.seq + 1 - report.first_seq
         if 0 <= already_stored < len(report.events):
             _store(run, report.events[already_stored:])
-        return protocol.Ack(lease=report.lease, seq=run.last_seq)
+        return protocol.Ack(lease=report.lease, seq=run.last_seq - run.before.seq)
 
 
 def _store(run: Run, new: list[protocol.Event]) -> None:
     RunEvent.objects.bulk_create(
         RunEvent(run=run, seq=seq, kind=event.kind, data=as_json(event))
         for seq, event in enumerate(new, start=run.last_seq + 1)
+        if not isinstance(event, protocol.Piece)
     )
     facts = {name: value for event in new for name, value in _facts_in(event).items()}
     if run.has_ended:
         facts.pop("step", None)
+    if run.started_at:
+        facts.pop("started_at", None)
     run.update(last_seq=run.last_seq + len(new), **facts)
     for event in new:
-        if run.status in UNDER_WAY:
+        _keep(run, event)
+        if run.status in UNDER_WAY and not run.parked_at:
             _act_on(run, event)
     events.steps_added(run)
 
@@ -58,8 +74,6 @@ def _facts_in(event: protocol.Event) -> dict[str, object]:
             return {"started_at": timezone.now()}
         case protocol.Session():
             return {"session": event.id, "resumed": event.resumed}
-        case protocol.Usage():
-            return event.model_dump(exclude={"kind"}, exclude_none=True)
         case protocol.ToolCall():
             return {"step": shorten(event.title, 200)}
         case protocol.Text(kind="thought"):
@@ -69,6 +83,19 @@ def _facts_in(event: protocol.Event) -> dict[str, object]:
         case protocol.Text() if event.text.strip():
             return {"step": shorten(event.text.strip().splitlines()[-1], 200)}
     return {}
+
+
+def _keep(run: Run, event: protocol.Event) -> None:
+    """Also of a run that has been cancelled: what it spent and wrote comes afterwards."""
+    match event:
+        case protocol.Usage():
+            record_usage(run, event)
+        case protocol.Piece():
+            store_piece(run, event)
+        case protocol.Committed():
+            store_revision(run, event)
+        case protocol.Blocked(rule="unlisted") if _ALLOWABLE.fullmatch(event.address):
+            run.update(blocked=list(dict.fromkeys([*run.blocked, event.address]))[:MOST_BLOCKED])
 
 
 def _act_on(run: Run, event: protocol.Event) -> None:

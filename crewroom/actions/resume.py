@@ -4,7 +4,9 @@ from django.db.models import Q
 
 from agents.models import Agent
 from crewroom.actions import events
+from crewroom.actions.gate import refusal_to_run
 from crewroom.actions.start import raise_if_refused, request_runs
+from crewroom.actions.waits import stop_waiting_for_quota
 from crewroom.actions.writing import acting, require_person
 from runs.models import ChainStop, Request, Run
 from runs.states import RETRYABLE, UNFINISHED, RefusalCode, RunStatus, TriggerKind
@@ -18,6 +20,10 @@ def retry_run(*, by: Principal, run: Run) -> Run:
     require_person(by, "retry a run")
     with acting(by):
         run = Run.objects.select_related("agent__actor", "agent__runtime", "issue", "chat").get(pk=run.pk)
+        if run.status == RunStatus.WAITING and run.resume_at:
+            raise_if_refused(refusal_to_run(run.agent, by.member))
+            stop_waiting_for_quota(run)
+            return run
         [outcome] = request_runs(by, [Trigger(TriggerKind.RETRY, run.agent, by.actor, run.issue, run.chat)])
         raise_if_refused(outcome)
         if run.status not in RETRYABLE:

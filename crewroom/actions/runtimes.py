@@ -86,6 +86,7 @@ def unpair_daemon(*, by: Principal, daemon: Daemon) -> None:
 
 def disconnect_for_good(daemon: Daemon, reason: str) -> None:
     _take_off_the_computer(Run.objects.filter(runtime__daemon=daemon), reason)
+    daemon.pushes.filter(ended_at=None).update(ended_at=timezone.now(), problem=f"{daemon.name} was unpaired.")
     daemon.token_digest = daemon.connection = ""
     daemon.announced = Availability.OFFLINE
     daemon.save(update_fields=["token_digest", "connection", "announced"])

@@ -8,6 +8,7 @@ from agents.models import Agent
 from crewroom.actions import events
 from crewroom.actions.gate import Origin, admit
 from crewroom.actions.inbox import notify
+from crewroom.actions.waits import take_answer
 from runs.models import ChainStop, Refusal, Request, Run
 from runs.states import RefusalCode, TriggerKind
 from runs.triggers import HeldTrigger, Outcome, Trigger
@@ -81,6 +82,8 @@ def _request_run(trigger: Trigger, origin: Origin) -> Outcome:
         message=trigger.message,
         note=trigger.note,
     )
+    if outcome.answers:
+        take_answer(run)
     return replace(outcome, run=run)
 
 

@@ -14,6 +14,7 @@ from crewroom.actions.claim import claimable
 from crewroom.actions.connections import announce_availability
 from crewroom.actions.imports.lifecycle import SILENCE, erase_abandoned_imports, resume_silent_imports
 from crewroom.actions.leases import expire_leases, extend_leases_after_outage
+from crewroom.actions.waits import resume_those_due
 from runs.models import Run
 from runs.states import RunStatus
 from workspace.bulk import refresh_statistics
@@ -26,6 +27,7 @@ STORED_REPLY_LIFE = timedelta(hours=24)
 def sweep() -> None:
     """A daemon's lost wake-ups are redone at its next heartbeat; the built-in runtime's are redone here."""
     expire_leases()
+    resume_those_due()
     resume_silent_imports()
     for daemon in Daemon.objects.exclude(Q(connection="") & Q(announced=Availability.OFFLINE)):
         if daemon.availability != daemon.announced:

@@ -40,7 +40,7 @@ def acting(by: Principal) -> Iterator[None]:
         if role is None:
             raise Unauthenticated("You are no longer a member of this workspace.")
         by.member.role = role
-        if isinstance(by, RunPrincipal) and not Run.objects.under_way().filter(pk=by.run.pk).update(used_token=True):
+        if isinstance(by, RunPrincipal) and not Run.objects.leased().filter(pk=by.run.pk).update(used_token=True):
             raise Unauthenticated("This token's run has ended.")
         yield
 

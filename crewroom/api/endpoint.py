@@ -55,7 +55,7 @@ class Endpoint(APIView):
         if request.auth is None:
             return
         if not (self.by.is_person or self.open_to_runs):
-            raise Forbidden("A run's token reaches only issues and comments.")
+            raise Forbidden("A run's token reaches only issues, comments and its own run.")
         if (
             request.method == "POST"
             and request.headers.get("Idempotency-Key")

@@ -1,4 +1,4 @@
-"""`/mcp`: checks the address and the token, then hands over to the MCP library."""
+"""`/mcp`, and `/mcp/NAME` for an agent's own server: checks the address and token, then hands over to the library."""
 
 import asyncio
 import json
@@ -7,6 +7,7 @@ from typing import Any
 
 from crewroom.api.authentication import principal_behind
 from crewroom.api.errors import error_body, error_headers
+from crewroom.protocol import MCP_PATH
 from crewroom.sockets import header, in_thread, is_addressed_to_us
 from workspace.errors import Forbidden, Problem
 
@@ -21,6 +22,9 @@ class McpEndpoint:
             if not is_addressed_to_us(scope):
                 raise Forbidden("The request's Host or Origin is not this server's.")
             principal = await in_thread(principal_behind)(header(scope, "authorization"))
+            name = scope["path"].removeprefix(MCP_PATH).removeprefix("/")
+            relays = await asyncio.to_thread(import_module, "crewroom.api.mcp_relay") if name else None
+            relay = relays and await in_thread(relays.Relay.to)(name, principal)
         except Problem as problem:
             named = {"Content-Type": "application/json", **error_headers(problem)}
             headers = [(name.lower().encode(), value.encode()) for name, value in named.items()]
@@ -32,7 +36,7 @@ class McpEndpoint:
             self._manager = asyncio.get_running_loop().create_future()
             self._keeper = asyncio.create_task(self._keep_running(self._manager))
         manager = await asyncio.shield(self._manager)
-        await manager.handle_request({**scope, "principal": principal}, receive, send)
+        await manager.handle_request({**scope, "principal": principal, "relay": relay}, receive, send)
 
     async def _keep_running(self, ready: asyncio.Future[Any]) -> None:
         manager = (await asyncio.to_thread(import_module, "crewroom.api.mcp_server")).new_manager()

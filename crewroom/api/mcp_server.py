@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from mcp import types
+from mcp import MCPError, types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
@@ -11,10 +11,11 @@ from mcp.server.transport_security import TransportSecuritySettings
 
 from crewroom import protocol
 from crewroom.sockets import in_thread
+from crewroom.tools.own_run import RUN_TOOLS
+from crewroom.tools.tool import Tool
 from crewroom.tools.tracker import TOOLS
 from workspace.errors import NotFound, Problem
-
-_BY_NAME = {tool.name: tool for tool in TOOLS}
+from workspace.principal import Principal
 
 
 def new_manager() -> StreamableHTTPSessionManager:
@@ -24,6 +25,12 @@ def new_manager() -> StreamableHTTPSessionManager:
 
 
 async def _list_tools(context: ServerRequestContext[Any, Any], params: object) -> types.ListToolsResult:
+    assert context.request is not None
+    if relay := context.request.scope["relay"]:
+        try:
+            return types.ListToolsResult(tools=await relay.list_tools())
+        except Problem as problem:
+            raise MCPError(types.INTERNAL_ERROR, problem.message) from None
     return types.ListToolsResult(
         tools=[
             types.Tool(
@@ -34,7 +41,7 @@ async def _list_tools(context: ServerRequestContext[Any, Any], params: object) -
                     read_only_hint=tool.read_only, destructive_hint=False, open_world_hint=False
                 ),
             )
-            for tool in TOOLS
+            for tool in _tools_of(context.request.scope["principal"]).values()
         ]
     )
 
@@ -43,10 +50,17 @@ async def _call_tool(
     context: ServerRequestContext[Any, Any], params: types.CallToolRequestParams
 ) -> types.CallToolResult:
     assert context.request is not None
+    by, relay = context.request.scope["principal"], context.request.scope["relay"]
     try:
-        if params.name not in _BY_NAME:
-            raise NotFound(f"There is no such tool. The tools are {', '.join(_BY_NAME)}.")
-        result = await in_thread(_BY_NAME[params.name].call)(context.request.scope["principal"], params.arguments or {})
+        if relay:
+            return await relay.call_tool(params.name, params.arguments or {})
+        if params.name not in (tools := _tools_of(by)):
+            raise NotFound(f"There is no such tool. The tools are {', '.join(tools)}.")
+        result = await in_thread(tools[params.name].call)(by, params.arguments or {})
     except Problem as problem:
         return types.CallToolResult(content=[types.TextContent(text=problem.message)], is_error=True)
     return types.CallToolResult(content=[types.TextContent(text=json.dumps(result, ensure_ascii=False))])
+
+
+def _tools_of(by: Principal) -> dict[str, Tool[Any]]:
+    return {tool.name: tool for tool in (TOOLS if by.is_person else [*TOOLS, *RUN_TOOLS])}

@@ -8,13 +8,16 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from crewroom.actions.cancel import cancel_run
+from crewroom.actions.pushes import ask_to_push
+from crewroom.actions.questions import ask_question
 from crewroom.actions.resume import retry_run
 from crewroom.api.endpoint import Endpoint, lists, reply
-from crewroom.api.shapes import ApprovalShape, EventShape, RunDetailShape, RunShape
+from crewroom.api.shapes import ApprovalShape, EventShape, RunDetailShape, RunShape, ToolUseShape
 from runs.models import Run
 from runs.models.runs import RunQuerySet
+from runs.principal import RunPrincipal
 from runs.states import RunStatus
-from workspace.forms import OptionalId
+from workspace.forms import NewQuestion, OptionalId
 from workspace.inputs import AnySpelling, Input, Storable
 
 
@@ -68,6 +71,32 @@ class Approvals(RunEndpoint):
     @lists(ApprovalShape)
     def get(self, request: Request, id: UUID) -> Response:
         return self.page(self.readable_run(id).approvals.all(), "created_at", ApprovalShape.each)
+
+
+class ToolUses(RunEndpoint):
+    @lists(ToolUseShape)
+    def get(self, request: Request, id: UUID) -> Response:
+        return self.page(self.readable_run(id).tool_uses.all(), "created_at", ToolUseShape.each)
+
+
+class OwnQuestions(Endpoint):
+    open_to_runs = True
+
+    @extend_schema(request=NewQuestion, responses={204: None})
+    def post(self, request: Request) -> Response:
+        """For a run's token. When its program ends, the run waits for the answer, and then starts it again."""
+        ask_question(by=RunPrincipal.required(self.by), new=self.body(NewQuestion))
+        return Response(status=204)
+
+
+class OwnPush(Endpoint):
+    open_to_runs = True
+
+    @extend_schema(request=None, responses={204: None})
+    def post(self, request: Request) -> Response:
+        """For a run's token. Asks that its branches be pushed when it has succeeded, under its side-effect policy."""
+        ask_to_push(RunPrincipal.required(self.by))
+        return Response(status=204)
 
 
 class Cancel(RunEndpoint):

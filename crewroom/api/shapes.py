@@ -10,7 +10,7 @@ from pydantic import BaseModel, JsonValue
 from agents.availability import Availability
 from agents.config import AgentConfig
 from agents.models import Agent, Runtime
-from runs.models import Run
+from runs.models import Approval, Run, ToolUse
 from runs.reasons import reason_of
 from runs.states import RefusalCode, RunStatus, TriggerKind, Workload
 from runs.triggers import Outcome, refusals_of, runs_of
@@ -104,6 +104,7 @@ class RuntimeShape(Shape):
     state: Runtime.State
     detail: str
     confinement: str
+    is_sandboxed: bool
     owner: UUID | None
     shared: bool
     model_choices: list[dict[str, str]]
@@ -168,6 +169,11 @@ class RunShape(Shape):
     input_tokens: int | None = None
     output_tokens: int | None = None
     cost_usd: float | None = None
+    cost_eur: float | None = None
+    cost_is_an_estimate: bool | None = None
+    limit: str = ""
+    blocked: list[str] | None = None
+    resume_at: datetime | None = None
     started_at: datetime | None = None
     finished_at: datetime | None = None
 
@@ -193,8 +199,18 @@ class EventShape(Shape):
 
 class ApprovalShape(Shape):
     id: UUID
+    kind: Approval.Kind
     call: JsonValue
     allowed: bool | None
     decided_by: UUID | None
     closed: bool
+    created_at: datetime
+
+
+class ToolUseShape(Shape):
+    tool: str
+    arguments: JsonValue
+    outcome: ToolUse.Outcome
+    rule: str
+    result: str
     created_at: datetime

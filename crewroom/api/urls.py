@@ -1,9 +1,23 @@
 from django.http import HttpRequest, JsonResponse
-from django.urls import path, re_path
+from django.urls import include, path, re_path
 from django.views.decorators.csrf import csrf_exempt
 from drf_spectacular.views import SpectacularJSONAPIView
 
-from crewroom.api import agents, chats, comments, inbox, issues, people, runs, runtimes, structure, transfers
+from crewroom.api import (
+    agents,
+    budget,
+    chats,
+    code,
+    comments,
+    daemon_routes,
+    inbox,
+    issues,
+    people,
+    runs,
+    runtimes,
+    structure,
+    transfers,
+)
 from crewroom.api.errors import error_body
 from workspace.errors import NotFound
 
@@ -58,6 +72,17 @@ urlpatterns = [
     path("runtimes", runtimes.Runtimes.as_view()),
     path("runtimes/<uuid:id>", runtimes.OneRuntime.as_view()),
     path("daemons/pair", runtimes.Pair.as_view()),
+    path("daemons/", include(daemon_routes)),
+    path("repositories", code.Repositories.as_view()),
+    path("repositories/<uuid:id>", code.OneRepository.as_view()),
+    path("branches", code.Branches.as_view()),
+    path("revisions/<uuid:id>/patch", code.Patch.as_view()),
+    path("revisions/<uuid:id>/review", code.Reviews.as_view()),
+    path("revisions/<uuid:id>/push", code.Pushes.as_view()),
+    path("budget", budget.Budget.as_view()),
+    path("run/questions", runs.OwnQuestions.as_view()),
+    path("run/push", runs.OwnPush.as_view()),
+    path("runs/<uuid:id>/tool-uses", runs.ToolUses.as_view()),
     path("runs", runs.Runs.as_view()),
     path("runs/<uuid:id>", runs.OneRun.as_view()),
     path("runs/<uuid:id>/events", runs.Events.as_view()),

@@ -1,5 +1,6 @@
 """`crewroom admin`: for whoever can read the data folder. These work while the server runs."""
 
+import fcntl
 import json
 import os
 import re
@@ -12,6 +13,7 @@ from crewroom import data_folder
 from crewroom.cli.client import AsJson
 from crewroom.cli.installation import ADDRESS_FILE, DataDir, load, open_folder
 from workspace.errors import Invalid, NotFound
+from workspace.text import counted
 
 app = typer.Typer(help="Manage an installation from its own computer.", no_args_is_help=True)
 
@@ -53,9 +55,7 @@ def add_user(
 @app.command()
 def sign_in_link(email: Annotated[str, typer.Option()], data_dir: DataDir = None, as_json: AsJson = False) -> None:
     """Print a link that signs a person in once, so that they can set a new password."""
-    if not os.environ.get("DATABASE_URL") and not (data_folder.locate(data_dir) / data_folder.DATABASE).exists():
-        raise NotFound(f"There is no Crewroom in {data_folder.locate(data_dir)}. Name its folder with --data-dir.")
-    _open(data_dir)
+    _open_existing(data_dir)
 
     from crewroom.actions.credentials import make_sign_in_link
     from workspace.models import User
@@ -65,6 +65,26 @@ def sign_in_link(email: Annotated[str, typer.Option()], data_dir: DataDir = None
         raise NotFound(f"No account has the address {email}.")
     link = make_sign_in_link(user)
     typer.echo(json.dumps({"sign_in_link": link}) if as_json else link)
+
+
+@app.command()
+def rotate_key(data_dir: DataDir = None, as_json: AsJson = False) -> None:
+    """Encrypt agents' secrets under a new key, and forget the former one."""
+    _open_existing(data_dir)
+
+    from crewroom.actions.rotation import rotate_encryption_key
+
+    with (data_folder.locate(data_dir) / "rotation.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # two at once could each drop the other's key
+        moved = rotate_encryption_key()
+    told = f"The secrets of {counted(moved, 'agent version')} are under a new key. Back that key up."
+    typer.echo(json.dumps({"moved": moved}) if as_json else told)
+
+
+def _open_existing(data_dir: Path | None) -> None:
+    if not os.environ.get("DATABASE_URL") and not (data_folder.locate(data_dir) / data_folder.DATABASE).exists():
+        raise NotFound(f"There is no Crewroom in {data_folder.locate(data_dir)}. Name its folder with --data-dir.")
+    _open(data_dir)
 
 
 def _open(data_dir: Path | None) -> None:

@@ -5,7 +5,7 @@ import logging
 import os
 import socket
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 from platformdirs import user_state_path
@@ -16,6 +16,15 @@ def repeated(metavar: str, text: str, panel: str) -> typer.models.OptionInfo:
 
 
 LIMITS = "Local limits (also keys of limits.toml in the state folder)"
+AllowRepository = Annotated[
+    list[str] | None, repeated("PATH", "Let projects use repositories in this folder, or at a denied URL.", LIMITS)
+]
+Sandbox = Annotated[
+    Literal["on", "ask", "off"],
+    typer.Option(
+        help="Around coding tools. With ask, a person allows each command; with off, nothing holds them back."
+    ),
+]
 
 
 def daemon(
@@ -46,6 +55,19 @@ def daemon(
     pass_env: Annotated[
         list[str] | None, repeated("TOOL=VARIABLE", "Give one tool a variable of the daemon's.", LIMITS)
     ] = None,
+    allow_repository: AllowRepository = None,
+    deny_repository: Annotated[list[str] | None, repeated("PATTERN", "Refuse these URLs; '*' for all.", LIMITS)] = None,
+    allow_host: Annotated[list[str] | None, repeated("HOST[:PORT]", "Let sandboxes reach this.", LIMITS)] = None,
+    registry: Annotated[list[str] | None, repeated("URL", "Let sandboxes download from this.", LIMITS)] = None,
+    model_url: Annotated[list[str] | None, repeated("URL", "Meter model calls to this address too.", LIMITS)] = None,
+    fixed_hosts: Annotated[
+        bool,
+        typer.Option("--fixed-hosts", help="Reach only the hosts and registries named here.", rich_help_panel=LIMITS),
+    ] = False,
+    allow_read: Annotated[list[str] | None, repeated("PATH", "Let sandboxes read this.", LIMITS)] = None,
+    deny_read: Annotated[list[str] | None, repeated("PATH", "Hide this from sandboxes.", LIMITS)] = None,
+    confine: Annotated[list[str] | None, repeated("NAME", "Put this --command in a sandbox too.", LIMITS)] = None,
+    sandbox: Sandbox = "on",
     exit_with_parent: Annotated[bool, typer.Option("--exit-with-parent", hidden=True)] = False,
 ) -> None:
     """Run agents' work on this computer."""
@@ -54,6 +76,7 @@ def daemon(
     from crewroom.daemon.limits import Limits
     from crewroom.daemon.pairing import obtain_credentials
     from crewroom.daemon.programs import named_programs
+    from crewroom.daemon.sandbox.support import Mode
     from crewroom.daemon.service import serve
     from crewroom.daemon.state import StateFolder
 
@@ -68,10 +91,21 @@ def daemon(
         "allow_arg": allow_arg,
         "allow_mcp_command": allow_mcp_command,
         "pass_env": pass_env,
+        "allow_repository": allow_repository,
+        "deny_repository": deny_repository,
+        "allow_host": allow_host,
+        "registry": registry,
+        "model_url": model_url,
+        "fixed_hosts": fixed_hosts or None,
+        "allow_read": allow_read,
+        "deny_read": deny_read,
+        "confine": confine,
     }
     try:
         programs = named_programs(command or [], acp or [])
         limits = Limits.load(state.limits_file, flags)
+        if unknown := set(confine or []) - {program.name for program in programs}:
+            raise DaemonError(f"--confine {unknown.pop()}: no --command has this name.")
         with state.locked():
             token = os.environ.get("CREWROOM_TOKEN", "").strip()
             credentials = obtain_credentials(state, url=url, code=pair.strip(), token=token, name=name)
@@ -83,6 +117,7 @@ def daemon(
                     limits=limits,
                     programs=programs,
                     detect=detect,
+                    sandbox=Mode(sandbox),
                     exit_with_parent=exit_with_parent,
                 )
             )

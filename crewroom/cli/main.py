@@ -9,6 +9,7 @@ import typer
 from crewroom.cli import admin
 from crewroom.cli.client import login
 from crewroom.cli.daemon import daemon
+from crewroom.cli.doctor import doctor
 from crewroom.cli.transfers import export, import_file
 from crewroom.cli.up import up
 from workspace.errors import Problem
@@ -21,6 +22,7 @@ app = typer.Typer(
 )
 app.command()(up)
 app.command()(daemon)
+app.command()(doctor)
 app.command()(login)
 app.command("import")(import_file)
 app.command()(export)

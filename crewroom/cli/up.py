@@ -3,12 +3,14 @@
 import os
 import re
 import socket
+from pathlib import Path
 from typing import Annotated
 from urllib.parse import urlsplit
 
 import psutil
 import typer
 
+from crewroom.cli.daemon import Sandbox
 from crewroom.cli.installation import ADDRESS_FILE, DataDir, check_redis, load, open_folder, sole_server
 from workspace.errors import Problem
 
@@ -27,6 +29,11 @@ def up(
         ),
     ] = "",
     browser: Annotated[bool, typer.Option(help="Open the sign-in link in a browser.")] = True,
+    allow_repository: Annotated[
+        list[Path] | None,
+        typer.Option(help="Let projects use the git repositories in this folder.", show_default=False),
+    ] = None,
+    sandbox: Sandbox = "on",
 ) -> None:
     """Start Crewroom, with a daemon for this computer."""
     public_url = _origin(public_url) if public_url else ""
@@ -46,7 +53,8 @@ def up(
 
         from crewroom.cli.embedded.server import serve
 
-        serve(host=host, port=port, open_browser=browser)
+        allowed = [f"--allow-repository={path.expanduser().absolute()}" for path in allow_repository or []]
+        serve(host=host, port=port, open_browser=browser, daemon_flags=[f"--sandbox={sandbox}", *allowed])
 
 
 def _origin(url: str) -> str:

@@ -10,8 +10,8 @@ from pathlib import Path
 from crewroom.daemon.clipping import Excerpt
 from crewroom.daemon.environment import passwords_in
 from crewroom.daemon.errors import RunFailed
-from crewroom.daemon.masking import Masker
 from crewroom.daemon.processes import Launcher, ProcessTree, read_text
+from crewroom.masking import Masker
 
 OLDEST_NODE = 22
 INSTALL_SECONDS = 15 * 60

@@ -2,7 +2,7 @@
 
 import re
 
-from crewroom.daemon.masking import MaskedStream, Masker
+from crewroom.masking import MaskedStream, Masker
 
 CLIPPED = "\n[… clipped …]\n"
 UNSTORABLE = re.compile("[\ud800-\udfff]")

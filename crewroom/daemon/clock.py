@@ -3,6 +3,8 @@
 import asyncio
 from collections.abc import Callable
 
+from crewroom.protocol import Finished
+
 
 def duration(seconds: float) -> str:
     amount, unit = (seconds / 60, "minute") if seconds >= 60 else (seconds, "second")
@@ -10,7 +12,7 @@ def duration(seconds: float) -> str:
 
 
 class Clock:
-    def __init__(self, max_seconds: float, stall_seconds: float, on_expiry: Callable[[str], None]) -> None:
+    def __init__(self, max_seconds: float, stall_seconds: float, on_expiry: Callable[[Finished], None]) -> None:
         self.max_seconds, self.stall_seconds, self.on_expiry = max_seconds, stall_seconds, on_expiry
         self.loop = asyncio.get_running_loop()
         self.spent = self.running_since = self.last_activity = 0.0
@@ -35,14 +37,9 @@ class Clock:
         until_limit = self.max_seconds - self.spent - (now - self.running_since)
         until_stall = self.stall_seconds - (now - self.last_activity)
         if until_limit <= 0:
-            self.on_expiry(
-                f"The run reached its time limit of {duration(self.max_seconds)} and was stopped. "
-                "Retry it, or ask for a smaller piece of work."
-            )
+            self.on_expiry(Finished(outcome="failed", limit="time"))
         elif until_stall <= 0:
-            self.on_expiry(
-                f"The run stalled: the tool was silent for {duration(self.stall_seconds)} and was stopped. "
-                "See its last step, then retry."
-            )
+            reason = f"The run stalled: the tool was silent for {duration(self.stall_seconds)} and was stopped."
+            self.on_expiry(Finished(outcome="failed", reason=f"{reason} See its last step, then retry."))
         else:
             self.timer = self.loop.call_later(min(until_limit, until_stall), self.check)

@@ -105,9 +105,14 @@ class Connection:
 
     def handle(self, message: protocol.ServerMessage) -> None:
         match message:
+            case protocol.Pulse():
+                self.runner.computer.hosts.hear_from_server(message.allowed_hosts)
+            case protocol.Push():
+                self.runner.pusher.start(message)
             case protocol.Welcome():
+                self.runner.computer.hosts.hear_from_server(message.allowed_hosts)
                 self.welcomed = True
-                log.info("Connected to %s as %s.", self.runner.computer.server_url, self.name)
+                log.info("Connected to %s as %s.", self.runner.computer.server.url, self.name)
             case protocol.Wake():
                 self.want_work()
             case protocol.Assign():

@@ -1,4 +1,4 @@
-"""The two ways in which the daemon gives up. Each message says what happened and what to do."""
+"""The ways in which the daemon gives up. Each message says what happened and what to do."""
 
 
 class DaemonError(Exception):
@@ -7,3 +7,7 @@ class DaemonError(Exception):
 
 class RunFailed(Exception):
     """One run can't go on: the message becomes its reason."""
+
+
+class QuotaSpent(RunFailed):
+    """The server may have the run wait for the provider, or move it to another model."""

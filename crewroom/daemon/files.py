@@ -1,6 +1,5 @@
 """Puts an issue's attachments in a run's folder."""
 
-import shutil
 from pathlib import Path
 
 import httpx2
@@ -8,17 +7,16 @@ import httpx2
 from crewroom.daemon.address import reach
 from crewroom.daemon.errors import RunFailed
 from crewroom.daemon.run import Run
+from crewroom.daemon.state import remove
 from crewroom.protocol import Notice
-
-FOLDER = "attachments"
 
 
 async def fetch_files(run: Run) -> None:
-    take_back(run.folder / FOLDER, noted_in(run))
+    take_back(run.attachments, noted_in(run))
     if not run.assignment.files:
         return
-    url, headers = run.computer.server_url, {"Authorization": f"Bearer {run.assignment.token}"}
-    (run.folder / FOLDER).mkdir(exist_ok=True)
+    url, headers = run.computer.server.url, {"Authorization": f"Bearer {run.assignment.token}"}
+    run.attachments.mkdir(exist_ok=True)
     noted_in(run).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     noted_in(run).write_text("/".join(file.name for file in run.assignment.files))
     async with httpx2.AsyncClient(headers=headers, timeout=60, **reach(url)) as client:
@@ -28,14 +26,14 @@ async def fetch_files(run: Run) -> None:
                     if reply.status_code == 404:
                         run.transcript.record(Notice(text=f"The attachment {file.name} is no longer there."))
                     else:
-                        await save(reply.raise_for_status(), run.folder / FOLDER / file.name)
+                        await save(reply.raise_for_status(), run.attachments / file.name)
             except httpx2.HTTPError as error:
                 raise RunFailed(f"Can't fetch the attachment {file.name}: {error}. Retry.") from None
 
 
 def noted_in(run: Run) -> Path:
     """Which files the last run was given, kept where the agent can't write."""
-    return run.computer.state.homes / run.assignment.conversation / "attachments.txt"
+    return (run.bench.root if run.bench else run.homes) / "attachments.txt"
 
 
 def take_back(folder: Path, note: Path) -> None:
@@ -46,13 +44,6 @@ def take_back(folder: Path, note: Path) -> None:
         for name in filter(None, note.read_text().split("/")):
             remove(folder / name)
     note.unlink(missing_ok=True)
-
-
-def remove(path: Path) -> None:
-    if path.is_dir() and not path.is_symlink():
-        shutil.rmtree(path)
-    else:
-        path.unlink(missing_ok=True)
 
 
 async def save(reply: httpx2.Response, path: Path) -> None:

@@ -3,8 +3,9 @@
 On Linux it adopts every orphan below it, so a double fork or a new session is no way out. It ends them all when the
 tool exits or the control socket closes, which also happens when the daemon is killed.
 
-It runs as a script, without site packages. It reads one marshalled (argv, environment, folder) from the socket, and
-answers in lines: `started` or `error MESSAGE`, then `ended STATUS` once nothing is left.
+It runs as a script, without site packages. It reads one marshalled (argv, environment, folder, with_channel) from the
+socket, and answers in lines: `started` or `error MESSAGE`, then `ended STATUS` once nothing is left. The channel is a
+second socket to the daemon, which the tool gets as descriptor 3.
 """
 
 import ctypes
@@ -32,11 +33,12 @@ def descendants() -> list[int]:
 
 
 class Keeper:
-    def __init__(self, control: int) -> None:
-        self.control, self.tool = control, 0
+    def __init__(self, control: int, channel: int) -> None:
+        self.control, self.channel, self.tool = control, channel, 0
         self.status: int | None = None
         self.signals, wakeup = os.pipe()
         os.set_inheritable(control, False)
+        os.set_inheritable(channel, False)
         os.set_blocking(wakeup, False)
         signal.set_wakeup_fd(wakeup, warn_on_full_buffer=False)
         if sys.platform == "linux":
@@ -44,7 +46,7 @@ class Keeper:
 
     def serve(self) -> None:
         try:
-            argv, environment, folder = marshal.load(os.fdopen(self.control, "rb", closefd=False))
+            argv, environment, folder, with_channel = marshal.load(os.fdopen(self.control, "rb", closefd=False))
         except (EOFError, OSError):
             return
         for number in (signal.SIGCHLD, signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
@@ -52,7 +54,8 @@ class Keeper:
         try:
             os.chdir(folder)
             restored = (signal.SIGPIPE, signal.SIGXFSZ)  # Python ignores these, and a child would too
-            self.tool = os.posix_spawn(argv[0], argv, environment, setsid=True, setsigdef=restored)
+            passed = [(os.POSIX_SPAWN_DUP2, self.channel, 3)] * with_channel
+            self.tool = os.posix_spawn(argv[0], argv, environment, file_actions=passed, setsid=True, setsigdef=restored)
         except (OSError, ValueError) as error:
             self.say(f"error {getattr(error, 'strerror', error)}")
             return
@@ -101,5 +104,5 @@ class Keeper:
 
 
 if __name__ == "__main__":
-    Keeper(int(sys.argv[1])).serve()
+    Keeper(*map(int, sys.argv[1:])).serve()
     os._exit(0)  # the standard streams are closed, and Python would try to flush them

@@ -12,6 +12,7 @@ from typing import Annotated, Any, NoReturn, Self
 from pydantic import AfterValidator, BaseModel, Field, ValidationError
 
 from crewroom.daemon.errors import DaemonError, RunFailed
+from crewroom.daemon.gateway.hosts import Origin
 from crewroom.daemon.variables import is_guarded, matches
 from crewroom.protocol import McpServer
 
@@ -23,6 +24,27 @@ def splittable(command: str) -> str:
     return command
 
 
+def host_rule(rule: str) -> str:
+    if not re.fullmatch(r"(\*|(\*\.)?[\w.-]+|\[[0-9a-fA-F:]+\])(:\d{1,5})?", rule) or rule in (
+        "localhost",
+        "127.0.0.1",
+    ):
+        raise ValueError(
+            "give a host, such as example.com or *.example.com, or one with a port, such as localhost:5432"
+        )
+    return rule
+
+
+def url(text: str) -> str:
+    if not Origin.each([text]):
+        raise ValueError("give a URL that begins with https:// or http://")
+    return text
+
+
+Url = Annotated[str, AfterValidator(url)]
+AbsolutePath = Annotated[str, AfterValidator(lambda path: str(Path(path).expanduser().absolute()))]
+
+
 class Rules(BaseModel, extra="forbid"):
     """The keys of limits.toml. Each is also a flag."""
 
@@ -32,6 +54,15 @@ class Rules(BaseModel, extra="forbid"):
     allow_arg: list[str] = []
     allow_mcp_command: list[Annotated[str, AfterValidator(splittable)]] = []
     pass_env: list[Annotated[str, Field(pattern=rf"^[^=]+={VARIABLE_NAME}$")]] = []  # TOOL=VARIABLE
+    allow_repository: list[str] = []
+    deny_repository: list[str] = []
+    allow_host: list[Annotated[str, AfterValidator(host_rule)]] = []
+    registry: list[Url] = []
+    model_url: list[Url] = []
+    fixed_hosts: bool = False
+    allow_read: list[AbsolutePath] = []
+    deny_read: list[AbsolutePath] = []
+    confine: list[str] = []
 
 
 class Limits:
@@ -77,7 +108,7 @@ class Limits:
                 self.refuse(f"pass the argument {shlex.quote(argument)}", "allow_arg", argument)
 
     def check_mcp_server(self, server: McpServer) -> None:
-        if server.url:
+        if not server.command:
             return
         words = [server.command, *server.args]
         allowed = map(shlex.split, self.rules.allow_mcp_command)
@@ -85,11 +116,23 @@ class Limits:
             self.refuse(f"start the MCP server {server.name}", "allow_mcp_command", shlex.join(words))
         self.check_variables(server.env)
 
-    def refuse(self, act: str, key: str, value: str) -> NoReturn:
+    def check_repository(self, address: str, *, is_local: bool) -> None:
+        """A path comes resolved. It must be allowed, itself or by a folder above it; a URL must not be denied."""
+        rules = self.rules.allow_repository
+        if is_local:
+            folders = [Path(rule).expanduser().resolve() for rule in rules if rule.startswith(("/", "~", "."))]
+            is_allowed = any(Path(address).is_relative_to(folder) for folder in folders)
+        else:
+            is_denied = any(fits(address.lower(), rule.lower()) for rule in self.rules.deny_repository)
+            is_allowed = not is_denied or (".." not in address and any(fits(address, rule) for rule in rules))
+        if not is_allowed:
+            self.refuse(f"use the repository {address}", "allow_repository", address, where="project")
+
+    def refuse(self, act: str, key: str, value: str, where: str = "agent") -> NoReturn:
         flag = f"--{key.replace('_', '-')}={shlex.quote(value)}"
         entry = f"{key} = [{json.dumps(value, ensure_ascii=False)}]"
         raise RunFailed(
-            f"This computer doesn't let agents {act}. Remove it from the agent, or ask the computer's owner to "
+            f"This computer doesn't let agents {act}. Remove it from the {where}, or ask the computer's owner to "
             f"restart the daemon with {flag}, or after putting {entry} in {self.file}."
         )
 

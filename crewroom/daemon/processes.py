@@ -47,25 +47,30 @@ class Pipes(SubprocessStreamProtocol):
 class ProcessTree:
     """A tool, and all that it starts."""
 
-    def __init__(self, keeper: asyncio.SubprocessTransport, pipes: Pipes, control: socket.socket, mark: str) -> None:
-        self.keeper, self.pipes, self.control, self.mark = keeper, pipes, control, mark
+    def __init__(self, keeper: asyncio.SubprocessTransport, pipes: Pipes, ends: list[socket.socket], mark: str) -> None:
+        self.keeper, self.pipes, self.mark = keeper, pipes, mark
+        self.control, self.channel = ends
         self.stdin, self.stdout, self.stderr = pipes.stdin, pipes.stdout, pipes.stderr
         self.started: asyncio.Future[str] = asyncio.get_running_loop().create_future()
         self.status = asyncio.create_task(self.follow_keeper())
 
     @classmethod
     async def prepare(cls, mark: str) -> Self:
-        ours, theirs = socket.socketpair()
-        ours.setblocking(False)
-        with theirs:
-            command = [sys.executable, "-I", "-S", str(KEEPER), str(theirs.fileno())]
+        (control, their_control), (channel, their_channel) = socket.socketpair(), socket.socketpair()
+        control.setblocking(False)
+        channel.setblocking(False)
+        with their_control, their_channel:
+            passed = [their_control.fileno(), their_channel.fileno()]
+            command = [sys.executable, "-I", "-S", str(KEEPER), *map(str, passed)]
             keeper, pipes = await asyncio.get_running_loop().subprocess_exec(
-                Pipes, *command, env={}, cwd="/", pass_fds=[theirs.fileno()], start_new_session=True
+                Pipes, *command, env={}, cwd="/", pass_fds=passed, start_new_session=True
             )
-        return cls(keeper, pipes, ours, mark)
+        return cls(keeper, pipes, [control, channel], mark)
 
-    async def start(self, argv: Sequence[str], environment: Mapping[str, str], folder: Path) -> None:
-        request = marshal.dumps((list(argv), {**environment, MARK: self.mark}, str(folder)))
+    async def start(
+        self, argv: Sequence[str], environment: Mapping[str, str], folder: Path, with_channel: bool
+    ) -> None:
+        request = marshal.dumps((list(argv), {**environment, MARK: self.mark}, str(folder), with_channel))
         await asyncio.get_running_loop().sock_sendall(self.control, request)
         if (reply := await asyncio.shield(self.started)) != "started":
             cause = reply.removeprefix("error ") or "its keeper process died"
@@ -99,6 +104,7 @@ class ProcessTree:
         await self.wait()
         self.keeper.close()
         self.control.close()
+        self.channel.close()
 
 
 class Launcher:
@@ -129,7 +135,7 @@ class Launcher:
 
     @asynccontextmanager
     async def launch(
-        self, argv: Sequence[str], environment: Mapping[str, str], folder: Path
+        self, argv: Sequence[str], environment: Mapping[str, str], folder: Path, *, with_channel: bool = False
     ) -> AsyncIterator[ProcessTree]:
         tree, self.spare = self.spare, None
         if tree and tree.status.done():
@@ -138,7 +144,7 @@ class Launcher:
         self.taken.set()
         tree = tree or await self.prepare()
         try:
-            await tree.start(argv, environment, folder)
+            await tree.start(argv, environment, folder, with_channel)
             yield tree
         finally:
             await tree.end()

@@ -1,78 +1,104 @@
 """One run, as its executor sees it: a folder, a transcript, a clock, and a person to ask."""
 
 import asyncio
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
 from contextlib import AsyncExitStack
-from dataclasses import dataclass, field
 from itertools import count
+from typing import Any
 
 from crewroom.daemon.clock import Clock
+from crewroom.daemon.computer import Computer
 from crewroom.daemon.environment import PROXIES, inherited, minimal_environment, passwords_in
-from crewroom.daemon.limits import Limits
-from crewroom.daemon.masking import Masker
-from crewroom.daemon.processes import Launcher, ProcessTree
-from crewroom.daemon.slots import Slots
-from crewroom.daemon.spool import Spool
-from crewroom.daemon.state import StateFolder
+from crewroom.daemon.git.workbench import Workbench
+from crewroom.daemon.purse import Purse
+from crewroom.daemon.sandbox.walls import Walls
 from crewroom.daemon.transcript import Transcript
-from crewroom.protocol import Assignment, Finished, Notice, PermissionAnswered, PermissionAsked, Started, ToolCall
+from crewroom.masking import Masker
+from crewroom.protocol import (
+    Assignment,
+    Finished,
+    Notice,
+    OverQuota,
+    PermissionAnswered,
+    PermissionAsked,
+    Started,
+    ToolCall,
+)
 
-
-@dataclass(frozen=True)
-class Computer:
-    """What all the runs of one daemon share."""
-
-    server_url: str
-    state: StateFolder
-    limits: Limits
-    spool: Spool
-    launcher: Launcher
-    slots: Slots
-    refresh_locks: defaultdict[str, asyncio.Lock] = field(default_factory=lambda: defaultdict(asyncio.Lock))  # by tool
+LONGEST_RETRY_SECONDS = 60  # for a provider's quota, after which the server does the waiting
 
 
 def secrets_of(assignment: Assignment) -> list[str]:
     values = [assignment.token, *assignment.env.values()]
-    for server in assignment.mcp_servers:
-        headers = server.headers.values()
-        values += [*server.env.values(), *headers, *(header.partition(" ")[2] for header in headers)]
-    urls = [*values, *inherited(PROXIES).values(), *(server.url for server in assignment.mcp_servers)]
-    return values + passwords_in(urls)
+    values += [value for server in assignment.mcp_servers for value in server.env.values()]
+    return values + passwords_in([*values, *inherited(PROXIES).values()])
 
 
 class Run:
     def __init__(self, assignment: Assignment, computer: Computer) -> None:
         self.assignment, self.computer, self.lease = assignment, computer, assignment.lease
-        self.folder = computer.state.work / assignment.conversation
         self.passed_on = inherited(computer.limits.passed_to(assignment.tool))
         self.masker = Masker([*secrets_of(assignment), *self.passed_on.values()])
         self.transcript = Transcript(computer.spool, self.lease, self.masker)
-        self.clock = Clock(assignment.max_seconds, assignment.stall_seconds, self.fail)
+        self.clock = Clock(assignment.max_seconds, assignment.stall_seconds, self.finish)
+        self.purse = Purse(assignment, computer.server, self.transcript, self.clock, self.finish)
         self.cleanup = AsyncExitStack()  # closed by the runner, where no stop can interrupt it
         self.result: asyncio.Future[Finished] = asyncio.get_running_loop().create_future()
+        self.amended_result: Finished | None = None  # once its work is saved, or can't be
         self.questions: dict[str, asyncio.Future[bool]] = {}
         self.question_numbers = count(1)
         self.has_started = False
+        self.over_quota: OverQuota | None = None  # as the provider's last reply said
+        self.remarks: list[str] = []  # on its worktrees, for the prompt
+        self._choose_folders()
+
+    def _choose_folders(self) -> None:
+        assignment, state = self.assignment, self.computer.state
+        self.bench = assignment.code and Workbench(
+            self.computer, self.lease, assignment.code, self.masker, assignment.env
+        )
+        if self.bench:
+            self.folder, self.homes = (
+                self.bench.worktrees[0].folder,
+                self.bench.root / "homes" / assignment.conversation,
+            )
+            self.user_home, self.attachments, self.shelf = self.bench.home, self.bench.attachments, self.bench.shelf
+        else:
+            self.folder, self.homes = state.work / assignment.conversation, state.homes / assignment.conversation
+            self.user_home, self.attachments = self.homes / "user.home", self.folder / "attachments"
+            self.shelf = self.homes / "set-aside"
+
+    @property
+    def walls(self) -> Walls:
+        return self.bench.walls if self.bench else Walls(writable=[self.folder])
+
+    def with_remarks(self, prompt: str) -> str:
+        return "\n\n".join([*(f"Note: {remark}" for remark in self.remarks), prompt])
 
     def finish(self, result: Finished) -> None:
         """The first result stands, whether it is the tool's, a limit's or a person's."""
         if not self.result.done():
             self.result.set_result(result)
 
-    def fail(self, reason: str) -> None:
-        self.finish(Finished(outcome="failed", reason=reason))
+    def fail(self, reason: str, *, is_over_quota: bool = False) -> None:
+        over_quota = self.over_quota or (OverQuota() if is_over_quota else None)
+        self.finish(Finished(outcome="failed", reason=reason, over_quota=over_quota))
 
     def environment(self) -> dict[str, str]:
-        own = {"CREWROOM_URL": self.computer.server_url, "CREWROOM_TOKEN": self.assignment.token}
+        own = {"CREWROOM_URL": self.computer.server.url, "CREWROOM_TOKEN": self.assignment.token}
         return minimal_environment() | self.passed_on | self.assignment.env | own
 
-    async def launch(self, argv: Sequence[str], environment: Mapping[str, str], owner: AsyncExitStack) -> ProcessTree:
-        tree = await owner.enter_async_context(self.computer.launcher.launch(argv, environment, self.folder))
+    def note_start(self) -> None:
         if not self.has_started:
             self.has_started = True
             self.transcript.record(Started())
-        return tree
+
+    def cleanup_waits_for(self, task: asyncio.Task[Any]) -> None:
+        self.cleanup.push_async_callback(asyncio.wait, [task])
+
+    async def close_early(self, stack: AsyncExitStack) -> None:
+        """A part of the clean-up, which a stop must not interrupt either."""
+        self.cleanup_waits_for(closing := asyncio.create_task(stack.pop_all().aclose()))
+        await asyncio.shield(closing)
 
     @property
     def waits_for_a_person(self) -> bool:

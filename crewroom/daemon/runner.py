@@ -3,14 +3,17 @@
 import asyncio
 import logging
 from contextlib import suppress
-from weakref import WeakValueDictionary
 
-from crewroom.daemon.errors import RunFailed
-from crewroom.daemon.executors import execute
+from crewroom.daemon.computer import Computer
+from crewroom.daemon.errors import QuotaSpent, RunFailed
+from crewroom.daemon.executors import execute, module
 from crewroom.daemon.files import fetch_files
-from crewroom.daemon.run import Computer, Run
+from crewroom.daemon.git.pushing import Pusher
+from crewroom.daemon.git.workbench import Workbench
+from crewroom.daemon.run import Run
+from crewroom.daemon.scrubbing import scrub
 from crewroom.daemon.toolbox import Toolbox
-from crewroom.protocol import Assignment, Decision, Finished, Lease, Stop
+from crewroom.protocol import Assignment, Decision, Finished, Lease, Notice, Stop
 
 log = logging.getLogger(__name__)
 
@@ -22,16 +25,22 @@ class Runner:
         self.computer, self.toolbox, self.spool = computer, toolbox, computer.spool
         self.runs: dict[Lease, Run] = {}
         self.tasks: set[asyncio.Task[None]] = set()
-        self.conversations: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self.pusher = Pusher(computer)
         self.closing = False
 
-    def recover(self) -> None:
-        """Ends what an earlier daemon left unfinished."""
-        if leases := self.spool.unfinished():
+    async def recover(self) -> None:
+        """Ends what an earlier daemon left unfinished, and commits its work."""
+        leases, benches = self.spool.unfinished(), Workbench.left_held(self.computer)
+        if leases or benches:
             self.computer.launcher.end_leftovers()
+        reason = f"The daemon or its computer went down during this run. {CHECK_THEN_RETRY}"
+        interrupted = Finished(outcome="interrupted", reason=reason)
+        for bench in benches:
+            for event in (await bench.save(interrupted))[0]:
+                self.spool.append(bench.lease, scrub(event, bench.masker))
+            bench.release()
         for lease in leases:
-            reason = f"The daemon or its computer went down during this run. {CHECK_THEN_RETRY}"
-            self.spool.append(lease, Finished(outcome="interrupted", reason=reason))
+            self.spool.append(lease, interrupted)
 
     def free_slots(self) -> int:
         working = sum(not run.waits_for_a_person for run in self.runs.values())
@@ -69,7 +78,7 @@ class Runner:
 
     async def see_through(self, run: Run) -> None:
         work = asyncio.create_task(self.work(run))
-        result = await run.result
+        await run.result
         run.clock.pause()
         work.cancel()
         with suppress(asyncio.CancelledError):
@@ -78,6 +87,7 @@ class Runner:
             await run.cleanup.aclose()
         except Exception:
             log.exception("Cleaning up after run %s failed.", run.lease.run)
+        result = (run.amended_result or run.result.result()).model_copy(update={"seconds": run.clock.spent})
         run.transcript.record(result)
         del self.runs[run.lease]
         self.computer.slots.release(run.lease)
@@ -91,17 +101,36 @@ class Runner:
             self.computer.limits.check_variables(run.assignment.env)
             self.computer.limits.check_arguments(run.assignment.args)
             # A cancelled run may still be leaving the folder that its follow-up needs.
-            turn = self.conversations.setdefault(run.assignment.conversation, asyncio.Lock())
-            await run.cleanup.enter_async_context(turn)
+            folder = run.bench.root.name if run.bench else run.assignment.conversation
+            await run.cleanup.enter_async_context(self.computer.locks[folder])
             await self.computer.slots.take(run.lease)
+            if run.bench:
+                await self.take_bench(run, run.bench)
             run.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             run.clock.run()
             await fetch_files(run)
             run.finish(Finished(outcome="succeeded", answer=await execute(run, program)))
         except RunFailed as failure:
-            run.fail(str(failure))
+            run.fail(str(failure), is_over_quota=isinstance(failure, QuotaSpent))
         except OSError as error:
             run.fail(f"The computer couldn't run the tool: {error}. Ask its owner to check it, then retry.")
         except Exception as error:
             log.exception("Run %s met a fault in the daemon.", run.lease.run)
             run.fail(f"The daemon met a fault of its own ({type(error).__name__}). Its log has the details.")
+
+    async def take_bench(self, run: Run, bench: Workbench) -> None:
+        async def save() -> None:
+            events, run.amended_result = await bench.save(run.result.result())
+            for event in events:
+                run.transcript.record(event)
+            bench.release()
+
+        run.note_start()
+        run.remarks = await bench.prepare()
+        run.cleanup.push_async_callback(save)  # pushed before any process is, so it comes after they have all ended
+        run.clock.run()
+        if any(tree.checkout.setup_command for tree in bench.worktrees):
+            set_up = (await module("set_up")).set_up
+            run.remarks += filter(None, [await set_up(run, tree, again=bench.is_fresh) for tree in bench.worktrees])
+        for remark in run.remarks:
+            run.transcript.record(Notice(text=remark))

@@ -1,15 +1,13 @@
 """Makes an event fit to leave the computer: no secret, no unstorable character, no frame too large."""
 
 import json
-from collections.abc import Callable
 from hashlib import sha256
 
-from pydantic import JsonValue
-
 from crewroom.daemon.clipping import clip, storable
-from crewroom.daemon.masking import Masker
+from crewroom.masking import Masker, map_strings
 from crewroom.protocol import (
     MAX_ANSWER_CHARACTERS,
+    Blocked,
     Diff,
     Event,
     Finished,
@@ -28,7 +26,6 @@ INPUT = 50_000
 INPUT_TO_APPROVE = 500_000
 DIFFS = 200_000
 LIST_LENGTH = 100
-DEEPEST_INPUT = 30
 
 
 def scrub(event: Event, masker: Masker) -> Event:
@@ -45,7 +42,10 @@ def scrub(event: Event, masker: Masker) -> Event:
             return Plan(entries=[PlanEntry(text=safe(e.text, masker, LINE), status=e.status) for e in entries])
         case Finished():
             reason, answer = safe(event.reason, masker, REASON), safe(event.answer, masker, MAX_ANSWER_CHARACTERS)
-            return Finished(outcome=event.outcome, reason=reason, answer=answer)
+            return event.model_copy(update={"reason": reason, "answer": answer})
+        case Blocked():
+            address, request = safe(event.address, masker, 300), safe(event.request, masker, LINE)
+            return Blocked(address=address, rule=event.rule, request=request)
     return event
 
 
@@ -62,7 +62,7 @@ def scrub_call(call: ToolCall, masker: Masker, input_limit: int) -> ToolCall:
     ]
     if left_out > 0:
         diffs.append(Diff(path=f"[… {left_out} more files clipped …]", new=""))
-    arguments = map_strings(call.input, lambda text: masker.mask(storable(text)), DEEPEST_INPUT)
+    arguments = map_strings(call.input, lambda text: masker.mask(storable(text)))
     as_text = json.dumps(arguments, ensure_ascii=False)
     id_is_safe = safe(call.id, masker, 200) == call.id
     return ToolCall(
@@ -74,18 +74,3 @@ def scrub_call(call: ToolCall, masker: Masker, input_limit: int) -> ToolCall:
         output=safe(call.output, masker, OUTPUT),
         diffs=diffs,
     )
-
-
-def map_strings(value: JsonValue, change: Callable[[str], str], depth: int) -> JsonValue:
-    match value:
-        case str():
-            return change(value)
-        case list() | dict() if depth == 0:
-            return change(json.dumps(value, ensure_ascii=False))
-        case list():
-            return [map_strings(item, change, depth - 1) for item in value]
-        case dict():
-            return {change(key): map_strings(item, change, depth - 1) for key, item in value.items()}
-        case int() | float() if change(str(value)) != str(value):
-            return change(str(value))
-    return value

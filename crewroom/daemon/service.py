@@ -9,13 +9,13 @@ import threading
 from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 
+from crewroom.daemon.computer import Computer
 from crewroom.daemon.dialer import Dialer
+from crewroom.daemon.git.tidying import keep_tidy
 from crewroom.daemon.limits import Limits
-from crewroom.daemon.processes import Launcher
 from crewroom.daemon.programs import Program
-from crewroom.daemon.run import Computer
 from crewroom.daemon.runner import Runner
-from crewroom.daemon.slots import Slots
+from crewroom.daemon.sandbox.support import Mode
 from crewroom.daemon.spool import Spool
 from crewroom.daemon.state import Credentials, StateFolder
 from crewroom.daemon.toolbox import Toolbox
@@ -33,6 +33,7 @@ async def serve(
     limits: Limits,
     programs: Sequence[Program],
     detect: bool,
+    sandbox: Mode,
     exit_with_parent: bool,
 ) -> None:
     loop, stop = asyncio.get_running_loop(), asyncio.Event()
@@ -45,12 +46,18 @@ async def serve(
         ).start()
 
     with closing(Spool(state.spool_file)) as spool:
-        computer = Computer(credentials.url, state, limits, spool, Launcher(state.root), Slots(limits.rules.max_runs))
+        computer = Computer(credentials, state, limits, spool, sandbox)
         toolbox = Toolbox(computer, programs, detect=detect)
         runner = Runner(computer, toolbox)
-        runner.recover()
+        await runner.recover()
         dialer = Dialer(credentials, runner, name)
-        jobs = (dialer.stay_connected(), computer.launcher.keep_a_spare(), toolbox.keep_current(), stop.wait())
+        jobs = (
+            dialer.stay_connected(),
+            computer.launcher.keep_a_spare(),
+            toolbox.keep_current(),
+            keep_tidy(computer),
+            stop.wait(),
+        )
         tasks = [asyncio.create_task(job) for job in jobs]
         try:
             done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)

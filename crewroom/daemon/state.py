@@ -3,6 +3,7 @@
 import fcntl
 import os
 import secrets
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -29,6 +30,18 @@ def write_private(path: Path, text: str, *, durable: bool = False) -> None:
     Path(draft.name).replace(path)
 
 
+def remove(path: Path) -> None:
+    """Also folders that were made read-only, as Go's are. It follows no link."""
+    if path.is_symlink() or not path.is_dir():
+        path.unlink(missing_ok=True)
+        return
+    path.chmod(0o700)
+    for folder, folders, _ in path.walk():
+        for name in folders:
+            (folder / name).chmod(0o700)
+    shutil.rmtree(path)
+
+
 class StateFolder:
     def __init__(self, root: Path) -> None:
         self.root = root.expanduser().resolve()
@@ -40,6 +53,8 @@ class StateFolder:
         self.caches = self.root / "caches"
         self.work = self.root / "work"
         self.homes = self.root / "homes"
+        self.issues = self.root / "issues"
+        self.mirrors = self.root / "mirrors"
 
     @contextmanager
     def locked(self) -> Iterator[None]:

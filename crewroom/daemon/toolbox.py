@@ -10,11 +10,12 @@ from typing import Any
 
 from crewroom.daemon.adapters import install_adapter
 from crewroom.daemon.clipping import storable
+from crewroom.daemon.computer import Computer
+from crewroom.daemon.confinement import confinement_of
 from crewroom.daemon.errors import RunFailed
-from crewroom.daemon.executors import command, probe
+from crewroom.daemon.executors import probe
 from crewroom.daemon.offers import Offer, Offers
 from crewroom.daemon.programs import Program, known_programs
-from crewroom.daemon.run import Computer
 from crewroom.protocol import Tool
 
 log = logging.getLogger(__name__)
@@ -55,16 +56,15 @@ class Toolbox:
             earlier = self.listed.get(tool.name)
             if not earlier or (earlier.state, earlier.detail) != (tool.state, tool.detail):
                 log.info("%s: %s. %s", tool.label, tool.state.replace("_", " "), tool.detail)
+            if tool.kind == "acp" and not tool.is_sandboxed and (not earlier or earlier.is_sandboxed):
+                log.warning("%s: %s", tool.label, tool.confinement)
         if listed != self.listed:
             self.listed = listed
             self.on_change()
 
     def describe(self, program: Program) -> Tool | None:
         name, profile = program.name, program.profile
-        if profile:
-            tool = Tool(name=name, label=profile.label, kind="acp", confinement=profile.confinement)
-        else:
-            tool = Tool(name=name, label=name, kind="command", confinement=command.CONFINEMENT)
+        tool = Tool(name=name, label=profile.label if profile else name, kind="acp" if profile else "command")
         if name in self.ready:
             offer = self.offers.get(self.ready[name]) if profile else Offer()
             tool.models, tool.efforts, tool.tiers, tool.detail = offer.models, offer.efforts, offer.tiers, offer.problem
@@ -80,6 +80,7 @@ class Toolbox:
         else:
             return None
         tool.detail = storable(tool.detail)
+        tool.is_sandboxed, tool.confinement = confinement_of(program, self.computer)
         return tool
 
     async def keep_current(self) -> None:

@@ -5,10 +5,10 @@ from collections import defaultdict
 from typing import Literal
 
 from crewroom.daemon.clipping import storable
-from crewroom.daemon.masking import MaskedStream, Masker
 from crewroom.daemon.scrubbing import scrub
 from crewroom.daemon.spool import Spool
-from crewroom.protocol import Event, Finished, Lease, Notice, Plan, Text, ToolCall
+from crewroom.masking import MaskedStream, Masker
+from crewroom.protocol import Event, Finished, Lease, Notice, Piece, Plan, Text, ToolCall
 
 type TextKind = Literal["message", "thought", "stdout", "stderr"]
 
@@ -72,6 +72,7 @@ class Transcript:
         for event in gathered:
             had_room = self.room > 0
             if had_room or not isinstance(event, Text | ToolCall | Plan | Notice):
-                self.room -= self.spool.append(self.lease, scrub(event, self.masker))
+                size = self.spool.append(self.lease, scrub(event, self.masker))
+                self.room -= 0 if isinstance(event, Piece) else size
             if had_room and self.room <= 0:
                 self.spool.append(self.lease, Notice(text=FULL))

@@ -7,12 +7,13 @@ from datetime import datetime
 from typing import Annotated, ClassVar, Literal
 from uuid import UUID
 
-from pydantic import AfterValidator, AwareDatetime, BaseModel, Field, model_validator
+from pydantic import AfterValidator, AwareDatetime, BaseModel, Field, JsonValue, model_validator
 
 from agents.config import AgentConfig
 from crewroom import protocol
+from runs.models import Approval, ToolUse
 from runs.states import RunStatus, TriggerKind
-from workspace.forms import Day, FileName
+from workspace.forms import Day, FileName, NewLineComment, RepositoryChanges
 from workspace.inputs import LabelName, Markdown, Name, Title
 from workspace.models import HistoryEntry, Label, Priority, Status
 
@@ -84,6 +85,13 @@ class LabelRecord(NamedRecord):
     color: Label.Color
 
 
+class RepositoryRecord(RepositoryChanges):
+    id: UUID
+    name: str = Field(pattern=r"^\w[\w.-]*$", max_length=60)
+    created_at: Moment
+    removed_at: Moment | None
+
+
 class ProjectRecord(NamedRecord):
     section = "projects"
     brief: Markdown = ""
@@ -91,6 +99,7 @@ class ProjectRecord(NamedRecord):
     triage: bool = False
     created_at: Moment
     archived_at: Moment | None = None
+    repositories: list[RepositoryRecord] = Field(default_factory=list)
 
 
 class Origin(BaseModel):
@@ -213,10 +222,20 @@ class MessageRecord(Record):
 
 
 class ApprovalRecord(BaseModel):
+    kind: Approval.Kind = Approval.Kind.TOOL
     key: str = Field(max_length=100)
     call: protocol.ToolCall
     allowed: bool | None
     decided_by: UUID | None
+    created_at: Moment
+
+
+class ToolUseRecord(BaseModel):
+    tool: str = Field(max_length=261)
+    arguments: dict[str, JsonValue]
+    outcome: ToolUse.Outcome
+    rule: str = Field(max_length=200)
+    result: str
     created_at: Moment
 
 
@@ -240,11 +259,40 @@ class RunRecord(Record):
     input_tokens: Tokens | None
     output_tokens: Tokens | None
     cost_usd: Amount | None
+    cost_eur: Amount | None = None
+    billed_usd: Amount = 0
+    has_checkout: bool = False
     created_at: Moment
     claimed_at: Moment | None
     started_at: Moment | None
     finished_at: Moment | None
     approvals: list[ApprovalRecord] = Field(default_factory=list)
+    tool_uses: list[ToolUseRecord] = Field(default_factory=list)
+
+
+class LineCommentRecord(NewLineComment):
+    author: UUID
+    quote: str
+    sent_in: UUID
+    created_at: Moment
+
+
+class RevisionRecord(Record):
+    section = "revisions"
+    id: UUID
+    run: UUID
+    repository: UUID
+    branch: str = Field(pattern=r"^crewroom/[\w-]+$", max_length=100)
+    folder: str = Field(pattern=r"^\w[\w.-]*$", max_length=70)
+    is_tip: bool
+    is_pushed: bool
+    head: protocol.Commit
+    base: protocol.Commit
+    change: protocol.Size
+    total: protocol.Size
+    created_at: Moment
+    pieces: list[protocol.Piece]
+    line_comments: list[LineCommentRecord]
 
 
 class EventRecord(Record):
@@ -275,4 +323,5 @@ KINDS: list[type[Record]] = [
     MessageRecord,
     RunRecord,
     EventRecord,
+    RevisionRecord,
 ]

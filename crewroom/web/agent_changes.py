@@ -15,6 +15,12 @@ LABELS = {
     "env": "Variables",
     "cli_args": "CLI arguments",
     "mcp_servers": "MCP servers",
+    "side_effect_policy": "Side effects",
+    "tool_contracts": "Tools' marks",
+    "max_cost_eur": "Euros a run",
+    "max_minutes": "Minutes a run",
+    "max_tokens": "Tokens a run",
+    "monthly_budget_eur": "Euros a month",
 }
 
 
@@ -49,6 +55,8 @@ def _in_words(version: AgentVersion, setting: str) -> str:
             return str(Access(value).label)
         case "allowed_members":
             return "\n".join(Actor.objects.filter(pk__in=value).order_by("name").values_list("name", flat=True))
+        case "tool_contracts":
+            return "\n".join(f"{name} {'reads' if value[name].effect == 'read' else 'acts'}" for name in sorted(value))
         case "cli_args":
             return shlex.join(value)
         case "mcp_servers":
@@ -57,7 +65,7 @@ def _in_words(version: AgentVersion, setting: str) -> str:
                 + (f" with {', '.join(names)}" if (names := server.headers + server.env) else "")
                 for server in config.mcp_servers
             )
-    return "\n".join(value) if isinstance(value, list) else str(value)
+    return "\n".join(value) if isinstance(value, list) else "" if value is None else str(value)
 
 
 def _secret_note(old: AgentVersion, new: AgentVersion, setting: str) -> str:

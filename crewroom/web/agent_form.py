@@ -8,7 +8,7 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404
 
-from agents.config import Access, AgentChanges, AgentConfig, McpServer, NewAgent, PlainSettings
+from agents.config import Access, AgentChanges, AgentConfig, McpServer, NewAgent, PlainSettings, SideEffectPolicy
 from agents.models import Agent, AgentVersion, Daemon, Runtime
 from crewroom.actions.agents import create_agent, update_agent
 from crewroom.actions.writing import acting
@@ -21,7 +21,7 @@ from workspace.forms import OptionalId
 from workspace.inputs import Input, parse
 from workspace.principal import Principal
 
-_LISTS = ("chat_starters", "allowed_members", "cli_args")
+_LISTS = ("chat_starters", "allowed_members", "cli_args", "tool_contracts")
 
 
 class Opened(Input):
@@ -83,9 +83,22 @@ def _form_context(by: Principal, config: AgentConfig, agent: Agent | None) -> di
         "starters": [*config.chat_starters, "", "", ""][:3],
         "cli_args": shlex.join(config.cli_args),
         "servers": [
-            (server, server.url or shlex.join([server.command, *server.args])) for server in config.mcp_servers
+            (server, server.url or shlex.join([server.command, *server.args]), _tools_of(server, config, agent))
+            for server in config.mcp_servers
         ],
+        "policies": SideEffectPolicy.choices,
     }
+
+
+def _tools_of(server: McpServer, config: AgentConfig, agent: Agent | None) -> list[tuple[str, bool]]:
+    """Those that it has offered or that are marked, and whether each only reads."""
+    marked = {
+        name.partition(".")[2]: contract
+        for name, contract in config.tool_contracts.items()
+        if name.startswith(f"{server.name}.")
+    }
+    names = {*marked, *(agent.listed_tools.get(server.name, []) if agent else [])}
+    return [(name, name in marked and marked[name].effect == "read") for name in sorted(names)]
 
 
 def _read(form: QueryDict, opened: AgentConfig) -> dict[str, Any]:
@@ -99,7 +112,18 @@ def _read(form: QueryDict, opened: AgentConfig) -> dict[str, Any]:
     fields["env"] = _secrets(form, "env", opened.env, "env")
     known = {server.name: server for server in opened.mcp_servers}
     fields["mcp_servers"] = [server for row in form.getlist("server") if (server := _server(form, row, known))]
+    fields["tool_contracts"] = _contracts(form, opened)
     return fields
+
+
+def _contracts(form: QueryDict, opened: AgentConfig) -> dict[str, dict[str, str]]:
+    servers = {form.get(f"{row}.name", "").strip(): row for row in form.getlist("server")}
+    acting = [name for name, marked in opened.tool_contracts.items() if marked.effect == "write"]
+    contracts = {name: {"effect": "write"} for name in acting if name.partition(".")[0] in servers}
+    for server, row in servers.items():
+        for tool in " ".join(form.getlist(f"{row}.reads")).replace(",", " ").split():
+            contracts[f"{server}.{tool}"] = {"effect": "read"}
+    return contracts
 
 
 def _server(form: QueryDict, row: str, known: dict[str, McpServer]) -> dict[str, Any] | None:

@@ -74,8 +74,8 @@ def overview(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
     totals = {
         "runs": Count("pk"),
         "succeeded": Count("pk", filter=Q(status=RunStatus.SUCCEEDED)),
-        "cost": Sum("cost_usd"),
-        "cost_unknown": Count("pk", filter=Q(cost_usd=None, started_at__isnull=False)),
+        "cost": Sum("cost_eur"),
+        "cost_unknown": Count("pk", filter=Q(cost_eur=None, started_at__isnull=False)),
     }
     return show_agent(
         request,

@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from agents.models import Agent
+from agents.models import Agent, Runtime
 from crewroom.web.steps import ApprovalCard, approval_card
-from runs.models import Approval, Run
+from runs.models import Approval, Revision, Run
 from runs.reasons import obstacle_to, reason_of
-from runs.states import RETRYABLE, RunStatus, TriggerKind
+from runs.states import RETRYABLE, UNDER_WAY, RunStatus, TriggerKind
 from workspace.principal import Principal
 
 
@@ -20,12 +20,19 @@ class RunCard:
     may_retry: bool
     has_obstacle: bool  # that the agent's page helps to mend
     approvals: list[ApprovalCard]
+    revisions: list[Revision]
+    blocked: list[tuple[str, bool]]  # addresses that its sandbox refused, and whether each is allowed by now
+    may_allow: bool
+
+    @property
+    def retry_label(self) -> str:
+        return "Try now" if self.run.resume_at else "Continue" if self.run.limit else "Retry"
 
 
 def cards_for(by: Principal, runs: Iterable[Run]) -> list[RunCard]:
     """Takes runs from `visible_to(by).for_cards()`."""
     runs = list(runs)
-    acted_on = [run for run in runs if run.status != RunStatus.SUCCEEDED]
+    acted_on = [run for run in runs if run.status != RunStatus.SUCCEEDED or run.wants_push]
     runnable = set(Agent.objects.runnable_by(by.member).values_list("pk", flat=True)) if acted_on else set()
     latest_retries = {
         (run.agent_id, run.issue_id): run.created_at
@@ -33,20 +40,32 @@ def cards_for(by: Principal, runs: Iterable[Run]) -> list[RunCard]:
         if run.trigger == TriggerKind.RETRY
     }
     asked = defaultdict(list)
-    if waiting := [run.pk for run in runs if run.readable and run.status == RunStatus.WAITING]:
+    if waiting := [run.pk for run in runs if run.readable and (run.status in UNDER_WAY or run.wants_push)]:
         for approval in Approval.objects.undecided().filter(run__in=waiting).order_by("created_at"):
             asked[approval.run_id].append(approval)
+    revisions = defaultdict(list)
+    for revision in Revision.objects.filter(run__in=[run.pk for run in runs if run.has_checkout]).order_by(
+        "created_at"
+    ):
+        revisions[revision.run_id].append(revision)
+    refused = [run.runtime_id for run in runs if run.readable and run.blocked and run.runtime_id]
+    daemons = {
+        runtime.pk: runtime.daemon for runtime in Runtime.objects.filter(pk__in=refused).select_related("daemon")
+    }
     return [
         RunCard(
             run=run,
             reason=reason_of(run) if run.readable else "",
             may_stop=not run.has_ended and (run.readable or run.person_id == by.member.pk),
-            may_retry=run.status in RETRYABLE
+            may_retry=(run.status in RETRYABLE or (run.status == RunStatus.WAITING and bool(run.resume_at)))
             and run.agent_id in runnable
             and not run.agent.archived
             and latest_retries.get((run.agent_id, run.issue_id), run.created_at) <= run.created_at,
             has_obstacle=run.readable and run.status == RunStatus.QUEUED and bool(obstacle_to(run.agent)),
             approvals=[approval_card(approval, may_decide=run.agent_id in runnable) for approval in asked[run.pk]],
+            revisions=revisions[run.pk],
+            blocked=[(address, address in daemon.allowed_hosts) for address in run.blocked if daemon and run.readable],
+            may_allow=bool(daemon and daemon.owner_id == by.member.pk),
         )
-        for run in runs
+        for run, daemon in ((run, daemons.get(run.runtime_id) if run.runtime_id else None) for run in runs)
     ]

@@ -19,6 +19,7 @@ class Candidate:
     agent: Agent
     ticked: bool
     joins: bool
+    answers: bool
     obstacle: str
 
 
@@ -38,7 +39,13 @@ def show_preview(request: HttpRequest, by: Principal, foresee: Callable[[], list
         outcomes = []  # sending it will say what is wrong
     skipped = unticked(request)
     candidates = [
-        Candidate(outcome.agent, str(outcome.agent.pk) not in skipped, outcome.joined, obstacle_to(outcome.agent))
+        Candidate(
+            outcome.agent,
+            str(outcome.agent.pk) not in skipped,
+            outcome.joined,
+            outcome.answers,
+            obstacle_to(outcome.agent),
+        )
         for outcome in outcomes
         if outcome.agent and not outcome.refusal
     ]

@@ -6,8 +6,7 @@ from django.db.models import Exists, F, QuerySet
 
 from agents.models import Agent
 from agents.models.agents import AgentQuerySet
-from runs.models import Approval, Run
-from runs.states import RunStatus
+from runs.models import Approval, Question
 from workspace.models import Member, Notification, SavedView
 from workspace.precompiled import count_of, precompiled
 from workspace.principal import Principal
@@ -33,8 +32,10 @@ class Frame:
 
     @cached_property
     def review_count(self) -> int:
-        approvals = Approval.objects.for_decision_by(self._by).count() if self._counts["any_waits"] else 0
-        return approvals + self._counts["changed_agents"]
+        counts, by = self._counts, self._by
+        approvals = Approval.objects.for_decision_by(by).count() if counts["any_approvals"] else 0
+        questions = Question.objects.within_access_of(by).unanswered().count() if counts["any_questions"] else 0
+        return approvals + questions + counts["changed_agents"]
 
     @cached_property
     def _counts(self) -> Mapping[str, int]:
@@ -62,5 +63,6 @@ def _counts(by: Principal) -> QuerySet[Member, Any]:
     return Member.objects.filter(pk=by.member.pk).values(
         unread=count_of(Notification.objects.visible_to(by).unread()),
         changed_agents=count_of(agents_awaiting(by)),
-        any_waits=Exists(Run.objects.filter(workspace=by.workspace_id, status=RunStatus.WAITING)),
+        any_approvals=Exists(Approval.objects.filter(closed=False, allowed=None)),
+        any_questions=Exists(Question.objects.filter(answered_at=None)),
     )

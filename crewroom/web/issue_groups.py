@@ -66,7 +66,7 @@ class Listing:
     def __init__(self, request: HttpRequest, by: Principal, view: View) -> None:
         self._view, self._column = view, _COLUMNS.get(view.group, view.group.value)
         self._of_any_status = IssueFilter.narrow(view.model_copy(update={"status": []}), by)
-        issues, self.more = view.narrow(by), None
+        issues, self.more = self._of_any_status.filter(status__in=view.statuses), None
         if view.q:
             reach = min(max(number_in(request, "show"), BEST_MATCHES), MOST_ROWS)
             found = Search(by.workspace_id, view.q).best(issues, reach + 1)

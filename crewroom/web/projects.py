@@ -1,5 +1,6 @@
 from uuid import UUID
 
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
@@ -9,7 +10,8 @@ from crewroom.web.pages import go, in_workspace, lazy, posted, show
 from crewroom.web.prose import Prose
 from crewroom.web.roster import pickable_agents, pickable_people
 from workspace.forms import NewProject, ProjectChanges
-from workspace.models import Project
+from workspace.models import Project, Repository
+from workspace.precompiled import precompiled
 from workspace.principal import Principal
 from workspace.progress import progress_of
 
@@ -39,6 +41,7 @@ def project_page(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
         fixed={"project": [project.name]},
         heading=project.name,
         project=project,
+        repositories=lambda: _repositories(project.pk),
         brief=lambda: Prose(by, [project.brief]).render(project.brief),
         progress=lazy(lambda: progress_of([project])[project.pk]),
     )
@@ -61,3 +64,8 @@ def edit(request: HttpRequest, by: Principal, id: UUID | None = None) -> HttpRes
 
 def _project(by: Principal, id: UUID) -> Project:
     return get_object_or_404(Project.objects.visible_to(by).select_related("lead"), pk=id)
+
+
+@precompiled
+def _repositories(project: UUID) -> QuerySet[Repository]:
+    return Repository.objects.current().filter(project=project).only("name", "address")

@@ -8,8 +8,9 @@ from typing import Any
 
 from django.db.models import Exists, QuerySet
 
+from crewroom.web.branch_cards import BranchCard
 from crewroom.web.issue_rows import IssueRow, rows_of
-from runs.models import ChainStop, Refusal, Run
+from runs.models import Branch, ChainStop, Refusal, Run
 from workspace.models import Actor, Attachment, Issue, Label, Notification
 from workspace.models.issues import Blocking
 from workspace.precompiled import precompiled
@@ -38,6 +39,11 @@ class Related:
     @cached_property
     def attachments(self) -> list[Attachment]:
         return list(self.issue.attachments.order_by("pk")) if self.has("files") else []
+
+    @cached_property
+    def branches(self) -> list[BranchCard]:
+        found = Branch.objects.filter(issue=self.issue).worked_on() if self.has("code") else ()
+        return [BranchCard(self.by, branch, branch.tip) for branch in found if branch.tip]
 
     @cached_property
     def children(self) -> list[IssueRow]:
@@ -83,6 +89,7 @@ def _what_there_is(by: Principal, issue: int) -> QuerySet[Issue, Any]:
         parts=Exists(Issue.objects.filter(parent=issue)),
         blockers=Exists(Blocking.objects.filter(from_issue=issue)),
         blocked=Exists(Blocking.objects.filter(to_issue=issue)),
+        code=Exists(Branch.objects.filter(issue=issue)),
         work=Exists(Run.objects.filter(issue=issue)),
         notices=Exists(Refusal.objects.filter(issue=issue)) | Exists(ChainStop.objects.filter(issue=issue)),
     )

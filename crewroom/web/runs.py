@@ -3,6 +3,7 @@ from uuid import UUID
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
+from crewroom.actions import hosts
 from crewroom.actions.cancel import cancel_run
 from crewroom.actions.resume import retry_run
 from crewroom.web.cards import RunCard, cards_for
@@ -26,7 +27,8 @@ def run_list(request: HttpRequest, by: Principal) -> HttpResponse:
 @in_workspace("GET")
 def run_page(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
     run = get_object_or_404(Run.objects.readable_by(by).for_cards(), pk=id)
-    return show(request, by, "runs/detail.html", run=run, card=cards_for(by, [run])[0])
+    tool_uses = run.tool_uses.order_by("-created_at")[:200]
+    return show(request, by, "runs/detail.html", run=run, card=cards_for(by, [run])[0], tool_uses=tool_uses)
 
 
 @in_workspace("GET")
@@ -67,6 +69,14 @@ def retry(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
     if request.headers.get("HX-Current-URL", "").endswith(str(id)):
         return go(request, "run", by.member.workspace.slug, again.pk)
     return done(*_topics_of(again))
+
+
+@in_workspace("POST")
+def allow_host(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
+    run = get_object_or_404(Run.objects.readable_by(by), pk=id)
+    hosts.allow_host(by=by, run=run, address=request.POST.get("address", ""))
+    advice = " Reply to the agent to have it try again." * run.has_ended
+    return done(*_topics_of(run), toast=f"Allowed.{advice}")
 
 
 def _card(by: Principal, id: UUID) -> RunCard:

@@ -6,6 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
 from agents.models import Daemon, Runtime
+from crewroom.actions import hosts
 from crewroom.actions import runtimes as actions
 from crewroom.actions.agents import create_agent_on
 from crewroom.web.pages import done, go, in_workspace, show
@@ -28,6 +29,13 @@ def pair(request: HttpRequest, by: Principal) -> HttpResponse:
 @in_workspace("POST")
 def unpair(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
     actions.unpair_daemon(by=by, daemon=get_object_or_404(Daemon.objects.visible_to(by), pk=id))
+    return done("runtimes")
+
+
+@in_workspace("POST")
+def disallow_host(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
+    daemon = get_object_or_404(Daemon.objects.visible_to(by), pk=id)
+    hosts.disallow_host(by=by, daemon=daemon, address=request.POST.get("address", ""))
     return done("runtimes")
 
 

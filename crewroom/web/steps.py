@@ -25,6 +25,7 @@ _ICONS = {
     "search": "search",
     "execute": "terminal",
     "fetch": "globe",
+    "push": "upload",
 }
 
 
@@ -50,13 +51,13 @@ class Call:
 
     @property
     def title(self) -> str:
-        return _visible(self.call.title)
+        return visible(self.call.title)
 
     @property
     def arguments(self) -> list[tuple[str, str]]:
         given = self.call.input or {}
         return [
-            (_visible(name), _visible(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)))
+            (visible(name), visible(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)))
             for name, value in (given if isinstance(given, dict) else {"input": given}).items()
         ]
 
@@ -106,6 +107,10 @@ class Steps:
                 self._put("plan", "plan", seq, event.entries)
             case protocol.Notice():
                 self._put(f"at-{seq}", "notice", seq, event.text)
+            case protocol.Blocked():
+                self._put(f"at-{seq}", "blocked", seq, event)
+            case protocol.Committed():
+                self._put(f"at-{seq}", "committed", seq, event)
             case protocol.Session(resumed=True):
                 self._put(f"at-{seq}", "notice", seq, "Continuing the earlier conversation")
             case protocol.PermissionAnswered(allowed=bool()):
@@ -118,5 +123,5 @@ class Steps:
         return self._steps[key]
 
 
-def _visible(text: str) -> str:
+def visible(text: str) -> str:
     return _UNSEEN.sub(lambda unseen: f"\\u{ord(unseen[0]):04x}", text)

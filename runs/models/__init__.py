@@ -1,6 +1,24 @@
-from runs.models.approvals import Approval
+from runs.models.approvals import Approval, Question, ToolUse
+from runs.models.branches import Branch, LineComment, Piece, Push, Revision
 from runs.models.chains import Chain, ChainStop, Refusal
 from runs.models.events import RunEvent
 from runs.models.runs import Request, Run
+from runs.models.spending import Spending
 
-__all__ = ["Approval", "Chain", "ChainStop", "Refusal", "Request", "Run", "RunEvent"]
+__all__ = [
+    "Approval",
+    "Branch",
+    "Chain",
+    "ChainStop",
+    "LineComment",
+    "Piece",
+    "Push",
+    "Question",
+    "Refusal",
+    "Request",
+    "Revision",
+    "Run",
+    "RunEvent",
+    "Spending",
+    "ToolUse",
+]

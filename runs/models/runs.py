@@ -1,5 +1,6 @@
+from dataclasses import dataclass
 from typing import Any, Self
-from uuid import uuid5
+from uuid import UUID, uuid5
 
 from django.db import models
 from django.db.models import Case, Exists, OuterRef, Q, Subquery, When
@@ -17,6 +18,8 @@ from workspace.principal import Principal
 JOINABLE = Q(status=RunStatus.QUEUED, attempt=0)
 # An assignment waits for the issue's blockers. A question put to the agent meanwhile doesn't, and has its own run.
 BY_ASSIGNMENT = Q(trigger=TriggerKind.ASSIGNMENT)
+
+PROMPTS = ("prompt", "resume_prompt", "earlier_prompts")
 
 
 class RunQuerySet(models.QuerySet["Run"]):
@@ -38,21 +41,43 @@ class RunQuerySet(models.QuerySet["Run"]):
     def under_way(self) -> Self:
         return self.filter(status__in=UNDER_WAY)
 
+    def leased(self) -> Self:
+        return self.under_way().filter(parked_at=None)
+
     def with_turn(self) -> Self:
         """`behind_another` is true while the agent has another run under way on the same issue or chat."""
         same_subject = Q(issue=OuterRef("issue")) | Q(chat=OuterRef("chat"))
         others = Run.objects.under_way().filter(same_subject, agent=OuterRef("agent")).exclude(pk=OuterRef("pk"))
         return self.annotate(behind_another=Exists(others))
 
+    def with_branch_turn(self) -> Self:
+        """`branch_is_held` is true while another run works on the issue's branches, and this one would too."""
+        holders = Run.objects.leased().filter(issue=OuterRef("issue"), has_checkout=True).exclude(pk=OuterRef("pk"))
+        held = Q(Exists(holders), agent__runtime__daemon__isnull=False)
+        return self.annotate(branch_is_held=models.ExpressionWrapper(held, models.BooleanField()))
+
     def for_cards(self) -> Self:
         """With all that `runs.reasons.reason_of` and a run's card read."""
         related = ("agent__actor", "agent__runtime__daemon", "person__actor", "issue", "version")
-        heavy = ("prompt", "resume_prompt", "issue__description", "issue__origin", "version__stored_config")
+        heavy = (*PROMPTS, "issue__description", "issue__origin", "version__stored_config")
         blockers = Blocking.objects.filter(from_issue=OuterRef("issue"), to_issue__status__in=OPEN).order_by("to_issue")
         blocker = Case(
             When(BY_ASSIGNMENT & Q(status=RunStatus.QUEUED), then=Subquery(blockers.values("to_issue__key")[:1]))
         )
-        return self.with_turn().annotate(blocker=blocker).select_related(*related).defer(*heavy)
+        return self.with_turn().with_branch_turn().annotate(blocker=blocker).select_related(*related).defer(*heavy)
+
+
+@dataclass(frozen=True)
+class Carried:
+    """A run's totals when it was last parked. Each lease counts from nothing."""
+
+    attempts: int = 0
+    seq: int = 0
+    seconds: float = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost_usd: float | None = 0
+    billed_usd: float = 0
 
 
 class Run(Record):
@@ -79,7 +104,20 @@ class Run(Record):
     token_digest = models.CharField(max_length=64, blank=True, db_index=True)
     lease_expires_at = models.DateTimeField(null=True)  # null once no report can change its state
 
+    has_checkout = models.BooleanField(default=False)
+    allowance_usd = models.FloatField(default=0)  # `billed_usd` may rise to this without asking
+
     used_token = models.BooleanField(default=False)  # to write something
+    wants_push = models.BooleanField(default=False)
+
+    # A parked run waits with no process and no lease, so it outlasts any restart. It is then claimed again.
+    parked_at = models.DateTimeField(null=True)
+    resume_at = models.DateTimeField(null=True)  # when a provider's quota resets
+    quota_waits = models.PositiveIntegerField(default=0)
+    on_fallback = models.BooleanField(default=False)
+    briefed_at = models.DateTimeField(null=True)  # what came after this is news to it
+    earlier_prompts = models.JSONField(default=list)
+    carried = models.JSONField(default=dict)  # a `Carried`
 
     # From its events.
     last_seq = models.PositiveIntegerField(default=0)
@@ -91,6 +129,10 @@ class Run(Record):
     input_tokens = models.BigIntegerField(null=True)  # null is unknown
     output_tokens = models.BigIntegerField(null=True)
     cost_usd = models.FloatField(null=True)
+    cost_eur = models.FloatField(null=True)  # at the workspace's rate of the time
+    billed_usd = models.FloatField(default=0)  # what counts against budgets: the known cost, but for a subscription's
+    limit = models.CharField(max_length=6, blank=True)  # that stopped it
+    blocked = models.JSONField(default=list)  # addresses that its sandbox refused, and that could be allowed
 
     claimed_at = models.DateTimeField(null=True)
     started_at = models.DateTimeField(null=True)
@@ -100,6 +142,7 @@ class Run(Record):
 
     readable: bool
     behind_another: bool
+    branch_is_held: bool
     blocker: str | None  # the key of an issue that it waits for
 
     class Meta:
@@ -128,11 +171,27 @@ class Run(Record):
 
     @property
     def exact_prompt(self) -> str:
-        return self.resume_prompt if self.resumed else self.prompt
+        return "\n\n".join([*self.earlier_prompts, self.resume_prompt if self.resumed else self.prompt])
+
+    @property
+    def before(self) -> "Carried":
+        return Carried(**self.carried)
+
+    @property
+    def has_reported(self) -> bool:
+        """Under its current lease."""
+        return self.last_seq > self.before.seq
+
+    @property
+    def cost_is_an_estimate(self) -> bool:
+        return bool(self.cost_usd and not self.billed_usd)
 
     @property
     def conversation(self) -> str:
         return uuid5(self.agent_id, f"{self.person_id} {self.issue_id or self.chat_id}").hex
+
+    def asked_in_comment(self) -> UUID | None:
+        return self.requests.exclude(comment=None).order_by("created_at").values_list("comment", flat=True).last()
 
     def same_conversation(self) -> RunQuerySet:
         return Run.objects.filter(agent=self.agent_id, person=self.person_id, issue=self.issue_id, chat=self.chat_id)

@@ -1,6 +1,7 @@
 import "./attachments.js";
 import "./composer.js";
 import "./dialogs.js";
+import "./diffs.js";
 import "./dragging.js";
 import "./forms.js";
 import "./imports.js";

@@ -5,6 +5,7 @@ import { whenShown } from "./dom.js";
 const MINUTE = 60_000;
 const HOUR = 60 * MINUTE;
 const inFull = new Intl.DateTimeFormat(undefined, { dateStyle: "full", timeStyle: "short" });
+const exactly = new Intl.DateTimeFormat(undefined, { weekday: "short", hour: "numeric", minute: "2-digit" });
 const thisYear = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric" });
 const anotherYear = new Intl.DateTimeFormat(undefined, { dateStyle: "medium" });
 
@@ -18,7 +19,7 @@ function inWords(when) {
 
 function showMoment(element) {
   const when = new Date(element.dateTime);
-  element.textContent = inWords(when);
+  element.textContent = "exact" in element.dataset ? exactly.format(when) : inWords(when);
   element.title = inFull.format(when);
 }
 

@@ -58,7 +58,14 @@ class Team:
 
     def start_daemon(self):
         tools = [*self.installation.command_tools(**TOOLS), "--acp", ASKER]
-        self.daemon = self.installation.start_daemon(self.ada, "--no-detect", *tools, state=self.slug)
+        self.daemon = self.installation.start_daemon(
+            self.ada,
+            "--no-detect",
+            "--sandbox=ask",
+            f"--allow-repository={self.installation.folder}",
+            *tools,
+            state=self.slug,
+        )
         return self.ada.runtimes(*TOOLS, "asker")
 
     @cached_property

@@ -7,26 +7,35 @@ from tests.support.scripted_model import ScriptedModel
 
 @pytest.fixture(scope="package")
 def installation(tmp_path_factory):
-    with Installation(tmp_path_factory.mktemp("coding-tools")) as installation:
+    with Installation(tmp_path_factory.mktemp("coding-tools"), {"CREWROOM_PRIVATE_HOSTS": "127.0.0.1"}) as installation:
         yield installation.start()
 
 
 @pytest.fixture(scope="package")
 def person(installation):
-    return installation.person("Ada")
+    return installation.person("Ada", "owner")
 
 
 @pytest.fixture(scope="package")
 def crew(installation, person):
     """One daemon that found all four tools, each signed in to the scripted model with a made-up key."""
     crew = Crew(installation, person, ScriptedModel(), "keys")
-    yield crew.start(sign_in_with_keys(crew.home, crew.model.url))
+    registry = {"npm_config_registry": crew.registry.url}
+    yield crew.start(sign_in_with_keys(crew.home, crew.model.url) | registry, *crew.flags)
+    crew.close()
+
+
+@pytest.fixture(scope="package")
+def asking_crew(installation):
+    """The same where there is no sandbox."""
+    crew = Crew(installation, installation.person("Asa"), ScriptedModel(), "asking")
+    yield crew.start(sign_in_with_keys(crew.home, crew.model.url), "--sandbox=ask", *crew.flags)
     crew.close()
 
 
 @pytest.fixture
 def new_crew(installation, tmp_path):
     """A daemon for one test to set up and start."""
-    crew = Crew(installation, installation.person(f"Owner{tmp_path.name}"), ScriptedModel(), tmp_path.name)
+    crew = Crew(installation, installation.person(f"Owner{tmp_path.name}", "admin"), ScriptedModel(), tmp_path.name)
     yield crew
     crew.close()

@@ -3,10 +3,13 @@
 import json
 import os
 import shutil
+import sys
 from uuid import uuid4
 
 from crewroom.daemon.profiles import PROFILES
 from tests.support.installation import wait_for
+from tests.support.listener import Listener
+from tests.support.mcp_shop import SHOP
 
 KEY = "sk-made-up-4c1d9e7a52b8"
 RUN_SECONDS = 120
@@ -53,7 +56,11 @@ class Crew:
         self.installation, self.person, self.model, self.name = installation, person, model, name
         self.state, self.home = installation.folder / name, installation.folder / f"{name}-home"
         self.home.mkdir()
-        self.daemon = None
+        self.daemon, self.registry = None, Listener()
+        self.flags = [
+            f"--allow-repository={installation.folder}/repositories",
+            f"--allow-mcp-command={sys.executable} {SHOP}",
+        ]
 
     def start(self, env, *flags, tools=PROFILES):
         for profile in PROFILES.values():
@@ -68,6 +75,7 @@ class Crew:
         if self.daemon:
             self.installation.stop(self.daemon)
         self.model.close()
+        self.registry.close()
 
     def runtime(self, tool):
         return self.person.runtimes(tool)[tool]
@@ -77,11 +85,11 @@ class Crew:
             f"{tool}'s models", lambda: self.runtime(tool)["model_choices"] and self.runtime(tool), RUN_SECONDS
         )
 
-    def thread(self, tool, **settings):
+    def thread(self, tool, project=None, **settings):
         agent = self.person.post(
             "/v1/agents", name=f"Agent {uuid4().hex[:8]}", runtime=self.runtimes[tool]["id"], **settings
         )
-        return Thread(self, agent, self.person.new_issue(title="TITLE-MARK"))
+        return Thread(self, agent, self.person.new_issue(title="TITLE-MARK", project=project))
 
 
 class Thread:
@@ -95,16 +103,19 @@ class Thread:
     def mention(self, *steps, text="please look"):
         """A step may be a function of the run's folder, which is known only once the run has begun."""
         self.model.script(*(self.deferred(step) if callable(step) else step for step in steps))
-        self.earlier_folders = set(self.crew.state.glob("work/*"))
+        self.earlier_folders = self.folders()
         self.run = self.person.mention(self.key, self.agent, text)
         return self
+
+    def folders(self):
+        return {*self.crew.state.glob("work/*"), *self.crew.state.glob("issues/*/work/*")}
 
     def deferred(self, step):
         return lambda: step(self.find_folder())
 
     def find_folder(self):
         if not self.folder:
-            (self.folder,) = wait_for("a folder", lambda: set(self.crew.state.glob("work/*")) - self.earlier_folders)
+            (self.folder,) = wait_for("a folder", lambda: self.folders() - self.earlier_folders)
         return self.folder
 
     def reply(self, *steps, text="REPLY-MARK"):

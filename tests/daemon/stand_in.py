@@ -94,7 +94,7 @@ class StandIn:
             (self.folder / f"{name}.sh").write_text(script)
             flags += ("--command", f"{name}=sh {self.folder / name}.sh")
         claims = len(self.all(protocol.Claim))
-        self.spawn("--no-detect", *flags, env=env)
+        self.spawn("--no-detect", "--sandbox=ask", *flags, env=env)
         wait_for(lambda: len(self.all(protocol.Claim)) > claims)
 
     def assignment(self, tool, **fields):

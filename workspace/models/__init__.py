@@ -9,7 +9,7 @@ from workspace.models.inbox import Notification
 from workspace.models.issues import Issue, Priority, SearchEntry, Status
 from workspace.models.labels import Label
 from workspace.models.people import Actor, Member, Role, User, Workspace
-from workspace.models.projects import Project
+from workspace.models.projects import Project, Repository
 from workspace.models.replies import StoredReply
 from workspace.models.views import SavedView
 
@@ -31,6 +31,7 @@ __all__ = [
     "Priority",
     "Project",
     "Reaction",
+    "Repository",
     "Role",
     "SavedView",
     "SearchEntry",

@@ -32,7 +32,8 @@ class Notification(Record):
         COMMENT = "comment", "commented"
         STATUS = "status", "moved it to"
         RUN_FAILED = "run_failed", "couldn't finish its run"
-        RUN_WAITING = "run_waiting", "asks for your permission"
+        RUN_WAITING = "run_waiting", "waits for your decision"
+        PUSH_FAILED = "push_failed", "couldn't push its branch"
         CHAIN_PAUSED = "chain_paused", "reached a chain's limit"
 
     member = models.ForeignKey(Member, models.CASCADE, related_name="notifications", db_index=False)

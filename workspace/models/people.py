@@ -26,6 +26,8 @@ class Workspace(Record):
     last_issue_number = models.PositiveIntegerField(default=0)
     issue_count = models.PositiveIntegerField(default=0)  # imported ones too, whatever their prefix
     transfer_key = models.UUIDField(default=uuid4)  # see workspace.portable
+    monthly_budget_eur = models.FloatField(default=200)
+    eur_per_usd = models.FloatField(default=0.9)  # providers price in dollars
     # Object permissions go to these groups, so that a change of role rewrites no agent.
     everyone = models.OneToOneField(Group, models.PROTECT, related_name="+")
     admins = models.OneToOneField(Group, models.PROTECT, related_name="+")

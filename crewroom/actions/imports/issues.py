@@ -16,7 +16,7 @@ from crewroom.actions.labels import labels_called
 from crewroom.integrations.records import IssueRecord, LabelRecord, ProjectRecord
 from crewroom.integrations.staging import Staged, ToIndex
 from workspace.bulk import insert_rows
-from workspace.models import HistoryEntry, Issue, Label, Project, Workspace
+from workspace.models import HistoryEntry, Issue, Label, Project, Repository, Workspace
 from workspace.models.issues import IMPORTED, KEY, Labelling, Subscription
 from workspace.models.named import name_key
 from workspace.search.index import HEADING, index_new, reindex
@@ -46,12 +46,11 @@ def write_labels(target: Target, batch: list[Staged[LabelRecord]]) -> None:
 
 def write_projects(target: Target, batch: list[Staged[ProjectRecord]]) -> None:
     for project in (staged.record for staged in batch):
-        _project(
-            target,
-            project.name,
-            **project.model_dump(exclude={"name", "lead"}),
-            lead=target.find(project.lead),
-        )
+        fields = project.model_dump(exclude={"name", "lead", "repositories"})
+        here = _project(target, project.name, **fields, lead=target.find(project.lead))
+        for repository in project.repositories:
+            defaults = {"project": here, **repository.model_dump(exclude={"id"})}
+            Repository.objects.get_or_create(pk=target.local(repository.id), defaults=defaults)
 
 
 def wanted_key(workspace: Workspace, record: IssueRecord) -> str:

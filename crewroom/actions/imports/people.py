@@ -11,7 +11,7 @@ from crewroom.actions.imports.target import Skip, Target
 from crewroom.actions.writing import acting, require_admin
 from crewroom.integrations.records import PersonRecord, ViewRecord
 from crewroom.integrations.staging import Staged
-from runs.models import Approval
+from runs.models import Approval, LineComment
 from workspace.errors import Conflict, Invalid
 from workspace.filters import View
 from workspace.models import (
@@ -40,6 +40,7 @@ _NAMED_IN = [
     (Attachment, "uploader"),
     (AgentVersion, "author"),
     (Approval, "decided_by"),
+    (LineComment, "author"),
 ]
 
 

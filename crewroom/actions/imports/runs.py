@@ -7,12 +7,12 @@ from agents.models import AgentVersion
 from crewroom.actions.imports.target import Skip, Target, need
 from crewroom.integrations.records import ChatRecord, EventRecord, MessageRecord, RunRecord
 from crewroom.integrations.staging import Staged
-from runs.models import Approval, Chain, Run, RunEvent
+from runs.models import Approval, Chain, Run, RunEvent, ToolUse
 from runs.models.events import as_json
 from runs.states import ENDED, RunStatus
 from workspace.models import Actor, Chat, ChatMessage, Comment
 
-_LINKED = {"id", "agent", "person", "issue", "chat", "answer", "version", "approvals"}
+_LINKED = {"id", "agent", "person", "issue", "chat", "answer", "version", "approvals", "tool_uses"}
 
 
 def write_chats(target: Target, batch: list[Staged[ChatRecord]]) -> None:
@@ -71,15 +71,19 @@ def write_runs(target: Target, batch: list[Staged[RunRecord]]) -> None:
             **fields,
         )
 
+    made = target.insert(Run, new, build)
+    ToolUse.objects.bulk_create(
+        ToolUse(run=run, **as_json(use)) for run in made for use in new[run.pk].record.tool_uses
+    )
     Approval.objects.bulk_create(
         Approval(
             run=run,
             call=as_json(approval.call),
             decided_by=target.find(approval.decided_by),
             closed=True,
-            **approval.model_dump(include={"key", "allowed", "created_at"}),
+            **approval.model_dump(include={"kind", "key", "allowed", "created_at"}),
         )
-        for run in target.insert(Run, new, build)
+        for run in made
         for approval in new[run.pk].record.approvals
     )
 

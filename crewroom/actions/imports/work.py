@@ -12,7 +12,7 @@ from typing import Any
 from django.utils import timezone
 
 from crewroom.actions import events
-from crewroom.actions.imports import agents, comments, issues, links, people, runs
+from crewroom.actions.imports import agents, branches, comments, issues, links, people, runs
 from crewroom.actions.imports.lifecycle import give_up
 from crewroom.actions.imports.target import Target
 from crewroom.actions.writing import acting, let_others_write, require_admin
@@ -49,6 +49,7 @@ _WRITERS: dict[type[records.Record], Any] = {
     records.MessageRecord: runs.write_messages,
     records.RunRecord: runs.write_runs,
     records.EventRecord: runs.write_events,
+    records.RevisionRecord: branches.write_revisions,
 }
 # The first halves of some writers, which say what would change.
 _JUDGES: dict[type[records.Record], Any] = {

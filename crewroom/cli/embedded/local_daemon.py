@@ -21,9 +21,9 @@ _SERVER_ONLY = ("CREWROOM_", "DJANGO_", "DATABASE_URL", "REDIS_URL", "EMAIL_URL"
 
 
 class LocalDaemon(threading.Thread):
-    def __init__(self, state_dir: Path) -> None:
+    def __init__(self, state_dir: Path, flags: list[str]) -> None:
         super().__init__(name="local-daemon", daemon=True)
-        self._state_dir = state_dir
+        self._flags = [f"--state-dir={state_dir}", f"--deny-read={settings.DATA_DIR}", "--exit-with-parent", *flags]
         self._stopping = threading.Event()
         self._process: subprocess.Popen[bytes] | None = None
 
@@ -60,7 +60,7 @@ class LocalDaemon(threading.Thread):
     def _run_process(self, code: str) -> None:
         environment = {name: value for name, value in os.environ.items() if not name.startswith(_SERVER_ONLY)}
         with subprocess.Popen(
-            [sys.executable, "-P", "-m", "crewroom", "daemon", "--state-dir", self._state_dir, "--exit-with-parent"],
+            [sys.executable, "-P", "-m", "crewroom", "daemon", *self._flags],
             env=environment | {"CREWROOM_URL": settings.LOCAL_URL, "CREWROOM_PAIRING_CODE": code},
             stdin=subprocess.PIPE,  # closes when this process dies, however it dies
             start_new_session=True,

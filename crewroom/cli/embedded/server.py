@@ -26,13 +26,13 @@ from workspace.models import Member, User
 SECONDS_TO_STOP = 2  # daphne can wait for ever on open sockets
 
 
-def serve(*, host: str, port: int, open_browser: bool) -> None:
+def serve(*, host: str, port: int, open_browser: bool, daemon_flags: list[str]) -> None:
     recover_from_restart(only_server=not settings.REDIS_URL)
     get_resolver().url_patterns  # noqa: B018  (so that the first request doesn't wait for imports)
     start_celery()
     gc.set_threshold(20_000)
     gc.freeze()  # what is loaded by now stays, and needn't be looked through at each collection
-    daemon = LocalDaemon(settings.DATA_DIR / "daemon")
+    daemon = LocalDaemon(settings.DATA_DIR / "daemon", daemon_flags)
     greeting, link = _greeting()
     if connection.vendor != "sqlite":
         connection.close()  # SQLite's stays: closing its last connection folds the log in, which is slow

@@ -4,23 +4,19 @@ import asyncio
 
 from crewroom.daemon.clipping import Excerpt
 from crewroom.daemon.errors import RunFailed
-from crewroom.daemon.processes import describe_exit, read_text
+from crewroom.daemon.processes import ProcessTree, describe_exit, read_text
 from crewroom.daemon.programs import Program
 from crewroom.daemon.run import Run
 from crewroom.daemon.transcript import TextKind
 from crewroom.protocol import MAX_ANSWER_CHARACTERS
 
-CONFINEMENT = (
-    "Not confined, and it never asks: this program can do whatever the computer's owner can. "
-    "It inherits none of the daemon's keys."
-)
 STDERR_TAIL = 1_500
 
 
-async def execute(run: Run, program: Program) -> str:
-    tree = await run.launch([*program.argv, *run.assignment.args], run.environment(), run.cleanup)
+async def converse(run: Run, program: Program, tree: ProcessTree) -> str:
+    run.note_start()
     # Buffered, and dropped if the program never reads it.
-    tree.stdin.write(run.assignment.prompt.encode(errors="replace"))
+    tree.stdin.write(run.with_remarks(run.assignment.prompt).encode(errors="replace"))
     tree.stdin.close()
     answer, errors = Excerpt(run.masker, MAX_ANSWER_CHARACTERS), Excerpt(run.masker, 8 * STDERR_TAIL)
     await asyncio.gather(relay(run, tree.stdout, "stdout", answer), relay(run, tree.stderr, "stderr", errors))

@@ -6,9 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from crewroom.daemon.calls import Call
+from crewroom.daemon.gateway.keys import Keys
+from crewroom.daemon.state import remove, write_private
 from crewroom.protocol import MCP_SERVER_NAME
 
-NO_SANDBOX = "There is no sandbox: what a person allows runs with all the rights of the computer's owner."
+ASKS = (
+    "It edits files in the run's folder and uses Crewroom's tools; commands, the web and other files wait for a person."
+)
 
 
 @dataclass(frozen=True)
@@ -19,6 +23,18 @@ class Place:
     executable: Path
     arguments: Sequence[str] = ()  # the agent's, within the local limits
     variables: Mapping[str, str] = field(default_factory=dict)  # likewise
+    keys: Keys = field(default_factory=lambda: Keys(conceals=False))
+    asks: bool = True
+    servers: Sequence[str] = (MCP_SERVER_NAME,)  # those over MCP, whose calls Crewroom itself rules on
+
+    def write(self, name: str, text: str) -> None:
+        """Into the home, where an earlier run may have left a link that leads out of it."""
+        path = self.home / name
+        for folder in reversed(path.parents):
+            if folder.is_relative_to(self.home) and (folder.is_symlink() or folder.is_file()):
+                folder.unlink()
+        remove(path)
+        write_private(path, text)
 
 
 @dataclass
@@ -27,10 +43,13 @@ class Setup:
 
     arguments: list[str] = field(default_factory=list)
     sign_in: dict[str, str] = field(default_factory=dict)  # variables from the daemon's environment
+    key_variables: list[str] = field(default_factory=list)  # those of them that hold a key, whatever their names say
     settings: dict[str, str] = field(default_factory=dict)  # variables that nothing overrides
     session_meta: dict[str, Any] = field(default_factory=dict)
     secrets: list[str] = field(default_factory=list)  # beside those in `sign_in`
     shared_files: dict[Path, Path] = field(default_factory=dict)  # a link in the private home → the owner's file
+    providers: list[str] = field(default_factory=list)  # URLs of models and sign-in, whose requests the gateway reads
+    tunnels: list[str] = field(default_factory=list)  # hosts of models whose requests it can't
 
 
 @dataclass(frozen=True)
@@ -48,12 +67,13 @@ class Profile:
     command: tuple[str, ...] = ()
     package = ""  # on npm, at the version that the tests run
     adapter = ""  # the package, if it is only a bridge to a tool that people install themselves
-    confinement = (
+    asks = (  # where there is no sandbox
         "Crewroom can't make this tool ask. Of the requests that it does make, reads and edits in the run's folder "
-        f"are allowed and the rest wait for a person. {NO_SANDBOX}"
+        "are allowed and the rest wait for a person."
     )
     sign_in_help = "sign in to it"
     asking_mode = ""  # the session mode in which it asks; a run fails rather than go on in another
+    free_mode = ""  # where it needn't ask, if the asking mode would hinder it
     unsafe_files: tuple[str, ...] = ()  # in the run's folder: it runs code from these, whatever it is told
     reports_turn_usage = True
     warns_in_messages = False  # its own warnings come as messages that have no id
@@ -69,9 +89,9 @@ class Profile:
         """Whether the tool is about to refresh the owner's token."""
         return False
 
-    def needs_no_approval(self, call: Call, request_meta: Mapping[str, Any]) -> bool:
-        """Whether it calls Crewroom's MCP server or only keeps the tool's own notes. Titles prove nothing."""
-        return call.name.startswith(f"mcp__{MCP_SERVER_NAME}__")
+    def needs_no_approval(self, call: Call, request_meta: Mapping[str, Any], servers: Sequence[str]) -> bool:
+        """Whether it calls one of these MCP servers or only keeps the tool's own notes. Titles prove nothing."""
+        return call.name.startswith(tuple(f"mcp__{server}__" for server in servers))
 
     def only_touches_files(self, call: Call) -> bool:
         """Whether the call does no more than read or edit the paths that it names."""

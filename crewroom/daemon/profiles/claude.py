@@ -8,7 +8,7 @@ from typing import Any
 
 from crewroom.daemon.calls import Call, dig
 from crewroom.daemon.errors import RunFailed
-from crewroom.daemon.profiles.base import NO_SANDBOX, Place, Profile, ProviderTrouble, Setup
+from crewroom.daemon.profiles.base import ASKS, Place, Profile, ProviderTrouble, Setup
 from crewroom.daemon.profiles.sign_in import (
     is_near,
     only,
@@ -18,9 +18,7 @@ from crewroom.daemon.profiles.sign_in import (
     secrets_in,
     secrets_in_file,
 )
-from crewroom.daemon.state import write_private
 from crewroom.daemon.variables import matches
-from crewroom.protocol import MCP_SERVER_NAME
 
 SIGN_IN = (
     "ANTHROPIC_*",
@@ -35,6 +33,14 @@ CLOUD_SIGN_IN = {
     "CLAUDE_CODE_USE_BEDROCK": ("AWS_*",),
     "CLAUDE_CODE_USE_VERTEX": ("CLOUD_ML_REGION", "VERTEX_REGION_*", "GOOGLE_APPLICATION_CREDENTIALS"),
 }
+PROVIDERS = ("https://api.anthropic.com", "https://platform.claude.com")
+CLOUD_HOSTS = {
+    "CLAUDE_CODE_USE_BEDROCK": (
+        "bedrock.[a-z][a-z]-*-[0-9].amazonaws.com",
+        "bedrock-runtime.[a-z][a-z]-*-[0-9].amazonaws.com",
+    ),
+    "CLAUDE_CODE_USE_VERTEX": ("aiplatform.googleapis.com", "*-aiplatform.googleapis.com", "oauth2.googleapis.com"),
+}
 SIGN_IN_SETTINGS = ("model", "apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "modelOverrides")
 ACCOUNT = ("oauthAccount", "primaryApiKey")
 FILE_TOOLS = {"Read", "Write", "Edit", "MultiEdit", "NotebookEdit"}
@@ -46,10 +52,7 @@ class ClaudeCode(Profile):
     label = "Claude Code"
     command = ("claude-agent-acp",)
     package = adapter = "@agentclientprotocol/claude-agent-acp@0.117.1"
-    confinement = (
-        "It reads and edits files in the run's folder and uses Crewroom's tools freely; "
-        f"commands, the web and other files wait for a person. {NO_SANDBOX}"
-    )
+    asks = ASKS
     sign_in_help = "run `claude` and sign in, or start the daemon with a valid ANTHROPIC_API_KEY"
     asking_mode = "default"
 
@@ -57,10 +60,10 @@ class ClaudeCode(Profile):
         owner = owner_folder("CLAUDE_CONFIG_DIR", ".claude")
         settings = owner_settings(owner / "settings.json")
         account = only(owner_settings(owner_folder("CLAUDE_CONFIG_DIR", "") / ".claude.json"), ACCOUNT)
-        write_private(place.home / ".claude.json", json.dumps(account))
+        place.write(".claude.json", json.dumps(place.keys.conceal(account)))
         # The adapter reads this file for the model and the mode to start in, whose default doesn't ask.
         initial = {**only(settings, ["model"]), "permissions": {"defaultMode": "default"}}
-        write_private(place.home / "settings.json", json.dumps(initial))
+        place.write("settings.json", json.dumps(initial))
         options = {
             "settingSources": [],
             "settings": {**only(settings, SIGN_IN_SETTINGS), "permissions": {"ask": ["*"]}, "disableAllHooks": True},
@@ -70,28 +73,34 @@ class ClaudeCode(Profile):
             "extraArgs": as_options(place.arguments),
         }
         retries = [{"type": "system", "subtype": "api_retry"}]
+        sign_in, saved = sign_in_variables({**os.environ, **(settings.get("env") or {})}), owner / ".credentials.json"
+        # Outside a sandbox the sign-in, and the lock that Claude Code holds while it refreshes it, stay the owner's.
+        storage = os.environ.get("CLAUDE_SECURESTORAGE_CONFIG_DIR", os.environ.get("CLAUDE_CONFIG_DIR", ""))
+        saved = Path(storage) / saved.name if storage else saved
+        place.keys.watch(saved)
+        base_url = place.variables.get("ANTHROPIC_BASE_URL") or sign_in.get("ANTHROPIC_BASE_URL", "")
         return Setup(
-            sign_in=sign_in_variables({**os.environ, **(settings.get("env") or {})}),
+            sign_in=sign_in,
+            providers=[base_url, *PROVIDERS],
+            tunnels=[host for switch, hosts in CLOUD_HOSTS.items() if sign_in.get(switch) for host in hosts],
+            shared_files={place.home / saved.name: saved} if place.keys.conceals else {},
             settings={
                 "CLAUDE_CONFIG_DIR": str(place.home),
-                # The sign-in, and the lock that Claude Code holds while it refreshes it, stay where the owner's are.
-                "CLAUDE_SECURESTORAGE_CONFIG_DIR": os.environ.get(
-                    "CLAUDE_SECURESTORAGE_CONFIG_DIR", os.environ.get("CLAUDE_CONFIG_DIR", "")
-                ),
+                "CLAUDE_SECURESTORAGE_CONFIG_DIR": str(place.home) if place.keys.conceals else storage,
                 "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
                 "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
                 "ENABLE_CLAUDEAI_MCP_SERVERS": "false",
             },
             session_meta={"claudeCode": {"options": options, "emitRawSDKMessages": retries}, **instructions(place)},
-            secrets=[*secrets_in(account), *secrets_in_file(owner / ".credentials.json")],
+            secrets=[*secrets_in(account), *secrets_in_file(saved)],
         )
 
     def sign_in_is_expiring(self) -> bool:
         saved = saved_sign_in(owner_folder("CLAUDE_CONFIG_DIR", ".claude") / ".credentials.json")
         return is_near(dig(saved, "claudeAiOauth", "expiresAt"), per_second=1000)
 
-    def needs_no_approval(self, call: Call, request_meta: Mapping[str, Any]) -> bool:
-        return call.name in NOTE_TOOLS or dig(call.meta, "claudeCode", "mcpServer", "name") == MCP_SERVER_NAME
+    def needs_no_approval(self, call: Call, request_meta: Mapping[str, Any], servers: Sequence[str]) -> bool:
+        return call.name in NOTE_TOOLS or dig(call.meta, "claudeCode", "mcpServer", "name") in servers
 
     def only_touches_files(self, call: Call) -> bool:
         return call.name in FILE_TOOLS
@@ -110,7 +119,7 @@ class ClaudeCode(Profile):
         """It goes on from the total in its transcript, which it saves only when it exits cleanly."""
         cost = 0.0
         for path in (place.home / "projects").glob("*/*.jsonl"):
-            if path.stem == session:
+            if path.stem == session and path.is_file():
                 with path.open("rb") as transcript:
                     for line in transcript:
                         if line.startswith(b'{"type":"cost-state"'):

@@ -4,7 +4,7 @@ import json
 import os
 import tomllib
 from base64 import urlsafe_b64decode
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,11 +15,10 @@ from crewroom.daemon.environment import inherited
 from crewroom.daemon.errors import RunFailed
 from crewroom.daemon.profiles.base import Place, Profile, ProviderTrouble, Setup
 from crewroom.daemon.profiles.sign_in import is_near, only, owner_folder, owner_settings, saved_sign_in, secrets_in
-from crewroom.daemon.state import write_private
-from crewroom.protocol import MCP_SERVER_NAME
 
 KEYS = ("CODEX_API_KEY", "OPENAI_API_KEY")
 SIGN_IN = (*KEYS, "OPENAI_BASE_URL", "OPENAI_ORGANIZATION", "OPENAI_PROJECT", "CODEX_CA_CERTIFICATE")
+PROVIDERS = ("https://api.openai.com", "https://chatgpt.com", "https://auth.openai.com")
 SIGN_IN_SETTINGS = (
     "model",
     "model_provider",
@@ -38,13 +37,13 @@ class Codex(Profile):
     label = "Codex"
     command = ("codex-acp",)
     package = adapter = "@agentclientprotocol/codex-acp@2.14.1"
-    confinement = (
-        "Unasked, it edits files in the run's folder, uses Crewroom's tools and MCP tools marked read-only, and runs "
-        "commands in Codex's own sandbox, which reads that folder and system files, with no writing and no network. "
-        "Anything more waits for a person, and then runs with all the rights of the computer's owner."
+    asks = (
+        "Unasked, it edits files in the run's folder, uses Crewroom's tools, and runs commands in Codex's own sandbox, "
+        "which reads that folder and system files, with no writing and no network. Anything more waits for a person."
     )
     sign_in_help = "run `codex login`, or start the daemon with a valid OPENAI_API_KEY"
     asking_mode = "permission-profile:crewroom"
+    free_mode = "agent-full-access"
     warns_in_messages = True
 
     def set_up(self, place: Place) -> Setup:
@@ -57,7 +56,8 @@ class Codex(Profile):
         provider = dig(settings, "model_providers", str(settings.get("model_provider"))) or {}
         provider_variables = [provider.get("env_key", ""), *provider.get("env_http_headers", {}).values()]
         sign_in = inherited((*SIGN_IN, *provider_variables))
-        variables = {"CODEX_HOME": str(place.home), "INITIAL_AGENT_MODE": self.asking_mode, "NO_BROWSER": "1"}
+        mode = self.asking_mode if place.asks else self.free_mode
+        variables = {"CODEX_HOME": str(place.home), "INITIAL_AGENT_MODE": mode, "NO_BROWSER": "1"}
         shared_files = {place.home / "auth.json": owner / "auth.json"}
         has_own_key = any(key in place.variables for key in KEYS)
         if has_own_key or (inherited(KEYS) and not (owner / "auth.json").exists()):
@@ -65,9 +65,18 @@ class Codex(Profile):
             variables["DEFAULT_AUTH_REQUEST"] = json.dumps({"methodId": "api-key"})
             settings["cli_auth_credentials_store"], shared_files = "ephemeral", {}
             sign_in = {name: value for name, value in sign_in.items() if not (has_own_key and name in KEYS)}
-        write_private(place.home / "config.toml", tomli_w.dumps(settings | lock_down(place, list(sign_in))))
+        place.write("config.toml", tomli_w.dumps(place.keys.conceal(settings) | lock_down(place, list(sign_in))))
+        named = [settings.get("openai_base_url"), settings.get("chatgpt_base_url"), provider.get("base_url")]
+        named += [source.get("OPENAI_BASE_URL") for source in (sign_in, place.variables)]
         secrets = [*secrets_in(settings), *inherited(provider_variables).values()]
-        return Setup(sign_in=sign_in, settings=variables, secrets=secrets, shared_files=shared_files)
+        return Setup(
+            sign_in=sign_in,
+            key_variables=[provider.get("env_key", "")],
+            settings=variables,
+            secrets=secrets,
+            shared_files=shared_files,
+            providers=[*map(str, filter(None, named)), *PROVIDERS],
+        )
 
     def sign_in_is_expiring(self) -> bool:
         token = dig(saved_sign_in(owner_folder("CODEX_HOME", ".codex") / "auth.json"), "tokens", "access_token")
@@ -76,9 +85,9 @@ class Codex(Profile):
         except (IndexError, ValueError):
             return False
 
-    def needs_no_approval(self, call: Call, request_meta: Mapping[str, Any]) -> bool:
+    def needs_no_approval(self, call: Call, request_meta: Mapping[str, Any], servers: Sequence[str]) -> bool:
         is_mcp = request_meta.get("is_mcp_tool_approval") is True and call.meta.get("is_mcp_tool_call") is True
-        return is_mcp and dig(call.input, "server") == MCP_SERVER_NAME
+        return is_mcp and dig(call.input, "server") in servers
 
     def only_touches_files(self, call: Call) -> bool:
         return call.kind == "edit"  # what it calls a read is a shell command

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +11,8 @@ import tomli_w
 
 from crewroom.daemon.calls import Call, dig
 from crewroom.daemon.environment import inherited
-from crewroom.daemon.profiles.base import NO_SANDBOX, Place, Profile, ProviderTrouble, Setup
+from crewroom.daemon.profiles.base import Place, Profile, ProviderTrouble, Setup
 from crewroom.daemon.profiles.sign_in import only, owner_folder, owner_settings
-from crewroom.daemon.state import write_private
-from crewroom.protocol import MCP_SERVER_NAME
 
 SIGN_IN = (
     "GEMINI_API_KEY",
@@ -28,6 +26,7 @@ SIGN_IN = (
     "GOOGLE_GENAI_USE_GCA",
     "GOOGLE_GENAI_USE_VERTEXAI",
 )
+SERVICES = ("generativelanguage", "cloudcode-pa", "oauth2", "www", "aiplatform")
 SIGN_IN_FILES = ("oauth_creds.json", "google_accounts.json", "gemini-credentials.json")
 # Gemini CLI keeps these to the folder itself, and its requests for them name no path.
 UNASKED = ["list_directory", "glob", "grep_search", "update_topic", "write_todos"]
@@ -44,10 +43,7 @@ class GeminiCli(Profile):
     label = "Gemini CLI"
     command = ("gemini", "--acp")
     package = "@google/gemini-cli@0.72.0"
-    confinement = (
-        "It reads and edits files in the run's folder and uses Crewroom's tools freely, and refuses other files; "
-        f"commands and the web wait for a person. {NO_SANDBOX}"
-    )
+    asks = "It edits files in the run's folder and refuses other files; commands and the web wait for a person."
     sign_in_help = "run `gemini` and sign in, or start the daemon with a valid GEMINI_API_KEY"
     asking_mode = "default"
     unsafe_files = (".gemini",)
@@ -63,18 +59,24 @@ class GeminiCli(Profile):
             "hooksConfig": {"enabled": False},
             "advanced": {"ignoreLocalEnv": True},
         }
-        write_private(private / "settings.json", json.dumps(settings))
-        write_private(private / "policies" / "crewroom.toml", tomli_w.dumps(POLICY))
+        place.write(".gemini/settings.json", json.dumps(settings))
+        place.write(".gemini/policies/crewroom.toml", tomli_w.dumps(POLICY))
+        sign_in = sign_in_in_dotenv(owner / ".env") | inherited(SIGN_IN)
+        named = [sign_in.get(f"GOOGLE_{api}_BASE_URL", "") for api in ("GEMINI", "VERTEX")]
+        region = (
+            f"{sign_in['GOOGLE_CLOUD_LOCATION']}-aiplatform" if "GOOGLE_CLOUD_LOCATION" in sign_in else "aiplatform"
+        )
         return Setup(
             arguments=list(place.arguments),
-            sign_in=sign_in_in_dotenv(owner / ".env") | inherited(SIGN_IN),
+            sign_in=sign_in,
+            providers=[*named, *(f"https://{service}.googleapis.com" for service in (*SERVICES, region))],
             # It loads MCP servers only in a trusted folder.
             settings={"GEMINI_CLI_HOME": str(place.home), "GEMINI_CLI_TRUST_WORKSPACE": "true", "NO_BROWSER": "true"},
             shared_files={private / name: owner / name for name in SIGN_IN_FILES},
         )
 
-    def needs_no_approval(self, call: Call, request_meta: Mapping[str, Any]) -> bool:
-        return dig(call.meta, "gemini-cli", "mcp", "server_name") == MCP_SERVER_NAME
+    def needs_no_approval(self, call: Call, request_meta: Mapping[str, Any], servers: Sequence[str]) -> bool:
+        return dig(call.meta, "gemini-cli", "mcp", "server_name") in servers
 
     def trouble_in(self, method: str, params: Any) -> ProviderTrouble | None:
         if dig(params, "update", "sessionUpdate") != "agent_thought_chunk":

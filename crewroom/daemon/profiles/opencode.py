@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +12,8 @@ import json5
 from crewroom.daemon.calls import Call, dig
 from crewroom.daemon.environment import inherited
 from crewroom.daemon.errors import RunFailed
-from crewroom.daemon.profiles.base import NO_SANDBOX, Place, Profile, ProviderTrouble, Setup
+from crewroom.daemon.profiles.base import ASKS, Place, Profile, ProviderTrouble, Setup
 from crewroom.daemon.profiles.sign_in import is_near, only, owner_folder, owner_settings, saved_sign_in, secrets_in
-from crewroom.protocol import MCP_SERVER_NAME
 
 SIGN_IN = (
     "OPENCODE_API_KEY",
@@ -32,14 +31,18 @@ SIGN_IN = (
 )
 MODEL_LIST = ("OPENCODE_DISABLE_MODELS_FETCH", "OPENCODE_MODELS_URL", "OPENCODE_MODELS_PATH")
 SIGN_IN_SETTINGS = ("provider", "model", "small_model", "enabled_providers", "disabled_providers")
-LOCK_DOWN = {
+ADDRESS_KEYS = (("options", "baseURL"), ("api",))
+PROVIDERS = (
+    "opencode.ai api.anthropic.com api.openai.com chatgpt.com auth.openai.com generativelanguage.googleapis.com "
+    "openrouter.ai api.deepseek.com api.groq.com api.mistral.ai api.x.ai api.githubcopilot.com"
+)
+LOCK_DOWN: dict[str, Any] = {
     # The last rule that matches decides. OpenCode itself knows which tools are Crewroom's; its requests don't say.
     "permission": {
         "*": "ask",
         "task": "deny",
         "question": "deny",
         "todowrite": "allow",
-        f"{MCP_SERVER_NAME}_*": "allow",
     },
     "experimental": {"continue_loop_on_deny": True},
     # After an edit these would run programs and settings from the folder.
@@ -56,10 +59,7 @@ class OpenCode(Profile):
     label = "OpenCode"
     command = ("opencode", "acp")
     package = "opencode-ai@1.19.5"
-    confinement = (
-        "It reads and edits files in the run's folder and uses Crewroom's tools freely; "
-        f"commands, the web and other files wait for a person. {NO_SANDBOX}"
-    )
+    asks = ASKS
     sign_in_help = "run `opencode auth login`, or check the provider's key in OpenCode's settings"
     asking_mode = "build"
     unsafe_files = (".opencode", "opencode.json", "opencode.jsonc")
@@ -68,8 +68,12 @@ class OpenCode(Profile):
 
     def set_up(self, place: Place) -> Setup:
         settings = provider_settings()
-        content = json.dumps(settings | LOCK_DOWN)
-        referenced = re.findall(r"\{env:(\w+)\}", content)
+        referenced, whole = re.findall(r"\{env:(\w+)\}", json.dumps(settings)), filled_in(settings)
+        # Its own permissions are named like a server's tools, as is external_directory.
+        served = {f"{name}_*": "allow" for name in place.servers if name not in ("external", "doom", "apply", "plan")}
+        rules = LOCK_DOWN | {"permission": LOCK_DOWN["permission"] | served}
+        content = json.dumps((place.keys.conceal(whole) if place.keys.conceals else settings) | rules)
+        addresses = [dig(provider, *keys) for provider in whole.get("provider", {}).values() for keys in ADDRESS_KEYS]
         declared = [name for provider in settings.get("provider", {}).values() for name in provider.get("env", [])]
         variables = {
             **{f"XDG_{kind.upper()}_HOME": str(place.home / kind) for kind in ("data", "state")},
@@ -78,6 +82,7 @@ class OpenCode(Profile):
             **{f"OPENCODE_{switch}": "1" for switch in SWITCHES},
             **inherited(MODEL_LIST),
             "OPENCODE_TEST_HOME": str(place.home),  # or it would load ~/.opencode
+            **({"OPENCODE_DISABLE_MODELS_FETCH": "1"} if place.keys.conceals else {}),  # it has a copy of the list
             "OPENCODE_LOG_LEVEL": "ERROR",
             "OPENCODE_CONFIG_CONTENT": content,
             # It listens on a loopback port, through which any local program could drive it.
@@ -87,15 +92,21 @@ class OpenCode(Profile):
             arguments=list(place.arguments),
             # A variable that the settings name is kept from agents even when it is unset.
             sign_in=dict.fromkeys(referenced, "") | inherited((*SIGN_IN, *referenced, *declared)),
+            key_variables=[*declared, *(name for name in referenced if os.environ.get(name) in set(secrets_in(whole)))],
             settings=variables,
-            secrets=[*secrets_in(settings), *inherited(declared).values(), variables["OPENCODE_SERVER_PASSWORD"]],
+            providers=[
+                *map(str, filter(None, addresses)),
+                *inherited(("ANTHROPIC_BASE_URL", "OPENAI_BASE_URL")).values(),
+                *(f"https://{host}" for host in PROVIDERS.split()),
+            ],
+            secrets=[*secrets_in(whole), *inherited(declared).values(), variables["OPENCODE_SERVER_PASSWORD"]],
             shared_files={place.home / "data" / "opencode" / "auth.json": sign_in_file()},
         )
 
     def sign_in_is_expiring(self) -> bool:
         return any(is_near(dig(entry, "expires"), per_second=1000) for entry in saved_sign_in(sign_in_file()).values())
 
-    def needs_no_approval(self, call: Call, request_meta: Mapping[str, Any]) -> bool:
+    def needs_no_approval(self, call: Call, request_meta: Mapping[str, Any], servers: Sequence[str]) -> bool:
         return False
 
     def only_touches_files(self, call: Call) -> bool:
@@ -129,6 +140,17 @@ def provider_settings() -> dict[str, Any]:
     for layer in layers:
         settings = merged(settings, layer)
     return settings
+
+
+def filled_in(settings: dict[str, Any]) -> dict[str, Any]:
+    """With what each `{env:…}` and `{file:…}` stands for, which a sandbox can't read."""
+
+    def value_of(reference: re.Match[str]) -> str:
+        path = Path(reference[2]).expanduser()
+        from_file = path.read_text(errors="replace").strip() if reference[1] == "file" and path.is_file() else ""
+        return json.dumps(os.environ.get(reference[2], "") if reference[1] == "env" else from_file)[1:-1]
+
+    return json.loads(re.sub(r"\{(env|file):([^}]+)\}", value_of, json.dumps(settings, ensure_ascii=False)))
 
 
 def anchored(settings: dict[str, Any], folder: Path) -> dict[str, Any]:

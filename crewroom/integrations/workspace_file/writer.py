@@ -15,7 +15,7 @@ from pydantic import BaseModel
 from agents.models import Agent
 from crewroom.integrations import records
 from crewroom.integrations.workspace_file import VERSION
-from runs.models import Run, RunEvent
+from runs.models import Revision, Run, RunEvent
 from workspace.filters import View
 from workspace.models import (
     Actor,
@@ -118,9 +118,9 @@ class _Sections:
         )
 
     def projects(self) -> Iterator[records.ProjectRecord]:
-        return (
-            self._record(records.ProjectRecord, row) for row in Project.objects.visible_to(self._by).order_by("name")
-        )
+        for project in Project.objects.visible_to(self._by).order_by("name"):
+            own = [self._record(records.RepositoryRecord, row) for row in project.repositories.order_by("created_at")]
+            yield self._record(records.ProjectRecord, project, repositories=own)
 
     def issues(self) -> Iterator[records.IssueRecord]:
         for issue in self._issues.prefetch_related("project", "labels", "subscribers").order_by("pk").iterator(BATCH):
@@ -188,13 +188,35 @@ class _Sections:
         return (self._record(records.MessageRecord, message) for message in messages.iterator(BATCH))
 
     def runs(self) -> Iterator[records.RunRecord]:
-        runs = self._runs.annotate(issue_uid=F("issue__uid"), number=F("version__number")).prefetch_related("approvals")
+        runs = self._runs.annotate(issue_uid=F("issue__uid"), number=F("version__number")).prefetch_related(
+            "approvals", "tool_uses"
+        )
         for run in runs.order_by("created_at").iterator(50):
             in_order = sorted(run.approvals.all(), key=lambda approval: approval.created_at)
             approvals = [self._record(records.ApprovalRecord, approval) for approval in in_order]
             given = {"issue": run.issue_uid, "version": run.number, "prompt": run.exact_prompt, "approvals": approvals}
+            uses = sorted(run.tool_uses.all(), key=lambda use: use.created_at)
+            given["tool_uses"] = [self._record(records.ToolUseRecord, use) for use in uses]
             yield self._record(records.RunRecord, run, **given)
 
     def events(self) -> Iterator[records.EventRecord]:
         events = RunEvent.objects.filter(run__in=self._runs.values("pk")).order_by("pk")
         return (self._record(records.EventRecord, event) for event in events.iterator(BATCH))
+
+    def revisions(self) -> Iterator[records.RevisionRecord]:
+        for revision in Revision.objects.visible_to(self._by).order_by("created_at").iterator(BATCH):
+            branch, sent = revision.branch, revision.line_comments.exclude(sent_in=None).order_by("created_at")
+            pieces = revision.pieces.order_by("of", "number").values_list("of", "number", "content")
+            yield self._record(
+                records.RevisionRecord,
+                revision,
+                repository=self._out(branch.repository_id),
+                branch=branch.name,
+                folder=branch.folder,
+                is_tip=branch.tip_id == revision.pk,
+                is_pushed=branch.pushed == revision.head,
+                pieces=[
+                    {"of": of, "number": number, "base64": b64encode(part).decode()} for of, number, part in pieces
+                ],
+                line_comments=[self._record(records.LineCommentRecord, comment) for comment in sent],
+            )

@@ -1,7 +1,7 @@
 """Loaded in every template."""
 
 import re
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from functools import cache
 from html import unescape
 
@@ -13,14 +13,16 @@ from django.utils.html import conditional_escape, format_html, strip_tags
 from django.utils.safestring import SafeString, mark_safe
 
 from crewroom.web.issue_rows import Assignee, IssueRow, html_of
+from crewroom.web.steps import visible
 from runs.models import Approval, Run
 from workspace import markdown as markdown_text
 from workspace.markdown_tasks import basis_of
 from workspace.models import Actor
 from workspace.models.comments import NOTE_MARK
-from workspace.text import shorten
+from workspace.text import euros, shorten
 
 register = template.Library()
+register.filter(visible)
 
 _STATE_ICONS = {
     "backlog": "circle-dashed",
@@ -111,15 +113,32 @@ def excerpt(text: str) -> str:
 def elapsed(run: Run) -> SafeString | str:
     if run.claimed_at is None or run.status == "queued":
         return ""
-    until = run.finished_at.isoformat() if run.finished_at else ""
-    return format_html('<span data-since="{}" data-until="{}"></span>', run.claimed_at.isoformat(), until)
+    # The time that it was parked is left out.
+    since = (run.parked_at or run.claimed_at) - timedelta(seconds=run.before.seconds)
+    until = run.parked_at or run.finished_at
+    return format_html(
+        '<span data-since="{}" data-until="{}"></span>', since.isoformat(), until.isoformat() if until else ""
+    )
 
 
 @register.filter
-def cost(usd: float | None) -> str:
-    if usd is None:
-        return "unknown"
-    return "under $0.01" if 0 < usd < 0.005 else f"${usd:,.2f}"
+def cost(eur: float | None) -> str:
+    return "unknown" if eur is None else euros(eur)
+
+
+@register.filter
+def amount(number: float | None) -> str:
+    """For a field, which must read it back the same."""
+    text = "" if number is None else f"{number:.10f}".rstrip("0").rstrip(".")
+    return text + "0" * bool(re.search(r"\.\d{3}$", text))
+
+
+@register.filter
+def with_times(html: SafeString) -> SafeString:
+    """The browser rewrites each in the reader's zone."""
+    return mark_safe(
+        re.sub(r"(\d{4}-\d\d-\d\d) (\d\d:\d\d) UTC", r'<time datetime="\1T\2Z" data-exact>\g<0></time>', html)
+    )
 
 
 @register.filter

@@ -8,9 +8,8 @@ from acp.exceptions import RequestError
 
 from crewroom.daemon.clipping import storable
 from crewroom.daemon.errors import RunFailed
-from crewroom.daemon.executors.acp.failures import explain
-from crewroom.daemon.executors.acp.mcp_servers import crewroom_server, described
-from crewroom.daemon.executors.acp.options import apply_choices, make_it_ask
+from crewroom.daemon.executors.acp.failures import failure_of
+from crewroom.daemon.executors.acp.options import apply_choices, choose_mode
 from crewroom.daemon.executors.acp.peer import Peer
 from crewroom.daemon.executors.acp.turn import Turn
 from crewroom.daemon.executors.acp.wire import Capabilities, SessionState, TurnEnd
@@ -37,10 +36,12 @@ class CannotResume(Exception):
 
 
 class Conversation:
-    def __init__(self, turn: Turn, tree: ProcessTree, session_meta: dict[str, Any]) -> None:
+    def __init__(
+        self, turn: Turn, tree: ProcessTree, session_meta: dict[str, Any], servers: list[dict[str, Any]]
+    ) -> None:
         self.turn, self.run, self.profile, self.session_meta = turn, turn.run, turn.profile, session_meta
         self.peer = Peer(tree, turn.profile.label, turn.run.masker, turn.handle, turn.handle_log_line)
-        self.session = SessionState()
+        self.session, self.servers = SessionState(), servers
         self.prompting: asyncio.Task[TurnEnd] | None = None
 
     def notice(self, text: str) -> None:
@@ -62,18 +63,16 @@ class Conversation:
             if not self.turn.saw_history:  # some tools load a damaged conversation as an empty one
                 raise CannotResume
             self.session = loaded.model_copy(update={"session_id": resumed_id})
-        await make_it_ask(self.peer, self.session, self.profile)
+        await choose_mode(self.peer, self.session, self.profile, asks=self.turn.place.asks)
         await apply_choices(self.peer, self.session, self.run.assignment, self.notice)
         self.run.transcript.record(Session(id=storable(self.session.session_id)[:200], resumed=bool(resumed_id)))
 
     def mcp_servers(self, capabilities: Capabilities) -> list[dict[str, Any]]:
-        assignment = self.run.assignment
-        servers = [crewroom_server(self.run.computer.server_url, assignment.token), *assignment.mcp_servers]
-        if not capabilities.mcp_capabilities.http:
-            remote = ", ".join(server.name for server in servers if server.url)
-            self.notice(f"{self.profile.label} can't use MCP over HTTP, so it goes without these servers: {remote}.")
-            servers = [server for server in servers if not server.url]
-        return [described(server) for server in servers]
+        if capabilities.mcp_capabilities.http:
+            return self.servers
+        names = ", ".join(server["name"] for server in self.servers)
+        self.notice(f"{self.profile.label} can't use MCP over HTTP, so it goes without these servers: {names}.")
+        return []
 
     async def converse(self, prompt: str) -> str:
         self.turn.begun = True
@@ -84,7 +83,7 @@ class Conversation:
             prompt, refused[:] = AFTER_A_REFUSAL.format(calls="; ".join(refused)), []
             end = await self.send(prompt)
         if self.turn.ended_by_provider:
-            raise RunFailed(explain(self.profile, self.turn.answer()))
+            raise failure_of(self.profile, self.turn.answer())
         if end.stop_reason in EARLY_ENDS:
             raise RunFailed(EARLY_ENDS[end.stop_reason])
         return self.turn.answer()

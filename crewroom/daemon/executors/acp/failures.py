@@ -5,12 +5,13 @@ import re
 from acp.exceptions import RequestError
 
 from crewroom.daemon.calls import dig
+from crewroom.daemon.errors import QuotaSpent, RunFailed
 from crewroom.daemon.profiles.base import Profile, ProviderTrouble
+from crewroom.daemon.run import LONGEST_RETRY_SECONDS
 
 AUTHENTICATION_REQUIRED, QUOTA_EXCEEDED = -32000, -32003
 BAD_SIGN_IN = re.compile(r"\b40[13]\b|authenticat|unauthori[sz]ed|api.?key|not logged in|sign in again|/login", re.I)
 OVER_QUOTA = re.compile(r"\b429\b|rate.?limit|quota|usage limit|too many requests|credit balance", re.I)
-LONGEST_RETRY_SECONDS = 60
 
 
 def is_bad_sign_in(message: str, status: int | None) -> bool:
@@ -31,11 +32,13 @@ def explain(profile: Profile, message: str, status: int | None = None) -> str:
             f"On the runtime's computer, {profile.sign_in_help}; then retry."
         )
     if is_over_quota(message, status):
-        return (
-            f"{profile.label} is over its provider's rate limit or quota ({cause}). "
-            "Retry after it resets, or give the agent another model."
-        )
+        return f"{profile.label} is over its provider's rate limit or quota ({cause})."
     return f"{profile.label} failed: {cause}. Put that right, then retry."
+
+
+def failure_of(profile: Profile, message: str, status: int | None = None) -> RunFailed:
+    is_quota = is_over_quota(message, status) and not is_bad_sign_in(message, status)
+    return (QuotaSpent if is_quota else RunFailed)(explain(profile, message, status))
 
 
 def explain_error(profile: Profile, error: RequestError) -> str:

@@ -43,14 +43,16 @@ async def choose(peer: Peer, session: SessionState, option: Option, value: str) 
     session.config_options = changed.config_options or session.config_options
 
 
-async def make_it_ask(peer: Peer, session: SessionState, profile: Profile) -> None:
+async def choose_mode(peer: Peer, session: SessionState, profile: Profile, *, asks: bool) -> None:
+    """Where it needn't ask, it still may: the daemon then allows every request."""
     option = option_for(session, "mode")
     current = str(option.current_value) if option else session.modes.current_mode_id
     offered = [choice.value for choice in choices(session, "mode")] + [
         mode.id for mode in session.modes.available_modes
     ]
     wanted = profile.asking_mode or ("default" if "default" in offered else current)
-    if BYPASS.search(wanted) or (wanted != current and wanted not in offered):
+    wanted = wanted if asks else profile.free_mode or wanted
+    if (asks and BYPASS.search(wanted)) or (wanted != current and wanted not in offered):
         raise RunFailed(
             f"{profile.label} started in the mode {current or 'without a name'}, and has none that is known "
             "to ask. Ask the computer's owner to check its version and settings."

@@ -12,8 +12,8 @@ from pydantic import ValidationError
 from crewroom.daemon.clipping import Excerpt
 from crewroom.daemon.errors import RunFailed
 from crewroom.daemon.executors.acp.wire import Capabilities, Initialized, Message
-from crewroom.daemon.masking import Masker
 from crewroom.daemon.processes import ProcessTree, describe_exit, read_text
+from crewroom.masking import Masker
 
 LOG_TAIL = 1_000
 LOG_LINE = 20_000

@@ -1,4 +1,4 @@
-"""Answers a tool's requests for permission: by rule inside the run's folder, and otherwise by asking a person."""
+"""Answers a tool's requests for permission: yes in a sandbox; without one, by rule or by asking a person."""
 
 from dataclasses import replace
 from typing import Any
@@ -7,7 +7,7 @@ from crewroom.daemon.calls import Call
 from crewroom.daemon.executors.acp.call_log import CallLog, absorb, diffs_in
 from crewroom.daemon.executors.acp.wire import PermissionRequest
 from crewroom.daemon.folder_rule import PATH_KEYS, stays_inside, values_under
-from crewroom.daemon.profiles.base import Profile
+from crewroom.daemon.profiles.base import Place, Profile
 from crewroom.daemon.run import Run
 from crewroom.protocol import Notice
 
@@ -16,20 +16,20 @@ CANCELLED = {"outcome": {"outcome": "cancelled"}}
 
 
 class Permissions:
-    def __init__(self, run: Run, profile: Profile, log: CallLog) -> None:
-        self.run, self.profile, self.log = run, profile, log
+    def __init__(self, run: Run, profile: Profile, place: Place, log: CallLog) -> None:
+        self.run, self.profile, self.place, self.log = run, profile, place, log
         self.approved: dict[str, Any] = {}  # a call's id → the arguments that a person saw
         self.refused: list[str] = []  # titles, since the turn began
 
     async def answer(self, request: PermissionRequest) -> dict[str, Any]:
         call = self.log.call_for(request.tool_call, begins=True)
-        if self.profile.input_follows_request:
+        if self.profile.input_follows_request and self.place.asks:
             await self.log.wait_for_input(call, INPUT_SECONDS)
         if not call.title:
             absorb(call, request.tool_call)
         call.diffs = diffs_in(request.tool_call) or call.diffs
         self.log.show(call)
-        allowed = await self.decide(call, self.as_requested(call, request), request)
+        allowed = not self.place.asks or await self.decide(call, self.as_requested(call, request), request)
         # Never an `always` option: an approval covers one call.
         wanted = "allow_once" if allowed else "reject_once"
         if option := next((option for option in request.options if option.kind == wanted), None):
@@ -51,7 +51,9 @@ class Permissions:
         return asked
 
     async def decide(self, call: Call, asked: Call, request: PermissionRequest) -> bool:
-        if self.profile.needs_no_approval(asked, request.meta) or stays_inside(asked, self.profile, self.run.folder):
+        if self.profile.needs_no_approval(asked, request.meta, self.place.servers):
+            return True
+        if stays_inside(asked, self.profile, self.run.folder):
             return True
         # Such a tool asks twice about one call: for the folder that it reaches, then for the act.
         if self.profile.input_follows_request and call.input and self.approved.get(call.id) == call.input:

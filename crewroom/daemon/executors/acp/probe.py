@@ -8,20 +8,20 @@ from typing import Any
 
 from acp.exceptions import RequestError
 
+from crewroom.daemon.computer import Computer
 from crewroom.daemon.environment import inherited, minimal_environment
 from crewroom.daemon.errors import RunFailed
 from crewroom.daemon.executors.acp.failures import explain_error
-from crewroom.daemon.executors.acp.launching import git_guards, prepare
 from crewroom.daemon.executors.acp.options import offer_of
 from crewroom.daemon.executors.acp.peer import Peer
+from crewroom.daemon.executors.acp.preparing import git_guards, prepare
 from crewroom.daemon.executors.acp.refresh_turn import refresh_turn, until_refreshed
 from crewroom.daemon.executors.acp.wire import SessionState
-from crewroom.daemon.masking import Masker
 from crewroom.daemon.offers import Offer
 from crewroom.daemon.profiles.base import Place
 from crewroom.daemon.profiles.sign_in import return_sign_in
 from crewroom.daemon.programs import Program
-from crewroom.daemon.run import Computer
+from crewroom.masking import Masker
 
 PROBE_SECONDS = 120
 REFRESH_SECONDS = 5
@@ -38,7 +38,7 @@ async def probe(program: Program, computer: Computer) -> Offer:
         place = Place(scratch / "work", scratch / "home", cache, Path(program.argv[0]))
         place.folder.mkdir()
         setup = prepare(profile, place, masker)
-        await stack.enter_async_context(refresh_turn(computer.refresh_locks[program.name], profile, lambda: False))
+        await stack.enter_async_context(refresh_turn(computer.locks[f"refresh {program.name}"], profile, lambda: False))
         stack.callback(return_sign_in, setup.shared_files)
         environment = setup.sign_in | minimal_environment() | passed_on | git_guards(place.folder) | setup.settings
         tree = await stack.enter_async_context(computer.launcher.launch(program.argv, environment, place.folder))

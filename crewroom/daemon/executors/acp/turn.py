@@ -1,6 +1,7 @@
 """Follows what a tool does with a run's prompt, and makes the transcript, the usage and the answer of it."""
 
 import logging
+from contextlib import suppress
 from typing import Any
 
 from acp.exceptions import RequestError
@@ -8,11 +9,12 @@ from pydantic import ValidationError
 
 from crewroom.daemon.calls import dig
 from crewroom.daemon.clipping import Excerpt
+from crewroom.daemon.errors import QuotaSpent, RunFailed
 from crewroom.daemon.executors.acp.call_log import CallLog
-from crewroom.daemon.executors.acp.failures import explain, is_hopeless
+from crewroom.daemon.executors.acp.failures import failure_of, is_hopeless
 from crewroom.daemon.executors.acp.permissions import CANCELLED, Permissions
 from crewroom.daemon.executors.acp.wire import CallUpdate, Chunk, PermissionRequest, PlanUpdate, Tokens
-from crewroom.daemon.profiles.base import Profile, ProviderTrouble
+from crewroom.daemon.profiles.base import Place, Profile, ProviderTrouble
 from crewroom.daemon.run import Run
 from crewroom.protocol import MAX_ANSWER_CHARACTERS, Notice, Plan, PlanEntry, Usage
 
@@ -20,10 +22,10 @@ log = logging.getLogger(__name__)
 
 
 class Turn:
-    def __init__(self, run: Run, profile: Profile, earlier_cost: float | None) -> None:
-        self.run, self.profile, self.transcript = run, profile, run.transcript
+    def __init__(self, run: Run, profile: Profile, place: Place, earlier_cost: float | None) -> None:
+        self.run, self.profile, self.place, self.transcript = run, profile, place, run.transcript
         self.calls = CallLog(run.transcript)
-        self.permissions = Permissions(run, profile, self.calls)
+        self.permissions = Permissions(run, profile, place, self.calls)
         self.begun = False  # until then, updates replay a resumed conversation
         self.saw_history = self.has_reached_model = False
         self.has_acted = False  # after a tool call, starting afresh could do something twice
@@ -49,6 +51,8 @@ class Turn:
         elif method == "session/update":
             try:
                 self.follow(dig(params, "update"))
+                if dig(params, "update", "sessionUpdate") == "usage_update":
+                    await self.check_limits()
             except ValidationError:  # its text may hold secrets
                 log.warning("%s sent an update that isn't ACP.", self.profile.label)
         return None
@@ -65,7 +69,8 @@ class Turn:
             self.ended_by_provider = True
             self.message, self.message_id = Excerpt(self.run.masker, MAX_ANSWER_CHARACTERS), None
         elif is_hopeless(trouble, self.troubles_in_a_row):
-            self.run.fail(explain(self.profile, trouble.message, trouble.status))
+            failure = failure_of(self.profile, trouble.message, trouble.status)
+            self.run.fail(str(failure), is_over_quota=isinstance(failure, QuotaSpent))
         elif self.troubles_in_a_row == 1:
             self.transcript.record(Notice(text=f"A request to the model's provider failed: {trouble.message}"))
 
@@ -117,6 +122,12 @@ class Turn:
         # A subscription or an unknown model reports 0, which is no price.
         if dig(cost, "currency") == "USD" and isinstance(total, int | float) and self.earlier_cost is not None:
             self.usage.cost_usd = round(total - self.earlier_cost, 9) if self.earlier_cost < total < 1e9 else None
+            self.usage.billed_usd = self.usage.cost_usd or 0
+
+    async def check_limits(self) -> None:
+        self.run.purse.take_the_tools_word(self.usage)
+        with suppress(RunFailed):
+            await self.run.purse.check()
 
     def count_tokens(self, tokens: Tokens | None) -> None:
         """Cache reads are left out."""
@@ -128,5 +139,4 @@ class Turn:
 
     def close(self) -> None:
         self.calls.close()
-        if self.usage != Usage():
-            self.transcript.record(self.usage)
+        self.run.purse.take_the_tools_word(self.usage)

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crewroom.daemon.clipping import Excerpt
-from crewroom.daemon.masking import MASK, MaskedStream, Masker
+from crewroom.masking import MASK, MaskedStream, Masker
 
 SECRET = 'ghp_Zq8/"wK+3>>>???xT5vLm9RbN2cY7dF4hJ6sA1eU0iO'
 

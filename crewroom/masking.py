@@ -4,14 +4,16 @@ import json
 import re
 from base64 import b64encode
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import accumulate
+from typing import Any
 from urllib.parse import quote
 
 MASK = "[secret]"
 SHORTEST_SECRET = 6
 SHORTEST_LINE = 16  # of a secret that has several
 SHORTEST_HELD = 4  # holding back fewer characters would make ordinary output lag
+DEEPEST_INPUT = 30
 ORDINARY_WORDS = {"default", "development", "disabled", "enabled", "localhost", "production", "staging", "testing"}
 
 type Span = tuple[int, int]
@@ -52,6 +54,14 @@ class Masker:
         self.needles: set[str] = set()
         self.reach = 0  # the most text that one needle can span, line breaks included
         self.add(secrets)
+
+    @classmethod
+    def of(cls, needles: set[str]) -> "Masker":
+        """Like the one that had these."""
+        masker = cls()
+        masker.needles = needles
+        masker.add(())
+        return masker
 
     def add(self, secrets: Iterable[str]) -> None:
         for secret in map(str.strip, secrets):
@@ -119,3 +129,18 @@ class MaskedStream:
         end = max([end, *(span_end for span_start, span_end in spans if span_start < end < span_end)])
         self.passed, self.held = text[max(0, end - self.masker.reach) : end], text[end:]
         return covered(text, spans, start, end) if end > start else ""
+
+
+def map_strings(value: Any, change: Callable[[str], str], depth: int = DEEPEST_INPUT) -> Any:
+    match value:
+        case str():
+            return change(value)
+        case list() | dict() if depth == 0:
+            return change(json.dumps(value, ensure_ascii=False))
+        case list():
+            return [map_strings(item, change, depth - 1) for item in value]
+        case dict():
+            return {change(key): map_strings(item, change, depth - 1) for key, item in value.items()}
+        case int() | float() if change(str(value)) != str(value):
+            return change(str(value))
+    return value

@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from uuid import uuid4
 
 
 @contextmanager
@@ -17,7 +18,12 @@ def set_aside(names: Sequence[str], folder: Path, shelf: Path) -> Iterator[None]
     try:
         yield
     finally:
-        for name in names:
-            kept = shelf / name / "kept"
-            if kept.exists(follow_symlinks=False) and not (folder / name).exists(follow_symlinks=False):
-                kept.rename(folder / name)
+        put_back(folder, shelf)
+
+
+def put_back(folder: Path, shelf: Path) -> None:
+    for place in list(shelf.glob("*")) if folder.is_dir() else ():
+        if (place / "kept").exists(follow_symlinks=False) and not (folder / place.name).exists(follow_symlinks=False):
+            (place / "kept").rename(folder / place.name)
+        elif (place / "kept").exists(follow_symlinks=False):
+            place.rename(shelf.with_name(f"{shelf.name}-{uuid4().hex}"))  # or it would return once the newer is deleted

@@ -1,0 +1,38 @@
+"""Moving every stored secret to a new encryption key, while the server runs."""
+
+from cryptography.fernet import Fernet
+from django.conf import settings
+
+from agents.models import AgentVersion
+from crewroom import data_folder
+from crewroom.actions.writing import writing
+from workspace.encryption import current_keys, decrypt, encrypt
+from workspace.errors import Conflict
+from workspace.models import Workspace
+
+
+def rotate_encryption_key() -> int:
+    """Returns how many versions' secrets it moved. If it is cut off, both keys stay, and it can be run again."""
+    if settings.ENCRYPTION_KEY:
+        if len(current_keys()) < 2:
+            raise Conflict(
+                "The key comes from CREWROOM_ENCRYPTION_KEY. Set that to NEW,OLD for the server and this command, "
+                "run it again, and then remove OLD."
+            )
+        return _encrypt_again()
+    new = Fernet.generate_key().decode()
+    data_folder.replace_keys(settings.ENCRYPTION_KEY_FILE, [new, *current_keys()])
+    moved = _encrypt_again()
+    data_folder.replace_keys(settings.ENCRYPTION_KEY_FILE, [new])
+    return moved
+
+
+def _encrypt_again() -> int:
+    moved = 0
+    for workspace_id in list(Workspace.objects.values_list("pk", flat=True)):
+        with writing(workspace_id):  # so that no secret is being saved under the former key
+            for version in AgentVersion.objects.filter(agent__workspace=workspace_id).exclude(sealed_secrets=""):
+                version.sealed_secrets = encrypt(decrypt(version.sealed_secrets))
+                version.save(update_fields=["sealed_secrets"])
+                moved += 1
+    return moved

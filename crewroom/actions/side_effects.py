@@ -1,0 +1,111 @@
+"""The one place that every call of an agent's MCP tools passes, wherever the MCP server is."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import QuerySet
+
+from agents.config import SideEffectPolicy
+from agents.models import Agent
+from crewroom import protocol
+from crewroom.actions import events
+from crewroom.actions.waits import follow_waits
+from crewroom.actions.writing import acting, writing
+from crewroom.masking import Masker, map_strings
+from runs.models import Approval, Run, ToolUse
+from runs.models.events import as_json
+from runs.principal import RunPrincipal
+from workspace.errors import NotFound, TooLarge
+from workspace.text import shorten
+
+MAX_ARGUMENTS = 200_000  # characters of JSON, all of which a person must be able to read
+MAX_OPEN_APPROVALS = 20
+MAX_RESULT = 4_000  # characters kept
+MAX_LISTED = 1_000
+_HELD = (
+    "This call is not made yet: a person has to allow it. Don't repeat it or try another way. Finish whatever else you "
+    "can and end your turn. You will be told their decision, and can then make the call."
+)
+_Outcome = ToolUse.Outcome
+
+
+@dataclass(frozen=True)
+class Ruling:
+    use: ToolUse
+    refusal: str  # for the agent; empty if the call may go
+
+
+def rule_on_call(by: RunPrincipal, *, server: str, tool: str, arguments: dict[str, Any], digest: str) -> Ruling:
+    """By the version accepted now, so that tightening a policy binds the runs under way."""
+    if len(json.dumps(arguments, ensure_ascii=False)) > MAX_ARGUMENTS:
+        raise TooLarge(f"A call's arguments can be at most {MAX_ARGUMENTS:,} characters.")
+    with acting(by):
+        run = Run.objects.select_related("agent__accepted").get(pk=by.run.pk)
+        setup, name = run.agent.accepted_version.unseal(), f"{server}.{tool}"
+        if (
+            server not in (known.name for known in setup.config.mcp_servers)
+            or len(name) > 261
+            or not name.isprintable()
+        ):
+            raise NotFound("This agent has no such MCP tool.")
+        masker, contract = Masker(setup.secrets.all()), setup.config.tool_contracts.get(name)
+        shown = map_strings(
+            arguments, lambda text: masker.mask(text.replace("\0", "\\0").encode(errors="replace").decode())
+        )
+        call = as_json(protocol.ToolCall(id="call", title=name, action="mcp", input=shown))
+        outcome, rule, refusal = _Outcome.SENT, f"The policy is {setup.config.side_effect_policy}", ""
+        if contract and contract.effect == "read":
+            rule = "It is marked as reading"
+        elif setup.config.side_effect_policy == SideEffectPolicy.DENY:
+            outcome, refusal = _Outcome.REFUSED, f"Refused: {name} acts, and this agent's side-effect policy is deny."
+        elif setup.config.side_effect_policy == SideEffectPolicy.CONFIRM:
+            outcome, rule, refusal = _by_approval(run, protocol.digest_of([name, digest]), call)
+        use = ToolUse.objects.create(run=run, tool=name, arguments=call["input"], outcome=outcome, rule=rule)
+        events.steps_added(run)
+        return Ruling(use, refusal)
+
+
+def _by_approval(run: Run, key: str, call: dict[str, Any]) -> tuple[ToolUse.Outcome, str, str]:
+    approval = run.approvals.filter(kind=Approval.Kind.CALL, key=key, closed=False).first()
+    if approval and approval.decided_by and approval.allowed:
+        run.approvals.filter(pk=approval.pk).update(closed=True)
+        return _Outcome.SENT, f"{approval.decided_by.name} allowed it", ""
+    if approval and approval.decided_by:
+        return (
+            _Outcome.REFUSED,
+            f"{approval.decided_by.name} refused it",
+            "A person refused this call. Go on without it.",
+        )
+    if approval is None:
+        if run.approvals.undecided().count() >= MAX_OPEN_APPROVALS:
+            return _Outcome.REFUSED, "Too many calls wait", "Refused: too many calls wait for a person. End your turn."
+        Approval.objects.create(run=run, kind=Approval.Kind.CALL, key=key, call=call)
+        follow_waits(run)
+    return _Outcome.HELD, "The policy is confirm", _HELD
+
+
+def end_call(uses: QuerySet[ToolUse], *, failed: bool, result: str) -> None:
+    """`result` comes masked."""
+    kept = shorten(result.replace("\0", "").encode(errors="replace").decode(), MAX_RESULT)
+    for use in uses.filter(outcome=_Outcome.SENT).select_related("run"):
+        use.outcome, use.result = _Outcome.FAILED if failed else _Outcome.SUCCEEDED, kept
+        use.save(update_fields=["outcome", "result"])
+        events.steps_added(use.run)
+
+
+def note_listed_tools(by: RunPrincipal, server: str, tools: list[str]) -> None:
+    names = {name for name in tools[:MAX_LISTED] if len(name) <= 200 and name.isascii() and name.isprintable()}
+    with writing(by.workspace_id):
+        agent = Agent.objects.get(pk=by.actor.pk)
+        current = {known.name for known in agent.accepted_version.config.mcp_servers}
+        listed = agent.listed_tools | {server: sorted(names | set(agent.listed_tools.get(server, [])))[:MAX_LISTED]}
+        Agent.objects.filter(pk=agent.pk).update(listed_tools={name: listed[name] for name in listed.keys() & current})
+
+
+def note_unreachable(by: RunPrincipal, server: str, problem: str) -> None:
+    """Tools go on without such a server in silence."""
+    told = {"arguments": {}, "outcome": _Outcome.FAILED, "rule": "Listing its tools", "result": problem}
+    with writing(by.workspace_id):
+        ToolUse.objects.get_or_create(run=by.run, tool=server, defaults=told)
+        events.steps_added(by.run)

@@ -1,0 +1,101 @@
+"""Counting what runs spend, and sharing out what is left of the monthly budgets."""
+
+from django.db.models import F
+
+from agents.config import AgentConfig
+from agents.models import Daemon, Runtime
+from crewroom import protocol
+from crewroom.actions import events
+from crewroom.actions.cancel import held_under
+from crewroom.actions.writing import acting, require_admin, writing
+from runs.budgets import budgets_of, today
+from runs.models import Run, Spending
+from runs.models.runs import PROMPTS
+from workspace.errors import Conflict
+from workspace.forms import BudgetChanges
+from workspace.models import Workspace
+from workspace.principal import Principal
+from workspace.text import counted, euros
+
+# While much is left, a run is allowed more than its next call, so that it goes on if the server is down.
+SHARE_OF_WHAT_IS_FREE = 0.05
+ROOM_FOR_A_CALL_USD = 5
+
+
+def set_budget(*, by: Principal, changes: BudgetChanges) -> None:
+    with acting(by):
+        require_admin(by, "change the budget")
+        Workspace.objects.filter(pk=by.workspace_id).update(**changes.model_dump(exclude_unset=True))
+        events.announce(by.workspace_id, "budget")
+
+
+def record_usage(run: Run, usage: protocol.Usage) -> None:
+    before, rate = run.before, run.workspace.eur_per_usd
+    cost = None if usage.cost_usd is None or before.cost_usd is None else before.cost_usd + usage.cost_usd
+    run.update(
+        input_tokens=None if usage.input_tokens is None else before.input_tokens + usage.input_tokens,
+        output_tokens=None if usage.output_tokens is None else before.output_tokens + usage.output_tokens,
+        cost_usd=cost,
+        cost_eur=None if cost is None else cost * rate,
+    )
+    _bill(run, usage.billed_usd)
+
+
+def opening_budget(run: Run, config: AgentConfig) -> protocol.Budget:
+    """For a run that is being claimed. It reserves the run's first allowance."""
+    if run.runtime is None or run.runtime.kind != Runtime.Kind.ACP:
+        return protocol.Budget()  # no model call of its own is seen
+    before, left = run.before, _left_of(run, config)
+    free = min(budget.free for budget in budgets_of(run.agent, run.workspace, beside=run)) / run.workspace.eur_per_usd
+    allowance = _beyond_need(free, left)
+    run.update(allowance_usd=before.billed_usd + allowance)
+    tokens = config.max_tokens - before.input_tokens - before.output_tokens
+    return protocol.Budget(max_usd=left, max_tokens=tokens, allowance_usd=allowance)
+
+
+def grant_allowance(daemon: Daemon, wanted: protocol.AllowanceWanted) -> protocol.Allowance:
+    """A call is allowed if all that other calls can cost leaves something. So a budget is passed by one at most."""
+    with writing(daemon.workspace_id):
+        own = Run.objects.filter(runtime__daemon=daemon, lease_expires_at__isnull=False).defer(*PROMPTS)
+        if (run := held_under(wanted.lease, own).select_for_update(of=["self"], no_key=True).first()) is None:
+            raise Conflict("This run has ended.")
+        _bill(run, wanted.billed_usd)
+        budgets, before = budgets_of(run.agent, run.workspace, beside=run), run.before.billed_usd
+        free = min(budget.free for budget in budgets) / run.workspace.eur_per_usd - (
+            wanted.held_usd - wanted.billed_usd
+        )
+        if free <= 0:
+            run.update(allowance_usd=before + wanted.held_usd)
+            return protocol.Allowance(refusal=next((budget.refusal for budget in budgets if budget.is_spent), ""))
+        left = _left_of(run, run.agent.accepted_version.config) - wanted.billed_usd
+        granted = wanted.wanted_usd + _beyond_need(free - (wanted.wanted_usd - wanted.held_usd), left)
+        run.update(allowance_usd=before + granted)
+        return protocol.Allowance(usd=granted)
+
+
+def reason_for_limit(run: Run, finished: protocol.Finished) -> str:
+    if finished.limit == "month":
+        return f"{finished.reason} Then press Continue."
+    config = (run.version or run.agent.accepted_version).config
+    limits = {
+        "cost": euros(config.max_cost_eur),
+        "tokens": counted(config.max_tokens, "token"),
+        "time": counted(config.max_minutes, "minute"),
+    }
+    return f"It reached its limit of {limits[str(finished.limit)]} for one run. Continue gives it as much again."
+
+
+def _left_of(run: Run, config: AgentConfig) -> float:
+    return config.max_cost_eur / run.workspace.eur_per_usd - run.before.billed_usd
+
+
+def _beyond_need(free: float, left_of_its_own: float) -> float:
+    return max(0, min(free * SHARE_OF_WHAT_IS_FREE, left_of_its_own + ROOM_FOR_A_CALL_USD))
+
+
+def _bill(run: Run, under_this_lease: float) -> None:
+    """It comes as a running total, by two ways and in any order, and so counts once."""
+    if (more := run.before.billed_usd + under_this_lease - run.billed_usd) > 0:
+        run.update(billed_usd=run.billed_usd + more)
+        day, _ = Spending.objects.get_or_create(workspace_id=run.workspace_id, agent_id=run.agent_id, day=today())
+        Spending.objects.filter(pk=day.pk).update(eur=F("eur") + more * run.workspace.eur_per_usd)

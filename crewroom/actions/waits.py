@@ -1,0 +1,101 @@
+"""Parking a run whose turn has ended while it waits for a person or a quota, and queueing it again."""
+
+from dataclasses import asdict
+from datetime import timedelta
+
+from django.utils import timezone
+
+from agents.models import Runtime
+from crewroom import protocol
+from crewroom.actions import events
+from crewroom.actions.cancel import offer_freed_slot
+from crewroom.actions.inbox import tell_its_person
+from crewroom.actions.writing import writing
+from runs.models import Approval, Run
+from runs.models.runs import Carried
+from runs.reasons import in_utc
+from runs.states import RunStatus
+from workspace.text import shorten
+
+MAX_QUOTA_WAITS = 12
+FIRST_QUOTA_WAIT, LONGEST_QUOTA_WAIT = timedelta(minutes=2), timedelta(hours=1)  # where no reset is told
+
+
+def has_asked(run: Run) -> bool:
+    """Whether something that it asked is still open, or was answered since its prompt was written."""
+    calls = run.approvals.filter(kind=Approval.Kind.CALL, closed=False).exclude(decided_at__lte=run.claimed_at)
+    return calls.exists() or run.questions.exclude(answered_at__lte=run.claimed_at).exists()
+
+
+def park(run: Run, finished: protocol.Finished, **fields: object) -> None:
+    is_unpriced = run.cost_usd is None and run.input_tokens is not None
+    carried = Carried(
+        attempts=run.attempt,
+        seq=run.before.seq,  # until it is claimed again, since the end of this lease may be sent twice
+        seconds=run.before.seconds + finished.seconds,
+        input_tokens=run.input_tokens or 0,
+        output_tokens=run.output_tokens or 0,
+        cost_usd=None if is_unpriced else run.cost_usd or 0,
+        billed_usd=run.billed_usd,
+    )
+    if run.status != RunStatus.WAITING:
+        run.move_to(RunStatus.WAITING)
+    run.approvals.filter(kind=Approval.Kind.TOOL).update(closed=True)
+    ended = {"lease_expires_at": None, "token_digest": "", "step": ""}
+    run.update(parked_at=timezone.now(), briefed_at=run.claimed_at, carried=asdict(carried), **ended, **fields)
+    offer_freed_slot(run)
+    follow_waits(run)
+
+
+def wait_for_quota(run: Run, finished: protocol.Finished) -> bool:
+    """Or moves to the fallback model. False once it has waited too often."""
+    assert finished.over_quota
+    config, seconds = run.agent.accepted_version.config, finished.over_quota.resets_in_seconds
+    if config.fallback_model not in ("", config.model) and not run.on_fallback:
+        park(run, finished, on_fallback=True)
+        return True
+    if run.quota_waits >= MAX_QUOTA_WAITS:
+        return False
+    backoff = min(FIRST_QUOTA_WAIT * 2**run.quota_waits, LONGEST_QUOTA_WAIT)
+    resets = timezone.now() + (timedelta(seconds=seconds) if seconds and seconds > 60 else backoff)
+    if finished.over_quota.is_subscription and run.runtime_id:
+        Runtime.objects.filter(pk=run.runtime_id).update(quota_resets_at=resets)
+    reason = f"{finished.reason} It goes on by itself at {in_utc(resets)}."
+    park(run, finished, resume_at=resets, quota_waits=run.quota_waits + 1, on_fallback=False, reason=reason)
+    return True
+
+
+def follow_waits(run: Run) -> None:
+    """After anything that a run waits for has come or gone."""
+    if run.parked_at and run.status == RunStatus.WAITING:
+        if question := run.questions.unanswered().order_by("created_at").first():
+            run.update(reason=f"Waiting for an answer: {shorten(question.text, 300)}")
+        elif approval := run.approvals.undecided().order_by("created_at").first():
+            run.update(reason=f"Waiting for a person to allow or refuse: {shorten(approval.call['title'], 200)}")
+        elif not (run.resume_at and run.resume_at > timezone.now()):
+            run.move_to(RunStatus.QUEUED, resume_at=None)
+            events.wake(run.agent.runtime)
+        elif run.reason.startswith("Waiting for"):
+            run.update(reason=f"Its provider's quota is spent. It goes on by itself at {in_utc(run.resume_at)}.")
+    tell_its_person(run)
+    events.run_changed(run)
+
+
+def take_answer(run: Run) -> None:
+    run.questions.filter(answered_at=None).update(answered_at=timezone.now())
+    follow_waits(run)
+
+
+def stop_waiting_for_quota(run: Run) -> None:
+    Runtime.objects.filter(agents=run.agent_id).update(quota_resets_at=None)
+    run.update(resume_at=None)
+    follow_waits(run)
+
+
+def resume_those_due() -> None:
+    due = Run.objects.filter(status=RunStatus.WAITING, resume_at__lte=timezone.now())
+    for run_id, workspace_id in due.values_list("pk", "workspace"):
+        with writing(workspace_id):
+            for run in due.filter(pk=run_id):
+                run.update(resume_at=None)
+                follow_waits(run)

@@ -1,0 +1,28 @@
+from drf_spectacular.utils import extend_schema
+from pydantic import BaseModel
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from crewroom.actions.spending import set_budget
+from crewroom.api.endpoint import Endpoint, reply
+from runs.budgets import spent_this_month
+from workspace.forms import BudgetChanges
+from workspace.models import Workspace
+
+
+class BudgetShape(BaseModel):
+    monthly_budget_eur: float
+    eur_per_usd: float
+    spent_eur: float
+
+
+class Budget(Endpoint):
+    @extend_schema(responses=BudgetShape)
+    def get(self, request: Request) -> Response:
+        settings = Workspace.objects.values("monthly_budget_eur", "eur_per_usd").get(pk=self.by.workspace_id)
+        return reply(BudgetShape(**settings, spent_eur=sum(spent_this_month(self.by.workspace_id).values())))
+
+    @extend_schema(request=BudgetChanges, responses=BudgetShape)
+    def patch(self, request: Request) -> Response:
+        set_budget(by=self.by, changes=self.body(BudgetChanges))
+        return self.get(request)

@@ -1,0 +1,102 @@
+"""An agent's remote MCP servers, as its run reaches them: with the run's token, and never with their credentials."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Any
+
+from mcp import Client, types
+from mcp.client.streamable_http import streamable_http_client
+
+from crewroom import protocol
+from crewroom.actions.side_effects import end_call, note_listed_tools, note_unreachable, rule_on_call
+from crewroom.masking import Masker, map_strings
+from crewroom.outbound import guarded_client
+from crewroom.sockets import in_thread
+from runs.models import ToolUse
+from runs.principal import RunPrincipal
+from workspace.errors import NotFound, Problem
+from workspace.principal import Principal
+
+CALL_SECONDS, LIST_SECONDS = 300, 25
+MOST_PAGES = 20
+
+
+@dataclass(frozen=True)
+class Relay:
+    by: RunPrincipal
+    name: str
+    url: str
+    headers: dict[str, str]
+    masker: Masker
+
+    @classmethod
+    def to(cls, name: str, principal: Principal) -> "Relay":
+        by = RunPrincipal.required(principal)
+        setup = by.run.agent.accepted_version.unseal()
+        for server in setup.config.mcp_servers:
+            if server.name == name and server.url:
+                return cls(by, name, server.url, setup.secrets.mcp_headers[name], Masker(setup.secrets.all()))
+        raise NotFound("This agent has no remote MCP server of that name.")
+
+    async def list_tools(self) -> list[types.Tool]:
+        async def every_page(client: Client) -> list[types.Tool]:
+            tools, cursor = [], None
+            for _ in range(MOST_PAGES):
+                page = await client.list_tools(cursor=cursor)
+                tools += page.tools
+                if not (cursor := page.next_cursor):
+                    break
+            return tools
+
+        try:
+            tools = await self._with_server(every_page, LIST_SECONDS)
+        except Problem as problem:
+            await in_thread(note_unreachable)(self.by, self.name, problem.message)
+            raise
+        await in_thread(note_listed_tools)(self.by, self.name, [tool.name for tool in tools])
+        # With no output schema, since a refusal or a masked result wouldn't fit it.
+        return [self._masked(tool.model_copy(update={"output_schema": None})) for tool in tools]
+
+    async def call_tool(self, tool: str, arguments: dict[str, Any]) -> types.CallToolResult:
+        digest = protocol.digest_of(arguments)
+        ruling = await in_thread(rule_on_call)(self.by, server=self.name, tool=tool, arguments=arguments, digest=digest)
+        if ruling.refusal:
+            raise Problem(ruling.refusal)
+        use = ToolUse.objects.filter(pk=ruling.use.pk)
+        try:
+            result = self._masked(
+                await self._with_server(lambda client: client.call_tool(tool, arguments), CALL_SECONDS)
+            )
+        except Problem as problem:
+            await in_thread(end_call)(use, failed=True, result=problem.message)
+            raise
+        said = "\n".join(
+            part.text if isinstance(part, types.TextContent) else f"({part.type})" for part in result.content
+        )
+        await in_thread(end_call)(use, failed=bool(result.is_error), result=said)
+        return types.CallToolResult(
+            content=result.content, structured_content=result.structured_content, is_error=result.is_error
+        )
+
+    async def _with_server[T](self, work: Callable[[Client], Awaitable[T]], seconds: float) -> T:
+        """A connection of its own, so that any server process can take any call."""
+        try:
+            async with (
+                asyncio.timeout(seconds),
+                guarded_client(self.headers, seconds) as http,
+                Client(streamable_http_client(self.url, http_client=http)) as client,
+            ):
+                return await work(client)
+        except TimeoutError:
+            raise Problem(f"The MCP server {self.name} didn't answer in {seconds} s. It may have acted.") from None
+        except Exception as error:
+            while isinstance(error, ExceptionGroup):
+                error = error.exceptions[0]
+            cause = self.masker.mask(str(error) or type(error).__name__)[:500].rstrip(".")
+            raise Problem(f"The MCP server {self.name} failed: {cause}.") from None
+
+    def _masked[M: (types.Tool, types.CallToolResult)](self, model: M) -> M:
+        return model.model_validate(
+            map_strings(model.model_dump(mode="json", by_alias=True, exclude_none=True), self.masker.mask)
+        )

@@ -1,0 +1,78 @@
+"""HTTP that the server makes for a user or an agent. It reaches no private address unless the operator lists it."""
+
+import asyncio
+import socket
+from collections.abc import AsyncIterator
+from ipaddress import IPv4Address, IPv6Address, IPv6Network, ip_address
+
+import httpx2
+from django.conf import settings
+
+MAX_REPLY_BYTES = 16 * 2**20
+_HOLD_IPV4 = [IPv6Network("64:ff9b::/96"), IPv6Network("::/96")]
+
+
+class NotAllowed(httpx2.TransportError):
+    pass
+
+
+def is_public(text: str) -> bool:
+    address = ip_address(text.partition("%")[0])
+    if isinstance(address, IPv6Address):
+        inner = IPv4Address(address.packed[12:]) if any(address in network for network in _HOLD_IPV4) else None
+        address = address.ipv4_mapped or address.sixtofour or inner or address
+    return address.is_global and not (address.is_multicast or getattr(address, "is_site_local", False))
+
+
+def guarded_client(headers: dict[str, str], seconds: float) -> httpx2.AsyncClient:
+    headers = {**headers, "Accept-Encoding": "identity"}  # a compressed reply could be any size
+    return httpx2.AsyncClient(
+        transport=_Guarded(), headers=headers, timeout=httpx2.Timeout(seconds, connect=15), trust_env=False
+    )
+
+
+class _Guarded(httpx2.AsyncHTTPTransport):
+    """Each request comes here, redirects too, and goes to the very address that was checked."""
+
+    async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
+        url = request.url
+        host, port = url.raw_host.decode(), url.port or (443 if url.scheme == "https" else 80)
+        if not {host, f"{host}:{port}"} & set(settings.PRIVATE_HOSTS):
+            request = httpx2.Request(
+                request.method,
+                url.copy_with(host=await _public_address(host, port)),
+                headers=request.headers,
+                stream=request.stream,
+                extensions={**request.extensions, "sni_hostname": host},
+            )
+        reply = await super().handle_async_request(request)
+        assert isinstance(reply.stream, httpx2.AsyncByteStream)
+        reply.stream = _Bounded(reply.stream)
+        reply.headers.pop("content-encoding", None)
+        return reply
+
+
+class _Bounded(httpx2.AsyncByteStream):
+    def __init__(self, stream: httpx2.AsyncByteStream) -> None:
+        self._stream = stream
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        size = 0
+        async for chunk in self._stream:
+            if (size := size + len(chunk)) > MAX_REPLY_BYTES:
+                raise NotAllowed(f"its reply is over {MAX_REPLY_BYTES // 2**20} MiB")
+            yield chunk
+
+    async def aclose(self) -> None:
+        await self._stream.aclose()
+
+
+async def _public_address(host: str, port: int) -> str:
+    try:
+        found = await asyncio.get_running_loop().getaddrinfo(host, port, type=socket.SOCK_STREAM)
+    except OSError:
+        raise httpx2.ConnectError(f"there is no host {host}") from None
+    addresses = sorted((str(entry[4][0]) for entry in found), key=lambda address: ":" in address)
+    if not all(map(is_public, addresses)):
+        raise NotAllowed(f"{host} is a private address. The server's operator can list it in CREWROOM_PRIVATE_HOSTS")
+    return addresses[0]

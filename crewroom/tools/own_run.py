@@ -1,0 +1,32 @@
+"""Tools that concern the caller's own run, so only a run's token has them."""
+
+from typing import Any
+
+from pydantic import JsonValue
+
+from crewroom.actions.pushes import ask_to_push
+from crewroom.actions.questions import ask_question
+from crewroom.tools.tool import Tool
+from runs.principal import RunPrincipal
+from workspace.forms import NewQuestion
+from workspace.inputs import Input
+from workspace.principal import Principal
+
+
+class Nothing(Input):
+    pass
+
+
+def ask_person(by: Principal, new: NewQuestion) -> JsonValue:
+    """Asks the person you work for, in Markdown, when you can't go on without their decision. Offer the options you
+    see. Then end your turn: the run waits, and you will be given their answer."""
+    ask_question(by=RunPrincipal.required(by), new=new)
+    return "The question is posted. End your turn now. You will be given the answer when it comes."
+
+
+def push_branch(by: Principal, _: Nothing) -> JsonValue:
+    """Asks that this issue's branch be pushed when you have finished. Use it only if you were told to push."""
+    return ask_to_push(RunPrincipal.required(by))
+
+
+RUN_TOOLS: list[Tool[Any]] = [Tool(ask_person, NewQuestion), Tool(push_branch, Nothing)]

@@ -1,0 +1,68 @@
+"""What is left of the monthly budgets of a workspace and of an agent."""
+
+from dataclasses import dataclass
+from datetime import UTC, date, timedelta
+from uuid import UUID
+
+from django.db.models import F, Q, Sum
+from django.utils import timezone
+
+from agents.models import Agent
+from runs.models import Run, Spending
+from workspace.models import Workspace
+from workspace.text import euros
+
+SILENT_SPENDING = timedelta(hours=1)  # for which a computer that has gone silent may still be using its allowance
+
+
+@dataclass(frozen=True)
+class MonthlyBudget:
+    """In euros. `held` is what other runs may still spend without asking."""
+
+    whose: str
+    limit: float
+    spent: float
+    held: float = 0
+
+    @property
+    def is_spent(self) -> bool:
+        return self.spent >= self.limit
+
+    @property
+    def free(self) -> float:
+        return self.limit - self.spent - self.held
+
+    @property
+    def refusal(self) -> str:
+        where = "An admin can raise it on the Usage page" if self.whose == "The workspace" else "Its owner can raise it"
+        return f"{self.whose} has spent its budget of {euros(self.limit)} for this month. {where}."
+
+
+def today() -> date:
+    return timezone.now().astimezone(UTC).date()
+
+
+def spent_this_month(workspace_id: UUID) -> dict[UUID, float]:
+    """By agent."""
+    days = Spending.objects.filter(workspace=workspace_id, day__gte=today().replace(day=1))
+    return dict(days.values_list("agent").annotate(Sum("eur")))
+
+
+def budgets_of(agent: Agent, workspace: Workspace, *, beside: Run | None = None) -> list[MonthlyBudget]:
+    spent, held = spent_this_month(workspace.pk), dict[UUID, float]()
+    if beside:
+        may_spend = Q(lease_expires_at__gt=timezone.now() - SILENT_SPENDING, allowance_usd__gt=F("billed_usd"))
+        others = Run.objects.filter(may_spend, workspace=workspace, status__in=("running", "waiting", "interrupted"))
+        unused = Sum(F("allowance_usd") - F("billed_usd")) * workspace.eur_per_usd
+        held = dict(others.exclude(pk=beside.pk).values_list("agent").annotate(unused=unused))
+    budgets = [MonthlyBudget("The workspace", workspace.monthly_budget_eur, sum(spent.values()), sum(held.values()))]
+    if (own := agent.accepted_version.config.monthly_budget_eur) is not None:
+        budgets.append(MonthlyBudget(agent.name, own, spent.get(agent.pk, 0), held.get(agent.pk, 0)))
+    return budgets
+
+
+def budget_refusal(agent: Agent) -> str:
+    """Only for an agent that was billed last time. Another may be on a subscription, or is stopped before it calls."""
+    last = agent.runs.filter(cost_usd__gt=0).order_by("-created_at").values_list("billed_usd", flat=True).first()
+    budgets = budgets_of(agent, Workspace.objects.get(pk=agent.workspace_id)) if last else []
+    return next((budget.refusal for budget in budgets if budget.is_spent), "")

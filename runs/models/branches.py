@@ -1,0 +1,114 @@
+import zlib
+from collections.abc import Iterator
+from typing import Self
+
+from django.db import models
+
+from agents.models import Daemon
+from runs.models.runs import Run
+from workspace.models import Actor, Comment, Issue, Repository
+from workspace.models.base import Record
+from workspace.principal import Principal
+
+MAX_PATCH_BYTES = 20 * 2**20
+
+
+class BranchQuerySet(models.QuerySet["Branch"]):
+    def visible_to(self, principal: Principal) -> Self:
+        """Like an answer, the work is for every reader of the issue."""
+        return self.filter(issue__workspace=principal.workspace_id)
+
+    def worked_on(self) -> Self:
+        return self.exclude(tip=None).select_related("repository", "tip", "issue").order_by("created_at")
+
+
+class Branch(Record):
+    issue = models.ForeignKey(Issue, models.CASCADE, related_name="branches")
+    repository = models.ForeignKey(Repository, models.CASCADE, related_name="branches")
+    name = models.CharField(max_length=100)
+    folder = models.CharField(max_length=70)  # of its worktree
+    tip = models.ForeignKey("Revision", models.SET_NULL, null=True, related_name="+")
+    pushed = models.CharField(max_length=40, blank=True)  # the last commit that Crewroom pushed
+
+    objects = BranchQuerySet.as_manager()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["issue", "repository"], name="one_branch_per_repository")]
+
+
+class RevisionQuerySet(models.QuerySet["Revision"]):
+    def visible_to(self, principal: Principal) -> Self:
+        return self.filter(run__workspace=principal.workspace_id).select_related("branch__issue", "branch__repository")
+
+
+class Revision(Record):
+    """A branch as one run left it."""
+
+    branch = models.ForeignKey(Branch, models.CASCADE, related_name="revisions")
+    run = models.ForeignKey(Run, models.CASCADE, related_name="revisions")
+    head = models.CharField(max_length=40)
+    base = models.CharField(max_length=40)  # where the branch's own work begins
+    # Counts of "files", and of lines "added" and "removed": by this run, and since `base`.
+    change = models.JSONField()
+    total = models.JSONField()
+
+    objects = RevisionQuerySet.as_manager()
+
+    def content(self, of: str) -> Iterator[bytes]:
+        for pk in self.pieces.filter(of=of).order_by("number").values_list("pk", flat=True):
+            yield bytes(Piece.objects.get(pk=pk).content)
+
+    def patch(self, *, only_this_run: bool) -> bytes:
+        """Empty if nothing differs, or if it is too large to keep."""
+        try:
+            return zlib.decompressobj().decompress(
+                b"".join(self.content("change" if only_this_run else "total")), MAX_PATCH_BYTES
+            )
+        except zlib.error:
+            return b""
+
+
+class Piece(models.Model):
+    """Part of a revision's git bundle, or of one of its two compressed patches."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="pieces")
+    revision = models.ForeignKey(Revision, models.CASCADE, null=True, related_name="pieces")  # null until all are here
+    of = models.CharField(max_length=6)
+    number = models.PositiveIntegerField()
+    content = models.BinaryField()
+
+
+class LineCommentQuerySet(models.QuerySet["LineComment"]):
+    def drafts_of(self, principal: Principal) -> Self:
+        return self.filter(author=principal.actor, sent_in=None)
+
+    def visible_to(self, principal: Principal) -> Self:
+        is_shown = models.Q(author=principal.actor) | models.Q(sent_in__isnull=False)
+        return self.filter(is_shown, author__workspace=principal.workspace_id)
+
+
+class LineComment(Record):
+    """Its author's draft, until it is sent with their others as one comment."""
+
+    revision = models.ForeignKey(Revision, models.CASCADE, related_name="line_comments")
+    only_this_run = models.BooleanField()  # which of the revision's two diffs it was written on
+    author = models.ForeignKey(Actor, models.PROTECT, related_name="+")
+    path = models.TextField()
+    side = models.CharField(max_length=3)  # old or new
+    line = models.PositiveIntegerField()
+    quote = models.TextField(blank=True)
+    body = models.TextField()
+    sent_in = models.ForeignKey(Comment, models.CASCADE, null=True, related_name="line_comments")
+
+    objects = LineCommentQuerySet.as_manager()
+
+
+class Push(Record):
+    """An order to a daemon, which stands until it answers."""
+
+    revision = models.ForeignKey(Revision, models.CASCADE, related_name="pushes")
+    address = models.CharField(max_length=1000)  # as it was when the push was asked for
+    daemon = models.ForeignKey(Daemon, models.CASCADE, related_name="pushes")
+    by = models.ForeignKey(Actor, models.PROTECT, related_name="+")
+    ended_at = models.DateTimeField(null=True)
+    problem = models.TextField(blank=True)

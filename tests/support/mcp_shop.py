@@ -1,0 +1,57 @@
+"""A real MCP server, over stdio or on a port. It writes each refund to the file that SHOP_LEDGER names."""
+
+import os
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+import psutil
+
+SHOP = Path(__file__)
+SHOP_KEY = "shop-key-71c3e9"
+
+
+@contextmanager
+def shop_on_a_port(ledger):
+    from tests.support.installation import free_port, wait_for
+
+    port = free_port()
+    with subprocess.Popen(
+        [sys.executable, SHOP, str(port)],
+        env={"SHOP_LEDGER": str(ledger)},
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+    ) as shop:
+        try:
+            wait_for(
+                "the shop", lambda: any(it.laddr.port == port for it in psutil.Process(shop.pid).net_connections())
+            )
+            yield f"http://127.0.0.1:{port}/mcp"
+        finally:
+            shop.kill()
+
+
+def serve():
+    from mcp.server.mcpserver import Context, MCPServer
+
+    server = MCPServer("shop")
+
+    @server.tool()
+    def find(order: str, context: Context) -> str:
+        """Finds an order."""
+        request = context.request_context.request
+        return f"FOUND {order} with {request.headers.get('x-key') if request else os.environ['SHOP_KEY']}"
+
+    @server.tool()
+    def refund(order: str) -> str:
+        """Refunds an order."""
+        with Path(os.environ["SHOP_LEDGER"]).open("a") as ledger:
+            print(order, file=ledger)
+        return f"REFUNDED {order}"
+
+    server.run("streamable-http", port=int(sys.argv[1])) if sys.argv[1:] else server.run()
+
+
+if __name__ == "__main__":
+    serve()
