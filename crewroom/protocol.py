@@ -29,6 +29,7 @@ MAX_BUNDLE_BYTES = 100 * 2**20  # of one run's commits
 MAX_PATCH_BYTES = 20 * 2**20
 PIECE_BYTES = 512 * 1024
 
+ADDRESS = r"([a-z0-9][a-z0-9_.-]*|\[[0-9a-f:]+\]):[0-9]{1,5}"  # one host and port, as its owner can allow it
 Id = Annotated[str, Field(pattern=r"^[0-9a-f]{32}$")]
 Commit = Annotated[str, Field(pattern=r"^[0-9a-f]{40}$")]
 Dollars = Annotated[float, Field(ge=0, lt=1e9)]

@@ -7,6 +7,7 @@ from agents.config import Access
 from agents.models import Agent
 from crewroom.actions.issues import create_issue
 from tests.support.cast import Computer, add, make_agent
+from tests.support.pages import Pages
 from workspace.forms import NewIssue
 from workspace.models import Role
 
@@ -64,3 +65,8 @@ def scout(owner):
 @pytest.fixture
 def issue(ada):
     return create_issue(by=ada, new=NewIssue(title="Export times out")).issue
+
+
+@pytest.fixture
+def pages():
+    return Pages

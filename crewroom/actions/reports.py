@@ -28,7 +28,6 @@ _CHANGE_STATE = (
     protocol.Committed,
     protocol.Finished,
 )
-_ALLOWABLE = re.compile(r"(\w[\w.-]*|\[[0-9a-f:]+\]):\d{1,5}", re.ASCII)
 MOST_BLOCKED = 20
 
 
@@ -94,7 +93,7 @@ def _keep(run: Run, event: protocol.Event) -> None:
             store_piece(run, event)
         case protocol.Committed():
             store_revision(run, event)
-        case protocol.Blocked(rule="unlisted") if _ALLOWABLE.fullmatch(event.address):
+        case protocol.Blocked(rule="unlisted") if re.fullmatch(protocol.ADDRESS, event.address):
             run.update(blocked=list(dict.fromkeys([*run.blocked, event.address]))[:MOST_BLOCKED])
 
 

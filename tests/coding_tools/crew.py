@@ -137,6 +137,7 @@ class Thread:
     def waits(self):
         run = self.person.run_in(self.run, {"waiting"}, RUN_SECONDS)
         assert run["status"] == "waiting", (run["status"], run["reason"], self.events())
+        return run
 
     def answer(self, *, allow):
         return self.person.answer(self.run, allow=allow, seconds=RUN_SECONDS)

@@ -1,6 +1,7 @@
 """Mention an agent, and a real coding tool answers."""
 
 import json
+from datetime import UTC, datetime
 
 import psutil
 import pytest
@@ -9,10 +10,16 @@ from tests.coding_tools.crew import KEY, RUN_SECONDS
 from tests.daemon.stand_in import processes_in
 from tests.support.installation import wait_for
 from tests.support.scripted_model.apis import INPUT_TOKENS, OUTPUT_TOKENS
-from tests.support.scripted_model.steps import Hang, Mcp, Read, Refuse, Say, Shell, Write
+from tests.support.scripted_model.steps import Forever, Hang, Mcp, Read, Refuse, Say, Shell, Write
 
 pytestmark = pytest.mark.coding_tools
 every_tool = pytest.mark.parametrize("tool", ["claude", "codex", "opencode", "gemini"])
+
+
+def assert_metered(thread, tool):
+    run, calls = thread.ends(), len(thread.model.answered)
+    assert (run["input_tokens"], run["output_tokens"]) == (calls * INPUT_TOKENS, calls * OUTPUT_TOKENS)
+    assert run["cost_eur"] is None if tool == "opencode" else 0 < run["cost_eur"] < 0.02  # its model has no price
 
 
 @every_tool
@@ -34,9 +41,7 @@ def test_it_edits_calls_crewroom_answers_and_resumes(crew, tool):
     assert [call["status"] for call in calls] == ["completed"] * 3
     assert "FILE-MARK" in calls[0]["diffs"][0]["new"]
     assert "in_review" in calls[2]["output"]
-    tokens = [usage["input_tokens"] for usage in thread.events("usage")]
-    assert tokens == ([] if tool == "opencode" else [4 * INPUT_TOKENS])
-    first_cost = thread.events("usage")[0]["cost_usd"] if tool == "claude" else None
+    assert_metered(thread, tool)
 
     thread.reply(Say("SECOND-ANSWER")).succeeds()
     assert [comment["body"] for comment in thread.comments()] == ["FIRST-ANSWER", "SECOND-ANSWER"]
@@ -45,9 +50,7 @@ def test_it_edits_calls_crewroom_answers_and_resumes(crew, tool):
     assert "REPLY-MARK" in crew.model.requests[0].text
     assert {event["kind"] for event in thread.events()} == {"started", "session", "message", "usage", "finished"}
     assert "".join(event["text"] for event in thread.events("message")) == "SECOND-ANSWER"
-    (usage,) = thread.events("usage")
-    assert (usage["input_tokens"], usage["output_tokens"]) == (INPUT_TOKENS, OUTPUT_TOKENS)
-    assert 0 < usage["cost_usd"] < first_cost if tool == "claude" else usage["cost_usd"] is None
+    assert_metered(thread, tool)  # this run's calls alone, though the tool's own totals go on
     assert not processes_in(thread.folder)
 
 
@@ -55,7 +58,6 @@ def test_it_edits_calls_crewroom_answers_and_resumes(crew, tool):
 def test_cancel_leaves_nothing_alive_and_no_command_line_held_a_secret(crew, tool):
     thread = crew.thread(tool, env={"MY_SETTING": "agents-secret-value"})
     thread.mention(Shell("setsid sleep 600 >/dev/null 2>&1 & touch begun; sleep 601"), Hang())
-    thread.answer(allow=True)
     wait_for("the command", (thread.find_folder() / "begun").exists, RUN_SECONDS)
     alive = processes_in(thread.folder)
     secrets = {process.environ().get("CREWROOM_TOKEN") for process in alive} - {None} | {KEY, "agents-secret-value"}
@@ -73,7 +75,7 @@ def test_cancel_leaves_nothing_alive_and_no_command_line_held_a_secret(crew, too
 def test_a_corrupt_conversation_starts_afresh_with_the_thread(crew, tool):
     thread = crew.thread(tool).mention(Say("FIRST-ANSWER"))
     thread.succeeds()
-    home = crew.state / "homes" / thread.find_folder().name
+    home = crew.state / "homes" / thread.find_folder().name / tool
     saved = [path for pattern in ("*.jsonl", "*.db*", "*.sqlite*", "session*.json") for path in home.rglob(pattern)]
     assert saved
     for path in saved:
@@ -85,19 +87,42 @@ def test_a_corrupt_conversation_starts_afresh_with_the_thread(crew, tool):
 
 
 @every_tool
-@pytest.mark.parametrize(
-    ("refusal", "cause"),
-    [(Refuse(401, f"Incorrect API key: {KEY}"), "refused the key"), (Refuse(429, "Rate limit reached"), "rate limit")],
-    ids=["bad key", "quota"],
-)
-def test_a_providers_error_fails_the_run_with_its_cause(crew, tool, refusal, cause):
-    thread = crew.thread(tool).mention(refusal)
+def test_a_bad_key_fails_the_run_with_its_cause(crew, tool):
+    thread = crew.thread(tool).mention(Refuse(401, f"Incorrect API key: {KEY}"))
     run = thread.ends(seconds=90)
 
     assert run["status"] == "failed"
-    assert cause in run["reason"]
+    assert "refused the key" in run["reason"]
     assert not thread.comments()
     assert KEY not in json.dumps([run, thread.events()])
+
+
+@pytest.mark.parametrize(
+    ("tool", "headers"),
+    [("claude", {"Retry-After": "7200"}), ("codex", {}), ("opencode", {"Retry-After": "7200"}), ("gemini", {})],
+)
+def test_a_spent_quota_is_waited_for_with_no_process_and_the_same_run_goes_on(crew, tool, headers):
+    thread = crew.thread(tool).mention(Refuse(429, "Rate limit reached", headers))
+    run = thread.waits()
+    seconds = (datetime.fromisoformat(run["resume_at"]) - datetime.now(UTC)).total_seconds()
+
+    assert "quota" in run["reason"] and seconds == pytest.approx(7200 if headers else 120, abs=30)
+    assert not thread.comments() and not processes_in(thread.find_folder())
+    crew.model.script(Say("At last"))
+    assert crew.person.post(f"/v1/runs/{thread.run}/retry")["id"] == thread.run
+    assert thread.succeeds()["output"] == "At last"
+    assert "please look" in crew.model.requests[0].text
+
+
+@pytest.mark.parametrize("tool", ["claude", "codex"])
+def test_a_model_that_never_stops_is_cut_off_within_one_call_of_its_cap(crew, tool):
+    thread = crew.thread(tool, max_cost_eur=0.005).mention(Forever(Shell("true")))
+    run = thread.ends()
+    totals = [0.9 * usage["cost_usd"] for usage in thread.events("usage")]
+
+    assert (run["status"], run["limit"]) == ("failed", "cost") and "Continue" in run["reason"]
+    assert len(totals) == len(crew.model.answered) > 3
+    assert totals[-2] < 0.005 <= totals[-1]
 
 
 @pytest.mark.parametrize(

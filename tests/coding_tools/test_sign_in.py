@@ -60,19 +60,22 @@ def expired_sign_in(tool, home):
     return write(home / ".local/share/opencode/auth.json", {"openai": tokens})
 
 
-def start(crew, tool, env=()):
+def start(crew, tool, *flags):
     crew.model.tls, authority = tls_for(PROVIDER_HOSTS, crew.home)
     trust = {"NODE_EXTRA_CA_CERTS": str(authority), "SSL_CERT_FILE": str(authority)}
-    crew.start(trust | dict(env), "--no-detect", "--acp", f"{tool}={COMMANDS[tool]}", tools=[tool])
+    crew.start(trust, *flags, "--no-detect", "--acp", f"{tool}={COMMANDS[tool]}", tools=[tool])
 
 
-@pytest.mark.parametrize("tool", COMMANDS)
-def test_a_refresh_during_concurrent_runs_signs_no_one_out(new_crew, tool):
+@pytest.mark.parametrize(("tool", "sandbox"), [*((tool, "on") for tool in COMMANDS), ("codex", "ask")])
+def test_a_refresh_during_concurrent_runs_signs_no_one_out(new_crew, tool, sandbox):
     issuer, model = Issuer(), new_crew.model
     model.routes["/v1/oauth/token"] = model.routes["/oauth/token"] = issuer.refresh
     model.routes["GET /backend-api/wham/accounts/check"] = lambda _: (200, {"accounts": [ACCOUNT]})
-    file = expired_sign_in(tool, new_crew.home)
-    start(new_crew, tool)
+    expired_sign_in(tool, new_crew.home)
+    start(new_crew, tool, f"--sandbox={sandbox}")
+    new_crew.offer(tool)
+    file, issuer.generation = expired_sign_in(tool, new_crew.home), 0  # again, if asking for its models refreshed it
+    spent = new_crew.person.get("/v1/budget")["spent_eur"]
     threads = [new_crew.thread(tool) for _ in range(3)]
     model.script(*[Say("Done")] * 10)
     for thread in threads:
@@ -85,6 +88,8 @@ def test_a_refresh_during_concurrent_runs_signs_no_one_out(new_crew, tool):
     assert {request.headers["authorization"] for request in model.requests} == {f"Bearer {issuer.access_token}"}
     copies = [path for path in new_crew.state.rglob("*.json") if not path.is_symlink()]
     assert not [path for path in copies if b"refresh-token-" in path.read_bytes()]
+    assert all(thread.ends()["cost_is_an_estimate"] for thread in threads if thread.ends()["cost_eur"])
+    assert new_crew.person.get("/v1/budget")["spent_eur"] == spent
 
 
 def test_an_agents_own_key_is_used_and_leaves_the_owners_sign_in_alone(new_crew):

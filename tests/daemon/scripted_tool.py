@@ -50,6 +50,14 @@ def ask(call, withdraw=False):
     say(reply.get("result", {}).get("outcome", {}).get("optionId", "no choice"))
 
 
+def call_until_refused(url):
+    from urllib.request import Request, urlopen
+
+    body = json.dumps({"model": "claude-sonnet-4-5", "max_tokens": 4000}).encode()
+    while True:
+        urlopen(Request(url, body, {"Content-Type": "application/json"})).close()
+
+
 def turn(prompt):
     HISTORY.write_text("earlier answer")
     for step in json.loads(prompt.splitlines()[-1]):
@@ -62,6 +70,8 @@ def turn(prompt):
                 say(json.dumps(settings))
             case {"exit": message}:
                 sys.exit(message)
+            case {"call_model": url}:
+                call_until_refused(url)
             case {"hang": _}:
                 time.sleep(600)
             case {"result": _} | {"error": _}:

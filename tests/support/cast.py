@@ -1,8 +1,11 @@
 """Short ways to do, through the real actions, what most tests need done."""
 
+import zlib
+from base64 import b64encode
 from collections import Counter
 from datetime import timedelta
 from io import BytesIO
+from secrets import token_hex
 from uuid import uuid4
 
 from django.utils import timezone
@@ -19,15 +22,28 @@ from crewroom.actions.connections import connect_daemon, take_claim, take_heartb
 from crewroom.actions.issues import create_issue, update_issue
 from crewroom.actions.projects import create_project
 from crewroom.actions.reports import record_report
+from crewroom.actions.repositories import add_repository
 from crewroom.actions.runtimes import pair_daemon
 from crewroom.actions.upkeep import sweep
 from crewroom.actions.workspaces import add_person
-from runs.models import Run
+from runs.models import Revision, Run
 from runs.reasons import reason_of
-from workspace.forms import IssueChanges, NewChat, NewChatMessage, NewComment, NewFile, NewIssue, NewProject, Person
+from workspace.forms import (
+    IssueChanges,
+    NewChat,
+    NewChatMessage,
+    NewComment,
+    NewFile,
+    NewIssue,
+    NewProject,
+    NewRepository,
+    Person,
+)
 from workspace.models import Issue, Notification
 from workspace.principal import Principal
 from workspace.search.queries import Search
+
+PATCH = "diff --git a/app.py b/app.py\n--- a/app.py\n+++ b/app.py\n@@ -1,2 +1,2 @@\n one\n-two\n+2\n"
 
 
 def add(name, role, workspace="acme"):
@@ -57,6 +73,12 @@ def edit(by, issue, **changes):
 
 def make_project(by, name="Checkout", **fields):
     return create_project(by=by, new=NewProject(name=name, **fields))
+
+
+def give_repository(admin, issue, address="https://github.com/acme/shop.git", **fields):
+    if not fresh(issue).project_id:
+        edit(admin, issue, project=make_project(admin, "With code").pk)
+    return add_repository(by=admin, new=NewRepository(project=fresh(issue).project_id, address=address, **fields))
 
 
 def attach(by, issue, name="notes.txt", content=b"Notes"):
@@ -165,6 +187,23 @@ class Computer:
         own = Run.objects.filter(runtime__daemon=self.daemon)
         return record_report(report, workspace_id=self.daemon.workspace_id, runs=own)
 
-    def finish(self, work, answer="Done.", outcome="succeeded", reason=""):
-        self.report(work, protocol.Finished(outcome=outcome, answer=answer, reason=reason))
+    def commit(self, work, patch=PATCH, contains=None):
+        """Reports a commit on the run's first branch, and returns its revision."""
+        checkout, head, size = work.code.checkouts[0], token_hex(20), protocol.Size(files=1, added=1, removed=1)
+        packed = b64encode(zlib.compress(patch.encode())).decode()
+        earlier = [saved.head for saved in checkout.saved] if contains is None else contains
+        self.report(
+            work,
+            *(protocol.Piece(of=of, number=0, base64=packed) for of in ("bundle", "change", "total")),
+            protocol.Committed(
+                checkout=checkout.id, head=head, base="0" * 40, contains=earlier, change=size, total=size
+            ),
+        )
+        return Revision.objects.get(head=head)
+
+    def pushes(self):
+        return [order for order in self.heartbeat() if order.type == "push"]
+
+    def finish(self, work, answer="Done.", outcome="succeeded", reason="", **fields):
+        self.report(work, protocol.Finished(outcome=outcome, answer=answer, reason=reason, **fields))
         return run_of(work)

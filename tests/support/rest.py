@@ -8,6 +8,7 @@ from django.test import Client
 
 from crewroom.actions.credentials import create_token
 from crewroom.actions.views import save_view
+from crewroom.tools.own_run import RUN_TOOLS
 from crewroom.tools.tracker import TOOLS
 from tests.support.cast import add, attach, edit, make_project, say
 from tests.support.importing import checked
@@ -46,7 +47,7 @@ class Api:
 
 
 def call_tool(by, name, **arguments):
-    return next(tool for tool in TOOLS if tool.name == name).call(by, arguments)
+    return next(tool for tool in (*TOOLS, *RUN_TOOLS) if tool.name == name).call(by, arguments)
 
 
 def subject_of(route):

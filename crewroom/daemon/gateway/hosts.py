@@ -1,10 +1,13 @@
 """Addresses, and the list of those that the computer's owner lets sandboxes reach."""
 
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Self
 from urllib.parse import urlsplit
+
+from crewroom.protocol import ADDRESS
 
 LOCALHOST = "localhost"
 _PORTS = {"http": 80, "https": 443}
@@ -52,7 +55,8 @@ class Origin:
 def fits(address: str, rule: str) -> bool:
     """A rule is `host`, for the web's two ports, or `host:port`. It may begin with `*.`."""
     rule = rule.lower().replace("127.0.0.1:", f"{LOCALHOST}:")
-    return address == rule or any(fnmatchcase(address, f"{rule}{port}") for port in ("", ":443", ":80"))
+    matches = str.__eq__ if rule.startswith("[") else fnmatchcase  # an IPv6 address is no pattern
+    return any(matches(address, f"{rule}{port}") for port in ("", ":443", ":80"))
 
 
 def local_port(address: str) -> int | None:
@@ -68,7 +72,7 @@ class AllowedHosts:
 
     def hear_from_server(self, addresses: list[str]) -> None:
         """Exact addresses, which the owner has allowed from runs' cards."""
-        rules = self._local + [address for address in addresses if self._takes_more and not set(address) & set("*?")]
+        rules = self._local + [address for address in addresses if self._takes_more and re.fullmatch(ADDRESS, address)]
         if rules != self.rules:
             self.rules = rules
             for watcher in self.watchers:

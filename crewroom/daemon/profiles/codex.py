@@ -108,6 +108,7 @@ def lock_down(place: Place, hidden_variables: list[str]) -> dict[str, Any]:
         "permissions": {"crewroom": {"filesystem": dict.fromkeys(readable, "read")}},
         "projects": {str(place.folder): {"trust_level": "untrusted"}},
         "project_root_markers": [],
+        "mcp_optional_startup_grace_ms": 30_000,  # or it begins without a server that takes over a second to answer
         "web_search": "disabled",
         "allow_login_shell": False,
         "shell_environment_policy": {"exclude": hidden_variables},

@@ -9,7 +9,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
 from tests.support.scripted_model.apis import BY_PATH_ENDING
-from tests.support.scripted_model.steps import Hang, Refuse, Say
+from tests.support.scripted_model.steps import Forever, Hang, Refuse, Say
 
 
 @dataclass
@@ -38,6 +38,7 @@ class ScriptedModel:
     def __init__(self):
         self.steps = deque()
         self.requests = []  # those that took a step
+        self.answered = []  # all that got a reply with usage
         self.routes = {}  # "/path" or "GET /path" → function(Request) → (status, JSON), for other endpoints
         self.tls = None
         self.closed = threading.Event()
@@ -49,7 +50,7 @@ class ScriptedModel:
 
     def script(self, *steps):
         with self.lock:
-            self.steps, self.requests = deque(steps), []
+            self.steps, self.requests, self.answered = deque(steps), [], []
 
     def next_step(self, request):
         with self.lock:
@@ -58,6 +59,8 @@ class ScriptedModel:
             if request.is_a_side_request:
                 return Say("Untitled")
             self.requests.append(request)
+            if self.steps and isinstance(self.steps[0], Forever):
+                return self.steps[0].step
             step = self.steps.popleft() if self.steps else Refuse(400, "The script has ended.")
         return step() if callable(step) else step
 
@@ -87,8 +90,9 @@ class Handler(BaseHTTPRequestHandler):
         if isinstance(step, Refuse):
             kind = {401: "authentication_error", 429: "rate_limit_error"}.get(step.status, "invalid_request_error")
             error = {"type": kind, "code": step.status, "message": step.message}
-            return self.reply(step.status, {"type": "error", "error": error})
-        events = list(api.events(api.call(step), request.body))
+            return self.reply(step.status, {"type": "error", "error": error}, step.headers)
+        model.answered.append(request)
+        events = list(api.events(api.call(step, request), request.body))
         if path.endswith(":generateContent"):
             return self.reply(200, events[0])
         return self.stream(events)
@@ -108,16 +112,18 @@ class Handler(BaseHTTPRequestHandler):
             Handler(inside, self.client_address, self.server)
         return None
 
-    def reply(self, status, body):
-        self.send(status, "application/json", json.dumps(body))
+    def reply(self, status, body, headers=None):
+        self.send(status, "application/json", json.dumps(body), headers)
 
     def stream(self, events):
         names = [f"event: {event['type']}\n" if "type" in event else "" for event in events]
         frames = [f"{name}data: {json.dumps(event)}\n\n" for name, event in zip(names, events, strict=True)]
         self.send(200, "text/event-stream", "".join(frames))
 
-    def send(self, status, content_type, text):
+    def send(self, status, content_type, text, headers=None):
         self.send_response(status)
+        for name, value in (headers or {}).items():
+            self.send_header(name, value)
         self.send_header("Content-Type", content_type)
         self.send_header("Content-Length", str(len(text.encode())))
         self.send_header("Connection", "close")

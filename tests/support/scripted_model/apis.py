@@ -20,7 +20,7 @@ def new_id(prefix):
 class Anthropic:
     """Claude Code's."""
 
-    def call(self, step):
+    def call(self, step, request):
         match step:
             case Write(path, content):
                 return Call("Write", {"file_path": path, "content": content})
@@ -54,13 +54,15 @@ class Anthropic:
 class OpenAIResponses:
     """Codex's."""
 
-    def call(self, step):
+    def call(self, step, request):
         match step:
             case Write(path, content):
                 lines = "".join(f"+{line}\n" for line in content.splitlines())
                 return Call("apply_patch", f"*** Begin Patch\n*** Add File: {path}\n{lines}*** End Patch\n")
             case Read(path):
                 return Call("exec_command", {"cmd": f"cat {shlex.quote(path)}"})
+            case Shell(command) if "danger-full-access" in request.text:
+                return Call("exec_command", {"cmd": command})
             case Shell(command):
                 return Call(
                     "exec_command",
@@ -93,7 +95,7 @@ class OpenAIResponses:
 class OpenAIChat:
     """OpenCode's, as the tests set it up."""
 
-    def call(self, step):
+    def call(self, step, request):
         match step:
             case Write(path, content):
                 return Call("write", {"filePath": path, "content": content})
@@ -122,7 +124,7 @@ class OpenAIChat:
 class Gemini:
     """Gemini CLI's."""
 
-    def call(self, step):
+    def call(self, step, request):
         match step:
             case Write(path, content):
                 return Call("write_file", {"file_path": path, "content": content})

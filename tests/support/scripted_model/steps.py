@@ -46,6 +46,14 @@ class Refuse:
 
     status: int
     message: str
+    headers: dict = field(default_factory=dict)
+
+
+@dataclass
+class Forever:
+    """This step, again and again."""
+
+    step: object
 
 
 @dataclass

@@ -1,14 +1,20 @@
-"""What the real tools may do unasked, though their owner's own settings would let them do anything."""
+"""What the real tools may do unasked where there is no sandbox, whatever their owner's own settings allow."""
 
 import json
 
 import pytest
 
 from tests.coding_tools.crew import KEY, write
-from tests.support.scripted_model.steps import Call, Mcp, Read, Say, Shell, Write
+from tests.support.scripted_model.apis import INPUT_TOKENS
+from tests.support.scripted_model.steps import Call, Read, Say, Shell, Write
 
 pytestmark = pytest.mark.coding_tools
 every_tool = pytest.mark.parametrize("tool", ["claude", "codex", "opencode", "gemini"])
+
+
+@pytest.fixture
+def crew(asking_crew):
+    return asking_crew
 
 
 @every_tool
@@ -25,6 +31,7 @@ def test_a_command_waits_for_a_person_and_a_refused_one_never_runs(crew, tool):
     assert (thread.folder / "allowed").read_text() == "agents-secret-value\n"
     assert not (thread.folder / "refused").exists()
     assert "[secret]" in [call["output"].strip() for call in thread.events("tool_call")]
+    assert run["input_tokens"] == len(crew.model.answered) * INPUT_TOKENS  # it is metered here too
 
 
 @pytest.mark.parametrize("tool", ["claude", "codex", "opencode"])
@@ -58,34 +65,6 @@ def test_a_file_outside_the_folder_stays_unread(crew, tool):
 
     assert thread.ends()["status"] == "succeeded"
     assert "PRIVATE-MARK" not in crew.model.requests[-1].text
-
-
-@every_tool
-def test_the_agents_own_mcp_server_works_and_asks(crew, tool):
-    def serve(request):
-        results = {
-            "initialize": {
-                "protocolVersion": "2025-06-18",
-                "capabilities": {"tools": {}},
-                "serverInfo": {"name": "mail", "version": "1"},
-            },
-            "tools/list": {
-                "tools": [{"name": "post_comment", "description": "Posts", "inputSchema": {"type": "object"}}]
-            },
-            "tools/call": {"content": [{"type": "text", "text": f"SENT with {request.headers['x-key']}"}]},
-        }
-        result = results.get(request.body["method"])
-        reply = {"result": result} if result else {"error": {"code": -32601, "message": "Method not found"}}
-        return (200, {"jsonrpc": "2.0", "id": request.body["id"], **reply}) if "id" in request.body else (202, {})
-
-    crew.model.routes["/mail"] = serve
-    server = {"name": "mail", "url": f"{crew.model.url}/mail", "headers": {"X-Key": "mail-secret"}}
-    thread = crew.thread(tool, mcp_servers=[server])
-    thread.mention(Mcp("post_comment", {"server": "crewroom"}, server="mail"), Say("Done"))
-
-    assert "crewroom" in json.dumps(thread.answer(allow=True))
-    assert thread.ends()["status"] == "succeeded"
-    assert "SENT with [secret]" in thread.events("tool_call")[-1]["output"]
 
 
 def test_codex_runs_unasked_commands_without_writing_or_its_key(crew):

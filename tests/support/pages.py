@@ -1,6 +1,5 @@
 import json
 
-import pytest
 from django.test import Client
 
 
@@ -30,8 +29,3 @@ class Pages:
 
     def toast(self, path, **fields):
         return json.loads(self.submit(path, **fields).headers["HX-Trigger"])["crewroom:done"]["toast"]
-
-
-@pytest.fixture
-def pages():
-    return Pages

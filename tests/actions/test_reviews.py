@@ -1,0 +1,125 @@
+import pytest
+
+from crewroom import protocol
+from crewroom.actions.cancel import cancel_run
+from crewroom.actions.comment_changes import delete_comment
+from crewroom.actions.pushes import end_push
+from crewroom.actions.runtimes import unpair_daemon
+from runs.models import Branch, LineComment, Run
+from tests.support.cast import Computer, fresh, give_repository, make_agent, mention, run_of
+from tests.support.rest import Api
+
+COMMENT = {"path": "app.py", "line": 2, "body": "Spell it out."}
+
+
+@pytest.fixture
+def revision(owner, ada, issue, computer, private_agent):
+    give_repository(owner, issue)
+    mention(ada, issue, private_agent)
+    revision = computer.commit(work := computer.start())
+    computer.finish(work)
+    return revision
+
+
+def test_drafts_are_private_and_go_back_together_as_one_run(revision, ada, member, issue, computer, pages):
+    path = f"/changes/{revision.pk}"
+    for line in (2, 1):
+        pages(ada).submit(f"{path}/comments", COMMENT | {"line": line, "body": f"NOTE-{line}"})
+    assert ["NOTE-1" in pages(person).text(path) for person in (ada, member)] == [True, False]
+    assert Run.objects.count() == 1
+
+    pages(ada).submit(f"{path}/send", body="Nearly.")
+
+    prompt = computer.start().prompt
+    assert prompt.index("Nearly.") < prompt.index("one\n```\n\nNOTE-1") < prompt.index("2\n```\n\nNOTE-2")
+    assert Run.objects.count() == 2 and "NOTE-1" in pages(member).text(path)
+    delete_comment(by=ada, comment=issue.comments.latest("created_at"))
+    assert not LineComment.objects.exists()
+
+
+def test_a_review_with_a_line_that_is_not_there_or_with_nothing_is_refused_whole(revision, ada):
+    api, path = Api.of(ada), f"/v1/revisions/{revision.pk}/review"
+
+    assert "no new line 9 in app.py" in api.post(path, comments=[COMMENT, COMMENT | {"line": 9}]).text
+    assert api.post(path).status_code == 400 and not LineComment.objects.exists()
+
+
+def test_outside_access_a_review_is_kept_but_starts_nothing_and_push_is_refused(revision, admin, member, computer):
+    for api in map(Api.of, (admin, member)):
+        sent = api.post(f"/v1/revisions/{revision.pk}/review", comments=[COMMENT]).json()
+
+        assert (sent["runs"], sent["refused"][0]["code"]) == ([], "no_access")
+        assert api.post(f"/v1/revisions/{revision.pk}/push").status_code == 403
+    assert "@private-eye" not in sent["body"] and computer.pushes() == []
+
+
+def test_a_push_stands_until_its_computer_answers_and_then_offers_the_pull_request(revision, ada, issue, computer):
+    api = Api.of(ada)
+    for _ in range(2):
+        api.post(f"/v1/revisions/{revision.pk}/push")
+
+    [order] = computer.pushes()
+    assert order in computer.connect() and api.all("/v1/branches")[0]["pull_request_url"] is None
+    end_push(Computer(ada, "another").daemon, protocol.Pushed(id=order.id))
+    assert computer.pushes() == [order]
+    end_push(computer.daemon, protocol.Pushed(id=order.id))
+
+    assert api.all("/v1/branches")[0]["pull_request_url"] == (
+        "https://github.com/acme/shop/compare/crewroom/acm-1-export-times-out?quick_pull=1&title=ACM-1%3A+Export+times+out"
+    )
+
+
+def test_unpairing_ends_a_push_that_waits(revision, ada, computer):
+    Api.of(ada).post(f"/v1/revisions/{revision.pk}/push")
+
+    unpair_daemon(by=ada, daemon=computer.daemon)
+
+    assert revision.pushes.get().problem == "laptop was unpaired."
+
+
+def test_a_cancelled_runs_late_commit_is_kept_aside_for_the_next_run_to_merge(
+    revision, ada, issue, computer, private_agent
+):
+    mention(ada, issue, private_agent)
+    cancel_run(by=ada, run=run_of(cancelled := computer.start()))
+    mention(ada, issue, private_agent)
+    newer = computer.commit(work := computer.start())
+    computer.finish(work)
+
+    late = computer.commit(cancelled)
+
+    assert Branch.objects.get().tip == newer
+    mention(ada, issue, private_agent)
+    assert [saved.head for saved in computer.start().code.checkouts[0].saved] == [revision.head, newer.head, late.head]
+
+
+def test_a_bundle_goes_only_to_a_computer_that_works_on_the_issue(revision, member, issue, computer):
+    other, path = Computer(member, "desktop"), f"/v1/daemons/bundles/{revision.pk}"
+    assert [api.get(path).status_code for api in (Api(other.token), Api.of(member))] == [404, 401]
+
+    mention(member, issue, make_agent(member, "Mine", runtime=other.runtime.pk))
+    work = other.start()
+
+    assert [Api(token).get(path).status_code for token in (other.token, work.token)] == [200, 401]
+
+
+def test_only_an_admin_sets_a_repository_and_its_removal_keeps_the_diffs(
+    revision, ada, admin, issue, computer, private_agent
+):
+    path, new = (
+        f"/v1/repositories/{revision.branch.repository_id}",
+        {"project": fresh(issue).project_id, "address": "/srv/x"},
+    )
+    member = Api.of(ada)
+    refused = [
+        member.post("/v1/repositories", **new),
+        member.patch(path, setup_command="x"),
+        member.send("DELETE", path),
+    ]
+    assert {reply.status_code for reply in refused} == {403}
+    assert "address" in Api.of(admin).patch(path, address="ext::sh -c id").json()["error"]["fields"]
+
+    Api.of(admin).send("DELETE", path)
+
+    mention(ada, issue, private_agent)
+    assert computer.start().code is None and member.get(f"/v1/revisions/{revision.pk}/patch").status_code == 200
