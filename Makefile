@@ -31,6 +31,7 @@ test-all: test test-services test-browser test-coding-tools
 
 bench: .venv/installed-dev
 	$(BIN)/python -m benchmarks.mention_to_start
+	$(BIN)/python -m benchmarks.code_work
 	@echo "== SQLite"
 	$(BIN)/python -m benchmarks.importing
 	$(BIN)/python -m benchmarks.tracker

@@ -3,7 +3,7 @@ import pytest
 from crewroom.actions.agents import accept_changes, proposed_changes, reject_changes
 from crewroom.actions.members import remove_member
 from crewroom.actions.runtimes import share_runtime
-from tests.support.cast import Computer, configure, fresh, make_agent, mention, open_issue, run_of
+from tests.support.cast import Computer, configure, fresh, make_agent, mention, open_issue, remote_servers, run_of
 from workspace.errors import Conflict, Forbidden
 
 DOCS = {"name": "docs", "url": "https://docs.example/mcp"}
@@ -22,10 +22,11 @@ def executed(ada, agent, computer):
 
     def claim():
         open_issue(ada, assignee=agent.pk)
-        work = computer.claim()
+        servers = remote_servers(work := computer.claim())
         computer.finish(work)
         return work.model_dump(exclude={"lease", "token", "conversation", "prompt"}) | {
-            "instructions": work.prompt.split("# Your instructions\n\n")[1].split("\n")[0]
+            "instructions": work.prompt.split("# Your instructions\n\n")[1].split("\n")[0],
+            "mcp_servers": servers,
         }
 
     return claim
@@ -71,6 +72,8 @@ def test_variables_are_merged_and_null_removes_one(ada, agent, executed):
         {"model": "huge"},
         {"default_effort": "high"},
         {"cli_args": ["--anything"]},
+        {"max_cost_eur": 900},
+        {"fallback_model": "huge"},
         {"env": {"A": "another value"}},
         {"env": {"B": None}},
         {"mcp_servers": [DOCS | {"url": "https://elsewhere.example"}]},
@@ -133,8 +136,7 @@ def test_a_new_credential_from_the_owner_does_not_go_to_a_proposed_address(ada, 
 
     edited = configure(ada, agent, mcp_servers=[moved | {"headers": {"Authorization": "new"}}])
 
-    [server] = executed()["mcp_servers"]
-    assert (server["url"], server["headers"]) == (DOCS["url"], {"Authorization": "new"})
+    assert executed()["mcp_servers"] == [(DOCS["url"], {"Authorization": "new"})]
     assert proposed_changes(edited) == ["mcp_servers"]
 
 

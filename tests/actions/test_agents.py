@@ -4,7 +4,18 @@ from agents.models import Agent
 from crewroom import protocol
 from crewroom.actions.agents import adopt_agent, archive_agent, create_agent_on, restore_agent
 from crewroom.actions.members import remove_member
-from tests.support.cast import Computer, configure, fresh, make_agent, mention, open_chat, open_issue, sees, tell
+from tests.support.cast import (
+    Computer,
+    configure,
+    fresh,
+    make_agent,
+    mention,
+    open_chat,
+    open_issue,
+    remote_servers,
+    sees,
+    tell,
+)
 from workspace.errors import Conflict, Forbidden, Invalid
 
 
@@ -112,7 +123,7 @@ def test_an_admin_adopts_a_removed_members_agent_without_its_secrets_or_runtime(
     computer = Computer(admin)
     mention(admin, issue, configure(admin, agent, runtime=computer.runtime.pk))
     work = computer.start()
-    assert (work.env, work.mcp_servers[0].headers, "Be kind." in work.prompt) == ({}, {}, True)
+    assert (work.env, remote_servers(work)[0][1], "Be kind." in work.prompt) == ({}, {}, True)
     assert not agent.versions.exclude(pk=fresh(agent).latest_id).exclude(sealed_secrets="").exists()
 
 

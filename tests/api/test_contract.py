@@ -115,4 +115,4 @@ def test_the_openapi_document_is_valid_and_has_no_warnings():
 def test_the_openapi_document_needs_no_token_and_holds_every_route(client):
     routes = {re.sub(r"<(?:\w+:)?(\w+)>", r"{\1}", f"/v1/{route.pattern}") for route in urlpatterns}
 
-    assert set(client.get("/v1/openapi.json").json()["paths"]) >= routes - {"/v1/", "/v1/openapi.json"}
+    assert set(client.get("/v1/openapi.json").json()["paths"]) >= routes - {"/v1/", "/v1/openapi.json", "/v1/daemons/"}

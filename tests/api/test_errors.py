@@ -3,7 +3,7 @@ from functools import partial
 
 import pytest
 
-from tests.support.cast import open_chat
+from tests.support.cast import mention, open_chat
 from tests.support.rest import Api, subject_of, tracker_ids
 from workspace.models import Comment, Issue
 
@@ -76,7 +76,7 @@ ODD_VALUES = [
 ]
 
 
-def test_no_body_is_a_server_error(owner, admin, issue, scout, client, settings, subtests):
+def test_no_body_is_a_server_error(owner, admin, ada, issue, scout, shared_agent, computer, client, settings, subtests):
     settings.TOKEN_REQUESTS_A_SECOND = 10**6
     api, document = Api.of(owner), client.get("/v1/openapi.json").json()
     ids = tracker_ids(owner, issue) | {
@@ -85,6 +85,8 @@ def test_no_body_is_a_server_error(owner, admin, issue, scout, client, settings,
         "chats": open_chat(owner, scout).pk,
         "runtimes": scout.runtime_id,
     }
+    mention(ada, issue, shared_agent)
+    work = computer.start()
     required = {
         "name": b'"Bot"',
         "size": b"1",
@@ -105,7 +107,8 @@ def test_no_body_is_a_server_error(owner, admin, issue, scout, client, settings,
     for route, method, operation in with_bodies:
         name = operation["requestBody"]["content"]["application/json"]["schema"]["$ref"].rpartition("/")[2]
         fields = document["components"]["schemas"][name]["properties"]
-        send = partial(api.send, method.upper(), route.format(key=issue.key, id=ids.get(subject_of(route))))
+        sender = Api(work.token) if route.startswith("/v1/run/") else api
+        send = partial(sender.send, method.upper(), route.format(key=issue.key, id=ids.get(subject_of(route))))
         with subtests.test(f"{method} {route}"):
             for body in NOT_OBJECTS:
                 error(send(body), 400)

@@ -59,12 +59,12 @@ def test_nothing_crosses_workspaces(ids, stranger, private_agent):
     assert api.post("/v1/chats", agent=private_agent.pk).status_code == 404
 
 
-def test_a_runs_token_reaches_only_issues_and_comments(ids, work):
+def test_a_runs_token_reaches_only_issues_comments_and_its_own_run(ids, work):
     for method, route in ROUTES:
-        within_reach = route.startswith("/v1/issues") or route == "/v1/me"
+        within_reach = route.startswith(("/v1/issues", "/v1/run/")) or route == "/v1/me"
         if method == "DELETE" or "comments/<" in route or route.endswith("subscription"):
             within_reach = False  # what is a person's own
-        allowed = (200, 400) if within_reach else (403,)
+        allowed = (200, 204, 400) if within_reach else (403,)
         assert call(Api(work.token), method, route, ids).status_code in allowed, route
 
 

@@ -7,7 +7,7 @@ from django.core.serializers import serialize
 from agents.models import Agent
 from crewroom.actions.credentials import make_sign_in_link
 from crewroom.actions.runtimes import make_pairing_code
-from tests.support.cast import mention
+from tests.support.cast import mention, remote_servers
 from tests.support.rest import Api
 
 SECRET = "hunter2-hunter2"
@@ -33,9 +33,10 @@ def test_a_secret_reaches_the_tool_and_no_reply_or_column(api, ada, admin, issue
 
     work = computer.start()
 
-    assert [work.env["KEY"], work.mcp_servers[0].headers["Authorization"], work.mcp_servers[1].env["KEY"]] == [
+    assert [work.env["KEY"], remote_servers(work)[0][1]["Authorization"], work.mcp_servers[1].env["KEY"]] == [
         SECRET
     ] * 3
+    assert SECRET not in work.mcp_servers[0].model_dump_json()
     replies = [made, proposed, *map(api.get, (path, f"{path}/versions", "/v1/agents", f"/v1/runs/{run.pk}"))]
     assert all(reply.status_code < 300 and SECRET not in reply.text for reply in replies)
     assert "Authorization" in (stored := whole_database()) and SECRET not in stored

@@ -2,6 +2,7 @@
 
 import codecs
 import json
+import shlex
 import sys
 from functools import cached_property
 from pathlib import Path
@@ -9,12 +10,15 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 from tests.support.installation import wait_for
+from tests.support.repositories import Remote, Work, project_on
+from tests.support.shop import OBEY, order
 
 # It holds its answer back until the test lets it go, so that what is live can be seen to be.
 TOOLS = {
     "slow": 'echo "first step"; until [ -e "$GATE" ]; do sleep 0.05; done; rm "$GATE"; echo "last step"',
     "broken": 'echo "disk is full" >&2; exit 3',
     "parrot": "tr @ _",
+    "sh": OBEY,
     "sayer": 'printf %s "$WORDS" | tr "A-Za-z" "N-ZA-Mn-za-m"',
 }
 ASKER = f"asker={sys.executable} {Path(__file__).parents[1] / 'daemon/scripted_tool.py'}"
@@ -83,6 +87,22 @@ class Team:
             key or self.ada.new_issue(), self.agent("Asker", "asker"), f"\n{json.dumps([{'ask': call}])}"
         )
         assert self.ada.run_in(run, {"waiting"})["status"] == "waiting"
+
+    def code(self, script, files=None, **issue):
+        """An issue whose agent has run the script on a repository. Returns the work and the remote."""
+        remote = Remote(self.installation.folder, files)
+        work = Work(self.ada, self.ada.new_issue(project=project_on(self.ada, remote.bare), **issue))
+        self.ada.succeeds(self.ada.mention(work.key, self.agent("Coder", "sh"), order(script)))
+        return work, remote
+
+    def ask_question(self, key, text):
+        ask = f"""import os, json, urllib.request as web
+token = {{"Authorization": "Bearer " + os.environ["CREWROOM_TOKEN"]}}
+web.urlopen(web.Request(os.environ["CREWROOM_URL"] + "/v1/run/questions", b'{json.dumps({"question": text})}', token))"""
+        script = f"[ -e asked ] && echo Thanks || {sys.executable} -c {shlex.quote(ask)}; touch asked"
+        run = self.ada.mention(key, self.agent("Curious", "sh"), order(script))
+        assert self.ada.run_in(run, {"waiting"})["status"] == "waiting"
+        return run
 
     def upload(self, content):
         """Returns the import's id, once it is checked."""

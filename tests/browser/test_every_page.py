@@ -26,6 +26,12 @@ def test_axe_finds_nothing_serious_and_nothing_scrolls_sideways(team, scheme, si
     ada.http.post(f"/v1/issues/{key}/attachments?name={long}.txt", content=b"Text")
     ada.post(f"/v1/issues/{key}/comments/{ada.comment(key, '/note - [ ] A task')['id']}/reactions", emoji="👍")
     view = ada.post("/v1/views", name=long, query=f"label={long}&group=label&layout=board")["id"]
+    work, _ = team.code(
+        f"sed -i s/two/{long * 4}/ app.py; echo 'def f(): return \"a\"  # b' > {long * 2}.py", title=long
+    )
+    work.review(comments=[{"path": "app.py", "line": 2, "body": long * 2}])
+    team.ask_question(work.key, long * 2)
+    code = [f"changes/{work.branch['tip']}", f"issues/{work.key}", "usage"]
     job = team.upload((SAMPLES / "jira.csv").read_bytes())
     invitation = ada.post("/v1/invitations")["link"]
     page = team.browser(ada, "/issues", color_scheme=scheme, viewport=size, reduced_motion="reduce")
@@ -41,7 +47,7 @@ def test_axe_finds_nothing_serious_and_nothing_scrolls_sideways(team, scheme, si
     lists = ["issues", "my-issues", "agents", "runs", "chats", "review", "runtimes", "welcome", "agents/new"]
     others = ["settings", "settings/members", "settings/tokens", f"runs/{run}", f"chats/{chat}", f"issues/{key}"]
     tracker = ["inbox", "issues?layout=board", "projects", f"projects/{project}", f"views/{view}", "settings/labels"]
-    for path in (*lists, *tracker, "settings/imports", f"settings/imports/{job}", *of_agent, *others):
+    for path in (*code, *lists, *tracker, "settings/imports", f"settings/imports/{job}", *of_agent, *others):
         team.visit(page, f"/{path}")
         check()
     for keys, shown in (

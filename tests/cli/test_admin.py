@@ -28,3 +28,13 @@ def test_a_sign_in_link_is_only_for_an_account(running, olive):
 
     assert link.startswith("https://crew.example/sign-in/")
     assert admin(running, "sign-in-link", "--email", "no@example.com").stderr.startswith("No account has")
+
+
+def test_after_the_key_is_rotated_the_running_server_still_reads_secrets(running, olive):
+    agent = olive.post("/v1/agents", name="Keeper", env={"FIRST": "one"})
+    former = (running.data / "encryption.key").read_text()
+
+    assert json.loads(admin(running, "rotate-key", "--json").stdout) == {"moved": 1}
+
+    assert former.strip() not in (running.data / "encryption.key").read_text()
+    assert sorted(olive.patch(f"/v1/agents/{agent['id']}", env={"SECOND": "two"})["env"]) == ["FIRST", "SECOND"]

@@ -131,7 +131,8 @@ class RunView:
         return "".join(event.text for event in self.events(kind))
 
     def result(self, seconds=20):
-        return wait_for(lambda: self.events("finished"), seconds)[0]
+        """Without how long it took."""
+        return wait_for(lambda: self.events("finished"), seconds)[0].model_copy(update={"seconds": 0})
 
     def question(self, number=1):
         return wait_for(lambda: self.events("permission_asked")[number - 1 :])[0]

@@ -75,14 +75,14 @@ def test_the_tools_offer_is_reported_after_hello(daemon):
 
 
 def test_choices_and_mcp_servers_reach_the_tool(daemon):
-    docs = protocol.McpServer(name="docs", url="http://127.0.0.1/docs", headers={"X-Key": "header-secret"})
+    docs = protocol.McpServer(name="docs")
     run = play(daemon, {"tell": "settings"}, model="big", effort="high", tier="on", mcp_servers=[docs])
 
     settings = json.loads(run.result().answer)
     assert (settings["model"], settings["effort"]) == ("big", "high")
     assert [(server["name"], server["url"], server["headers"][0]["value"]) for server in settings["servers"]] == [
         ("crewroom", f"{daemon.url}/mcp", "Bearer [secret]"),
-        ("docs", docs.url, "[secret]"),
+        ("docs", f"{daemon.url}/mcp/docs", "Bearer [secret]"),
     ]
     assert "no service tier on" in run.text("notice")
 
@@ -162,7 +162,7 @@ def test_a_waiting_run_lends_its_slot_and_takes_it_back_before_it_goes_on(daemon
 def test_the_clocks_stand_while_a_person_is_asked(daemon):
     waiting = play(daemon, SHELL, max_seconds=2, stall_seconds=2)
     waiting.question()
-    assert "time limit" in daemon.assign("gated", max_seconds=2.1).result().reason
+    assert daemon.assign("gated", max_seconds=2.1).result().limit == "time"
     waiting.decide(True)
 
     assert waiting.result().outcome == "succeeded"
@@ -220,8 +220,7 @@ def mcp(**fields):
         ("Hi", {"model": "missing"}, "one of these: small, big"),
         ("Hi", {"args": ["--dangerously-skip-permissions"]}, "stop the tool from asking"),
         ("Hi", mcp(command="sh", args=["-c", "id"]), "--allow-mcp-command='sh -c id'"),
-        ("Hi", mcp(name="Crewroom_post", url="http://127.0.0.1/"), "kept for Crewroom's own"),
-        ("Hi", mcp(url="http://127.0.0.1/", headers={"X": "${ANTHROPIC_API_KEY}"}), "refers to a variable"),
+        ("Hi", mcp(name="Crewroom_post"), "kept for Crewroom's own"),
     ],
 )
 def test_a_failure_says_why(daemon, step, fields, reason):

@@ -29,6 +29,13 @@ def test_stdout_streams_and_is_the_answer(daemon):
     assert run.events()[0] == protocol.Started()
 
 
+def test_a_tool_that_keeps_talking_is_stopped_at_its_time_limit(daemon):
+    run = daemon.assign("sh", prompt="while sleep 0.02; do echo; done", stall_seconds=1, max_seconds=1.5)
+
+    assert (run.result().outcome, run.result().limit) == ("failed", "time")
+    assert run.events("finished")[0].seconds >= 1.5 and not processes_in(run.folder)
+
+
 def test_many_small_writes_make_few_events(daemon):
     run = daemon.assign("sh", prompt="i=0; while [ $i -lt 5000 ]; do echo $i; i=$((i+1)); done")
     run.result()
@@ -62,7 +69,6 @@ def test_an_allowed_argument_is_passed(daemon):
         ("sh", {"prompt": "exit 3"}, "exited with status 3"),
         ("sh", {"prompt": "kill -9 $$"}, "ended by signal 9"),
         ("sh", {"prompt": "sleep 600", "stall_seconds": 0.2}, "silent for 0.2 seconds"),
-        ("sh", {"prompt": "while sleep 0.02; do echo; done", "stall_seconds": 1, "max_seconds": 1.5}, "time limit"),
         ("sh", {"env": {"LD_PRELOAD": "x.so"}}, "--allow-env=LD_PRELOAD"),
         ("sh", {"args": ["-c", "id"]}, "--allow-arg=-c"),
         ("gone", {}, "no executable no-such-program"),

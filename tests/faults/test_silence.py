@@ -85,7 +85,7 @@ def test_a_request_survives_a_run_that_failed_before_it_could_start(ada, issue, 
     mention(ada, issue, shared_agent, "the first")
     computer.finish(computer.start(), outcome="failed")
     run = mention(ada, issue, shared_agent, "the second")
-    key, settings.ENCRYPTION_KEY = settings.ENCRYPTION_KEY, Fernet.generate_key()
+    key, settings.ENCRYPTION_KEY = settings.ENCRYPTION_KEY, Fernet.generate_key().decode()
 
     assert computer.claim() is None
     assert fresh(run).status == "failed" and "encryption.key" in fresh(run).reason

@@ -8,14 +8,17 @@ from crewroom import protocol
 from crewroom.actions.approvals import decide_approval
 from crewroom.actions.comment_changes import delete_comment, edit_comment, react
 from crewroom.actions.issues import place_issue
+from crewroom.actions.side_effects import rule_on_call
 from crewroom.actions.views import save_view
-from runs.models import Run
+from runs.models import LineComment, Revision, Run, ToolUse
 from tests.support.cast import (
     add,
+    at_work,
     attach,
     configure,
     edit,
     found_by,
+    give_repository,
     make_project,
     mention,
     open_chat,
@@ -59,11 +62,17 @@ def busy(owner, ada, member, issue, shared_agent, computer):
     edit_comment(by=member, comment=reply, edit=CommentEdit(body="Edited for @ada"))
     react(by=owner, comment=reply, change=ReactionChange(emoji="👍"))
     delete_comment(by=ada, comment=say(ada, issue, "Gone", parent=reply.pk).comment)
+    give_repository(owner, issue, setup_command="npm ci")
+    configure(ada, shared_agent, mcp_servers=[{"name": "shop", "url": "https://shop.example"}])
     mention(ada, issue, shared_agent)
     work = computer.start()
     computer.report(work, protocol.Text(kind="thought", text="Hm"), protocol.Usage(input_tokens=5, cost_usd=0.25))
     decide_approval(by=ada, approval=computer.ask(work), allowed=True)
+    rule_on_call(at_work(work), server="shop", tool="refund", arguments={"order": 7}, digest="")
+    revision = computer.commit(work)
     computer.finish(work, "The answer")
+    Api.of(ada).post(f"/v1/revisions/{revision.pk}/review", comments=[{"path": "app.py", "line": 2, "body": "Why?"}])
+    computer.finish(computer.start())
     for person, words in ((owner, "My own chat"), (member, "PRIVATE-MARK")):
         tell(person, open_chat(person, shared_agent), words)
         computer.finish(computer.start(), f"About {words}")
@@ -99,6 +108,9 @@ def test_a_workspace_imports_again_without_loss(owner, busy):
     assert counts(job) == (5, 0, 0, 0) and all(json.loads(first).values())
     assert without_ids(export(new_owner)) == without_ids(first)
     assert Attachment.objects.get(workspace=new_owner.workspace_id).path.read_bytes() == bytes(range(256)) * 1000
+    moved = Revision.objects.get(run__workspace=new_owner.workspace_id)
+    assert moved.patch(only_this_run=True) == Revision.objects.exclude(pk=moved.pk).get().patch(only_this_run=True)
+    assert LineComment.objects.count() == ToolUse.objects.count() == 2
     assert found_by(new_owner, "导出 edited") == ["ACM-1"] and Notification.objects.count() == told
 
 

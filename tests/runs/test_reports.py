@@ -32,7 +32,7 @@ def test_a_result_that_comes_after_a_gap_waits_for_the_gap(run, work, computer):
 def test_usage_is_a_total_and_unknown_is_not_zero(run, work, computer):
     computer.report(work, protocol.Usage(input_tokens=10, output_tokens=1), protocol.Usage(input_tokens=30))
 
-    assert (fresh(run).input_tokens, fresh(run).output_tokens, fresh(run).cost_usd) == (30, 1, None)
+    assert (fresh(run).input_tokens, fresh(run).output_tokens, fresh(run).cost_usd) == (30, None, None)
 
 
 def test_the_step_says_what_the_run_is_doing_until_it_ends(run, work, computer):

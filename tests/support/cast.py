@@ -26,6 +26,7 @@ from crewroom.actions.repositories import add_repository
 from crewroom.actions.runtimes import pair_daemon
 from crewroom.actions.upkeep import sweep
 from crewroom.actions.workspaces import add_person
+from crewroom.api.mcp_relay import Relay
 from runs.models import Revision, Run
 from runs.reasons import reason_of
 from workspace.forms import (
@@ -109,6 +110,12 @@ def open_chat(by, agent):
 def tell(by, chat, body):
     """The run that the message starts or joins."""
     return send_message(by=by, chat=chat, new=NewChatMessage(body=body)).outcomes[0].run
+
+
+def remote_servers(work):
+    """Where Crewroom would send this run's MCP calls, and with which headers."""
+    relays = [Relay.to(server.name, at_work(work)) for server in work.mcp_servers if not server.command]
+    return [(relay.url, relay.headers) for relay in relays]
 
 
 def at_work(work):

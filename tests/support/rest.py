@@ -6,13 +6,27 @@ from urllib.parse import urlencode
 
 from django.test import Client
 
+from crewroom import protocol
 from crewroom.actions.credentials import create_token
+from crewroom.actions.reviews import add_line_comments
 from crewroom.actions.views import save_view
 from crewroom.tools.own_run import RUN_TOOLS
 from crewroom.tools.tracker import TOOLS
-from tests.support.cast import add, attach, edit, make_project, say
+from tests.support.cast import (
+    PATCH,
+    Computer,
+    add,
+    attach,
+    edit,
+    give_repository,
+    make_agent,
+    make_project,
+    mention,
+    open_issue,
+    say,
+)
 from tests.support.importing import checked
-from workspace.forms import Named, ViewToSave
+from workspace.forms import Named, NewLineComment, ViewToSave
 from workspace.models import Label, Notification, Project
 
 
@@ -61,16 +75,30 @@ def tracker_ids(admin, issue, text="Text"):
     other = add("Nora News", "member")
     say(other, issue, f"{text} @{admin.actor.slug}")
     edit(admin, issue, labels=[text], project=make_project(admin, text, brief=text, lead=admin.actor.pk).pk)
+    project = Project.objects.get()
     job = checked(admin, f'Summary,Issue key,Status,Reporter,"{quoted(text)}"\n' + ",".join([f'"{quoted(text)}"'] * 5))
-    return {
+    return _code_ids(admin, project, text) | {
         "comments": say(admin, issue, f"- [ ] {text}").comment.pk,
         "attachments": attach(admin, issue, text).uid,
-        "projects": Project.objects.get().pk,
+        "projects": project.pk,
         "labels": Label.objects.get().pk,
         "views": save_view(by=admin, new=ViewToSave(name=text, query=urlencode({"label": text, "q": text}))).pk,
         "inbox": Notification.objects.filter(member=admin.member).latest("created_at").pk,
         "imports": job.pk,
     }
+
+
+def _code_ids(admin, project, text):
+    computer, issue = Computer(admin, "builder"), open_issue(admin, text, project=project.pk).issue
+    repository = give_repository(admin, issue, setup_command=text)
+    mention(admin, issue, make_agent(admin, "Coder", runtime=computer.runtime.pk))
+    name = text.replace('"', "")
+    revision = computer.commit(work := computer.start(), PATCH.replace("app.py", f"{name}.py").replace("one", text))
+    computer.report(work, protocol.Blocked(address="blocked.example:443", rule="unlisted", request=text))
+    computer.finish(work)
+    comment = NewLineComment(path=f"{name}.py", line=1, body=text)
+    [draft] = add_line_comments(by=admin, revision=revision, comments=[comment])
+    return {"repositories": repository.pk, "revisions": revision.pk, "changes": revision.pk, "drafts": draft.pk}
 
 
 def quoted(text):

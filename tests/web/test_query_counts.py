@@ -3,14 +3,27 @@ from django.test.utils import CaptureQueriesContext
 
 from crewroom.actions.comment_changes import react
 from crewroom.actions.views import save_view
-from tests.support.cast import add, attach, edit, make_agent, make_project, mention, open_chat, open_issue, say, tell
+from tests.support.cast import (
+    add,
+    attach,
+    edit,
+    give_repository,
+    make_agent,
+    make_project,
+    mention,
+    open_chat,
+    open_issue,
+    say,
+    tell,
+)
 from workspace.forms import ReactionChange, ViewToSave
 from workspace.models import Priority, Status
 
 
-def test_each_page_makes_the_same_queries_however_much_it_shows(ada, computer, issue, pages):
+def test_each_page_makes_the_same_queries_however_much_it_shows(owner, ada, computer, issue, pages):
     project, browser = make_project(ada, brief="See ACM-1"), pages(ada)
     edit(ada, issue, project=project.pk, description="See ACM-1")
+    give_repository(owner, issue)
     pinned = {
         "/issues/ACM-1": 25,
         "/issues": 11,
@@ -24,7 +37,8 @@ def test_each_page_makes_the_same_queries_however_much_it_shows(ada, computer, i
         "/inbox": 8,
         "/agents": 11,
         "/runs": 8,
-        "/review": 9,
+        "/review": 10,
+        "/usage": 0,
         "/chats": 11,
     }
 
@@ -41,7 +55,11 @@ def test_each_page_makes_the_same_queries_however_much_it_shows(ada, computer, i
         tell(ada, open_chat(ada, agent), "Hello")
         computer.finish(computer.start())
         mention(ada, issue, agent)
-        computer.finish(computer.start())
+        revision = computer.commit(work := computer.start())
+        computer.finish(work)
+        pages(ada).submit(f"/changes/{revision.pk}/comments", path="app.py", line=1, body="Why?")
+        if not number:
+            pinned[f"/changes/{revision.pk}"] = 0
         mention(ada, issue, agent)
         computer.ask(computer.start())
         mention(ada, issue, agent)

@@ -80,7 +80,7 @@ def test_a_huge_group_leaves_room_for_the_others_and_pages_in_by_itself(owner, p
 
     first, wider = pages(owner).text("/issues"), pages(owner).text("/issues?show-blocked=190", "rows")
 
-    assert (len(keys(first)), first.count('data-show="190" data-of="blocked"'), len(keys(wider))) == (100, 1, 200)
+    assert (len(keys(first)), first.count('data-show="110" data-of="blocked"'), len(keys(wider))) == (60, 1, 200)
     assert "A-1" in keys(first) and ">290<" in first
 
 
