@@ -61,7 +61,11 @@ on("keydown", ".lines", (lines, event) => {
 
 // The editor is about to go, and the focus with it.
 for (const type of ["crewroom:done", "click"]) {
-  on(type, type === "click" ? ".lines [data-dismiss]" : ".lines form", (source) => source.closest(".lines").focus({ preventScroll: true }), true);
+  on(type, type === "click" ? ".lines [data-dismiss]" : ".lines form", (source) => {
+    const editor = source.closest(".is-editing");
+    source.closest(".lines").focus({ preventScroll: true });
+    setTimeout(() => editor.remove()); // once the form's own handlers have run
+  }, true);
 }
 
 const inView = new IntersectionObserver(async (entries) => {

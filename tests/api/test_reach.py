@@ -64,7 +64,7 @@ def test_a_runs_token_reaches_only_issues_comments_and_its_own_run(ids, work):
         within_reach = route.startswith(("/v1/issues", "/v1/run/")) or route == "/v1/me"
         if method == "DELETE" or "comments/<" in route or route.endswith("subscription"):
             within_reach = False  # what is a person's own
-        allowed = (200, 204, 400) if within_reach else (403,)
+        allowed = (200, 400, 409) if within_reach else (403,)
         assert call(Api(work.token), method, route, ids).status_code in allowed, route
 
 

@@ -98,7 +98,8 @@ class Team:
     def ask_question(self, key, text):
         ask = f"""import os, json, urllib.request as web
 token = {{"Authorization": "Bearer " + os.environ["CREWROOM_TOKEN"]}}
-web.urlopen(web.Request(os.environ["CREWROOM_URL"] + "/v1/run/questions", b'{json.dumps({"question": text})}', token))"""
+body = b'{json.dumps({"question": text})}'
+web.urlopen(web.Request(os.environ["CREWROOM_URL"] + "/v1/run/questions", body, token))"""
         script = f"[ -e asked ] && echo Thanks || {sys.executable} -c {shlex.quote(ask)}; touch asked"
         run = self.ada.mention(key, self.agent("Curious", "sh"), order(script))
         assert self.ada.run_in(run, {"waiting"})["status"] == "waiting"

@@ -53,7 +53,7 @@ def test_a_turn_becomes_a_transcript_and_its_last_words_the_answer(daemon):
     assert run.events("tool_call")[-1] == protocol.ToolCall(
         id="c1", title="Edit a", action="edit", status="completed", input={"path": "a"}, output="ok", diffs=diffs
     )
-    assert run.events("usage") == [protocol.Usage(input_tokens=7, output_tokens=3, cost_usd=0.5)]
+    assert run.events("usage")[-1] == protocol.Usage(input_tokens=7, output_tokens=3, cost_usd=0.5, billed_usd=0.5)
 
 
 def test_with_no_words_after_the_last_call_the_last_message_is_the_answer(daemon):

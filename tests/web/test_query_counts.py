@@ -57,7 +57,7 @@ def test_each_page_makes_the_same_queries_however_much_it_shows(owner, ada, comp
         mention(ada, issue, agent)
         revision = computer.commit(work := computer.start())
         computer.finish(work)
-        pages(ada).submit(f"/changes/{revision.pk}/comments", path="app.py", line=1, body="Why?")
+        pages(ada).submit(f"/changes/{revision.pk}/comments", {"path": "app.py", "line": 1, "body": "Why?"})
         if not number:
             pinned[f"/changes/{revision.pk}"] = 0
         mention(ada, issue, agent)
