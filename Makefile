@@ -1,6 +1,9 @@
 UV := .tools/uv/bin/uv
 BIN := .venv/bin
 COMPILE := $(UV) pip compile --quiet pyproject.toml --universal --generate-hashes --no-header --no-annotate --python-version 3.12
+# These are about the daemon and git, and would show nothing new on another database.
+DAEMON_ONLY := tests/code/test_branches.py tests/cli/test_doctor.py \
+	$(filter-out %/test_with_the_server.py %/test_files.py,$(wildcard tests/daemon/test_*.py))
 
 .PHONY: run install lint test test-services test-browser test-coding-tools test-all bench pin
 
@@ -19,7 +22,8 @@ test: .venv/installed-dev
 	$(BIN)/pytest -n auto -m "not browser and not coding_tools" $(ARGS)
 
 test-services: .venv/installed-dev
-	tests/support/with-services $(BIN)/pytest -n auto -m "not browser and not coding_tools" $(ARGS)
+	tests/support/with-services $(BIN)/pytest -n auto -m "not browser and not coding_tools" \
+		$(addprefix --ignore=,$(DAEMON_ONLY)) $(ARGS)
 
 test-browser: .venv/installed-dev
 	$(BIN)/pytest -n auto -m browser $(ARGS)

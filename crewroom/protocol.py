@@ -173,6 +173,7 @@ class Text(BaseModel):
 class Notice(BaseModel):
     kind: Literal["notice"] = "notice"
     text: str
+    is_warning: bool = False  # its first line shows on the run's card too
 
 
 class PlanEntry(BaseModel):
@@ -254,6 +255,7 @@ class Committed(BaseModel):
     contains: list[Commit]  # earlier heads
     change: Size  # by this run
     total: Size  # since `base`
+    conflicts: list[str] = Field(default=[], max_length=20)  # files with markers left in
 
 
 class Usage(BaseModel):

@@ -87,7 +87,7 @@ def store_revision(run: Run, committed: protocol.Committed) -> None:
         run.pieces.filter(revision=None).delete()
         return
     revision = Revision.objects.create(
-        branch=branch, run=run, **committed.model_dump(include={"head", "base", "change", "total"})
+        branch=branch, run=run, **committed.model_dump(include={"head", "base", "change", "total", "conflicts"})
     )
     run.pieces.filter(revision=None).update(revision=revision)
     if branch.tip is None or branch.tip.head in committed.contains:

@@ -68,7 +68,7 @@ def push_as_asked(run: Run) -> None:
     for branch in Branch.objects.worked_on().filter(issue=run.issue_id, repository__removed_at=None):
         if not (daemon and branch.tip) or branch.pushed == branch.tip.head or policy == SideEffectPolicy.DENY:
             continue
-        if policy == SideEffectPolicy.ALLOW:
+        if policy == SideEffectPolicy.ALLOW and not branch.tip.conflicts:
             _order(branch.tip, daemon, run.agent.actor)
         else:
             Approval.objects.create(run=run, kind=Approval.Kind.PUSH, key=str(branch.tip.pk), call=_as_call(branch.tip))

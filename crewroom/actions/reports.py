@@ -93,6 +93,8 @@ def _keep(run: Run, event: protocol.Event) -> None:
             store_piece(run, event)
         case protocol.Committed():
             store_revision(run, event)
+        case protocol.Notice(is_warning=True):
+            run.update(warning=shorten(event.text.partition("\n")[0], 300))
         case protocol.Blocked(rule="unlisted") if re.fullmatch(protocol.ADDRESS, event.address):
             run.update(blocked=list(dict.fromkeys([*run.blocked, event.address]))[:MOST_BLOCKED])
 

@@ -50,6 +50,7 @@ class RevisionShape(Shape):
     base: str
     change: protocol.Size
     total: protocol.Size
+    conflicts: list[str]
     created_at: datetime
     pushes: list[PushShape]
 

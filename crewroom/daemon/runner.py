@@ -129,8 +129,11 @@ class Runner:
         run.remarks = await bench.prepare()
         run.cleanup.push_async_callback(save)  # pushed before any process is, so it comes after they have all ended
         run.clock.run()
-        if any(tree.checkout.setup_command for tree in bench.worktrees):
-            set_up = (await module("set_up")).set_up
-            run.remarks += filter(None, [await set_up(run, tree, again=bench.is_fresh) for tree in bench.worktrees])
         for remark in run.remarks:
             run.transcript.record(Notice(text=remark))
+        for tree in bench.worktrees:
+            if tree.checkout.setup_command and (
+                problem := await (await module("set_up")).set_up(run, tree, again=bench.is_fresh)
+            ):
+                run.remarks.append(problem)
+                run.transcript.record(Notice(text=problem, is_warning=True))

@@ -3,7 +3,7 @@
 from contextlib import AsyncExitStack
 from hashlib import sha256
 
-from crewroom.daemon.clipping import Excerpt
+from crewroom.daemon.clipping import Excerpt, clip
 from crewroom.daemon.environment import minimal_environment
 from crewroom.daemon.git.worktree import Worktree
 from crewroom.daemon.launching import launch, open_gateway
@@ -41,6 +41,6 @@ async def set_up(run: Run, tree: Worktree, *, again: bool) -> str:
         call.model_copy(update={"status": "failed" if status else "completed", "output": output.whole()})
     )
     if status:
-        return f"The set-up command of {tree.checkout.folder} {describe_exit(status)}: {output.tail(1_000)}"
+        return f"The set-up command of {tree.checkout.folder} {describe_exit(status)}.\n{clip(output.whole(), 2_000)}"
     done.write_text(digest)
     return ""

@@ -290,6 +290,7 @@ class RevisionRecord(Record):
     base: protocol.Commit
     change: protocol.Size
     total: protocol.Size
+    conflicts: list[str]
     created_at: Moment
     pieces: list[protocol.Piece]
     line_comments: list[LineCommentRecord]

@@ -16,7 +16,8 @@ class BranchCard:
 
     @cached_property
     def last_push(self) -> Push | None:
-        return Push.objects.filter(revision__branch=self.branch).select_related("daemon").order_by("created_at").last()
+        pushes = Push.objects.filter(revision__branch=self.branch).select_related("daemon", "by")
+        return pushes.order_by("created_at").last()
 
     @property
     def is_pushing(self) -> bool:

@@ -9,7 +9,7 @@ from crewroom.actions.resume import retry_run
 from crewroom.web.cards import RunCard, cards_for
 from crewroom.web.pages import Window, done, go, in_workspace, number_in, show
 from crewroom.web.steps import Steps
-from runs.models import Run
+from runs.models import Approval, Run
 from runs.states import UNFINISHED, RunStatus
 from workspace.principal import Principal
 
@@ -28,7 +28,11 @@ def run_list(request: HttpRequest, by: Principal) -> HttpResponse:
 def run_page(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
     run = get_object_or_404(Run.objects.readable_by(by).for_cards(), pk=id)
     tool_uses = run.tool_uses.order_by("-created_at")[:200]
-    return show(request, by, "runs/detail.html", run=run, card=cards_for(by, [run])[0], tool_uses=tool_uses)
+    pushes = (
+        run.approvals.filter(kind=Approval.Kind.PUSH).exclude(closed=False, allowed=None).select_related("decided_by")
+    )
+    card = cards_for(by, [run])[0]
+    return show(request, by, "runs/detail.html", run=run, card=card, tool_uses=tool_uses, settled_pushes=pushes)
 
 
 @in_workspace("GET")

@@ -51,6 +51,7 @@ class Revision(Record):
     # Counts of "files", and of lines "added" and "removed": by this run, and since `base`.
     change = models.JSONField()
     total = models.JSONField()
+    conflicts = models.JSONField(default=list)  # files with git's markers left in
 
     objects = RevisionQuerySet.as_manager()
 

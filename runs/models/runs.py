@@ -132,6 +132,7 @@ class Run(Record):
     cost_eur = models.FloatField(null=True)  # at the workspace's rate of the time
     billed_usd = models.FloatField(default=0)  # what counts against budgets: the known cost, but for a subscription's
     limit = models.CharField(max_length=6, blank=True)  # that stopped it
+    warning = models.TextField(blank=True)  # of something that went wrong without ending it
     blocked = models.JSONField(default=list)  # addresses that its sandbox refused, and that could be allowed
 
     claimed_at = models.DateTimeField(null=True)

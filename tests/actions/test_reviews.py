@@ -1,12 +1,13 @@
 import pytest
 
 from crewroom import protocol
+from crewroom.actions.approvals import decide_approval
 from crewroom.actions.cancel import cancel_run
 from crewroom.actions.comment_changes import delete_comment
 from crewroom.actions.pushes import end_push
 from crewroom.actions.runtimes import unpair_daemon
 from runs.models import Branch, LineComment, Run
-from tests.support.cast import Computer, fresh, give_repository, make_agent, mention, run_of
+from tests.support.cast import Computer, configure, fresh, give_repository, make_agent, mention, run_of
 from tests.support.rest import Api
 
 COMMENT = {"path": "app.py", "line": 2, "body": "Spell it out."}
@@ -123,3 +124,20 @@ def test_only_an_admin_sets_a_repository_and_its_removal_keeps_the_diffs(
 
     mention(ada, issue, private_agent)
     assert computer.start().code is None and member.get(f"/v1/revisions/{revision.pk}/patch").status_code == 200
+
+
+def test_a_failed_set_up_and_leftover_markers_show_on_the_issue_and_hold_back_an_allowed_push(
+    owner, ada, issue, computer, private_agent, pages
+):
+    give_repository(owner, issue)
+    run = mention(ada, issue, configure(ada, private_agent, side_effect_policy="allow"))
+    computer.report(work := computer.start(), protocol.Notice(text="The set-up failed.\nLONG-OUTPUT", is_warning=True))
+    Api(work.token).post("/v1/run/push")
+    computer.commit(work, conflicts=["app.py"])
+    computer.finish(work)
+
+    shown = pages(ada).text(f"/issues/{issue.key}")
+    assert "The set-up failed." in shown and "LONG-OUTPUT" not in shown and "left in <code>app.py</code>" in shown
+    assert computer.pushes() == []
+    decide_approval(by=ada, approval=run.approvals.get(), allowed=False)
+    assert "Ada Lovelace refused pushing crewroom/" in pages(ada).text(f"/runs/{run.pk}")

@@ -56,6 +56,33 @@ def test_commits_that_people_pushed_are_taken_in_and_never_overwritten(shop):
     )
 
 
+def test_markers_that_a_run_leaves_in_are_named_until_they_are_gone(shop):
+    work, remote = shop.issue({"about markers.txt": "<<<<<<< is one\n"})
+    shop.run(work, "echo agent > both.txt; echo more >> about*")
+    work.push()
+    shop.run(work, "echo agent > app.py; rm about*")
+    remote.commit({"app.py": "person\n"}, work.branch["name"])
+
+    shop.run(work, "true"), shop.run(work, "echo resolved > app.py")
+
+    assert [revision["conflicts"] for revision in work.branch["revisions"]] == [[], [], ["app.py"], []]
+
+
+def test_what_is_checked_out_in_a_persons_clone_moves_no_branchs_base(shop):
+    work, remote = shop.issue(address=lambda remote: remote.clone)
+    shop.run(work, "echo first > first.txt")
+    work.push()
+    git(remote.clone, "checkout", work.branch["name"])
+
+    shop.run(work, "echo second > second.txt")
+
+    assert "+first" in work.patch() and "+second" in work.patch()
+    assert shop.run(shop.issue_in(work.project), "ls") == "app.py"
+    assert work.push() == "This branch is checked out in the repository. Switch away, and push again."
+    git(remote.clone, "branch", "--move", "main", "one"), git(remote.clone, "branch", "other")
+    assert "name one: one, other" in shop.ada.run_in(shop.start(shop.issue_in(work.project), "true"))["reason"]
+
+
 def test_the_default_branchs_own_changes_stay_out_of_the_diff_when_a_person_merges_them_in(shop):
     work, remote = shop.issue()
     shop.run(work, "echo agent > a.txt")
@@ -142,8 +169,8 @@ def test_a_repository_that_cannot_be_used_fails_the_run_with_the_cause(shop, tmp
     causes = {
         (outside.bare, ""): f"--allow-repository={outside.bare}",
         (link, ""): "doesn't let agents use the repository",
-        (inside.bare / "missing", ""): "does not appear to be a git repository",
-        (inside.bare, "trunk"): "no default branch trunk, but it has main",
+        (inside.bare / "missing", ""): "there is no git repository at this path",
+        (inside.bare, "trunk"): "no branch trunk, but it has main",
     }
 
     for (address, branch), cause in causes.items():

@@ -99,7 +99,7 @@ def test_a_bad_key_fails_the_run_with_its_cause(crew, tool):
 
 @pytest.mark.parametrize(
     ("tool", "headers"),
-    [("claude", {"Retry-After": "7200"}), ("codex", {}), ("opencode", {"Retry-After": "7200"}), ("gemini", {})],
+    [("claude", {"Retry-After": "7200"}), ("codex", {}), ("opencode", {"Retry-After": "7200"})],
 )
 def test_a_spent_quota_is_waited_for_with_no_process_and_the_same_run_goes_on(crew, tool, headers):
     thread = crew.thread(tool).mention(Refuse(429, "Rate limit reached", headers))

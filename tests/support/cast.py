@@ -194,7 +194,7 @@ class Computer:
         own = Run.objects.filter(runtime__daemon=self.daemon)
         return record_report(report, workspace_id=self.daemon.workspace_id, runs=own)
 
-    def commit(self, work, patch=PATCH, contains=None):
+    def commit(self, work, patch=PATCH, contains=None, **fields):
         """Reports a commit on the run's first branch, and returns its revision."""
         checkout, head, size = work.code.checkouts[0], token_hex(20), protocol.Size(files=1, added=1, removed=1)
         packed = b64encode(zlib.compress(patch.encode())).decode()
@@ -203,7 +203,7 @@ class Computer:
             work,
             *(protocol.Piece(of=of, number=0, base64=packed) for of in ("bundle", "change", "total")),
             protocol.Committed(
-                checkout=checkout.id, head=head, base="0" * 40, contains=earlier, change=size, total=size
+                checkout=checkout.id, head=head, base="0" * 40, contains=earlier, change=size, total=size, **fields
             ),
         )
         return Revision.objects.get(head=head)

@@ -3,6 +3,7 @@ from django.test.utils import CaptureQueriesContext
 
 from crewroom.actions.comment_changes import react
 from crewroom.actions.views import save_view
+from runs.models import Branch
 from tests.support.cast import (
     add,
     attach,
@@ -23,9 +24,11 @@ from workspace.models import Priority, Status
 def test_each_page_makes_the_same_queries_however_much_it_shows(owner, ada, computer, issue, pages):
     project, browser = make_project(ada, brief="See ACM-1"), pages(ada)
     edit(ada, issue, project=project.pk, description="See ACM-1")
-    give_repository(owner, issue)
+    give_repository(owner, coded := open_issue(ada).issue)
     pinned = {
         "/issues/ACM-1": 25,
+        "/issues/ACM-2": 21,
+        "/changes/TIP": 16,
         "/issues": 11,
         "/issues?layout=board": 11,
         "/issues?group=assignee": 12,
@@ -38,7 +41,7 @@ def test_each_page_makes_the_same_queries_however_much_it_shows(owner, ada, comp
         "/agents": 11,
         "/runs": 8,
         "/review": 10,
-        "/usage": 0,
+        "/usage": 10,
         "/chats": 11,
     }
 
@@ -55,16 +58,17 @@ def test_each_page_makes_the_same_queries_however_much_it_shows(owner, ada, comp
         tell(ada, open_chat(ada, agent), "Hello")
         computer.finish(computer.start())
         mention(ada, issue, agent)
+        computer.finish(computer.start())
+        mention(ada, coded, agent)
         revision = computer.commit(work := computer.start())
         computer.finish(work)
         pages(ada).submit(f"/changes/{revision.pk}/comments", {"path": "app.py", "line": 1, "body": "Why?"})
-        if not number:
-            pinned[f"/changes/{revision.pk}"] = 0
         mention(ada, issue, agent)
         computer.ask(computer.start())
         mention(ada, issue, agent)
 
     def count(path):
+        path = path.replace("TIP", str(Branch.objects.get().tip_id))
         browser.text(path)
         with CaptureQueriesContext(connection) as captured:
             browser.text(path)

@@ -21,7 +21,7 @@ def write_revisions(target: Target, batch: list[Staged[RevisionRecord]]) -> None
             continue
         names = {"name": record.branch, "folder": record.folder}
         branch, _ = Branch.objects.get_or_create(issue_id=run.issue_id, repository=repository, defaults=names)
-        fields = record.model_dump(include={"head", "base", "change", "total", "created_at"})
+        fields = record.model_dump(include={"head", "base", "change", "total", "conflicts", "created_at"})
         revision = Revision.objects.create(id=pk, branch=branch, run=run, **fields)
         for piece in record.pieces:
             Piece.objects.create(

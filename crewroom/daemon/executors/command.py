@@ -23,7 +23,7 @@ async def converse(run: Run, program: Program, tree: ProcessTree) -> str:
     status = await tree.wait()
     run.transcript.end_text()
     if status:
-        said = errors.tail(STDERR_TAIL)
+        said = errors.tail(STDERR_TAIL) or answer.tail(STDERR_TAIL)
         raise RunFailed(f"{program.name} {describe_exit(status)}" + (f": {said}" if said else ", and gave no reason."))
     return answer.whole().lstrip("\r\n").rstrip()
 

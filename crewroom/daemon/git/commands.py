@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from crewroom.daemon.clipping import clip
 from crewroom.daemon.errors import RunFailed
 from crewroom.daemon.state import write_private
 
@@ -103,5 +104,5 @@ class Git:
                 await process.wait()
         if process.returncode:
             said = [line for line in errors.decode(errors="replace").splitlines() if not line.startswith("hint:")]
-            raise GitFailed(" ".join(" ".join(said).split())[-1000:].rstrip("."))
+            raise GitFailed(" ".join(clip(" ".join(said), 1200).split()).rstrip("."))
         return os.fsdecode(output)

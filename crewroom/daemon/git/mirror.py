@@ -13,6 +13,8 @@ from crewroom.daemon.errors import RunFailed
 from crewroom.daemon.git.commands import Git, GitFailed
 from crewroom.protocol import Checkout, Saved
 
+_ORIGINS_DEFAULT = "refs/remotes/origin/HEAD"
+
 
 @dataclass(frozen=True)
 class Remote:
@@ -30,7 +32,7 @@ class Mirror:
 
     async def fetch(self) -> Remote:
         self._check()
-        named = self._checkout.default_branch
+        named = self._checkout.default_branch or await self._default_of_a_checkout()
         wanted = (
             f"+{f'refs/heads/{named}' if named else 'HEAD'}:{self._default}",
             "+refs/heads/crewroom/*:refs/pushed/*",
@@ -44,7 +46,9 @@ class Mirror:
                     raise
                 heads = (await self._as_owner(self.git, "ls-remote", "--heads", "--", self._address)).split()[1::2]
                 if others := [head[11:] for head in heads if not head.startswith("refs/heads/crewroom/")]:
-                    raise GitFailed(f"it has no default branch {named}, but it has {', '.join(others[:10])}") from None
+                    raise GitFailed(
+                        f"it has no branch {named or 'by default'}, but it has {', '.join(others[:10])}"
+                    ) from None
                 if heads:
                     await self._as_owner(self.git, "fetch", "--quiet", "--no-tags", "--", self._address, wanted[1])
         return await self.last_seen()
@@ -74,10 +78,26 @@ class Mirror:
                     )
                     await git("bundle", "unbundle", bundle.name)
 
+    async def _default_of_a_checkout(self) -> str:
+        """Its HEAD is only what its owner has checked out just now."""
+        if not (self._is_local and (Path(self._address) / ".git").exists()):
+            return ""
+        own = Git(Path(self._address) / ".git", Path(self._address))
+        listed = await own("for-each-ref", "--format=%(refname) %(symref)", "refs/heads", _ORIGINS_DEFAULT)
+        targets = dict(line.split(" ") for line in listed.splitlines())
+        likely = [targets.pop(_ORIGINS_DEFAULT, "").removeprefix("refs/remotes/origin/"), "main", "master"]
+        names = [ref.removeprefix("refs/heads/") for ref in targets if not ref.startswith("refs/heads/crewroom/")]
+        found = [name for name in likely if name in names][:1] or names
+        if len(found) > 1:
+            raise GitFailed(f"none of its branches is clearly the default, so name one: {', '.join(found[:10])}")
+        return "".join(found)
+
     def _check(self) -> None:
         if fault := git_address.fault_in(self._checkout.address):
             raise RunFailed(f"The project's repository has a wrong address. {fault}")
         self._computer.limits.check_repository(self._address, is_local=self._is_local)
+        if self._is_local and not any((Path(self._address) / name).exists() for name in (".git", "HEAD")):
+            raise GitFailed("there is no git repository at this path")
 
     async def _as_owner(self, git: Git, *arguments: str) -> str:
         return await git.as_owner(*arguments, is_local=self._is_local)

@@ -8,9 +8,11 @@ from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import Literal
 
+from crewroom.daemon.clipping import storable
 from crewroom.daemon.git.commands import Git, GitFailed
 from crewroom.protocol import MAX_BUNDLE_BYTES, MAX_PATCH_BYTES, PIECE_BYTES, Piece, Size
 
+MOST_CONFLICTS = 20
 _DIFF = ("diff", "--find-renames", "--no-ext-diff", "--no-textconv")
 
 
@@ -35,6 +37,14 @@ async def patch_of(git: Git, since: str) -> tuple[bytes, Size]:
         patch = _read(Path(file.name), MAX_PATCH_BYTES)
     size = Size(files=numbers.get("file", 0), added=numbers.get("insertion", 0), removed=numbers.get("deletion", 0))
     return zlib.compress(patch) if patch else b"", size
+
+
+async def conflicts_since(git: Git, base: str) -> list[str]:
+    """The files in which the branch adds git's conflict markers."""
+    names = await git(*_DIFF, "--name-only", "-z", "--diff-filter=d", "-G^<<<<<<< ", base, "HEAD", "--")
+    marked = [name for name in names.split("\0")[:MOST_CONFLICTS] if name]
+    grep = ("--literal-pathspecs", "grep", "--quiet", "^<<<<<<< ", "HEAD", "--")
+    return [storable(name)[-300:] for name in marked if await git.succeeds(*grep, name)]
 
 
 def pieces(of: Literal["bundle", "change", "total"], content: bytes) -> list[Piece]:

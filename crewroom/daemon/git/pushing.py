@@ -16,6 +16,11 @@ from crewroom.protocol import Push, Pushed
 log = logging.getLogger(__name__)
 
 BEHIND = "Someone has pushed other commits to this branch. Ask the agent to go on: its next run takes them in."
+_REFUSALS = {
+    "non-fast-forward": BEHIND,
+    "fetch first": BEHIND,
+    "branch is currently checked out": "This branch is checked out in the repository. Switch away, and push again.",
+}
 
 
 class Pusher:
@@ -33,8 +38,9 @@ class Pusher:
         try:
             await self._push(order)
         except GitFailed as failure:
-            is_behind = "non-fast-forward" in str(failure) or "fetch first" in str(failure)
-            problem = BEHIND if is_behind else f"Git said: {failure}."
+            problem = next(
+                (plain for said, plain in _REFUSALS.items() if said in str(failure)), f"Git said: {failure}."
+            )
         except (RunFailed, OSError) as failure:
             problem = str(failure)
         log.info("Pushing %s: %s", order.checkout.branch, problem or "done.")

@@ -4,12 +4,13 @@ import os
 from itertools import chain
 from pathlib import Path
 
+from crewroom import git_address
 from crewroom.daemon.computer import Computer
 from crewroom.daemon.errors import RunFailed
 from crewroom.daemon.git.commands import Git, GitFailed
 from crewroom.daemon.git.committing import Committer
 from crewroom.daemon.git.mirror import Mirror, Remote
-from crewroom.daemon.git.packing import bundle_of, patch_of, pieces
+from crewroom.daemon.git.packing import bundle_of, conflicts_since, patch_of, pieces
 from crewroom.daemon.state import write_private
 from crewroom.masking import Masker
 from crewroom.protocol import MAX_BUNDLE_BYTES, Checkout, Committed, Event
@@ -92,6 +93,7 @@ class Worktree:
             contains=[*earlier, *saved],
             change=change[1],
             total=total[1],
+            conflicts=await conflicts_since(git, base),
         )
         return [*pieces("bundle", bundle), *pieces("change", change[0]), *pieces("total", total[0]), committed]
 
@@ -101,9 +103,9 @@ class Worktree:
         except GitFailed as failure:
             problem = f"Can't fetch {self.checkout.address}: {failure}."
             if not (self.checkout.saved and self._is_whole.exists()):
-                raise RunFailed(
-                    f"{problem} Check the project's repository, and the git credentials of the computer's owner."
-                ) from None
+                is_refused = "fatal:" in problem and not git_address.is_local(self.checkout.address)
+                credentials = ", and the git credentials of the computer's owner" * is_refused
+                raise RunFailed(f"{problem} Check the project's repository{credentials}.") from None
             self.remarks.append(f"{problem} So commits that people have pushed lately may be missing.")
             return await self.mirror.last_seen()
 
