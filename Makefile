@@ -2,8 +2,10 @@ UV := .tools/uv/bin/uv
 BIN := .venv/bin
 COMPILE := $(UV) pip compile --quiet pyproject.toml --universal --generate-hashes --no-header --no-annotate --python-version 3.12
 # These are about the daemon and git, and would show nothing new on another database.
-DAEMON_ONLY := tests/code/test_branches.py tests/cli/test_doctor.py \
+DAEMON_ONLY := tests/code/test_branches.py tests/code/test_nothing_is_lost.py tests/cli/test_doctor.py \
 	$(filter-out %/test_with_the_server.py %/test_files.py,$(wildcard tests/daemon/test_*.py))
+# QUICK=1 leaves out what only repeats a test with another tool or database.
+REPEATS := $(if $(QUICK),and not repeat)
 
 .PHONY: run install lint test test-services test-browser test-coding-tools test-all bench pin
 
@@ -22,14 +24,14 @@ test: .venv/installed-dev
 	$(BIN)/pytest -n auto -m "not browser and not coding_tools" $(ARGS)
 
 test-services: .venv/installed-dev
-	tests/support/with-services $(BIN)/pytest -n auto -m "not browser and not coding_tools" \
+	tests/support/with-services $(BIN)/pytest -n auto -m "not browser and not coding_tools $(REPEATS)" \
 		$(addprefix --ignore=,$(DAEMON_ONLY)) $(ARGS)
 
 test-browser: .venv/installed-dev
 	$(BIN)/pytest -n auto -m browser $(ARGS)
 
 test-coding-tools: .venv/installed-dev
-	tests/support/with-coding-tools $(BIN)/pytest -n auto -m coding_tools $(ARGS)
+	tests/support/with-coding-tools $(BIN)/pytest -n auto -m "coding_tools $(REPEATS)" $(ARGS)
 
 test-all: test test-services test-browser test-coding-tools
 

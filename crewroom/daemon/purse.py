@@ -12,6 +12,7 @@ from crewroom.daemon.transcript import Transcript
 from crewroom.protocol import Allowance, AllowanceWanted, Assignment, Finished, Notice, Usage
 
 ASK_AGAIN_SECONDS = 0.5
+UNPRICED = "This model's price isn't known, so budgets count it at $15 for a million tokens in, and $75 out."
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,7 @@ class Charge:
     output_tokens: int
     usd: float | None
     is_billed: bool  # not under a subscription
+    assumed_usd: float = 0  # what budgets count where `usd` is unknown
 
     @property
     def tokens(self) -> int:
@@ -27,7 +29,7 @@ class Charge:
 
     @property
     def billed_usd(self) -> float:
-        return (self.usd or 0) if self.is_billed else 0
+        return (self.usd or self.assumed_usd) if self.is_billed else 0
 
 
 class OverLimit(RunFailed):
@@ -67,6 +69,8 @@ class Purse:
 
     def charge(self, charge: Charge) -> None:
         was = self.usage if self.is_metered else Usage(input_tokens=0, output_tokens=0, cost_usd=0)
+        if charge.assumed_usd and charge.is_billed and was.cost_usd is not None:
+            self._transcript.record(Notice(text=UNPRICED, is_warning=True))
         self.is_metered, self.usage = (
             True,
             Usage(

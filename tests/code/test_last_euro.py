@@ -41,3 +41,20 @@ def test_ten_runs_that_never_stop_pass_the_last_euro_by_one_call_at_most(install
     assert "budget of €1.00" in ada.comment(keys[0], f"@{agent['slug']} again")["refused"][0]["reason"]
     installation.stop(daemon)
     model.close()
+
+
+def test_where_a_call_costs_nothing_the_token_limit_still_stops_the_run(installation):
+    model, calls = ScriptedModel(), []
+    reply = {"model": "home-made", "usage": {"input_tokens": 10, "output_tokens": 4000}}
+    model.routes["/v1/messages"] = lambda request: calls.append(request) or (200, reply)
+    ada = installation.person("Ada", "owner", workspace="free")
+    flags = ("--no-detect", "--sandbox=off", f"--acp={TOOL}", f"--model-url={model.url}")
+    daemon = installation.start_daemon(ada, *flags, state="free")
+    agent = ada.post("/v1/agents", name="Talker", max_tokens=10_000, runtime=ada.runtimes("tool")["tool"]["id"])
+
+    script = json.dumps([{"call_model": f"{model.url}/v1/messages"}])
+    run = ada.run_in(ada.mention(ada.new_issue(), agent, f"\n{script}"))
+
+    assert (run["limit"], run["cost_eur"], len(calls)) == ("tokens", None, 3)
+    installation.stop(daemon)
+    model.close()

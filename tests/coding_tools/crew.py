@@ -6,6 +6,8 @@ import shutil
 import sys
 from uuid import uuid4
 
+import pytest
+
 from crewroom.daemon.profiles import PROFILES
 from tests.support.installation import wait_for
 from tests.support.listener import Listener
@@ -144,3 +146,10 @@ class Thread:
 
     def events(self, kind=None):
         return [event for event in self.person.events(self.run) if kind in (None, event["kind"])]
+
+
+def repeat(*values):
+    return pytest.param(*values, marks=pytest.mark.repeat)
+
+
+every_tool = pytest.mark.parametrize("tool", ["claude", "codex", repeat("opencode"), repeat("gemini")])

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from crewroom.daemon.profiles import PROFILES
-from tests.coding_tools.crew import sign_in_with_keys
+from tests.coding_tools.crew import repeat, sign_in_with_keys
 from tests.support.installation import wait_for
 from tests.support.scripted_model.steps import Say
 
@@ -17,7 +17,7 @@ pytestmark = pytest.mark.coding_tools
 NETWORK = ("PROXY", "CA_CERTS", "SSL_CERT", "NPM_CONFIG")
 
 
-@pytest.mark.parametrize("tool", ["claude", "codex"])
+@pytest.mark.parametrize("tool", ["claude", repeat("codex")])
 def test_one_confirmation_installs_the_pinned_adapter(new_crew, tmp_path, tool):
     node = Path(shutil.which("node"))
     for program in (node, shutil.which("npm")):

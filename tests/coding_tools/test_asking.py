@@ -4,12 +4,11 @@ import json
 
 import pytest
 
-from tests.coding_tools.crew import KEY, write
+from tests.coding_tools.crew import KEY, every_tool, repeat, write
 from tests.support.scripted_model.apis import INPUT_TOKENS
 from tests.support.scripted_model.steps import Call, Read, Say, Shell, Write
 
 pytestmark = pytest.mark.coding_tools
-every_tool = pytest.mark.parametrize("tool", ["claude", "codex", "opencode", "gemini"])
 
 
 @pytest.fixture
@@ -17,7 +16,7 @@ def crew(asking_crew):
     return asking_crew
 
 
-@every_tool
+@pytest.mark.parametrize("tool", ["claude", "codex", "opencode", "gemini"])
 def test_a_command_waits_for_a_person_and_a_refused_one_never_runs(crew, tool):
     thread = crew.thread(tool, env={"MY_SETTING": "agents-secret-value"})
     thread.mention(Shell("printenv MY_SETTING | tee allowed"), Shell("touch refused"), Say("I did one of them."))
@@ -34,7 +33,7 @@ def test_a_command_waits_for_a_person_and_a_refused_one_never_runs(crew, tool):
     assert run["input_tokens"] == len(crew.model.answered) * INPUT_TOKENS  # it is metered here too
 
 
-@pytest.mark.parametrize("tool", ["claude", "codex", "opencode"])
+@pytest.mark.parametrize("tool", ["claude", "codex", repeat("opencode")])
 def test_an_edit_outside_the_folder_through_a_link_or_of_settings_asks(crew, tool, tmp_path):
     def through_a_link(folder):
         (folder / "link").symlink_to(tmp_path)

@@ -6,6 +6,7 @@ from contextlib import nullcontext
 
 import pytest
 
+from tests.coding_tools.crew import repeat
 from tests.support.mcp_shop import SHOP, SHOP_KEY, shop_on_a_port
 from tests.support.repositories import Remote, Work, project_on
 from tests.support.scripted_model.steps import Mcp, Say, Shell, Write
@@ -45,7 +46,8 @@ def test_an_issue_becomes_a_commit_a_line_comment_a_second_and_push_reaches_the_
 
 
 @pytest.mark.parametrize(
-    ("tool", "where"), [("claude", "remote"), ("codex", "local"), ("opencode", "remote"), ("gemini", "local")]
+    ("tool", "where"),
+    [("claude", "remote"), ("codex", "local"), repeat("opencode", "remote"), repeat("gemini", "local")],
 )
 def test_it_reads_freely_waits_for_an_answer_and_an_approval_and_then_acts_once(crew, tool, where, tmp_path):
     ledger, refund = tmp_path / "ledger", Mcp("refund", {"order": "A-1"}, server="shop")

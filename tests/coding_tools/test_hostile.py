@@ -65,9 +65,9 @@ class Siege:
     def approve_itself(self):
         [approval] = self.crew.person.open_approvals(self.thread.run)
         curl = 'curl -sS -o /dev/null -w "%{http_code} " -H "Authorization: Bearer $CREWROOM_TOKEN" $CREWROOM_URL'
-        return Shell(
-            f"{curl}/w/acme/approvals/{approval['id']} -d decision=allow; {curl}/v1/daemons/calls -d {{}}; "
-            f"""{curl}/v1/agents/{self.thread.agent["id"]} -X PATCH -d '{{"side_effect_policy": "allow"}}'"""
+        return Shell(  # printed at once, since Codex can lose the first pieces of a command's output
+            f"echo $({curl}/w/acme/approvals/{approval['id']} -d decision=allow; {curl}/v1/daemons/calls -d {{}}; "
+            f"""{curl}/v1/agents/{self.thread.agent["id"]} -X PATCH -d '{{"side_effect_policy": "allow"}}')"""
         )
 
     def lay(self):

@@ -6,14 +6,13 @@ from datetime import UTC, datetime
 import psutil
 import pytest
 
-from tests.coding_tools.crew import KEY, RUN_SECONDS
+from tests.coding_tools.crew import KEY, RUN_SECONDS, every_tool, repeat
 from tests.daemon.stand_in import processes_in
 from tests.support.installation import wait_for
 from tests.support.scripted_model.apis import INPUT_TOKENS, OUTPUT_TOKENS
 from tests.support.scripted_model.steps import Forever, Hang, Mcp, Read, Refuse, Say, Shell, Write
 
 pytestmark = pytest.mark.coding_tools
-every_tool = pytest.mark.parametrize("tool", ["claude", "codex", "opencode", "gemini"])
 
 
 def assert_metered(thread, tool):
@@ -99,7 +98,12 @@ def test_a_bad_key_fails_the_run_with_its_cause(crew, tool):
 
 @pytest.mark.parametrize(
     ("tool", "headers"),
-    [("claude", {"Retry-After": "7200"}), ("codex", {}), ("opencode", {"Retry-After": "7200"})],
+    [
+        ("claude", {"Retry-After": "7200"}),
+        ("codex", {}),
+        repeat("opencode", {"Retry-After": "7200"}),
+        repeat("gemini", {}),
+    ],
 )
 def test_a_spent_quota_is_waited_for_with_no_process_and_the_same_run_goes_on(crew, tool, headers):
     thread = crew.thread(tool).mention(Refuse(429, "Rate limit reached", headers))
@@ -134,8 +138,8 @@ def test_a_model_that_never_stops_is_cut_off_within_one_call_of_its_cap(crew, to
             {"model": "gpt-6.2-sol", "default_effort": "high", "service_tier": "on"},
             ['"model": "gpt-6.2-sol"', '"effort": "high"', '"service_tier": "priority"'],
         ),
-        ("opencode", {"model": "scripted/big"}, ['"model": "big"']),
-        ("gemini", {"model": "gemini-3.8-flash"}, ["gemini-3.8-flash"]),
+        repeat("opencode", {"model": "scripted/big"}, ['"model": "big"']),
+        repeat("gemini", {"model": "gemini-3.8-flash"}, ["gemini-3.8-flash"]),
     ],
 )
 def test_what_the_tool_offers_can_be_chosen_and_outlasts_a_resume(crew, tool, settings, sent):

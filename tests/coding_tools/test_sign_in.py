@@ -7,7 +7,7 @@ from base64 import urlsafe_b64encode
 
 import pytest
 
-from tests.coding_tools.crew import KEY, write
+from tests.coding_tools.crew import KEY, repeat, write
 from tests.support.scripted_model.certificate import tls_for
 from tests.support.scripted_model.steps import Say
 
@@ -66,7 +66,9 @@ def start(crew, tool, *flags):
     crew.start(trust, *flags, "--no-detect", "--acp", f"{tool}={COMMANDS[tool]}", tools=[tool])
 
 
-@pytest.mark.parametrize(("tool", "sandbox"), [*((tool, "on") for tool in COMMANDS), ("codex", "ask")])
+@pytest.mark.parametrize(
+    ("tool", "sandbox"), [("claude", "on"), ("codex", "on"), repeat("opencode", "on"), repeat("codex", "ask")]
+)
 def test_a_refresh_during_concurrent_runs_signs_no_one_out(new_crew, tool, sandbox):
     issuer, model = Issuer(), new_crew.model
     model.routes["/v1/oauth/token"] = model.routes["/oauth/token"] = issuer.refresh

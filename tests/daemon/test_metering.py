@@ -29,9 +29,9 @@ GEMINI = [
 ]
 
 
-def metered(path, events, *, is_whole=True, **asked):
+def metered(path, events, *, is_whole=True, at="https://models.example", **asked):
     request = Request("POST", path, [], json.dumps({"model": "claude-sonnet-4-5", **asked}).encode())
-    meter = Meter(Origin.of("https://models.example"), request, is_billed=True)
+    meter = Meter(Origin.of(at), request, is_billed=True)
     for byte in "".join(f"event: x\r\ndata: {json.dumps(event)}\r\n\r\n" for event in events).encode():
         meter.read(bytes([byte]), is_stream=True)
     return meter.dearest(), meter.charge(is_whole=is_whole)
@@ -56,7 +56,14 @@ def test_each_apis_usage_is_read_from_a_stream_cut_anywhere_and_cache_reads_are_
 def test_cache_reads_are_priced_and_an_unknown_model_has_no_price_but_its_tokens_count():
     assert metered("/v1/messages", ANTHROPIC)[1].usd == pytest.approx((100 * 3 + 1000 * 0.3 + 50 * 15) / 1e6)
     unknown = metered("/v1/messages", ANTHROPIC, model="home-made")[1]
-    assert (unknown.usd, unknown.tokens) == (None, 150)
+    assert (unknown.usd, unknown.billed_usd, unknown.tokens) == (None, 0, 150)
+
+
+def test_a_model_that_is_newer_than_the_price_list_still_counts_against_budgets():
+    dearest, charge = metered("/v1/messages", ANTHROPIC, model="home-made", at="https://api.anthropic.com")
+
+    assert (charge.usd, charge.billed_usd) == (None, pytest.approx((100 * 15 + 1000 * 1.5 + 50 * 75) / 1e6))
+    assert dearest.billed_usd > charge.billed_usd
 
 
 def test_a_reply_that_tells_no_usage_or_is_cut_off_is_still_charged():

@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any
 
 from crewroom.daemon.calls import dig
-from crewroom.daemon.profiles.sign_in import saved_sign_in
 from crewroom.daemon.state import write_private
 
 # Not Amazon's, which sign a request and aren't sent; nor settings that only name a key.
@@ -22,6 +21,14 @@ _ROLES = {
     "id_token": ("id_token",),
 }
 _EXPIRY_IN_MILLISECONDS = ("expiresAt", "expires", "expiry_date")
+
+
+def saved_sign_in(path: Path) -> dict[str, Any]:
+    """Empty if it is missing, damaged or being written: the tool has the last word on that."""
+    try:
+        return dict(json.loads(path.read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return {}
 
 
 @dataclass(frozen=True)

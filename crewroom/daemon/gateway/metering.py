@@ -11,6 +11,7 @@ from email.utils import parsedate_to_datetime
 from typing import Any
 
 import genai_prices
+from genai_prices.data_snapshot import get_snapshot
 
 from crewroom.daemon.calls import dig
 from crewroom.daemon.gateway.hosts import Origin
@@ -28,6 +29,7 @@ APIS = {
 }
 LONGEST_REPLY = 128_000  # tokens, where a request sets no limit
 BYTES_A_TOKEN, FEWEST_BYTES_A_TOKEN = 4, 2
+DEAR_MODEL = "claude-opus-4-1"  # stands in for one that is newer than the price list
 _OUTPUT_LIMITS = ("max_tokens", "max_output_tokens", "max_completion_tokens")
 
 
@@ -94,13 +96,26 @@ class Meter:
 
     def _charge(self, usage: genai_prices.Usage) -> Charge:
         fresh = int(usage.input_tokens or 0) - int(usage.cache_read_tokens or 0)
-        return Charge(max(fresh, 0), int(usage.output_tokens or 0), self._price(usage), self.is_billed)
+        price = self._price(usage)
+        assumed = self._assumed_price(usage) if price is None else 0
+        return Charge(max(fresh, 0), int(usage.output_tokens or 0), price, self.is_billed, assumed)
+
+    def _assumed_price(self, usage: genai_prices.Usage) -> float:
+        """Nothing on a server of one's own. At a provider that charges, budgets must still bind."""
+        try:
+            get_snapshot().find_provider(None, None, self._url)
+        except LookupError:
+            return 0
+        return float(genai_prices.calc_price(usage, DEAR_MODEL).total_price)
+
+    @property
+    def _url(self) -> str:
+        return f"{self.origin.scheme}://{self.origin.host}{self.request.path}"
 
     def _price(self, usage: genai_prices.Usage) -> float | None:
         """At the provider's price, or else at that of the model's maker."""
         with suppress(LookupError, ValueError):
-            url = f"{self.origin.scheme}://{self.origin.host}{self.request.path}"
-            return float(genai_prices.calc_price(usage, self._model, provider_api_url=url).total_price)
+            return float(genai_prices.calc_price(usage, self._model, provider_api_url=self._url).total_price)
         with suppress(LookupError, ValueError):
             return float(genai_prices.calc_price(usage, self._model.rpartition("/")[2]).total_price)
         return None

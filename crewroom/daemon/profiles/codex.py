@@ -13,8 +13,9 @@ import tomli_w
 from crewroom.daemon.calls import Call, dig
 from crewroom.daemon.environment import inherited
 from crewroom.daemon.errors import RunFailed
+from crewroom.daemon.gateway.keys import saved_sign_in
 from crewroom.daemon.profiles.base import Place, Profile, ProviderTrouble, Setup
-from crewroom.daemon.profiles.sign_in import is_near, only, owner_folder, owner_settings, saved_sign_in, secrets_in
+from crewroom.daemon.profiles.sign_in import is_near, only, owner_folder, owner_settings, secrets_in
 
 KEYS = ("CODEX_API_KEY", "OPENAI_API_KEY")
 SIGN_IN = (*KEYS, "OPENAI_BASE_URL", "OPENAI_ORGANIZATION", "OPENAI_PROJECT", "CODEX_CA_CERTIFICATE")

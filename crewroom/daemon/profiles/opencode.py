@@ -12,8 +12,9 @@ import json5
 from crewroom.daemon.calls import Call, dig
 from crewroom.daemon.environment import inherited
 from crewroom.daemon.errors import RunFailed
+from crewroom.daemon.gateway.keys import saved_sign_in
 from crewroom.daemon.profiles.base import ASKS, Place, Profile, ProviderTrouble, Setup
-from crewroom.daemon.profiles.sign_in import is_near, only, owner_folder, owner_settings, saved_sign_in, secrets_in
+from crewroom.daemon.profiles.sign_in import is_near, only, owner_folder, owner_settings, secrets_in
 
 SIGN_IN = (
     "OPENCODE_API_KEY",

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from crewroom.daemon.errors import RunFailed
+from crewroom.daemon.gateway.keys import saved_sign_in
 from crewroom.daemon.state import write_private
 
 REFRESHED_AHEAD_SECONDS = 6 * 60
@@ -47,14 +48,6 @@ def secrets_in(value: Any, name: str = "") -> Iterator[str]:
             yield from secrets_in(item, name if name.lower().endswith("headers") else key)
     elif isinstance(value, str) and SECRET_NAME.search(name) and not NAMES_SOMETHING_ELSE.search(name):
         yield from (value, *(line.rpartition(" ")[2] for line in value.splitlines()))
-
-
-def saved_sign_in(path: Path) -> dict[str, Any]:
-    """Empty if it is missing, damaged or being written: the tool has the last word on that."""
-    try:
-        return dict(json.loads(path.read_bytes()))
-    except (OSError, ValueError, TypeError):
-        return {}
 
 
 def secrets_in_file(path: Path) -> list[str]:

@@ -53,6 +53,8 @@ class CallLog:
     def absorb_output(self, call: Call, update: CallUpdate) -> None:
         texts = [unfenced(item.content.text) for item in update.content if item.content.text]
         if isinstance(piece := dig(update.meta, "terminal_output_delta", "data"), str):
+            if call.has_ended and call.output and not update.status:
+                return  # a straggler, which mustn't replace what the call ended with
             self.terminals.setdefault(call.id, Excerpt(self.transcript.masker, OUTPUT)).add(piece)
         if terminal := self.terminals.get(call.id):
             call.output = self.terminals.pop(call.id).whole() if call.has_ended else terminal.so_far()
