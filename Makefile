@@ -1,10 +1,10 @@
 UV := .tools/uv/bin/uv
 BIN := .venv/bin
 COMPILE := $(UV) pip compile --quiet pyproject.toml --universal --generate-hashes --no-header --no-annotate --python-version 3.12
-# These are about the daemon and git, and would show nothing new on another database.
-DAEMON_ONLY := tests/code/test_branches.py tests/code/test_nothing_is_lost.py tests/cli/test_doctor.py \
-	$(filter-out %/test_with_the_server.py %/test_files.py,$(wildcard tests/daemon/test_*.py))
-# QUICK=1 leaves out what only repeats a test with another tool or database.
+# What another database, or Redis, is most likely to break: locks, races, search, lists, imports and live updates.
+ON_SERVICES := tests/faults tests/runs/test_leases.py tests/integrations/test_export.py tests/web/test_views.py \
+	tests/web/test_live_socket.py tests/code/test_last_euro.py $(wildcard tests/*/test_search.py)
+# QUICK=1 keeps to those, and leaves out the slow repeats of a test with another coding tool.
 REPEATS := $(if $(QUICK),and not repeat)
 
 .PHONY: run install lint test test-services test-browser test-coding-tools test-all bench pin
@@ -24,8 +24,8 @@ test: .venv/installed-dev
 	$(BIN)/pytest -n auto -m "not browser and not coding_tools" $(ARGS)
 
 test-services: .venv/installed-dev
-	tests/support/with-services $(BIN)/pytest -n auto -m "not browser and not coding_tools $(REPEATS)" \
-		$(addprefix --ignore=,$(DAEMON_ONLY)) $(ARGS)
+	tests/support/with-services $(BIN)/pytest -n auto -m "not browser and not coding_tools" \
+		$(if $(QUICK),$(ON_SERVICES)) $(ARGS)
 
 test-browser: .venv/installed-dev
 	$(BIN)/pytest -n auto -m browser $(ARGS)

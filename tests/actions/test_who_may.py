@@ -275,7 +275,6 @@ def undone():
 
 
 @every_role_and_access
-@pytest.mark.repeat
 def test_every_way_to_start_a_run_obeys_access(role, access, scene, subtests):
     expected = [scene.person.member.pk] if "run" in RIGHTS[role, access] else []
     for way in WAYS:

@@ -106,7 +106,6 @@ def test_a_service_that_cannot_be_reached_is_named_without_its_password(name, ur
     assert says in message and "hunter2" not in message
 
 
-@pytest.mark.repeat
 def test_any_stop_leaves_no_process_behind_and_a_restart_keeps_everything(installation):
     olive = installation.person("Olive", "owner")
     for number, how in enumerate((signal.SIGINT, signal.SIGKILL, signal.SIGTERM)):

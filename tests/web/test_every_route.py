@@ -167,10 +167,7 @@ def test_no_page_opens_without_signing_in(world):
         assert all(r.status_code == 405 or r.url.startswith("/sign-in?") for r in responses), path
 
 
-@pytest.mark.parametrize(
-    "junk",
-    ["\0", "9" * 30, *(pytest.param(junk, marks=pytest.mark.repeat) for junk in ("", "-1", "²", "'\"", "x" * 3000))],
-)
+@pytest.mark.parametrize("junk", ["", "\0", "-1", "9" * 30, "²", "'\"", "x" * 3000])
 def test_junk_in_any_field_is_never_a_crash(owner, world, pages, junk):
     names = """q tab show from before mention runtime title description status priority assignee revision body parent
         start name role label version access max_concurrent_runs cli_args server .name .address env.secret_name
