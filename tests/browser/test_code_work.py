@@ -32,6 +32,8 @@ def test_a_repository_is_added_a_line_is_commented_on_and_the_branch_is_pushed(t
     page.locator("#dialog").get_by_role("button", name="Send").click()
 
     expect(page.locator("#dialog")).to_be_hidden()
+    for run in ada.all(f"/v1/runs?issue={key}"):
+        ada.succeeds(run["id"])
     team.visit(page, f"/issues/{key}")
     expect(page.locator('[data-author="agent"] > .prose')).to_have_count(2)
     page.get_by_role("button", name="Push").click()
