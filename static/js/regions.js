@@ -24,13 +24,15 @@ export function toggle(element) {
 }
 
 const refresh = oneAtATime(async (region) => {
+  const isLive = () => region.matches("[data-live]"); // a run's card no longer is, once a newer answer shows it ended
+  if (!isLive()) return;
   const source = region.dataset.src;
   const headers = { "X-Region": source ? "" : region.id, "X-Watched": document.hasFocus() ? "yes" : "" };
   const response = await fetch(source ?? location.href, { headers });
   if ([401, 403, 404].includes(response.status)) return location.reload();
   if (!response.ok) throw new Error(response.statusText);
   const html = await response.text();
-  if (!region.matches("[data-live]")) return; // its run ended meanwhile, and a newer answer has been shown
+  if (!isLive()) return;
   region.dispatchEvent(new CustomEvent("crewroom:patching", { bubbles: true }));
   patch(region, html, "innerHTML");
   htmx.process(region);

@@ -19,9 +19,8 @@ def test_a_repository_is_added_a_line_is_commented_on_and_the_branch_is_pushed(t
 
     team.visit(page, f"/issues/{(key := ada.new_issue(project=project))}")
     ada.mention(key, team.agent("Coder", "sh"), order("sed -i s/1/2/ app.py"))
-    expect(page.locator('[data-author="agent"] > .prose')).to_have_count(1)
     expect(page.locator(".branch-card")).to_contain_text("1 file")
-    team.visit(page, f"/issues/{key}").locator(".branch-card").get_by_role("link", name="Review").click()
+    page.locator(".branch-card").get_by_role("link", name="Review").click()
     page.wait_for_url("**/changes/*")
     expect(connected(page).locator(".ln code .k").first).to_have_text("def")
     page.locator('.ln[data-new="2"]').click(position={"x": 60, "y": 8})

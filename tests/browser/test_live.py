@@ -48,6 +48,27 @@ def test_steps_stream_in_replay_after_a_reload_and_a_reply_runs_the_agent_again(
     expect(page.locator(".thread")).to_have_count(1)
 
 
+def test_a_run_that_ends_while_its_card_is_being_fetched_leaves_the_page_as_it_is(team):
+    agent, key = team.agent("Builder"), team.ada.new_issue()
+    page, held = team.browser(team.ada, "/issues"), []
+    page.clock.install()
+    page.route("**/runs/*/card", lambda route: held.append(route), times=1)
+    team.ada.mention(key, agent)
+    expect(team.visit(page, f"/issues/{key}").locator(".transcript pre")).to_have_text("first step")
+    page.evaluate("window.untouched = true")
+
+    team.gate.touch()
+    expect(answers(page)).to_have_count(1)
+    with page.expect_request_finished(lambda request: request.url.endswith("/card")):
+        held[0].continue_()
+    for text in ("One", "Two"):
+        team.ada.comment(key, f"/note {text}")
+        expect(page.locator(".comment", has_text=text)).to_be_visible()
+        page.clock.fast_forward(5000)  # past the pause between two fetches
+
+    assert page.evaluate("window.untouched")
+
+
 def test_a_second_browser_sees_status_workload_and_availability_change(team):
     builder = team.agent("Builder", access="workspace")
     key = team.ada.new_issue(assignee=builder["id"], start=False)
