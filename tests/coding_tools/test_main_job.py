@@ -96,6 +96,15 @@ def test_a_bad_key_fails_the_run_with_its_cause(crew, tool):
     assert KEY not in json.dumps([run, thread.events()])
 
 
+@pytest.mark.parametrize("tool", [repeat("claude"), "codex", repeat("opencode"), repeat("gemini")])
+def test_a_providers_error_fails_the_run_even_where_the_tool_ends_its_turn_as_usual(crew, tool):
+    thread = crew.thread(tool).mention(Shell("true"), Refuse(400, "PROVIDER-MARK"))
+    run = thread.ends(seconds=90)
+
+    assert run["status"] == "failed" and "PROVIDER-MARK" in run["reason"]
+    assert not thread.comments()
+
+
 @pytest.mark.parametrize(
     ("tool", "headers"),
     [
