@@ -1,15 +1,28 @@
 """An agent's configuration: what a version stores, and what may be written to it."""
 
-import re
 from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 from uuid import UUID
 
 from django.db import models
-from pydantic import AfterValidator, BaseModel, Field, model_validator
+from pydantic import AfterValidator, BaseModel, Field, JsonValue, model_validator
 
+from agents.contract import InputForm, OutputType, ReviewRules, ToolNames
+from agents.materials import ContextFiles, Pinned, SkillNames
 from workspace.forms import OptionalId
-from workspace.inputs import Amount, AnySpelling, BlankIsNone, Filled, Input, Multiline, Name, OneLine, Storable
+from workspace.inputs import (
+    Amount,
+    AnySpelling,
+    BlankIsNone,
+    Filled,
+    Input,
+    Multiline,
+    Name,
+    OneLine,
+    Storable,
+    distinct,
+    matching,
+)
 
 MAX_INSTRUCTIONS = 60_000
 RESERVED_MCP_NAME = "crewroom"
@@ -27,33 +40,24 @@ class SideEffectPolicy(models.TextChoices):
     ALLOW = "allow", "Allow"
 
 
-def _matching(pattern: str, message: str) -> AfterValidator:
-    def check(text: str) -> str:
-        if not re.fullmatch(pattern, text):
-            raise ValueError(message)
-        return text
-
-    return AfterValidator(check)
-
-
 Slug = Annotated[
     str,
     Field(max_length=100),
     OneLine,
     AfterValidator(str.lower),
-    _matching(r"(\w+(-+\w+)*)?", "Use letters, digits and hyphens, such as code-reviewer."),
+    matching(r"(\w+(-+\w+)*)?", "Use letters, digits and hyphens, such as code-reviewer."),
 ]
 VariableName = Annotated[
     str,
     Field(max_length=200),
-    _matching(r"[A-Za-z_][A-Za-z0-9_]*", "Name a variable with letters, digits and _, such as GITHUB_TOKEN."),
-    _matching(r"(?!CREWROOM_).*", "Crewroom sets the variables that begin with CREWROOM_ itself."),
+    matching(r"[A-Za-z_][A-Za-z0-9_]*", "Name a variable with letters, digits and _, such as GITHUB_TOKEN."),
+    matching(r"(?!CREWROOM_).*", "Crewroom sets the variables that begin with CREWROOM_ itself."),
 ]
 HeaderName = Annotated[
-    str, Field(max_length=200), _matching(r"[A-Za-z0-9_-]+", "Name a header with letters, digits and hyphens.")
+    str, Field(max_length=200), matching(r"[A-Za-z0-9_-]+", "Name a header with letters, digits and hyphens.")
 ]
 Secret = Annotated[str, Field(max_length=32_000), Storable]
-HeaderValue = Annotated[Secret, _matching(r"[\t -~]*", "A header's value is one line of ASCII text.")]
+HeaderValue = Annotated[Secret, matching(r"[\t -~]*", "A header's value is one line of ASCII text.")]
 Variables = Annotated[dict[VariableName, Secret | None], Field(max_length=100)]
 Arguments = Annotated[list[Annotated[str, Field(max_length=1000), Storable]], Field(max_length=50)]
 Option = Annotated[str, Field(max_length=200), OneLine, Storable]
@@ -61,7 +65,7 @@ Starter = Annotated[str, Field(max_length=500), OneLine, Storable, Filled]
 
 
 class McpAddress(Input):
-    name: Annotated[str, _matching(r"[A-Za-z0-9_-]{1,60}", "Name a server with up to 60 letters, digits, - and _.")]
+    name: Annotated[str, matching(r"[A-Za-z0-9_-]{1,60}", "Name a server with up to 60 letters, digits, - and _.")]
     url: Annotated[str, Field(max_length=2000), OneLine, Storable] = ""
     command: Annotated[str, Field(max_length=1000), OneLine, Storable] = ""
     args: Arguments = []
@@ -95,18 +99,12 @@ class McpServerInput(McpAddress):
     env: Variables = {}
 
 
-def _distinct_names(servers: list[McpServerInput]) -> list[McpServerInput]:
-    if len({server.name.lower() for server in servers}) < len(servers):
-        raise ValueError("Two servers have the same name.")
-    return servers
-
-
 class ToolContract(Input):
     effect: Literal["read", "write"] = "write"
 
 
 ToolName = Annotated[
-    str, _matching(r"[\w-]{1,60}\.[!-~]{1,200}", "Name a tool as server.tool, such as shop.find_order.")
+    str, matching(r"[\w-]{1,60}\.[!-~]{1,200}", "Name a tool as server.tool, such as shop.find_order.")
 ]
 Euros = Annotated[Amount, Field(le=10**6)]
 
@@ -134,6 +132,12 @@ class PlainSettings(Input):
     max_tokens: int = Field(2_000_000, ge=1, le=10**10)
     monthly_budget_eur: Annotated[Euros | None, BlankIsNone] = None
     fallback_model: Option = ""
+    input_form: InputForm = []
+    output_type: Annotated[OutputType, AnySpelling] = OutputType.ANSWER
+    output_schema: dict[str, JsonValue] | None = None
+    tools: ToolNames = []
+    required_tool_calls: ToolNames = []
+    review_rules: ReviewRules = []
 
 
 class AgentConfig(PlainSettings):
@@ -142,6 +146,13 @@ class AgentConfig(PlainSettings):
     name: str
     env: list[str] = []
     mcp_servers: list[McpServer] = []
+    skills: list[Pinned] = []
+    context_files: list[Pinned] = []
+
+    def has_mcp_tool(self, server: str, tool: str) -> bool:
+        """All of a server's, unless `tools` names some of them."""
+        named = [name for name in self.tools if name.startswith(f"{server}.")]
+        return any(known.name == server for known in self.mcp_servers) and (not named or f"{server}.{tool}" in named)
 
 
 class AgentChanges(PlainSettings):
@@ -149,7 +160,9 @@ class AgentChanges(PlainSettings):
 
     name: Name = ""
     env: Variables = {}
-    mcp_servers: Annotated[list[McpServerInput], Field(max_length=20), AfterValidator(_distinct_names)] = []
+    mcp_servers: Annotated[list[McpServerInput], Field(max_length=20), distinct("Two servers have the same name.")] = []
+    skills: SkillNames = []
+    context_files: ContextFiles = []
 
 
 class NewAgent(AgentChanges):

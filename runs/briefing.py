@@ -9,6 +9,7 @@ from functools import cached_property
 from django.db.models import Case, Q, QuerySet, When
 
 from agents.config import Access
+from runs.materials import materials_in_prompt
 from runs.models import Approval, Branch, Request, Run
 from runs.prompt import Briefing, IssueBrief, Passage
 from workspace.models import Actor, Attachment, ChatMessage, Comment, HistoryEntry, Issue, Member, Project
@@ -35,7 +36,8 @@ class Briefer:
         return Briefing(
             agent=run.agent.name,
             person=run.person.actor.name,
-            instructions=run.agent.accepted_version.config.instructions,
+            instructions=run.config.instructions,
+            materials=materials_in_prompt(run, run.config, has_checkout=bool(self._branches)),
             issue=self._brief(run.issue) if run.issue else None,
             earlier=earlier,
             left_out=self._earlier_count - len(earlier),

@@ -59,6 +59,7 @@ class Briefing:
     project: Passage | None = None  # its name and brief
     files: Passage | None = None  # their paths
     checkouts: Sequence[tuple[str, str]] = ()  # each one's folder and branch; it works in the first
+    materials: str = ""  # its skills and context files
     news: Sequence[str] = ()  # of what it waited for
 
     @property
@@ -72,6 +73,8 @@ def write_prompt(briefing: Briefing) -> str:
     sections = [_opening(briefing)]
     if briefing.instructions.strip():
         sections.append(f"# Your instructions\n\n{briefing.instructions.strip()}")
+    if briefing.materials:
+        sections.append(briefing.materials)
     if briefing.issue:
         sections.append(_issue(briefing.issue))
     if briefing.project:

@@ -5,6 +5,7 @@ class RunStatus(models.TextChoices):
     QUEUED = "queued"
     RUNNING = "running"
     WAITING = "waiting"
+    IN_REVIEW = "in_review", "In review"
     SUCCEEDED = "succeeded"
     FAILED = "failed"
     CANCELLED = "cancelled"
@@ -12,14 +13,16 @@ class RunStatus(models.TextChoices):
 
 
 UNDER_WAY = (RunStatus.RUNNING, RunStatus.WAITING)
-UNFINISHED = (RunStatus.QUEUED, *UNDER_WAY)
+UNFINISHED = (RunStatus.QUEUED, *UNDER_WAY, RunStatus.IN_REVIEW)
 ENDED = (RunStatus.SUCCEEDED, RunStatus.FAILED, RunStatus.CANCELLED, RunStatus.INTERRUPTED)
 RETRYABLE = (RunStatus.FAILED, RunStatus.CANCELLED, RunStatus.INTERRUPTED)
 
 MOVES: dict[str, tuple[RunStatus, ...]] = {
     RunStatus.QUEUED: (RunStatus.RUNNING, RunStatus.CANCELLED, RunStatus.FAILED),
-    RunStatus.RUNNING: (RunStatus.QUEUED, RunStatus.WAITING, *ENDED),  # queued again only if it never started
-    RunStatus.WAITING: (RunStatus.RUNNING, RunStatus.QUEUED, *ENDED),  # queued if it was parked
+    # It is queued again if it never started, or was parked.
+    RunStatus.RUNNING: (RunStatus.QUEUED, RunStatus.WAITING, RunStatus.IN_REVIEW, *ENDED),
+    RunStatus.WAITING: (RunStatus.RUNNING, RunStatus.QUEUED, RunStatus.IN_REVIEW, *ENDED),
+    RunStatus.IN_REVIEW: (RunStatus.SUCCEEDED, RunStatus.FAILED, RunStatus.CANCELLED),
     RunStatus.INTERRUPTED: UNDER_WAY,  # its daemon came back, with the run still going or with its result
     RunStatus.SUCCEEDED: (),
     RunStatus.FAILED: (),
@@ -35,6 +38,7 @@ class TriggerKind(models.TextChoices):
     CHAT = "chat"
     RETRY = "retry"
     TRIAGE = "triage"
+    DIRECT = "direct", "Run page or API"
 
 
 class RefusalCode(models.TextChoices):
@@ -45,6 +49,7 @@ class RefusalCode(models.TextChoices):
     SELF = "self"
     CHAIN_LIMIT = "chain_limit"
     BUDGET = "budget"
+    TOOL_NOT_READY = "tool_not_ready"
 
 
 class Workload(models.TextChoices):

@@ -62,6 +62,26 @@ def _as_number(text: Any) -> Any:
     )
 
 
+def matching(pattern: str, message: str) -> AfterValidator:
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text):
+            raise ValueError(message)
+        return text
+
+    return AfterValidator(check)
+
+
+def distinct(message: str) -> AfterValidator:
+    """For a list of things with a name, in which letter case makes no difference."""
+
+    def check(named: list[Any]) -> list[Any]:
+        if len({item.name.casefold() for item in named}) < len(named):
+            raise ValueError(message)
+        return named
+
+    return AfterValidator(check)
+
+
 Storable = AfterValidator(storable)
 Filled = AfterValidator(_filled)
 OneLine = BeforeValidator(_on_one_line)

@@ -1,6 +1,9 @@
 from agents.models.agents import Agent, AgentGroupPermission, AgentUserPermission, AgentVersion
 from agents.models.daemons import Daemon, PairingCode
+from agents.models.providers import Provider
 from agents.models.runtimes import Runtime, RuntimeGroupPermission, RuntimeUserPermission
+from agents.models.skills import Skill, StoredFile
+from agents.models.tool_settings import ToolSettings
 
 __all__ = [
     "Agent",
@@ -9,7 +12,11 @@ __all__ = [
     "AgentVersion",
     "Daemon",
     "PairingCode",
+    "Provider",
     "Runtime",
     "RuntimeGroupPermission",
     "RuntimeUserPermission",
+    "Skill",
+    "StoredFile",
+    "ToolSettings",
 ]

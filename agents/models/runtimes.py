@@ -15,6 +15,9 @@ class RuntimeQuerySet(PermittedQuerySet["Runtime"]):
     def usable_by(self, member: Member) -> Self:
         return self.permitted(member, "use_runtime")
 
+    def default_for(self, member: Member) -> "Runtime | None":
+        return self.usable_by(member).filter(is_default=True).first()
+
     def visible_to(self, principal: Principal) -> Self:
         return self.usable_by(principal.member).select_related("daemon__owner__actor")
 
@@ -25,6 +28,7 @@ class Runtime(Record):
     class Kind(models.TextChoices):
         ACP = "acp", "Coding tool"
         COMMAND = "command"
+        MODEL_API = "model_api", "Model API"
         BUILT_IN = "built_in", "Built in"
 
     class State(models.TextChoices):
@@ -49,6 +53,7 @@ class Runtime(Record):
     effort_choices = models.JSONField(default=list)
     tier_choices = models.JSONField(default=list)
     shared = models.BooleanField(default=False)
+    is_default = models.BooleanField(default=False)  # for an agent whose manifest names none
 
     objects = RuntimeQuerySet.as_manager()
 

@@ -6,6 +6,7 @@ from agents.setup import EXECUTED, Setup
 from crewroom.actions import events
 from crewroom.actions.agent_versions import add_version, check_against_workspace, follow_versions
 from crewroom.actions.cancel import cancel_runs
+from crewroom.actions.materials import with_materials
 from crewroom.actions.writing import acting, require_admin, require_person
 from workspace.errors import Conflict, Forbidden
 from workspace.models import Actor, Member
@@ -18,7 +19,7 @@ _BLANK = Setup(AgentConfig(name=""), Secrets())
 def create_agent(*, by: Principal, new: NewAgent) -> Agent:
     require_person(by, "make an agent")
     with acting(by):
-        setup = _BLANK.with_changes(new)
+        setup = with_materials(by, _BLANK.with_changes(new), new)
         wishes = (new.name, f"{by.actor.slug} {new.name}")
         setup = setup.with_config(slug=new.slug or free_slug(by.workspace_id, *wishes))
         actor = Actor(workspace_id=by.workspace_id, kind=Actor.Kind.AGENT, name=new.name, slug=setup.config.slug)
@@ -47,7 +48,7 @@ def update_agent(*, by: Principal, agent: Agent, changes: AgentChanges) -> Agent
     with acting(by):
         agent = _changeable(by, agent)
         latest = agent.latest_version.unseal()
-        setup = latest.with_changes(changes)
+        setup = with_materials(by, latest.with_changes(changes), changes)
         setup = setup.with_config(slug=setup.config.slug or latest.config.slug)
         if setup.config.access != Access.SPECIFIC and setup.config.allowed_members == latest.config.allowed_members:
             setup = setup.with_config(allowed_members=[])

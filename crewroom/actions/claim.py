@@ -90,6 +90,8 @@ def _earlier_runs(run: Run) -> RunQuerySet:
 
 
 def _lease(run: Run, setup: Setup, *, follows_another: bool) -> protocol.Assignment:
+    if not run.briefed_at:
+        run.version = run.agent.accepted
     if run.parked_at:
         _unpark(run)
     resumable = _resumable(run, follows_another=follows_another)
@@ -103,7 +105,7 @@ def _lease(run: Run, setup: Setup, *, follows_another: bool) -> protocol.Assignm
     run.move_to(
         RunStatus.RUNNING,
         attempt=run.attempt + 1,
-        version=run.agent.accepted,
+        version=run.version,
         runtime=run.agent.runtime,
         prompt=write_prompt(briefing),
         resume_prompt=resume_prompt,
@@ -115,11 +117,8 @@ def _lease(run: Run, setup: Setup, *, follows_another: bool) -> protocol.Assignm
         step="Starting",
     )
     events.run_changed(run)
-    files = [
-        protocol.File(name=name, route=f"/v1/issues/{run.issue.key}/attachments/{file.uid}")
-        for name, file in briefer.files.items()
-        if run.issue
-    ]
+    folder = f"/v1/issues/{run.issue.key}/attachments" if run.issue else f"/v1/runs/{run.pk}/input-files"
+    files = [protocol.File(name=name, route=f"{folder}/{file.uid}") for name, file in briefer.files.items()]
     work = {"files": files, "code": code_work(run, branches), "resume_session": resumable.session if resumable else ""}
     return _assignment(run, setup, token).model_copy(update=work)
 

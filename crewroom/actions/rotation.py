@@ -1,9 +1,12 @@
 """Moving every stored secret to a new encryption key, while the server runs."""
 
+from collections.abc import Iterator
+from uuid import UUID
+
 from cryptography.fernet import Fernet
 from django.conf import settings
 
-from agents.models import AgentVersion
+from agents.models import AgentVersion, Provider, ToolSettings
 from crewroom import data_folder
 from crewroom.actions.writing import writing
 from workspace.encryption import current_keys, decrypt, encrypt
@@ -12,7 +15,7 @@ from workspace.models import Workspace
 
 
 def rotate_encryption_key() -> int:
-    """Returns how many versions' secrets it moved. If it is cut off, both keys stay, and it can be run again."""
+    """Returns how many sets of secrets it moved. If it is cut off, both keys stay, and it can be run again."""
     if settings.ENCRYPTION_KEY:
         if len(current_keys()) < 2:
             raise Conflict(
@@ -31,8 +34,14 @@ def _encrypt_again() -> int:
     moved = 0
     for workspace_id in list(Workspace.objects.values_list("pk", flat=True)):
         with writing(workspace_id):  # so that no secret is being saved under the former key
-            for version in AgentVersion.objects.filter(agent__workspace=workspace_id).exclude(sealed_secrets=""):
-                version.sealed_secrets = encrypt(decrypt(version.sealed_secrets))
-                version.save(update_fields=["sealed_secrets"])
+            for row in _with_secrets(workspace_id):
+                row.sealed_secrets = encrypt(decrypt(row.sealed_secrets))
+                row.save(update_fields=["sealed_secrets"])
                 moved += 1
     return moved
+
+
+def _with_secrets(workspace_id: UUID) -> Iterator[AgentVersion | Provider | ToolSettings]:
+    yield from AgentVersion.objects.filter(agent__workspace=workspace_id).exclude(sealed_secrets="")
+    yield from Provider.objects.filter(runtime__workspace=workspace_id).exclude(sealed_secrets="")
+    yield from ToolSettings.objects.filter(workspace=workspace_id).exclude(sealed_secrets="")

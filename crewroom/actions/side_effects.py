@@ -1,4 +1,4 @@
-"""The one place that every call of an agent's MCP tools passes, wherever the MCP server is."""
+"""The one place that every call of an agent's tools passes: the catalogue's, and its MCP servers' wherever they are."""
 
 import json
 from dataclasses import dataclass
@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 
 from agents.config import SideEffectPolicy
 from agents.models import Agent
+from agents.setup import Setup
 from crewroom import protocol
 from crewroom.actions import events
 from crewroom.actions.waits import follow_waits
@@ -15,6 +16,7 @@ from crewroom.actions.writing import acting, writing
 from crewroom.masking import Masker, map_strings
 from runs.models import Approval, Run, ToolUse
 from runs.models.events import as_json
+from runs.models.runs import PROMPTS
 from runs.principal import RunPrincipal
 from workspace.errors import NotFound, TooLarge
 from workspace.text import shorten
@@ -37,33 +39,73 @@ class Ruling:
 
 
 def rule_on_call(by: RunPrincipal, *, server: str, tool: str, arguments: dict[str, Any], digest: str) -> Ruling:
-    """By the version accepted now, so that tightening a policy binds the runs under way."""
+    """Of an MCP tool. By the version accepted now, so that tightening a policy binds the runs under way."""
+    with acting(by):
+        run, setup = _as_accepted(by)
+        name, contract = f"{server}.{tool}", setup.config.tool_contracts.get(f"{server}.{tool}")
+        if not (setup.config.has_mcp_tool(server, tool) and len(name) <= 261 and name.isprintable()):
+            raise NotFound("This agent has no such MCP tool.")
+        return _rule(run, setup, name, arguments, digest, reads=bool(contract and contract.effect == "read"))
+
+
+def rule_on_source(by: RunPrincipal, name: str, arguments: dict[str, Any], *, reads: bool) -> Ruling:
+    """Of a catalogue's tool that reaches outside. What it returns is not to be trusted."""
+    with acting(by):
+        run, setup = _as_accepted(by)
+        if name not in setup.config.tools:
+            raise NotFound(f"This agent no longer has {name}.")
+        ruling = _rule(run, setup, name, arguments, protocol.digest_of(arguments), reads=reads)
+        if not (ruling.refusal or run.untrusted):
+            run.update(untrusted=True)
+        return ruling
+
+
+def note_tracker_call(by: RunPrincipal, name: str, arguments: dict[str, Any], *, failed: bool, result: str) -> None:
+    """It needs no ruling: the tracker's actions check what the agent and its person may do."""
+    masker = Masker(by.run.agent.accepted_version.unseal().secrets.all())
+    ToolUse.objects.create(
+        run=by.run,
+        tool=name,
+        arguments=_shown(name, arguments, masker)["input"],
+        outcome=_Outcome.FAILED if failed else _Outcome.SUCCEEDED,
+        rule="It stays within the tracker",
+        result=_kept(masker.mask(result)),
+    )
+    events.steps_added(by.run)
+
+
+def _as_accepted(by: RunPrincipal) -> tuple[Run, Setup]:
+    run = Run.objects.select_related("agent__accepted").defer(*PROMPTS).get(pk=by.run.pk)
+    return run, run.agent.accepted_version.unseal()
+
+
+def _rule(run: Run, setup: Setup, name: str, arguments: dict[str, Any], digest: str, *, reads: bool) -> Ruling:
     if len(json.dumps(arguments, ensure_ascii=False)) > MAX_ARGUMENTS:
         raise TooLarge(f"A call's arguments can be at most {MAX_ARGUMENTS:,} characters.")
-    with acting(by):
-        run = Run.objects.select_related("agent__accepted").get(pk=by.run.pk)
-        setup, name = run.agent.accepted_version.unseal(), f"{server}.{tool}"
-        if (
-            server not in (known.name for known in setup.config.mcp_servers)
-            or len(name) > 261
-            or not name.isprintable()
-        ):
-            raise NotFound("This agent has no such MCP tool.")
-        masker, contract = Masker(setup.secrets.all()), setup.config.tool_contracts.get(name)
-        shown = map_strings(
-            arguments, lambda text: masker.mask(text.replace("\0", "\\0").encode(errors="replace").decode())
-        )
-        call = as_json(protocol.ToolCall(id="call", title=name, action="mcp", input=shown))
-        outcome, rule, refusal = _Outcome.SENT, f"The policy is {setup.config.side_effect_policy}", ""
-        if contract and contract.effect == "read":
-            rule = "It is marked as reading"
-        elif setup.config.side_effect_policy == SideEffectPolicy.DENY:
-            outcome, refusal = _Outcome.REFUSED, f"Refused: {name} acts, and this agent's side-effect policy is deny."
-        elif setup.config.side_effect_policy == SideEffectPolicy.CONFIRM:
-            outcome, rule, refusal = _by_approval(run, protocol.digest_of([name, digest]), call)
-        use = ToolUse.objects.create(run=run, tool=name, arguments=call["input"], outcome=outcome, rule=rule)
-        events.steps_added(run)
-        return Ruling(use, refusal)
+    call = _shown(name, arguments, Masker(setup.secrets.all()))
+    outcome, rule, refusal = _Outcome.SENT, f"The policy is {setup.config.side_effect_policy}", ""
+    if reads:
+        rule = "It is marked as reading"
+    elif setup.config.side_effect_policy == SideEffectPolicy.DENY:
+        outcome, refusal = _Outcome.REFUSED, f"Refused: {name} acts, and this agent's side-effect policy is deny."
+    elif setup.config.side_effect_policy == SideEffectPolicy.CONFIRM:
+        outcome, rule, refusal = _by_approval(run, protocol.digest_of([name, digest]), call)
+    use = ToolUse.objects.create(run=run, tool=name, arguments=call["input"], outcome=outcome, rule=rule)
+    events.steps_added(run)
+    return Ruling(use, refusal)
+
+
+def _shown(name: str, arguments: dict[str, Any], masker: Masker) -> dict[str, Any]:
+    shown = map_strings(arguments, lambda text: masker.mask(_storable(text)))
+    return as_json(protocol.ToolCall(id="call", title=name, action="mcp", input=shown))
+
+
+def _kept(result: str) -> str:
+    return shorten(_storable(result), MAX_RESULT)
+
+
+def _storable(text: str) -> str:
+    return text.replace("\0", "\\0").encode(errors="replace").decode()
 
 
 def _by_approval(run: Run, key: str, call: dict[str, Any]) -> tuple[ToolUse.Outcome, str, str]:
@@ -87,9 +129,8 @@ def _by_approval(run: Run, key: str, call: dict[str, Any]) -> tuple[ToolUse.Outc
 
 def end_call(uses: QuerySet[ToolUse], *, failed: bool, result: str) -> None:
     """`result` comes masked."""
-    kept = shorten(result.replace("\0", "").encode(errors="replace").decode(), MAX_RESULT)
     for use in uses.filter(outcome=_Outcome.SENT).select_related("run"):
-        use.outcome, use.result = _Outcome.FAILED if failed else _Outcome.SUCCEEDED, kept
+        use.outcome, use.result = _Outcome.FAILED if failed else _Outcome.SUCCEEDED, _kept(result)
         use.save(update_fields=["outcome", "result"])
         events.steps_added(use.run)
 

@@ -23,7 +23,7 @@ class McpEndpoint:
                 raise Forbidden("The request's Host or Origin is not this server's.")
             principal = await in_thread(principal_behind)(header(scope, "authorization"))
             name = scope["path"].removeprefix(MCP_PATH).removeprefix("/")
-            relays = await asyncio.to_thread(import_module, "crewroom.api.mcp_relay") if name else None
+            relays = await asyncio.to_thread(import_module, "crewroom.tools.relay") if name else None
             relay = relays and await in_thread(relays.Relay.to)(name, principal)
         except Problem as problem:
             named = {"Content-Type": "application/json", **error_headers(problem)}

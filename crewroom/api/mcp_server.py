@@ -11,11 +11,8 @@ from mcp.server.transport_security import TransportSecuritySettings
 
 from crewroom import protocol
 from crewroom.sockets import in_thread
-from crewroom.tools.own_run import RUN_TOOLS
-from crewroom.tools.tool import Tool
-from crewroom.tools.tracker import TOOLS
-from workspace.errors import NotFound, Problem
-from workspace.principal import Principal
+from crewroom.tools.toolbox import Toolbox
+from workspace.errors import Problem
 
 
 def new_manager() -> StreamableHTTPSessionManager:
@@ -38,10 +35,10 @@ async def _list_tools(context: ServerRequestContext[Any, Any], params: object) -
                 description=tool.description,
                 input_schema=tool.input_schema,
                 annotations=types.ToolAnnotations(
-                    read_only_hint=tool.read_only, destructive_hint=False, open_world_hint=False
+                    read_only_hint=tool.read_only, destructive_hint=False, open_world_hint=tool.reaches_outside
                 ),
             )
-            for tool in _tools_of(context.request.scope["principal"]).values()
+            for tool in (await in_thread(Toolbox)(context.request.scope["principal"])).listed()
         ]
     )
 
@@ -54,13 +51,7 @@ async def _call_tool(
     try:
         if relay:
             return await relay.call_tool(params.name, params.arguments or {})
-        if params.name not in (tools := _tools_of(by)):
-            raise NotFound(f"There is no such tool. The tools are {', '.join(tools)}.")
-        result = await in_thread(tools[params.name].call)(by, params.arguments or {})
+        result = await (await in_thread(Toolbox)(by)).call(params.name, params.arguments or {})
     except Problem as problem:
         return types.CallToolResult(content=[types.TextContent(text=problem.message)], is_error=True)
     return types.CallToolResult(content=[types.TextContent(text=json.dumps(result, ensure_ascii=False))])
-
-
-def _tools_of(by: Principal) -> dict[str, Tool[Any]]:
-    return {tool.name: tool for tool in (TOOLS if by.is_person else [*TOOLS, *RUN_TOOLS])}

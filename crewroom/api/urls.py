@@ -10,11 +10,15 @@ from crewroom.api import (
     code,
     comments,
     daemon_routes,
+    deliverables,
     inbox,
     issues,
+    manifests,
     people,
+    providers,
     runs,
     runtimes,
+    skills,
     structure,
     transfers,
 )
@@ -31,6 +35,10 @@ def nothing_here(request: HttpRequest) -> JsonResponse:
 
 
 urlpatterns = [
+    *skills.routes,
+    *manifests.routes,
+    *providers.routes,
+    *deliverables.routes,
     path("me", people.Me.as_view()),
     path("members", people.Members.as_view()),
     path("members/<uuid:id>", people.OneMember.as_view()),

@@ -1,5 +1,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from pydantic import BaseModel, JsonValue
@@ -24,14 +25,15 @@ class Tool[Arguments: BaseModel]:
     def description(self) -> str:
         return " ".join((self.function.__doc__ or "").split())
 
-    @property
-    def input_schema(self) -> dict[str, Any]:
-        """With no references, which some providers refuse in a tool's schema."""
-        schema = self.arguments.model_json_schema()
-        return _inlined(schema, schema.pop("$defs", {}))
-
     def call(self, by: Principal, arguments: object) -> JsonValue:
         return self.function(by, parse(self.arguments, arguments))
+
+
+@cache
+def schema_of(arguments: type[BaseModel]) -> dict[str, Any]:
+    """With no references, which some providers refuse in a tool's schema."""
+    schema = arguments.model_json_schema()
+    return _inlined(schema, schema.pop("$defs", {}))
 
 
 def _inlined(node: Any, definitions: dict[str, Any]) -> Any:

@@ -9,7 +9,7 @@ from crewroom.actions.resume import retry_run
 from crewroom.web.cards import RunCard, cards_for
 from crewroom.web.pages import Window, done, go, in_workspace, number_in, show
 from crewroom.web.steps import Steps
-from runs.models import Approval, Run
+from runs.models import Approval, Result, Run
 from runs.states import UNFINISHED, RunStatus
 from workspace.principal import Principal
 
@@ -32,7 +32,10 @@ def run_page(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
         run.approvals.filter(kind=Approval.Kind.PUSH).exclude(closed=False, allowed=None).select_related("decided_by")
     )
     card = cards_for(by, [run])[0]
-    return show(request, by, "runs/detail.html", run=run, card=card, tool_uses=tool_uses, settled_pushes=pushes)
+    result = Result.objects.filter(run=run).select_related("reviewer").first()
+    return show(
+        request, by, "runs/detail.html", run=run, card=card, tool_uses=tool_uses, settled_pushes=pushes, result=result
+    )
 
 
 @in_workspace("GET")

@@ -1,7 +1,9 @@
 from runs.models.approvals import Approval, Question, ToolUse
 from runs.models.branches import Branch, LineComment, Piece, Push, Revision
 from runs.models.chains import Chain, ChainStop, Refusal
+from runs.models.conversations import Conversation
 from runs.models.events import RunEvent
+from runs.models.results import Result
 from runs.models.runs import Request, Run
 from runs.models.spending import Spending
 
@@ -10,12 +12,14 @@ __all__ = [
     "Branch",
     "Chain",
     "ChainStop",
+    "Conversation",
     "LineComment",
     "Piece",
     "Push",
     "Question",
     "Refusal",
     "Request",
+    "Result",
     "Revision",
     "Run",
     "RunEvent",

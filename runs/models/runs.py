@@ -6,10 +6,11 @@ from django.db import models
 from django.db.models import Case, Exists, OuterRef, Q, Subquery, When
 from django.utils import timezone
 
+from agents.config import AgentConfig
 from agents.models import Agent, AgentVersion, Runtime
 from runs.models.chains import Chain
 from runs.states import ENDED, MOVES, UNDER_WAY, UNFINISHED, RunStatus, TriggerKind
-from workspace.models import Actor, Chat, ChatMessage, Comment, Issue, Member, Workspace
+from workspace.models import Actor, Attachment, Chat, ChatMessage, Comment, Issue, Member, Workspace
 from workspace.models.base import Record
 from workspace.models.issues import OPEN, Blocking
 from workspace.principal import Principal
@@ -94,6 +95,9 @@ class Run(Record):
     status = models.CharField(max_length=12, choices=RunStatus, default=RunStatus.QUEUED)
     reason = models.TextField(blank=True)  # a queued run's is worked out when it is read
 
+    input = models.JSONField(null=True)  # of a run on no issue or chat: by the agent's form, or else text
+    input_files = models.ManyToManyField(Attachment, related_name="runs")
+
     # Fixed when it is claimed.
     attempt = models.PositiveIntegerField(default=0)
     version = models.ForeignKey(AgentVersion, models.RESTRICT, null=True, related_name="runs")
@@ -117,6 +121,7 @@ class Run(Record):
     on_fallback = models.BooleanField(default=False)
     briefed_at = models.DateTimeField(null=True)  # what came after this is news to it
     earlier_prompts = models.JSONField(default=list)
+    output_faults = models.JSONField(default=list)  # for each answer that missed its contract, what was wrong
     carried = models.JSONField(default=dict)  # a `Carried`
 
     # From its events.
@@ -171,6 +176,15 @@ class Run(Record):
         return self.status in ENDED
 
     @property
+    def is_direct(self) -> bool:
+        return not (self.issue_id or self.chat_id)
+
+    @property
+    def config(self) -> AgentConfig:
+        """Of the version that it pinned when it first started."""
+        return (self.version or self.agent.accepted_version).config
+
+    @property
     def exact_prompt(self) -> str:
         return "\n\n".join([*self.earlier_prompts, self.resume_prompt if self.resumed else self.prompt])
 
@@ -189,12 +203,14 @@ class Run(Record):
 
     @property
     def conversation(self) -> str:
-        return uuid5(self.agent_id, f"{self.person_id} {self.issue_id or self.chat_id}").hex
+        return uuid5(self.agent_id, f"{self.person_id} {self.issue_id or self.chat_id or self.pk}").hex
 
     def asked_in_comment(self) -> UUID | None:
         return self.requests.exclude(comment=None).order_by("created_at").values_list("comment", flat=True).last()
 
     def same_conversation(self) -> RunQuerySet:
+        if self.is_direct:
+            return Run.objects.filter(pk=self.pk)
         return Run.objects.filter(agent=self.agent_id, person=self.person_id, issue=self.issue_id, chat=self.chat_id)
 
     def update(self, **fields: Any) -> None:

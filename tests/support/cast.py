@@ -26,7 +26,7 @@ from crewroom.actions.repositories import add_repository
 from crewroom.actions.runtimes import pair_daemon
 from crewroom.actions.upkeep import sweep
 from crewroom.actions.workspaces import add_person
-from crewroom.api.mcp_relay import Relay
+from crewroom.tools.relay import Relay
 from runs.models import Revision, Run
 from runs.reasons import reason_of
 from workspace.forms import (

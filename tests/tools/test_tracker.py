@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from crewroom.tools.tool import schema_of
 from crewroom.tools.tracker import TOOLS
 from tests.support.cast import at_work, make_agent, mention, open_issue, run_of
 from tests.support.rest import call_tool
@@ -22,7 +23,11 @@ def agent(work):
 
 @pytest.mark.parametrize("tool", TOOLS, ids=lambda tool: tool.name)
 def test_a_tool_describes_itself_in_a_schema_without_references(tool):
-    assert tool.description and tool.input_schema["properties"] and "$ref" not in json.dumps(tool.input_schema)
+    assert (
+        tool.description
+        and schema_of(tool.arguments)["properties"]
+        and "$ref" not in json.dumps(schema_of(tool.arguments))
+    )
 
 
 def test_an_agent_reads_creates_comments_and_changes_status_under_its_own_name(agent):

@@ -41,6 +41,7 @@ class Notification(Record):
     actor = models.ForeignKey(Actor, models.PROTECT, related_name="+")
     issue = models.ForeignKey(Issue, models.CASCADE, null=True, related_name="+")
     chat = models.ForeignKey(Chat, models.CASCADE, null=True, related_name="+")
+    run_id = models.UUIDField(null=True)  # of a run on no issue or chat
     comment = models.ForeignKey(Comment, models.CASCADE, null=True, related_name="+")
     status = models.CharField(max_length=12, choices=Status, blank=True)  # the issue's, at the time
     read = models.BooleanField(default=False)

@@ -1,0 +1,115 @@
+"""Crewroom's own tools, as one caller has them. MCP, REST and the model-API runtime all call them here."""
+
+import asyncio
+import json
+import logging
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import JsonValue
+
+from agents.models import Runtime, ToolSettings
+from crewroom.actions.side_effects import end_call, note_tracker_call, rule_on_source
+from crewroom.integrations.catalogue import sources
+from crewroom.integrations.sources import Source
+from crewroom.masking import Masker, map_strings
+from crewroom.sockets import in_thread
+from crewroom.tools.manifests import MANIFEST_TOOLS
+from crewroom.tools.materials import material_tools
+from crewroom.tools.own_run import RUN_TOOLS
+from crewroom.tools.tool import Tool, schema_of
+from crewroom.tools.tracker import TOOLS
+from runs.models import ToolUse
+from runs.principal import RunPrincipal
+from workspace.errors import NotFound, Problem
+from workspace.inputs import parse
+from workspace.principal import Principal
+
+SOURCE_SECONDS = 120
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Listed:
+    name: str
+    description: str
+    input_schema: dict[str, Any]
+    read_only: bool
+    reaches_outside: bool
+
+
+def for_a_model(name: str) -> str:
+    """Providers allow no dot in a tool's name."""
+    return name.replace(".", "_")
+
+
+class Toolbox:
+    def __init__(self, by: Principal) -> None:
+        """Reads the database."""
+        self._by = by
+        self._own = {tool.name: tool for tool in [*TOOLS, *_besides_the_tracker(by)]}
+        names = by.run.config.tools if isinstance(by, RunPrincipal) else []
+        self._sources = {for_a_model(name): sources()[name] for name in names if name in sources()}
+
+    def listed(self) -> list[Listed]:
+        own = [Listed(t.name, t.description, schema_of(t.arguments), t.read_only, False) for t in self._own.values()]
+        return own + [
+            Listed(name, source.description, schema_of(source.arguments), source.effect == "read", True)
+            for name, source in self._sources.items()
+        ]
+
+    async def call(self, name: str, arguments: dict[str, Any]) -> JsonValue:
+        """Raises a Problem, in words for the model."""
+        if name in self._own:
+            return await in_thread(self._call_own)(self._own[name], arguments)
+        if source := self._sources.get(for_a_model(name)):
+            return await self._call_source(RunPrincipal.required(self._by), source, arguments)
+        raise NotFound(f"There is no such tool. The tools are {', '.join([*self._own, *self._sources])}.")
+
+    def _call_own(self, tool: Tool[Any], arguments: dict[str, Any]) -> JsonValue:
+        if not (isinstance(self._by, RunPrincipal) and tool in TOOLS):
+            return tool.call(self._by, arguments)
+        try:
+            result = tool.call(self._by, arguments)
+        except Problem as problem:
+            note_tracker_call(self._by, tool.name, arguments, failed=True, result=problem.message)
+            raise
+        note_tracker_call(self._by, tool.name, arguments, failed=False, result=json.dumps(result, ensure_ascii=False))
+        return result
+
+    async def _call_source(self, by: RunPrincipal, source: Source[Any], arguments: dict[str, Any]) -> JsonValue:
+        parsed, settings = parse(source.arguments, arguments), await in_thread(ToolSettings.of)(by.workspace_id)
+        ruling = await in_thread(rule_on_source)(by, source.name, arguments, reads=source.effect == "read")
+        if ruling.refusal:
+            raise Problem(ruling.refusal)
+        use, masker = ToolUse.objects.filter(pk=ruling.use.pk), Masker(source.secrets_in(settings))
+        try:
+            result: JsonValue = map_strings(await _answer(source, settings, parsed), masker.mask)
+        except Problem as problem:
+            await in_thread(end_call)(use, failed=True, result=masker.mask(problem.message))
+            raise Problem(masker.mask(problem.message)) from None
+        await in_thread(end_call)(use, failed=False, result=json.dumps(result, ensure_ascii=False))
+        return result
+
+
+def _besides_the_tracker(by: Principal) -> list[Tool[Any]]:
+    if not isinstance(by, RunPrincipal):
+        return MANIFEST_TOOLS
+    has_no_folder = by.run.runtime is not None and by.run.runtime.kind == Runtime.Kind.MODEL_API
+    return [*RUN_TOOLS, *(material_tools(by.run) if has_no_folder else ())]
+
+
+async def _answer(source: Source[Any], settings: dict[str, str], arguments: Any) -> JsonValue:
+    if lacking := source.lacks(settings):
+        raise Problem(lacking)
+    try:
+        async with asyncio.timeout(SOURCE_SECONDS):
+            return await source.call(settings, arguments)
+    except TimeoutError:
+        raise Problem(f"{source.name} didn't answer in {SOURCE_SECONDS} s.") from None
+    except Problem:
+        raise
+    except Exception:  # a package's tool can raise anything
+        log.exception("The tool %s failed", source.name)
+        raise Problem(f"{source.name} met an error, which is in the server's log.") from None
