@@ -8,7 +8,7 @@ from django.db import models
 from pydantic import AfterValidator, BaseModel, Field, JsonValue, model_validator
 
 from agents.contract import InputForm, OutputType, ReviewRules, ToolNames
-from agents.materials import ContextFiles, Pinned, SkillNames
+from agents.materials import ContextFiles, Pinned, Skills
 from workspace.forms import OptionalId
 from workspace.inputs import (
     Amount,
@@ -161,7 +161,7 @@ class AgentChanges(PlainSettings):
     name: Name = ""
     env: Variables = {}
     mcp_servers: Annotated[list[McpServerInput], Field(max_length=20), distinct("Two servers have the same name.")] = []
-    skills: SkillNames = []
+    skills: Skills = []
     context_files: ContextFiles = []
 
 

@@ -50,7 +50,7 @@ class Setup:
         return Setup(self.config.model_copy(update=executed), other.secrets)
 
     def with_edit(self, *, before: "Setup", after: "Setup") -> "Setup":
-        """Repeats here an edit made to another setup. Variables and servers that it left alone stay as they are."""
+        """Repeats here an edit made to another setup. Variables, servers and pins that it left alone stay."""
         fields = {name: value for name, value in after.config if value != getattr(before.config, name)}
         env = _edited(self.secrets.env, before.secrets.env, after.secrets.env)
         own, old, new = self._servers(), before._servers(), after._servers()
@@ -59,6 +59,9 @@ class Setup:
         }
         contracts = (side.config.tool_contracts for side in (self, before, after))
         fields["tool_contracts"] = _edited(*contracts)
+        for field in ("skills", "context_files"):
+            pins = _edited(*({pin.name: pin for pin in getattr(side.config, field)} for side in (self, before, after)))
+            fields[field] = [pins[name] for name in sorted(pins)]
         fields |= {"env": sorted(env), "mcp_servers": [server for server, _, _ in servers.values()]}
         secrets = Secrets(
             env=env,

@@ -275,22 +275,33 @@ class Migration(migrations.Migration):
                 ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
                 ("name", models.CharField(max_length=64)),
+                ("description", models.CharField(max_length=1024)),
+                ("digest", models.CharField(max_length=64)),
+                ("source", models.CharField(blank=True, max_length=2000)),
+                ("updated_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "author",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="workspace.actor"
+                    ),
+                ),
                 (
                     "workspace",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="workspace.workspace"
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="workspace.workspace",
                     ),
                 ),
             ],
-            options={
-                "abstract": False,
-            },
         ),
         migrations.CreateModel(
             name="StoredFile",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("digest", models.CharField(max_length=64)),
+                ("size", models.PositiveIntegerField()),
                 ("content", models.BinaryField()),
                 (
                     "workspace",
@@ -348,5 +359,13 @@ class Migration(migrations.Migration):
         migrations.AlterUniqueTogether(
             name="runtimeuserpermission",
             unique_together={("user", "permission", "content_object")},
+        ),
+        migrations.AddConstraint(
+            model_name="skill",
+            constraint=models.UniqueConstraint(fields=("workspace", "name"), name="one_skill_per_name"),
+        ),
+        migrations.AddConstraint(
+            model_name="storedfile",
+            constraint=models.UniqueConstraint(fields=("workspace", "digest"), name="one_file_per_digest"),
         ),
     ]

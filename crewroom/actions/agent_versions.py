@@ -39,6 +39,27 @@ def add_version(agent: Agent, setup: Setup, *, author: Actor, changed: list[str]
         agent.accepted = agent.latest
 
 
+def revise(by: Principal, agent: Agent, setup: Setup, latest: Setup) -> None:
+    """Makes the setup the agent's latest version. What another person makes it execute waits for its owner."""
+    accepted, is_owner = agent.accepted_version.unseal(), agent.owner_id == by.member.pk
+    if is_owner and agent.awaits_acceptance:
+        _add_beneath_proposal(by, agent, setup, accepted, latest)
+    else:
+        executes_the_same = not setup.executing_as(accepted).differences_from(setup)
+        changed = setup.differences_from(latest)
+        add_version(agent, setup, author=by.actor, changed=changed, accepted=is_owner or executes_the_same)
+    follow_versions(agent)
+
+
+def _add_beneath_proposal(by: Principal, agent: Agent, setup: Setup, accepted: Setup, latest: Setup) -> None:
+    """The owner's edit takes effect without accepting someone else's, which goes on waiting on top of it."""
+    proposer = agent.latest_version.author
+    own = setup.executing_as(accepted.with_edit(before=latest, after=setup))
+    add_version(agent, own, author=by.actor, changed=own.differences_from(latest), accepted=True)
+    if still_proposed := setup.differences_from(own):
+        add_version(agent, setup, author=proposer, changed=still_proposed, accepted=False)
+
+
 def follow_versions(agent: Agent) -> None:
     """What people see follows the latest version; what is executed follows the accepted one."""
     config = agent.config

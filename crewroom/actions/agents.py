@@ -4,7 +4,7 @@ from agents.config import Access, AgentChanges, AgentConfig, NewAgent, Secrets
 from agents.models import Agent, Runtime
 from agents.setup import EXECUTED, Setup
 from crewroom.actions import events
-from crewroom.actions.agent_versions import add_version, check_against_workspace, follow_versions
+from crewroom.actions.agent_versions import add_version, check_against_workspace, follow_versions, revise
 from crewroom.actions.cancel import cancel_runs
 from crewroom.actions.materials import with_materials
 from crewroom.actions.writing import acting, require_admin, require_person
@@ -48,7 +48,7 @@ def update_agent(*, by: Principal, agent: Agent, changes: AgentChanges) -> Agent
     with acting(by):
         agent = _changeable(by, agent)
         latest = agent.latest_version.unseal()
-        setup = with_materials(by, latest.with_changes(changes), changes)
+        setup = with_materials(by, latest.with_changes(changes), changes, agent.pk)
         setup = setup.with_config(slug=setup.config.slug or latest.config.slug)
         if setup.config.access != Access.SPECIFIC and setup.config.allowed_members == latest.config.allowed_members:
             setup = setup.with_config(allowed_members=[])
@@ -59,24 +59,8 @@ def update_agent(*, by: Principal, agent: Agent, changes: AgentChanges) -> Agent
         if not changed:
             return agent
         check_against_workspace(by, agent, setup.config, changed)
-
-        accepted = agent.accepted_version.unseal()
-        if is_owner and agent.awaits_acceptance:
-            _add_beneath_proposal(by, agent, setup, accepted, latest)
-        else:
-            executes_the_same = not setup.executing_as(accepted).differences_from(setup)
-            add_version(agent, setup, author=by.actor, changed=changed, accepted=is_owner or executes_the_same)
-        follow_versions(agent)
+        revise(by, agent, setup, latest)
         return agent
-
-
-def _add_beneath_proposal(by: Principal, agent: Agent, setup: Setup, accepted: Setup, latest: Setup) -> None:
-    """The owner's edit takes effect without accepting someone else's, which goes on waiting on top of it."""
-    proposer = agent.latest_version.author
-    own = setup.executing_as(accepted.with_edit(before=latest, after=setup))
-    add_version(agent, own, author=by.actor, changed=own.differences_from(latest), accepted=True)
-    if still_proposed := setup.differences_from(own):
-        add_version(agent, setup, author=proposer, changed=still_proposed, accepted=False)
 
 
 def accept_changes(*, by: Principal, agent: Agent, number: int) -> Agent:

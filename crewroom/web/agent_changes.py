@@ -57,6 +57,8 @@ def _in_words(version: AgentVersion, setting: str) -> str:
             return "\n".join(Actor.objects.filter(pk__in=value).order_by("name").values_list("name", flat=True))
         case "tool_contracts":
             return "\n".join(f"{name} {'reads' if value[name].effect == 'read' else 'acts'}" for name in sorted(value))
+        case "skills" | "context_files":
+            return "\n".join(f"{pin.name} ({pin.digest[:8]})" for pin in value)
         case "cli_args":
             return shlex.join(value)
         case "mcp_servers":

@@ -1,0 +1,45 @@
+"""Reads a SKILL.md's YAML. Imported on first use."""
+
+import json
+import re
+from typing import Any
+
+from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml.events import AliasEvent, CollectionEndEvent, CollectionStartEvent
+
+MAX_DEPTH = 20
+# People write `description: Use when: …` or `argument-hint: [a] [b]`, which isn't YAML, and coding tools accept it.
+_UNQUOTED = re.compile(r"^([\w-]+): +([^\s\"'|>&*#].*)$", re.MULTILINE)
+
+
+def read_fields(text: str) -> dict[str, Any]:
+    """Every value is text, as it was written: `version: 1.10` is not a number."""
+    try:
+        fields = _load(text)
+    except YAMLError as error:
+        try:
+            fields = _load(_UNQUOTED.sub(lambda line: f"{line[1]}: {json.dumps(line[2], ensure_ascii=False)}", text))
+        except YAMLError:
+            mark = getattr(error, "problem_mark", None)
+            where = f" at line {mark.line + 2}" if mark else ""
+            raise ValueError(f"The front matter is not valid YAML{where}. Put the value in quotes.") from None
+    if not isinstance(fields, dict):
+        raise ValueError("The front matter should be lines such as name: code-review.")
+    metadata = fields.pop("metadata", None)
+    if isinstance(metadata, dict):  # the specification allows only text, yet many nest their own
+        fields["metadata"] = {
+            key: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+            for key, value in metadata.items()
+        }
+    elif metadata:
+        fields["metadata"] = {"metadata": str(metadata)}
+    return fields
+
+
+def _load(text: str) -> Any:
+    depth = 0
+    for event in YAML(typ="base", pure=True).parse(text):
+        depth += isinstance(event, CollectionStartEvent) - isinstance(event, CollectionEndEvent)
+        if isinstance(event, AliasEvent) or depth > MAX_DEPTH:
+            raise ValueError(f"Front matter can have no aliases, and at most {MAX_DEPTH} levels.")
+    return YAML(typ="base", pure=True).load(text)
