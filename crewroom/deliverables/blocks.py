@@ -14,7 +14,9 @@ def _as_word(value: Any) -> Any:
 
 
 def _words(**synonyms: str) -> BeforeValidator:
-    return BeforeValidator(lambda value: synonyms.get(_as_word(value), _as_word(value)) if type(value) is str else value)
+    return BeforeValidator(
+        lambda value: synonyms.get(_as_word(value), _as_word(value)) if type(value) is str else value
+    )
 
 
 def _as_cell(value: Any) -> Any:
@@ -98,7 +100,9 @@ class Rows(Shape):
         if keys and len(columns) <= MAX_COLUMNS:
             names = [str(column.get("name")) for column in columns]
             if strays := [key for key in keys if key not in names]:
-                raise ValueError(f"No column is named {strays[0][:60]}. Write each row as a list, in the columns' order.")
+                raise ValueError(
+                    f"No column is named {strays[0][:60]}. Write each row as a list, in the columns' order."
+                )
             rows = [[row.get(name) for name in names] if isinstance(row, dict) else row for row in rows]
         return given | {"columns": columns, "rows": rows}
 
