@@ -5,9 +5,9 @@ from urllib.parse import urlsplit
 from uuid import UUID
 
 from django.db import models
-from pydantic import AfterValidator, BaseModel, Field, JsonValue, model_validator
+from pydantic import AfterValidator, BaseModel, Field, model_validator
 
-from agents.contract import InputForm, OutputType, ReviewRules, ToolNames
+from agents.contract import InputForm, OutputSchema, OutputType, ReviewRules, ToolNames
 from agents.materials import ContextFiles, Pinned, Skills
 from workspace.forms import OptionalId
 from workspace.inputs import (
@@ -134,7 +134,7 @@ class PlainSettings(Input):
     fallback_model: Option = ""
     input_form: InputForm = []
     output_type: Annotated[OutputType, AnySpelling] = OutputType.ANSWER
-    output_schema: dict[str, JsonValue] | None = None
+    output_schema: OutputSchema | None = None
     tools: ToolNames = []
     required_tool_calls: ToolNames = []
     review_rules: ReviewRules = []

@@ -1,13 +1,19 @@
 """What an agent takes and gives: its input form, its kind of output, and the rules that hold a result for review."""
 
+import json
 from typing import Annotated, Any, Self
 
 from django.db import models
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, model_validator
 
-from workspace.inputs import AnySpelling, Filled, Input, OneLine, Storable, distinct, matching
+from workspace.inputs import AnySpelling, Filled, Input, OneLine, Storable, distinct, matching, storable
+from workspace.text import without_nul
 
 MAX_CONDITION = 2000
+MAX_SCHEMA = 100_000  # characters of JSON
+MAX_NESTING = 40  # so that a manifest can hold it
+RULES_READ = ("input", "output", "sources", "cost", "tools")
+TRACKER_TOOLS = ("search_issues", "get_issue", "create_issue", "update_issue", "post_comment", "set_status")
 
 
 class FieldType(models.TextChoices):
@@ -32,6 +38,29 @@ class OutputType(models.TextChoices):
     DASHBOARD = "dashboard"
     PDF = "pdf", "PDF"
     SITE = "site"
+
+
+def for_a_model(tool: str) -> str:
+    """Providers allow no dot in a tool's name."""
+    return tool.replace(".", "_")
+
+
+def check_nesting[T](value: T) -> T:
+    level: list[Any] = [value]
+    for _ in range(MAX_NESTING + 1):
+        holders = [held.values() if isinstance(held, dict) else held for held in level if isinstance(held, dict | list)]
+        if not (level := [inner for holder in holders for inner in holder]):
+            return value
+    raise ValueError(f"It is nested more than {MAX_NESTING} deep.")
+
+
+def _small_enough(schema: dict[str, JsonValue]) -> dict[str, JsonValue]:
+    text = json.dumps(schema, ensure_ascii=False, allow_nan=False)
+    if len(text) > MAX_SCHEMA:
+        raise ValueError(f"A schema can be at most {MAX_SCHEMA:,} characters of JSON.")
+    if without_nul(text) != text:
+        storable("\0")
+    return schema
 
 
 def _number_as_text(value: Any) -> Any:
@@ -75,3 +104,4 @@ ToolNames = Annotated[
     Field(max_length=200),
     AfterValidator(lambda names: list(dict.fromkeys(names))),
 ]
+OutputSchema = Annotated[dict[str, JsonValue], BeforeValidator(check_nesting), AfterValidator(_small_enough)]

@@ -86,7 +86,7 @@ def _sensible_year(day: date) -> date:
 FileName = Annotated[str, Field(max_length=2000), AfterValidator(_file_name)]
 Day = Annotated[date, AfterValidator(_sensible_year)]
 OptionalDate = Annotated[Day | None, BlankIsNone]
-Email = Annotated[str, Field(max_length=254), AfterValidator(_email)]
+Email = Annotated[str, Field(max_length=254), AfterValidator(email_address)]
 Password = Annotated[str, Field(max_length=1000)]
 
 

@@ -48,7 +48,7 @@ def _blank_as_none(text: Any) -> Any:
     return None if text == "" else text
 
 
-def _as_number(text: Any) -> Any:
+def as_number(text: Any) -> Any:
     """As people type money. A comma before three digits could mean two things."""
     if not isinstance(text, str):
         return text
@@ -93,7 +93,7 @@ Name = Annotated[str, Field(max_length=MAX_NAME), OneLine, Storable, Filled]
 LabelName = Annotated[str, Field(max_length=MAX_LABEL), OneLine, Storable, Filled]
 Title = Annotated[str, Field(max_length=MAX_TITLE), OneLine, Storable, Filled]
 Markdown = Annotated[str, Field(max_length=MAX_TEXT), Multiline, Storable]
-Amount = Annotated[float, Field(ge=0, allow_inf_nan=False), BeforeValidator(_as_number)]
+Amount = Annotated[float, Field(ge=0, allow_inf_nan=False), BeforeValidator(as_number)]
 Body = Annotated[Markdown, Filled]
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from pydantic import JsonValue
 
+from agents.contract import for_a_model
 from agents.models import Runtime, ToolSettings
 from crewroom.actions.side_effects import end_call, note_tracker_call, rule_on_source
 from crewroom.integrations.catalogue import sources
@@ -37,11 +38,6 @@ class Listed:
     input_schema: dict[str, Any]
     read_only: bool
     reaches_outside: bool
-
-
-def for_a_model(name: str) -> str:
-    """Providers allow no dot in a tool's name."""
-    return name.replace(".", "_")
 
 
 class Toolbox:
