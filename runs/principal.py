@@ -10,10 +10,16 @@ class RunPrincipal(Principal):
     """An agent at work. Whatever it sets off stays in its run's chain."""
 
     run: Run = field(kw_only=True)
+    needs_lease: bool = field(default=True, kw_only=True)
 
     @classmethod
     def at_work(cls, run: Run) -> "RunPrincipal":
         return cls(run.agent.actor, run.person, run=run)
+
+    @classmethod
+    def delivering(cls, run: Run) -> "RunPrincipal":
+        """For Crewroom's own posting of its answer, which may come after a review."""
+        return cls(run.agent.actor, run.person, run=run, needs_lease=False)
 
     @classmethod
     def required(cls, by: Principal) -> "RunPrincipal":

@@ -1,15 +1,15 @@
 """What asks for a run, and what comes of asking."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from uuid import UUID
 
-from pydantic import BaseModel
+from pydantic import BaseModel, JsonValue
 
 from agents.models import Agent
 from runs.models import Run
 from runs.states import RefusalCode, TriggerKind
-from workspace.models import Actor, Chat, ChatMessage, Comment, Issue
+from workspace.models import Actor, Attachment, Chat, ChatMessage, Comment, Issue
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,8 @@ class Trigger:
     comment: Comment | None = None
     message: ChatMessage | None = None
     note: str = ""
+    input: JsonValue = None  # with no issue or chat
+    files: Sequence[Attachment] = ()
 
 
 class HeldTrigger(BaseModel):

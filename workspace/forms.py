@@ -43,7 +43,7 @@ Keys = Annotated[list[Key], Field(max_length=MAX_LINKED)]
 OptionalKey = Annotated[Key | None, BlankIsNone]
 
 
-def _email(text: str) -> str:
+def email_address(text: str) -> str:
     address = text.strip().lower()
     try:
         validate_email(address)

@@ -1,7 +1,8 @@
 """Input is declared once, as a pydantic model, and checked alike for pages, the API and agents' tools."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
@@ -60,6 +61,13 @@ def as_number(text: Any) -> Any:
         if re.fullmatch(r"\d{1,3}(,\d{3})+(\.\d+)?", plain) and plain[0] != "0"
         else plain.replace(",", ".")
     )
+
+
+def near_miss(typed: str, known: Iterable[str]) -> str:
+    """A sentence to add to a refusal, if one of the names is close."""
+    by_folded = {name.casefold(): name for name in known}
+    close = get_close_matches(typed[:200].casefold(), by_folded, n=1)
+    return f" Did you mean {by_folded[close[0]]}?" if close else ""
 
 
 def matching(pattern: str, message: str) -> AfterValidator:

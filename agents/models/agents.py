@@ -12,7 +12,7 @@ from agents.models.runtimes import Runtime
 from agents.setup import Setup
 from workspace.encryption import decrypt
 from workspace.models import Actor, Member, Workspace
-from workspace.models.base import Record
+from workspace.models.base import OrderedJSONField, Record
 from workspace.principal import Principal
 
 
@@ -104,7 +104,7 @@ class AgentVersion(Record):
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="versions")
     number = models.PositiveIntegerField()
     author = models.ForeignKey(Actor, models.PROTECT, related_name="+")
-    stored_config = models.JSONField()
+    stored_config = OrderedJSONField()
     changed = models.JSONField(default=list)  # the settings that differ from the version before
     sealed_secrets = models.TextField(blank=True)
 

@@ -6,6 +6,7 @@ from agents.permissions import write_agent_permissions
 from agents.setup import Setup
 from crewroom.actions import events
 from crewroom.actions.cancel import refuse_queued
+from crewroom.actions.contracts import contract_faults
 from crewroom.actions.gate import refusal_to_run
 from runs.states import RunStatus
 from workspace.encryption import encrypt
@@ -86,7 +87,7 @@ def follow_versions(agent: Agent) -> None:
 
 def check_against_workspace(by: Principal, agent: Agent, config: AgentConfig, changed: list[str]) -> None:
     """The rules that a form can't check by itself."""
-    faults = {}
+    faults = contract_faults(config, changed)
     if "slug" in changed and fold(config.slug) in taken_slugs(by.workspace_id, but=agent.pk):
         faults["slug"] = "This slug can't be used. Choose another."
     if "allowed_members" in changed:

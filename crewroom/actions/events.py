@@ -65,7 +65,7 @@ def agent_changed(agent: Agent) -> None:
 
 def run_changed(run: Run) -> None:
     """Its state changed, and with it the agent's workload."""
-    subject = ["issues", f"issue:{run.issue_id}"] if run.issue_id else [f"chat:{run.chat_id}"]
+    subject = ["issues", f"issue:{run.issue_id}"] if run.issue_id else [f"chat:{run.chat_id}"] * bool(run.chat_id)
     audiences: dict[str, UUID | None]
     audiences = dict.fromkeys(["runs", f"run:{run.pk}", *subject], run.person_id if run.chat_id else None)
     audiences.update({"agents": run.agent_id, f"agent:{run.agent_id}": run.agent_id, "approvals": _readers_of(run)})

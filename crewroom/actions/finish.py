@@ -1,6 +1,9 @@
 """A run's end: its result, the agent's answer, and the runs that the answer starts, in one transaction."""
 
+from agents.checks import Endless
 from crewroom import protocol
+from crewroom.actions.delivery import deliver, succeed
+from crewroom.actions.outputs import Missed, has_contract, read_result, rules_that_hold, skipped_tools
 from crewroom.actions.cancel import end_run
 from crewroom.actions.chats import add_message
 from crewroom.actions.comments import post_comment
@@ -12,6 +15,7 @@ from runs.principal import RunPrincipal
 from runs.states import RunStatus
 from workspace.forms import NewComment
 
+OUTPUT_RETRIES = 2
 _UNEXPLAINED = {
     "failed": "The tool failed without saying why. Look at the transcript, then retry.",
     "cancelled": "The tool ended its turn early. Retry to start it again.",
@@ -35,12 +39,33 @@ def finish_run(run: Run, finished: protocol.Finished) -> None:
         park(run, finished)
     elif not answer and not _did_anything(run):
         end_run(run, RunStatus.FAILED, _SILENT)
+    elif skipped := skipped_tools(run):
+        end_run(run, RunStatus.FAILED, skipped)
+    elif has_contract(run.config):
+        _conclude(run, finished, answer)
     else:
-        if answer:
-            _deliver(run, answer)
-        end_run(run, RunStatus.SUCCEEDED, "", output=answer)
-        if run.wants_push:
-            push_as_asked(run)
+        succeed(run, answer)
+
+
+def _conclude(run: Run, finished: protocol.Finished, answer: str) -> None:
+    try:
+        result = read_result(run, answer)
+    except Endless as endless:
+        end_run(run, RunStatus.FAILED, str(endless))
+    except Missed as missed:
+        misses = {"output_faults": [*run.output_faults, missed.faults], "missed_answer": answer}
+        if len(run.output_faults) < OUTPUT_RETRIES:
+            park(run, finished, **misses)
+        else:
+            reason = f"After {OUTPUT_RETRIES} retries its answer still misses the contract. {' '.join(missed.faults[:3])}"
+            end_run(run, RunStatus.FAILED, reason, **misses)
+    else:
+        result.held_by = rules_that_hold(run, result)
+        result.save()
+        if result.held_by:
+            park(run, finished, status=RunStatus.IN_REVIEW, reason=f"Held for review: {'; '.join(result.held_by)}.")
+        else:
+            deliver(run, result)
 
 
 def _did_anything(run: Run) -> bool:
@@ -49,15 +74,3 @@ def _did_anything(run: Run) -> bool:
         or run.revisions.exists()
         or run.events.filter(kind="tool_call", data__status="completed").exists()
     )
-
-
-def _deliver(run: Run, answer: str) -> None:
-    if run.chat:
-        add_message(run.chat, run.agent.actor, answer)
-        return
-    assert run.issue is not None
-    new = NewComment(body=answer, parent=run.asked_in_comment())
-    # Models often post their answer with the comment tool and then repeat it as their last message.
-    posted = run.issue.comments.standing().filter(author=run.agent_id, created_at__gte=run.claimed_at, run=None)
-    same = next((comment for comment in posted if comment.body.strip() == new.body), None)
-    run.update(answer=same or post_comment(by=RunPrincipal.at_work(run), issue=run.issue, new=new).comment)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from agents.models import Agent
+from crewroom.actions.contracts import what_tools_lack
 from runs.budgets import budget_refusal
 from runs.models import Chain, Question, Run
 from runs.models.chains import MAX_HOPS, MAX_RUNS
@@ -43,6 +44,8 @@ def admit(trigger: Trigger, origin: Origin) -> Outcome:
         return Outcome(agent, run=asking, joined=True, answers=True)
     if reason := budget_refusal(agent):
         return Outcome(agent, refusal=RefusalCode.BUDGET, reason=reason)
+    if lacking := what_tools_lack(agent):
+        return Outcome(agent, refusal=RefusalCode.TOOL_NOT_READY, reason=f"{agent.name} can't run yet. {lacking}")
     queued = _run_to_join(trigger, person)
     if origin.chain.run_count >= MAX_RUNS and not (queued and queued.chain_id == origin.chain.pk):
         reason = f"One request has led to {MAX_RUNS} runs, so it was paused for a person to look."
@@ -83,6 +86,8 @@ def _run_to_join(trigger: Trigger, person: Member) -> Run | None:
     """On a blocked issue, an assignment mustn't slip into a run that starts now, nor a question into one that waits."""
     if trigger.issue and trigger.issue.pk is None:
         return None  # a draft's preview
+    if not (trigger.issue or trigger.chat):
+        return None  # each input has a run of its own
     joinable = Run.objects.filter(JOINABLE, agent=trigger.agent, person=person, issue=trigger.issue, chat=trigger.chat)
     queued = sorted(joinable, key=lambda run: run.trigger != TriggerKind.ASSIGNMENT)
     if queued and trigger.kind != TriggerKind.COMMENT and is_blocked(trigger.issue):

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Mapping
 from datetime import timedelta
+from typing import Any
 from uuid import UUID
 
 from django.conf import settings
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 
 from agents.directory import Mentioned
@@ -55,9 +56,11 @@ def notify(
     issue: Issue | None,
     chat: Chat | None = None,
     comment: Comment | None = None,
+    run_id: UUID | None = None,
 ) -> None:
     mail_at = timezone.now() + MAIL_DELAY if settings.MAILERS else None
-    about = {"actor": actor, "issue": issue, "chat": chat, "comment": comment, "status": issue.status if issue else ""}
+    about: dict[str, object] = {"actor": actor, "issue": issue, "chat": chat, "comment": comment, "run_id": run_id}
+    about["status"] = issue.status if issue else ""
     Notification.objects.bulk_create(
         [Notification(member_id=member_id, kind=kind, mail_at=mail_at, **about) for member_id, kind in kinds.items()],
         update_conflicts=True,
@@ -69,18 +72,26 @@ def notify(
 
 def tell_its_person(run: Run) -> None:
     """Keeps their inbox in step with a run that failed, or that waits for an answer or no longer does."""
-    here = {"issue": run.issue_id, "chat": run.chat_id}
-    asking = Notification.objects.filter(member=run.person_id, kind=Kind.RUN_WAITING, **here)
-    runs = Run.objects.filter(person=run.person_id, **here)
-    open_asks = (Approval.objects.undecided().filter(run__in=runs), Question.objects.unanswered().filter(run__in=runs))
-    if not (waiting := {pk for asks in open_asks for pk in asks.values_list("run", flat=True)}):
+    here, own_id = {"issue": run.issue_id, "chat": run.chat_id}, run.pk if run.is_direct else None
+    about: dict[str, Any] = {"actor": run.agent.actor, "issue": run.issue, "chat": run.chat, "run_id": own_id}
+    asking = Notification.objects.filter(member=run.person_id, kind=Kind.RUN_WAITING, run_id=own_id, **here)
+    runs = Run.objects.filter(pk=own_id) if own_id else Run.objects.filter(person=run.person_id, **here)
+    waits = (
+        Q(status=RunStatus.IN_REVIEW)
+        | Exists(Approval.objects.undecided().filter(run=OuterRef("pk")))
+        | Exists(Question.objects.unanswered().filter(run=OuterRef("pk")))
+    )
+    if not (waiting := set(runs.filter(waits).values_list("pk", flat=True))):
         if asking.delete()[0]:
             events.inboxes_changed(run.workspace_id, [run.person_id])
     elif run.pk in waiting and not asking.unread().exists():
         asking.delete()
-        notify({run.person_id: Kind.RUN_WAITING}, actor=run.agent.actor, issue=run.issue, chat=run.chat)
+        notify({run.person_id: Kind.RUN_WAITING}, **about)
     if run.status in (RunStatus.FAILED, RunStatus.INTERRUPTED):
-        notify({run.person_id: Kind.RUN_FAILED}, actor=run.agent.actor, issue=run.issue, chat=run.chat)
+        if own_id:  # so that a night of failures is one entry for each agent
+            failures = Notification.objects.filter(member=run.person_id, kind=Kind.RUN_FAILED, actor=run.agent_id)
+            failures.exclude(run_id=None).delete()
+        notify({run.person_id: Kind.RUN_FAILED}, **about)
 
 
 def set_subscribed(*, by: Principal, issue: Issue, subscribed: bool) -> None:

@@ -24,7 +24,8 @@ def retry_run(*, by: Principal, run: Run) -> Run:
             raise_if_refused(refusal_to_run(run.agent, by.member))
             stop_waiting_for_quota(run)
             return run
-        [outcome] = request_runs(by, [Trigger(TriggerKind.RETRY, run.agent, by.actor, run.issue, run.chat)])
+        given = {"input": run.input, "files": list(run.input_files.all())} if run.is_direct else {}
+        [outcome] = request_runs(by, [Trigger(TriggerKind.RETRY, run.agent, by.actor, run.issue, run.chat, **given)])
         raise_if_refused(outcome)
         if run.status not in RETRYABLE:
             raise Conflict(

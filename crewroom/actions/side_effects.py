@@ -1,6 +1,7 @@
 """The one place that every call of an agent's tools passes: the catalogue's, and its MCP servers' wherever they are."""
 
 import json
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -25,6 +26,8 @@ MAX_ARGUMENTS = 200_000  # characters of JSON, all of which a person must be abl
 MAX_OPEN_APPROVALS = 20
 MAX_RESULT = 4_000  # characters kept
 MAX_LISTED = 1_000
+MAX_LINKS = 300
+_LINK = re.compile(r"https?://(?:[^\s\"\\<>()\[\]]|\([^\s\"\\<>()]{0,200}\)){1,1000}")
 _HELD = (
     "This call is not made yet: a person has to allow it. Don't repeat it or try another way. Finish whatever else you "
     "can and end your turn. You will be told their decision, and can then make the call."
@@ -131,7 +134,8 @@ def end_call(uses: QuerySet[ToolUse], *, failed: bool, result: str) -> None:
     """`result` comes masked."""
     for use in uses.filter(outcome=_Outcome.SENT).select_related("run"):
         use.outcome, use.result = _Outcome.FAILED if failed else _Outcome.SUCCEEDED, _kept(result)
-        use.save(update_fields=["outcome", "result"])
+        use.links = list(dict.fromkeys(link.rstrip(".,;:") for link in _LINK.findall(_storable(result))))[:MAX_LINKS]
+        use.save(update_fields=["outcome", "result", "links"])
         events.steps_added(use.run)
 
 

@@ -98,7 +98,9 @@ def _create(trigger: Trigger, origin: Origin) -> Run:
         trigger=trigger.kind,
         chain=origin.chain,
         hop=origin.hop,
+        input=trigger.input,
     )
+    run.input_files.add(*trigger.files)
     events.wake(trigger.agent.runtime)
     events.run_changed(run)
     return run

@@ -27,7 +27,7 @@ def has_asked(run: Run) -> bool:
     return calls.exists() or run.questions.exclude(answered_at__lte=run.claimed_at).exists()
 
 
-def park(run: Run, finished: protocol.Finished, **fields: object) -> None:
+def park(run: Run, finished: protocol.Finished, *, status: RunStatus = RunStatus.WAITING, **fields: object) -> None:
     is_unpriced = run.cost_usd is None and run.input_tokens is not None
     carried = Carried(
         attempts=run.attempt,
@@ -38,8 +38,8 @@ def park(run: Run, finished: protocol.Finished, **fields: object) -> None:
         cost_usd=None if is_unpriced else run.cost_usd or 0,
         billed_usd=run.billed_usd,
     )
-    if run.status != RunStatus.WAITING:
-        run.move_to(RunStatus.WAITING)
+    if run.status != status:
+        run.move_to(status)
     run.approvals.filter(kind=Approval.Kind.TOOL).update(closed=True)
     ended = {"lease_expires_at": None, "token_digest": "", "step": ""}
     run.update(parked_at=timezone.now(), briefed_at=run.claimed_at, carried=asdict(carried), **ended, **fields)

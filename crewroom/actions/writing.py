@@ -40,9 +40,14 @@ def acting(by: Principal) -> Iterator[None]:
         if role is None:
             raise Unauthenticated("You are no longer a member of this workspace.")
         by.member.role = role
-        if isinstance(by, RunPrincipal) and not Run.objects.leased().filter(pk=by.run.pk).update(used_token=True):
-            raise Unauthenticated("This token's run has ended.")
+        if isinstance(by, RunPrincipal) and by.needs_lease:
+            _note_use_of_token(by.run)
         yield
+
+
+def _note_use_of_token(run: Run) -> None:
+    if not Run.objects.leased().filter(pk=run.pk).update(used_token=True):
+        raise Unauthenticated("This token's run has ended.")
 
 
 @contextmanager

@@ -77,7 +77,7 @@ class Question(Record):
 
 
 class ToolUse(Record):
-    """A call of an agent's MCP tool, as Crewroom saw it. Secrets are masked."""
+    """A call of one of an agent's tools, as Crewroom saw it. Secrets are masked."""
 
     class Outcome(models.TextChoices):
         REFUSED = "refused"
@@ -92,3 +92,4 @@ class ToolUse(Record):
     outcome = models.CharField(max_length=10, choices=Outcome)
     rule = models.CharField(max_length=200)  # that let it go or stopped it
     result = models.TextField(blank=True)
+    links = models.JSONField(default=list)  # in the whole result, which the agent may cite

@@ -1,6 +1,8 @@
+import json
 from typing import Self
 
 from django.db import models
+from pydantic import JsonValue
 
 from agents.contract import OutputType
 from runs.models.approvals import OfRunQuerySet
@@ -44,5 +46,11 @@ class Result(models.Model):
 
     objects = ResultQuerySet.as_manager()
 
-    class Meta:
-        indexes = [models.Index(fields=["run"], condition=models.Q(verdict=""), name="unreviewed_results")]
+    @property
+    def output(self) -> JsonValue:
+        output: JsonValue = json.loads(self.output_json or "null")
+        return output
+
+    @property
+    def noun(self) -> str:
+        return self.type.upper() if self.type in (OutputType.JSON, OutputType.PDF) else self.type

@@ -1,3 +1,4 @@
+import re
 from dataclasses import dataclass
 from typing import Any, Self
 from uuid import UUID, uuid5
@@ -11,16 +12,18 @@ from agents.models import Agent, AgentVersion, Runtime
 from runs.models.chains import Chain
 from runs.states import ENDED, MOVES, UNDER_WAY, UNFINISHED, RunStatus, TriggerKind
 from workspace.models import Actor, Attachment, Chat, ChatMessage, Comment, Issue, Member, Workspace
-from workspace.models.base import Record
+from workspace.models.base import OrderedJSONField, Record
 from workspace.models.issues import OPEN, Blocking
 from workspace.principal import Principal
+from workspace.text import shorten
 
 # A run that was claimed once and queued again has its prompt fixed, so later comments make a follow-up.
 JOINABLE = Q(status=RunStatus.QUEUED, attempt=0)
 # An assignment waits for the issue's blockers. A question put to the agent meanwhile doesn't, and has its own run.
 BY_ASSIGNMENT = Q(trigger=TriggerKind.ASSIGNMENT)
 
-PROMPTS = ("prompt", "resume_prompt", "earlier_prompts")
+_ID = re.compile(r"[0-9a-f-]{36}")  # of a file
+PROMPTS = ("prompt", "resume_prompt", "earlier_prompts", "missed_answer")
 
 
 class RunQuerySet(models.QuerySet["Run"]):
@@ -28,7 +31,8 @@ class RunQuerySet(models.QuerySet["Run"]):
         """Runs whose card the reader gets: name, state and answer. `readable` says if they also get the rest."""
         own_chat = Q(chat__isnull=False, person=principal.member) if principal.is_person else Q(pk__in=[])
         sees_agent = Q(agent__in=Agent.objects.visible_to(principal).values("pk"))
-        return self.filter(Q(chat=None) | own_chat, workspace=principal.workspace_id).annotate(
+        reachable = Q(issue__isnull=False) | own_chat | (Q(chat=None) & sees_agent)
+        return self.filter(reachable, workspace=principal.workspace_id).annotate(
             readable=models.ExpressionWrapper(Q(chat__isnull=False) | sees_agent, models.BooleanField())
         )
 
@@ -95,7 +99,7 @@ class Run(Record):
     status = models.CharField(max_length=12, choices=RunStatus, default=RunStatus.QUEUED)
     reason = models.TextField(blank=True)  # a queued run's is worked out when it is read
 
-    input = models.JSONField(null=True)  # of a run on no issue or chat: by the agent's form, or else text
+    input = OrderedJSONField(null=True)  # of a run on no issue or chat: by the agent's form, or else text
     input_files = models.ManyToManyField(Attachment, related_name="runs")
 
     # Fixed when it is claimed.
@@ -122,6 +126,7 @@ class Run(Record):
     briefed_at = models.DateTimeField(null=True)  # what came after this is news to it
     earlier_prompts = models.JSONField(default=list)
     output_faults = models.JSONField(default=list)  # for each answer that missed its contract, what was wrong
+    missed_answer = models.TextField(blank=True)  # the last of those
     carried = models.JSONField(default=dict)  # a `Carried`
 
     # From its events.
@@ -130,6 +135,7 @@ class Run(Record):
     session = models.CharField(max_length=200, blank=True)  # the tool's own name for the conversation
     resumed = models.BooleanField(default=False)
     output = models.TextField(blank=True)
+    output_is_json = models.BooleanField(default=False)
     answer = models.OneToOneField(Comment, models.SET_NULL, null=True, related_name="run")
     input_tokens = models.BigIntegerField(null=True)  # null is unknown
     output_tokens = models.BigIntegerField(null=True)
@@ -178,6 +184,13 @@ class Run(Record):
     @property
     def is_direct(self) -> bool:
         return not (self.issue_id or self.chat_id)
+
+    @property
+    def input_in_short(self) -> str:
+        """What tells it from the agent's other direct runs."""
+        values = self.input.values() if isinstance(self.input, dict) else [self.input]
+        texts = (str(value) for value in values if type(value) in (str, int, float) and not _ID.fullmatch(str(value)))
+        return shorten(next(texts, ""), 120)
 
     @property
     def config(self) -> AgentConfig:

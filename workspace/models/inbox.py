@@ -59,6 +59,8 @@ class Notification(Record):
 
     @property
     def subject(self) -> str:
+        if self.run_id:
+            return f"Your run of {self.actor.name}"
         return f"{self.issue.key} {self.issue.title}" if self.issue else f"Your chat with {self.actor.name}"
 
     @property
@@ -68,5 +70,5 @@ class Notification(Record):
 
     @property
     def path(self) -> str:
-        page = f"issues/{self.issue.key}" if self.issue else f"chats/{self.chat_id}"
+        page = f"issues/{self.issue.key}" if self.issue else f"runs/{self.run_id}" if self.run_id else f"chats/{self.chat_id}"
         return f"/w/{self.member.workspace.slug}/{page}" + (f"#comment-{self.comment_id}" if self.comment_id else "")

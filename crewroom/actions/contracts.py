@@ -1,0 +1,49 @@
+"""Whether an agent's contract can be kept: when it is saved, and before each run."""
+
+from agents import checks
+from agents.config import AgentConfig
+from agents.contract import RULES_READ, TRACKER_TOOLS
+from agents.models import Agent, ToolSettings
+from crewroom.integrations.catalogue import sources
+from workspace.inputs import near_miss
+
+
+def contract_faults(config: AgentConfig, changed: list[str]) -> dict[str, str]:
+    faults = _tool_faults(config) if {"tools", "required_tool_calls", "mcp_servers"} & set(changed) else {}
+    if "output_schema" in changed and config.output_schema is not None:
+        faults |= {".".join(["output_schema", *path]): why for path, why in checks.schema_faults(config.output_schema)}
+    for place, rule in enumerate(config.review_rules if "review_rules" in changed else ()):
+        if fault := checks.condition_fault(rule.when, RULES_READ):
+            faults[f"review_rules.{place}.when"] = f"In “{rule.name}”: {fault}"
+    return faults
+
+
+def _tool_faults(config: AgentConfig) -> dict[str, str]:
+    if not (config.tools or config.required_tool_calls):
+        return {}
+    catalogue, servers = [*sources(), *TRACKER_TOOLS], {server.name for server in config.mcp_servers}
+    faults = {}
+    for setting in ("tools", "required_tool_calls"):
+        for place, name in enumerate(getattr(config, setting)):
+            server, _, tool = name.partition(".")
+            if name in catalogue and server in servers:
+                faults[f"{setting}.{place}"] = f"{name} could also be a tool of the MCP server {server}. Rename that."
+            elif name not in catalogue and not (server in servers and tool):
+                hint = near_miss(name, catalogue) or " Name one of the catalogue, or an MCP server's as server.tool."
+                faults[f"{setting}.{place}"] = f"There is no tool {name}.{hint}"
+            elif name not in (*config.tools, *TRACKER_TOOLS) and not config.has_mcp_tool(server, tool):
+                faults[f"{setting}.{place}"] = f"{name} is required, so add it to the agent's tools too."
+    return faults
+
+
+def what_tools_lack(agent: Agent) -> str:
+    config = agent.accepted_version.config
+    own = {*TRACKER_TOOLS, *(server.name for server in config.mcp_servers)}
+    if not (names := [name for name in config.tools if name.partition(".")[0] not in own]):
+        return ""
+    settings = ToolSettings.of(agent.workspace_id)
+    lacking = [
+        sources()[name].lacks(settings) if name in sources() else f"{name} is no longer installed on this server."
+        for name in names
+    ]
+    return " ".join(dict.fromkeys(filter(None, lacking)))

@@ -1,0 +1,74 @@
+"""Runs that belong to no issue or chat: a person or a program gives an input, and reads the result."""
+
+import json
+from typing import Any
+
+from pydantic import JsonValue
+
+from agents.config import AgentConfig
+from agents.contract import FieldType, check_nesting
+from agents.form_values import read_input
+from agents.models import Agent
+from crewroom.actions.gate import refusal_to_run
+from crewroom.actions.start import raise_if_refused, request_runs
+from crewroom.actions.waits import take_answer
+from crewroom.actions.writing import acting, require_person
+from runs.briefing import MAX_FILE_BYTES
+from runs.models import Request, Run
+from runs.states import TriggerKind
+from runs.triggers import Trigger
+from workspace.errors import Conflict, Invalid, TooLarge
+from workspace.forms import NewChatMessage
+from workspace.inputs import MAX_TEXT
+from workspace.models import Attachment
+from workspace.principal import Principal
+from workspace.text import without_nul
+
+
+def run_agent(*, by: Principal, agent: Agent, given: JsonValue) -> Run:
+    require_person(by, "run an agent directly")
+    with acting(by):
+        agent = Agent.objects.with_details().get(pk=agent.pk)
+        raise_if_refused(refusal_to_run(agent, by.member))
+        values, files = _checked(by, agent.accepted_version.config, given)
+        [outcome] = request_runs(by, [Trigger(TriggerKind.DIRECT, agent, by.actor, input=values, files=files)])
+        raise_if_refused(outcome)
+        assert outcome.run is not None
+        return outcome.run
+
+
+def answer_question(*, by: Principal, run: Run, answer: NewChatMessage) -> None:
+    require_person(by, "answer a question")
+    with acting(by):
+        run = Run.objects.select_related("agent__actor").get(pk=run.pk)
+        raise_if_refused(refusal_to_run(run.agent, by.member))
+        if not run.is_direct:
+            raise Conflict("This run asks on its issue or in its chat. Reply there.")
+        if not run.questions.unanswered().exists():
+            raise Conflict("This run waits for no answer.")
+        Request.objects.create(run=run, kind=TriggerKind.REPLY, author=by.actor, note=answer.body)
+        take_answer(run)
+
+
+def _checked(by: Principal, config: AgentConfig, given: Any) -> tuple[JsonValue, list[Attachment]]:
+    """An agent with no form takes any text or JSON."""
+    try:
+        text = json.dumps(check_nesting(given), ensure_ascii=False, allow_nan=False)
+    except ValueError as error:
+        raise Invalid.at("input", str(error)) from None
+    if len(text) > 2 * MAX_TEXT:
+        raise TooLarge(f"An input can be at most {2 * MAX_TEXT:,} characters in all. Give more as a file.")
+    if not config.input_form:
+        if without_nul(text) != text:
+            raise Invalid.at("input", "This holds a NUL character, which can't be stored. Remove it.")
+        return given, []
+    if not isinstance(given, dict | None):
+        raise Invalid.at("input", f"Give an object with: {', '.join(field.name for field in config.input_form)}.")
+    values = read_input(config.input_form, given or {})
+    ids = {f.name: values[f.name] for f in config.input_form if f.type == FieldType.FILE and f.name in values}
+    files = {str(file.uid): file for file in Attachment.objects.visible_to(by).filter(uid__in=ids.values())}
+    if gone := [name for name, uid in ids.items() if uid not in files]:
+        raise Invalid.of(dict.fromkeys(gone, "There is no such file. Upload it again."))
+    if sum(file.size for file in files.values()) > MAX_FILE_BYTES:
+        raise TooLarge(f"A run's files can be at most {MAX_FILE_BYTES // 2**20} MiB in all.")
+    return values, list(files.values())
