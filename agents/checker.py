@@ -26,6 +26,7 @@ CPU_SECONDS = 1
 MEMORY = 2**30
 IDLE_SECONDS = 120
 MOST_FAULTS = 20
+_BOUND = re.compile(r"\.\s*(?:all|exists|exists_one|map|filter)\s*\(\s*(\w+)")  # by a macro
 _FORMATS = FormatChecker(["date", "email", "ipv4", "ipv6", "uuid"])
 
 
@@ -53,7 +54,7 @@ def condition_names(condition: str) -> dict[str, Any]:
     except ValueError as error:
         place = re.findall(r"<input>:\d+:(\d+): (.*)", str(error))
         return {"fault": f"at character {place[0][0]}: {_short(place[0][1])}" if place else "it is nested too deeply"}
-    return {"names": sorted(read - set(re.findall(r"\.\s*(?:all|exists|exists_one|map|filter)\s*\(\s*(\w+)", condition)))}
+    return {"names": sorted(read - set(_BOUND.findall(condition)))}
 
 
 def outcomes(conditions: list[str], facts: dict[str, Any]) -> list[bool | str]:

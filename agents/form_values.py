@@ -56,7 +56,7 @@ def _line(value: Any, field: FormField) -> str:
 
 
 def _number(value: Any, _: FormField) -> float:
-    plain = as_number(value[:MAX_LINE]).replace("\N{MINUS SIGN}", "-") if isinstance(value, str) else value
+    plain = as_number(value[:MAX_LINE]) if isinstance(value, str) else value
     if isinstance(plain, str) and re.fullmatch(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?", plain):
         plain = float(plain)
     if type(plain) not in (int, float):

@@ -9,9 +9,11 @@ from functools import cached_property
 from django.db.models import Case, Q, QuerySet, When
 
 from agents.config import Access
+from runs.contract_prompt import contract_in_prompt, what_was_wrong
 from runs.materials import materials_in_prompt
 from runs.models import Approval, Branch, Request, Run
 from runs.prompt import Briefing, IssueBrief, Passage
+from runs.states import TriggerKind
 from workspace.models import Actor, Attachment, ChatMessage, Comment, HistoryEntry, Issue, Member, Project
 from workspace.models.issues import OPEN, Blocking
 from workspace.text import fold
@@ -26,8 +28,8 @@ MAX_RELATED = 20
 
 
 class Briefer:
-    def __init__(self, run: Run, branches: Sequence[Branch] = ()) -> None:
-        self._run, self._branches = run, branches
+    def __init__(self, run: Run, branches: Sequence[Branch] = (), content_guide: str = "") -> None:
+        self._run, self._branches, self._content_guide = run, branches, content_guide
         self._requests = list(run.requests.select_related("author", "comment", "message").order_by("created_at"))
 
     def afresh(self) -> Briefing:
@@ -45,6 +47,8 @@ class Briefer:
             project=self._project(run.issue.project) if run.issue and run.issue.project else None,
             files=self._file_list(),
             checkouts=[(branch.folder, branch.name) for branch in self._branches],
+            contract=contract_in_prompt(run.config, self._content_guide),
+            is_direct=run.is_direct,
             news=self._news(run.briefed_at) if run.briefed_at else [],
         )
 
@@ -55,16 +59,21 @@ class Briefer:
             call = f"{approval.call['title']} with {json.dumps(approval.call['input'], ensure_ascii=False)}"
             allowed = f"A person allowed this call, once. It hasn't been made: make it now, exactly so: {call}"
             news.append(allowed if approval.allowed else f"A person refused this call. Go on without it: {call}")
+        if self._run.is_direct:  # elsewhere a question is part of what was said
+            news += [f"You asked: {question.text}" for question in self._run.questions.order_by("created_at")]
+        if self._run.output_faults:
+            news.append(what_was_wrong(self._run.output_faults[-1], self._run.missed_answer))
         return news
 
     @cached_property
     def files(self) -> dict[str, Attachment]:
-        """The issue's newest attachments, by a file name of their own."""
-        if self._run.issue is None:
+        """The issue's newest attachments, or the input's files, by a file name of their own."""
+        if self._run.chat_id:
             return {}
+        given = self._run.issue.attachments if self._run.issue else self._run.input_files
         files: dict[str, Attachment] = {}
         room = MAX_FILE_BYTES
-        for attachment in self._run.issue.attachments.order_by("-pk")[:MAX_FILES]:
+        for attachment in given.order_by("-pk")[:MAX_FILES]:
             room -= attachment.size
             if room < 0:
                 break
@@ -96,6 +105,8 @@ class Briefer:
     @cached_property
     def _context(self) -> QuerySet[Comment] | QuerySet[ChatMessage]:
         """All that was said besides the requests, the most wanted first: their own threads, then the newest."""
+        if self._run.is_direct:
+            return Comment.objects.none()
         if self._run.chat_id:
             asked = [request.message_id for request in self._requests if request.message_id]
             return ChatMessage.objects.filter(chat=self._run.chat_id).exclude(pk__in=asked).order_by("-created_at")
@@ -123,7 +134,18 @@ class Briefer:
             kept.append((said.created_at, self._passage(said.author, text, imported=said.imported)))
         return [passage for _, passage in sorted(kept, key=lambda pair: pair[0])]
 
+    def _input(self) -> str:
+        given, paths = self._run.input, {str(file.uid): f"{FILES_FOLDER}/{name}" for name, file in self.files.items()}
+        if not isinstance(given, dict | list):
+            return "" if given is None else str(given)
+        if isinstance(given, dict):
+            given = {name: paths.get(str(value), value) for name, value in given.items()}
+        labels = "".join(f"\n- {field.name}: {field.label}" for field in self._run.config.input_form if field.label)
+        return f"```json\n{json.dumps(given, ensure_ascii=False)}\n```\n{labels}"
+
     def _asked(self, request: Request) -> Passage:
+        if request.kind == TriggerKind.DIRECT:
+            return self._passage(request.author, self._input(), request.kind)
         return self._passage(
             request.author, request.text, request.kind, bool(request.comment and request.comment.imported)
         )

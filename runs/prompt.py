@@ -18,6 +18,7 @@ _HOW_ASKED: dict[str, str] = {
     TriggerKind.REPLY: "replied to you",
     TriggerKind.COMMENT: "commented on your issue",
     TriggerKind.CHAT: "wrote",
+    TriggerKind.DIRECT: "started you with this input",
     TriggerKind.RETRY: "asked you to go on, or try again",
     TriggerKind.TRIAGE: "opened this issue in a project that you lead. Triage it: look for duplicates, and set its "
     "priority, labels and assignee",
@@ -60,6 +61,8 @@ class Briefing:
     files: Passage | None = None  # their paths
     checkouts: Sequence[tuple[str, str]] = ()  # each one's folder and branch; it works in the first
     materials: str = ""  # its skills and context files
+    contract: str = ""  # what its answer must be
+    is_direct: bool = False
     news: Sequence[str] = ()  # of what it waited for
 
     @property
@@ -80,7 +83,7 @@ def write_prompt(briefing: Briefing) -> str:
     if briefing.project:
         sections.append(_passage("Its project", briefing.project))
     if briefing.files:
-        sections.append(_passage("Its attachments, from your working folder", briefing.files))
+        sections.append(_passage("Attachments, from your working folder", briefing.files))
     if briefing.checkouts:
         sections.append(_checkouts(briefing.checkouts))
     if briefing.earlier or briefing.left_out:
@@ -91,7 +94,7 @@ def write_prompt(briefing: Briefing) -> str:
     sections.append("# What you are asked now")
     room = fair_share([len(request.text) for request in briefing.requests], MAX_REQUEST_CHARACTERS)
     sections += [_passage(_how_asked(request), request, room) for request in briefing.requests]
-    return "\n\n".join([*sections, *briefing.news]) + "\n"
+    return "\n\n".join(filter(None, [*sections, briefing.contract, *briefing.news])) + "\n"
 
 
 def _checkouts(checkouts: Sequence[tuple[str, str]]) -> str:
@@ -109,7 +112,8 @@ def _opening(briefing: Briefing) -> str:
     lines = [
         f"You are {briefing.agent}, an agent in Crewroom, a team's issue tracker.",
         f"You are working for {briefing.person}.",
-        f"Your final message is {where}. Write it in Markdown.",
+        f"Your final message is {'the result of this run' if briefing.is_direct else where}.",
+        "Write it in Markdown" + (", unless you are told otherwise below." if briefing.contract else "."),
         "Crewroom's tools, if you have them, read, create and change issues, and comment.",
         "If you can't go on without a person's decision, call ask_person and end your turn.",
         "Mentioning another agent starts its work, so do that only to hand something over.",

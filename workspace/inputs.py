@@ -53,14 +53,13 @@ def as_number(text: Any) -> Any:
     """As people type money. A comma before three digits could mean two things."""
     if not isinstance(text, str):
         return text
-    plain = re.sub(r"(?i)[\s€_]|eur(os?)?", "", text)
-    if re.fullmatch(r"[1-9]\d{0,2}[,.]\d{3}", plain):
+    plain = re.sub(r"(?i)[\s€_]|eur(os?)?", "", text).replace("\N{MINUS SIGN}", "-")
+    if re.fullmatch(r"-?[1-9]\d{0,2}[,.]\d{3}", plain):
         raise ValueError(f"{plain} could be read in two ways. Leave the thousands separator out, or use two decimals.")
-    return (
-        plain.replace(",", "")
-        if re.fullmatch(r"\d{1,3}(,\d{3})+(\.\d+)?", plain) and plain[0] != "0"
-        else plain.replace(",", ".")
-    )
+    if re.fullmatch(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?", plain):
+        return plain.replace(",", "")
+    is_grouped_by_dots = re.fullmatch(r"-?[1-9]\d{0,2}(\.\d{3})+(,\d+)?", plain)
+    return (plain.replace(".", "") if is_grouped_by_dots else plain).replace(",", ".")
 
 
 def near_miss(typed: str, known: Iterable[str]) -> str:

@@ -6,6 +6,7 @@ from django.db.models import Count, F, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
+from agents.form_values import read_input
 from agents.models import Daemon, Runtime
 from agents.setup import Setup
 from crewroom import protocol
@@ -16,6 +17,7 @@ from crewroom.actions.gate import refusal_to_run
 from crewroom.actions.resume import carry_unanswered
 from crewroom.actions.spending import opening_budget
 from crewroom.actions.writing import writing
+from crewroom.deliverables.content import describe_content
 from runs.briefing import Briefer
 from runs.models import Run
 from runs.models.runs import BY_ASSIGNMENT, PROMPTS, RunQuerySet
@@ -77,11 +79,21 @@ def _claim_next(runtimes: QuerySet[Runtime]) -> protocol.Assignment | None:
             carry_unanswered(last, to=run)
         try:
             setup = run.agent.accepted_version.unseal()
+            _check_input_again(run, setup)
         except Problem as problem:
             end_run(run, RunStatus.FAILED, problem.message, claimed_at=timezone.now())
             continue
         return _lease(run, setup, follows_another=last is not None)
     return None
+
+
+def _check_input_again(run: Run, setup: Setup) -> None:
+    """The form may have changed while the run was queued."""
+    if run.is_direct and setup.config.input_form and not run.briefed_at:
+        try:
+            read_input(setup.config.input_form, run.input if isinstance(run.input, dict) else {})
+        except Problem as problem:
+            raise Problem(f"Its input no longer fits {run.agent.name}'s form. {problem.message}") from None
 
 
 def _earlier_runs(run: Run) -> RunQuerySet:
@@ -96,7 +108,7 @@ def _lease(run: Run, setup: Setup, *, follows_another: bool) -> protocol.Assignm
         _unpark(run)
     resumable = _resumable(run, follows_another=follows_another)
     branches = branches_for(run)
-    briefer = Briefer(run, branches)
+    briefer = Briefer(run, branches, describe_content(run.config.output_type))
     briefing = briefer.afresh()
     resume_prompt = ""
     if resumable and (since := run.briefed_at if resumable is run else resumable.claimed_at):

@@ -19,10 +19,11 @@ from runs.states import TriggerKind
 from runs.triggers import Trigger
 from workspace.errors import Conflict, Invalid, TooLarge
 from workspace.forms import NewChatMessage
-from workspace.inputs import MAX_TEXT
 from workspace.models import Attachment
 from workspace.principal import Principal
 from workspace.text import without_nul
+
+MAX_INPUT = 250_000  # characters of JSON, which a prompt takes whole
 
 
 def run_agent(*, by: Principal, agent: Agent, given: JsonValue) -> Run:
@@ -56,8 +57,8 @@ def _checked(by: Principal, config: AgentConfig, given: Any) -> tuple[JsonValue,
         text = json.dumps(check_nesting(given), ensure_ascii=False, allow_nan=False)
     except ValueError as error:
         raise Invalid.at("input", str(error)) from None
-    if len(text) > 2 * MAX_TEXT:
-        raise TooLarge(f"An input can be at most {2 * MAX_TEXT:,} characters in all. Give more as a file.")
+    if len(text) > MAX_INPUT:
+        raise TooLarge(f"An input can be at most {MAX_INPUT:,} characters in all. Give more as a file.")
     if not config.input_form:
         if without_nul(text) != text:
             raise Invalid.at("input", "This holds a NUL character, which can't be stored. Remove it.")

@@ -2,18 +2,13 @@
 
 from agents.checks import Endless
 from crewroom import protocol
+from crewroom.actions.cancel import end_run
 from crewroom.actions.delivery import deliver, succeed
 from crewroom.actions.outputs import Missed, has_contract, read_result, rules_that_hold, skipped_tools
-from crewroom.actions.cancel import end_run
-from crewroom.actions.chats import add_message
-from crewroom.actions.comments import post_comment
-from crewroom.actions.pushes import push_as_asked
 from crewroom.actions.spending import reason_for_limit
 from crewroom.actions.waits import has_asked, park, wait_for_quota
 from runs.models import Run
-from runs.principal import RunPrincipal
 from runs.states import RunStatus
-from workspace.forms import NewComment
 
 OUTPUT_RETRIES = 2
 _UNEXPLAINED = {
@@ -57,7 +52,9 @@ def _conclude(run: Run, finished: protocol.Finished, answer: str) -> None:
         if len(run.output_faults) < OUTPUT_RETRIES:
             park(run, finished, **misses)
         else:
-            reason = f"After {OUTPUT_RETRIES} retries its answer still misses the contract. {' '.join(missed.faults[:3])}"
+            reason = (
+                f"After {OUTPUT_RETRIES} retries its answer still misses the contract. {' '.join(missed.faults[:3])}"
+            )
             end_run(run, RunStatus.FAILED, reason, **misses)
     else:
         result.held_by = rules_that_hold(run, result)

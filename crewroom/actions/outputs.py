@@ -9,7 +9,7 @@ from agents import checks
 from agents.config import AgentConfig
 from agents.contract import OutputType, for_a_model
 from crewroom.deliverables.content import content_model
-from runs.answers import CONTENT, SOURCES, in_words, json_in, sources_by_field
+from runs.answers import CONTENT, SOURCES, json_in, sources_by_field
 from runs.models import Result, Run, ToolUse
 from workspace.text import shorten
 

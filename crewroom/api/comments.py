@@ -76,7 +76,7 @@ class Attachments(IssueEndpoint):
         return reply(AttachmentShape.of(attachment), 201)
 
     def fingerprint(self) -> bytes:
-        return f"{self.request.query_params.urlencode()} {self.request.headers.get('Content-Length')}".encode()
+        return self.fingerprint_of_upload()
 
 
 class OneAttachment(IssueEndpoint):

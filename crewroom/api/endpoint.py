@@ -76,6 +76,10 @@ class Endpoint(APIView):
         """What must be the same in a request that is sent again."""
         return self.request.query_params.urlencode().encode() + self.content()
 
+    def fingerprint_of_upload(self) -> bytes:
+        """Its body is too large to hold."""
+        return f"{self.request.query_params.urlencode()} {self.request.headers.get('Content-Length')}".encode()
+
     def perform_content_negotiation(self, request: Request, force: bool = False) -> tuple[JSONRenderer, str]:
         return JSONRenderer(), "application/json"
 

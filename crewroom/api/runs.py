@@ -12,11 +12,11 @@ from crewroom.actions.pushes import ask_to_push
 from crewroom.actions.questions import ask_question
 from crewroom.actions.resume import retry_run
 from crewroom.api.endpoint import Endpoint, lists, reply
-from crewroom.api.shapes import ApprovalShape, EventShape, RunDetailShape, RunShape, ToolUseShape
-from runs.models import Run
+from crewroom.api.shapes import ApprovalShape, EventShape, ResultShape, RunDetailShape, RunShape, ToolUseShape
+from runs.models import Result, Run
 from runs.models.runs import RunQuerySet
 from runs.principal import RunPrincipal
-from runs.states import RunStatus
+from runs.states import UNDER_WAY, RunStatus
 from workspace.forms import NewQuestion, OptionalId
 from workspace.inputs import AnySpelling, Input, Storable
 
@@ -55,7 +55,10 @@ class OneRun(RunEndpoint):
     @extend_schema(responses=RunDetailShape)
     def get(self, request: Request, id: UUID) -> Response:
         run = self.run(id)
-        return reply(RunDetailShape.of(run, prompt=run.exact_prompt or None))
+        result = Result.objects.filter(run=run).first() if run.status not in UNDER_WAY else None
+        asked = run.questions.unanswered().order_by("created_at") if run.status == RunStatus.WAITING else ()
+        details = {"result": result and ResultShape.of(result), "questions": [question.text for question in asked]}
+        return reply(RunDetailShape.of(run, prompt=run.exact_prompt or None, **details))
 
 
 class Events(RunEndpoint):

@@ -1,5 +1,6 @@
 """What the API replies with."""
 
+import json
 from collections.abc import Sequence
 from datetime import datetime
 from typing import Any, Self
@@ -9,6 +10,7 @@ from pydantic import BaseModel, JsonValue
 
 from agents.availability import Availability
 from agents.config import AgentConfig
+from agents.contract import OutputType
 from agents.models import Agent, Runtime
 from runs.models import Approval, Run, ToolUse
 from runs.reasons import reason_of
@@ -159,9 +161,10 @@ class RunShape(Shape):
     issue: str | None
     chat: UUID | None
     status: RunStatus
-    output: str | None
+    output: JsonValue
     created_at: datetime
     reason: str = ""
+    input: JsonValue = None
     person: UUID | None = None
     trigger: TriggerKind | None = None
     version: int | None = None
@@ -179,15 +182,28 @@ class RunShape(Shape):
 
     @classmethod
     def of(cls, row: Run, **given: Any) -> Self:
-        given |= {"issue": row.issue.key if row.issue else None, "output": row.output or None}
+        output = json.loads(row.output) if row.output_is_json else row.output or None
+        given |= {"issue": row.issue.key if row.issue else None, "output": output}
         if row.readable:
             return super().of(row, **given, reason=reason_of(row), version=row.version.number if row.version else None)
         withheld = {name: field.default for name, field in cls.model_fields.items() if not field.is_required()}
         return super().of(row, **given | withheld)
 
 
+class ResultShape(Shape):
+    type: OutputType
+    sources: dict[str, list[dict[str, JsonValue]]]
+    held_by: list[str]
+    verdict: str
+    reviewer: UUID | None
+    note: str
+
+
 class RunDetailShape(RunShape):
     prompt: str | None = None
+    output_faults: list[list[str]] | None = None
+    questions: list[str] | None = None
+    result: ResultShape | None = None
 
 
 class EventShape(Shape):

@@ -167,6 +167,7 @@ class NotificationShape(Shape):
     actor: UUID
     issue: str | None
     chat: UUID | None
+    run: UUID | None
     comment: UUID | None
     news: str
     read: bool
@@ -175,4 +176,4 @@ class NotificationShape(Shape):
 
     @classmethod
     def of(cls, row: Notification, **given: Any) -> Self:
-        return super().of(row, issue=row.issue.key if row.issue else None)
+        return super().of(row, issue=row.issue.key if row.issue else None, run=row.run_id)

@@ -11,6 +11,7 @@ from crewroom.api import (
     comments,
     daemon_routes,
     deliverables,
+    direct,
     inbox,
     issues,
     manifests,
@@ -20,6 +21,7 @@ from crewroom.api import (
     runtimes,
     skills,
     structure,
+    tools,
     transfers,
 )
 from crewroom.api.errors import error_body
@@ -39,6 +41,8 @@ urlpatterns = [
     *manifests.routes,
     *providers.routes,
     *deliverables.routes,
+    *direct.routes,
+    path("tools", tools.Tools.as_view()),
     path("me", people.Me.as_view()),
     path("members", people.Members.as_view()),
     path("members/<uuid:id>", people.OneMember.as_view()),

@@ -4,14 +4,16 @@ Ids are portable (see `workspace.portable`); an issue's is its uid.
 """
 
 from datetime import datetime
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, ClassVar, Literal, Self
 from uuid import UUID
 
-from pydantic import AfterValidator, AwareDatetime, BaseModel, Field, JsonValue, model_validator
+from pydantic import AfterValidator, AwareDatetime, BaseModel, BeforeValidator, Field, JsonValue, model_validator
+from pydantic_core import from_json
 
 from agents.config import AgentConfig
+from agents.contract import OutputType, check_nesting
 from crewroom import protocol
-from runs.models import Approval, ToolUse
+from runs.models import Approval, Result, ToolUse
 from runs.states import RunStatus, TriggerKind
 from workspace.forms import Day, FileName, NewLineComment, RepositoryChanges
 from workspace.inputs import LabelName, Markdown, Name, Title
@@ -184,8 +186,11 @@ class HistoryRecord(OnIssue):
         return self
 
 
-class AttachmentRecord(OnIssue):
+class AttachmentRecord(Record):
     section = "attachments"
+    id: UUID
+    issue: UUID | None  # None for a run's input
+    created_at: Moment
     comment: UUID | None = None
     uploader: UUID
     name: FileName
@@ -236,7 +241,42 @@ class ToolUseRecord(BaseModel):
     outcome: ToolUse.Outcome
     rule: str = Field(max_length=200)
     result: str
+    links: list[str] = Field(default_factory=list)
     created_at: Moment
+
+
+def _json_text(text: str) -> str:
+    check_nesting(from_json(text or "null", allow_inf_nan=False))
+    return text
+
+
+JsonText = Annotated[str, AfterValidator(_json_text)]
+
+
+class SourceRecord(BaseModel):
+    name: str
+    seen: bool
+
+
+class ResultRecord(BaseModel):
+    type: OutputType
+    title: str = Field(max_length=600)
+    output_json: JsonText
+    content_json: JsonText
+    text: str
+    sources: dict[str, list[SourceRecord]]
+    held_by: list[str]
+    verdict: Result.Verdict | Literal[""]
+    reviewer: UUID | None
+    reviewed_at: Moment | None
+    note: str
+    original: str
+
+    @model_validator(mode="after")
+    def check_original(self) -> Self:
+        if self.output_json:
+            _json_text(self.original)
+        return self
 
 
 class RunRecord(Record):
@@ -262,12 +302,23 @@ class RunRecord(Record):
     cost_eur: Amount | None = None
     billed_usd: Amount = 0
     has_checkout: bool = False
+    input: Annotated[JsonValue, BeforeValidator(check_nesting)] = None
+    input_files: list[UUID] = Field(default_factory=list)
+    output_is_json: bool = False
+    output_faults: list[list[str]] = Field(default_factory=list)
+    result: ResultRecord | None = None
     created_at: Moment
     claimed_at: Moment | None
     started_at: Moment | None
     finished_at: Moment | None
     approvals: list[ApprovalRecord] = Field(default_factory=list)
     tool_uses: list[ToolUseRecord] = Field(default_factory=list)
+
+    @model_validator(mode="after")
+    def check_output(self) -> Self:
+        if self.output_is_json:
+            _json_text(self.output or "none")
+        return self
 
 
 class LineCommentRecord(NewLineComment):

@@ -14,6 +14,7 @@ from crewroom.actions.agents import create_agent, update_agent
 from crewroom.actions.writing import acting
 from crewroom.web.agent_changes import label_of
 from crewroom.web.agents import show_agent, visible_agent
+from crewroom.web.contract_form import contract_context, read_contract
 from crewroom.web.pages import go, in_workspace, lazy, show
 from crewroom.web.roster import pickable_people
 from workspace.errors import Conflict, Forbidden, Invalid
@@ -87,7 +88,7 @@ def _form_context(by: Principal, config: AgentConfig, agent: Agent | None) -> di
             for server in config.mcp_servers
         ],
         "policies": SideEffectPolicy.choices,
-    }
+    } | contract_context(by, config)
 
 
 def _tools_of(server: McpServer, config: AgentConfig, agent: Agent | None) -> list[tuple[str, bool]]:
@@ -113,7 +114,7 @@ def _read(form: QueryDict, opened: AgentConfig) -> dict[str, Any]:
     known = {server.name: server for server in opened.mcp_servers}
     fields["mcp_servers"] = [server for row in form.getlist("server") if (server := _server(form, row, known))]
     fields["tool_contracts"] = _contracts(form, opened)
-    return fields
+    return fields | read_contract(form, opened)
 
 
 def _contracts(form: QueryDict, opened: AgentConfig) -> dict[str, dict[str, str]]:

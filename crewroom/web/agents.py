@@ -11,6 +11,7 @@ from django.shortcuts import get_object_or_404
 
 from agents.models import Agent
 from crewroom.actions import agents as actions
+from crewroom.actions.contracts import what_tools_lack
 from crewroom.web.agent_changes import describe_changes
 from crewroom.web.pages import Window, done, go, in_workspace, lazy, show
 from crewroom.web.roster import states_of
@@ -36,7 +37,7 @@ def show_agent(request: HttpRequest, by: Principal, agent: Agent, template: str,
         state=lazy(lambda: states_of(by, [agent])[0]),
         may_change=lazy(lambda: Agent.objects.changeable_by(by).filter(pk=agent.pk).exists()),
         is_owner=agent.owner_id == by.member.pk,
-        obstacle=obstacle_to(agent),
+        obstacle=obstacle_to(agent) or what_tools_lack(agent),
         proposal=lazy(
             lambda: describe_changes(agent.accepted_version, agent.latest_version, actions.proposed_changes(agent))
         ),

@@ -15,10 +15,10 @@ from workspace.principal import Principal
 
 @in_workspace("POST")
 def upload(request: HttpRequest, by: Principal) -> HttpResponse:
-    """The body is the file. The answer is the Markdown that cites it."""
+    """The body is the file. The answer is its id, and the Markdown that cites it."""
     file = add_attachment(by=by, new=parse(NewFile, request.GET.dict()), content=request)
     words = file.name.replace("[", "(").replace("]", ")") if file.image_type else as_plain_text(file.name)
-    return JsonResponse({"markdown": f"{'!' * bool(file.image_type)}[{words}](attachment:{file.uid})"})
+    return JsonResponse({"id": file.uid, "markdown": f"{'!' * bool(file.image_type)}[{words}](attachment:{file.uid})"})
 
 
 @in_workspace("GET")

@@ -18,6 +18,7 @@ class RunCard:
     reason: str
     may_stop: bool
     may_retry: bool
+    may_run: bool
     has_obstacle: bool  # that the agent's page helps to mend
     approvals: list[ApprovalCard]
     revisions: list[Revision]
@@ -37,7 +38,7 @@ def cards_for(by: Principal, runs: Iterable[Run]) -> list[RunCard]:
     latest_retries = {
         (run.agent_id, run.issue_id): run.created_at
         for run in sorted(runs, key=lambda run: run.created_at)
-        if run.trigger == TriggerKind.RETRY
+        if run.trigger == TriggerKind.RETRY and not run.is_direct
     }
     asked = defaultdict(list)
     if waiting := [run.pk for run in runs if run.readable and (run.status in UNDER_WAY or run.wants_push)]:
@@ -61,6 +62,7 @@ def cards_for(by: Principal, runs: Iterable[Run]) -> list[RunCard]:
             and run.agent_id in runnable
             and not run.agent.archived
             and latest_retries.get((run.agent_id, run.issue_id), run.created_at) <= run.created_at,
+            may_run=run.agent_id in runnable,
             has_obstacle=run.readable and run.status == RunStatus.QUEUED and bool(obstacle_to(run.agent)),
             approvals=[approval_card(approval, may_decide=run.agent_id in runnable) for approval in asked[run.pk]],
             revisions=revisions[run.pk],

@@ -9,8 +9,10 @@ from django.shortcuts import get_object_or_404
 from crewroom.actions.approvals import decide_approval
 from crewroom.web.frame import agents_awaiting
 from crewroom.web.pages import done, in_workspace, posted, show
+from crewroom.web.results import output_fields
 from crewroom.web.steps import approval_card
-from runs.models import Approval, Question
+from runs.models import Approval, Question, Result
+from runs.models.runs import PROMPTS
 from workspace.inputs import Input
 from workspace.principal import Principal
 
@@ -24,12 +26,14 @@ def review_queue(request: HttpRequest, by: Principal) -> HttpResponse:
     related = ("run__agent__actor", "run__person__actor", "run__issue", "run__runtime__daemon")
     approvals = Approval.objects.for_decision_by(by).select_related(*related).order_by("created_at")
     questions = Question.objects.within_access_of(by).unanswered()
+    held = Result.objects.for_decision_by(by).select_related(*related).defer(*(f"run__{name}" for name in PROMPTS))
     cards = [approval_card(approval, may_decide=True) for approval in approvals[:100]]
     return show(
         request,
         by,
         "runs/review.html",
         cards=cards,
+        results=[(result, output_fields(result)) for result in held.order_by("run__parked_at")[:100]],
         questions=questions.select_related(*related).order_by("created_at")[:100],
         agents=agents_awaiting(by).select_related("actor", "latest__author"),
     )

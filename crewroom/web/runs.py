@@ -8,6 +8,7 @@ from crewroom.actions.cancel import cancel_run
 from crewroom.actions.resume import retry_run
 from crewroom.web.cards import RunCard, cards_for
 from crewroom.web.pages import Window, done, go, in_workspace, number_in, show
+from crewroom.web.results import input_fields, output_fields
 from crewroom.web.steps import Steps
 from runs.models import Approval, Result, Run
 from runs.states import UNFINISHED, RunStatus
@@ -34,7 +35,17 @@ def run_page(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
     card = cards_for(by, [run])[0]
     result = Result.objects.filter(run=run).select_related("reviewer").first()
     return show(
-        request, by, "runs/detail.html", run=run, card=card, tool_uses=tool_uses, settled_pushes=pushes, result=result
+        request,
+        by,
+        "runs/detail.html",
+        run=run,
+        card=card,
+        tool_uses=tool_uses,
+        settled_pushes=pushes,
+        result=result,
+        given=lambda: input_fields(run),
+        fields=output_fields(result) if result else [],
+        questions=run.questions.unanswered().order_by("created_at") if run.is_direct else (),
     )
 
 

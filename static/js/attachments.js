@@ -5,19 +5,26 @@ import { carriesFiles, upload } from "./uploads.js";
 
 const LARGEST = 50 * 2 ** 20;
 
-async function attach(box, file) {
-  if (file.size > LARGEST) return toast(`${file.name} is too large: an attachment can be at most 50 MiB.`, "danger");
-  const bar = Object.assign(document.createElement("progress"), { max: file.size || 1, ariaLabel: `Uploading ${file.name}` });
-  box.closest(".editor").after(bar);
+/** Shows its progress after an element. Gives nothing if it fails. */
+async function send(address, file, place) {
+  if (file.size > LARGEST) return void toast(`${file.name} is too large: an attachment can be at most 50 MiB.`, "danger");
+  const bar = Object.assign(document.createElement("progress"), { max: file.size || 1, ariaLabel: `Uploading ${file.name}`, className: "uploading" });
+  place.after(bar);
   try {
-    const { markdown } = await upload(`${box.dataset.uploads}?name=${encodeURIComponent(file.name)}`, file, (sent) => (bar.value = sent));
-    const at = box.selectionEnd;
-    box.setRangeText(`${at && box.value[at - 1] !== "\n" ? "\n" : ""}${markdown}\n`, at, at, "end");
-    box.dispatchEvent(new Event("input", { bubbles: true }));
+    return await upload(`${address}?name=${encodeURIComponent(file.name)}`, file, (sent) => (bar.value = sent));
   } catch (error) {
     toast(`${file.name} wasn't attached. ${error.message}`, "danger");
+  } finally {
+    bar.remove();
   }
-  bar.remove();
+}
+
+async function attach(box, file) {
+  const sent = await send(box.dataset.uploads, file, box.closest(".editor"));
+  if (!sent) return;
+  const at = box.selectionEnd;
+  box.setRangeText(`${at && box.value[at - 1] !== "\n" ? "\n" : ""}${sent.markdown}\n`, at, at, "end");
+  box.dispatchEvent(new Event("input", { bubbles: true }));
 }
 
 function attachAll(form, files, event) {
@@ -39,7 +46,18 @@ on("click", "[data-attach]", (button) => {
   input.click();
 });
 
-on("htmx:beforeRequest", "form:has(.editor ~ progress)", (form, event) => {
+// A form's file field holds the id of the upload, in the hidden input that follows it.
+on("change", "[data-sends-to]", async (input) => {
+  const [file] = input.files;
+  const holder = input.parentElement.querySelector("[type=hidden]");
+  holder.value = "";
+  const sent = file && (await send(input.dataset.sendsTo, file, holder));
+  if (input.files[0] !== file) return;
+  if (sent) holder.value = sent.id;
+  else input.value = "";
+});
+
+on("htmx:beforeRequest", "form:has(.uploading)", (form, event) => {
   if (event.target !== form) return;
   event.preventDefault();
   toast("A file is still uploading. Send when it is done.");

@@ -23,10 +23,11 @@ function clearErrors(form) {
 }
 
 function showErrors(source, { message, fields = {} }) {
-  const slotFor = (name) => source.matches("form") && source.querySelector(`[data-error-for="${CSS.escape(name)}"]`);
+  const named = (name) => source.matches("form") && source.querySelector(`[data-error-for="${CSS.escape(name)}"]`);
+  const slotFor = (name) => named(name) || named(name.split(".")[0]); // tools.2 is a part of tools
   const placed = Object.entries(fields).filter(([name]) => slotFor(name));
   for (const [name, text] of placed) {
-    slotFor(name).textContent = text;
+    slotFor(name).textContent = `${slotFor(name).textContent} ${text}`.trim();
     source.querySelector(`[name="${CSS.escape(name)}"]`)?.setAttribute("aria-invalid", "true");
   }
   if (!placed.length || placed.length < Object.keys(fields).length) {

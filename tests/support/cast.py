@@ -19,6 +19,7 @@ from crewroom.actions.bearers import authenticate
 from crewroom.actions.chats import send_message, start_chat
 from crewroom.actions.comments import post_comment
 from crewroom.actions.connections import connect_daemon, take_claim, take_heartbeat
+from crewroom.actions.direct import run_agent
 from crewroom.actions.issues import create_issue, update_issue
 from crewroom.actions.projects import create_project
 from crewroom.actions.reports import record_report
@@ -101,6 +102,10 @@ def mention(by, issue, agent, text="please look"):
     [outcome] = say(by, issue, f"@{agent.slug} {text}").outcomes
     assert outcome.run, outcome.reason
     return outcome.run
+
+
+def run_with(by, agent, given=None):
+    return run_agent(by=by, agent=agent, given=given)
 
 
 def open_chat(by, agent):

@@ -72,7 +72,7 @@ def write_attachments(target: Target, batch: list[Staged[AttachmentRecord]]) -> 
     there = set(Attachment.objects.filter(workspace=target.workspace, uid__in=by_uid).values_list("uid", flat=True))
 
     def build(uid: UUID, record: AttachmentRecord) -> Attachment:
-        issue_id = need(issues, record.issue, "issue")
+        issue_id = need(issues, record.issue, "issue") if record.issue else None
         attachment = Attachment(
             workspace=target.workspace,
             uid=uid,

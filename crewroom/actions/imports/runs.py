@@ -3,16 +3,30 @@
 from collections.abc import Iterable
 from uuid import UUID
 
+from django.db.models import Q
+
 from agents.models import AgentVersion
 from crewroom.actions.imports.target import Skip, Target, need
 from crewroom.integrations.records import ChatRecord, EventRecord, MessageRecord, RunRecord
 from crewroom.integrations.staging import Staged
-from runs.models import Approval, Chain, Run, RunEvent, ToolUse
+from runs.models import Approval, Chain, Result, Run, RunEvent, ToolUse
 from runs.models.events import as_json
 from runs.states import ENDED, RunStatus
-from workspace.models import Actor, Chat, ChatMessage, Comment
+from workspace.models import Actor, Attachment, Chat, ChatMessage, Comment
 
-_LINKED = {"id", "agent", "person", "issue", "chat", "answer", "version", "approvals", "tool_uses"}
+_LINKED = {
+    "id",
+    "agent",
+    "person",
+    "issue",
+    "chat",
+    "answer",
+    "version",
+    "approvals",
+    "tool_uses",
+    "input_files",
+    "result",
+}
 
 
 def write_chats(target: Target, batch: list[Staged[ChatRecord]]) -> None:
@@ -41,16 +55,16 @@ def write_runs(target: Target, batch: list[Staged[RunRecord]]) -> None:
     chats = _own_chats(target, (staged.record.chat for staged in batch))
 
     def build(pk: UUID, record: RunRecord) -> Run:
-        subject = (
-            {"chat_id": need(chats, record.chat, "chat")}
-            if record.chat
-            else {"issue_id": need(issues, record.issue, "issue")}
-        )
+        subject: dict[str, object] = {}
+        if record.chat:
+            subject["chat_id"] = need(chats, record.chat, "chat")
+        elif record.issue:
+            subject["issue_id"] = need(issues, record.issue, "issue")
         agent = _agent(target, record.agent)
         person = None if record.chat else target.of_kind(Actor.Kind.PERSON, record.person)
         if person is None and not record.chat:
             new[pk].note = "The person that it was for isn't a member, so it stands under your name."
-        fields = record.model_dump(exclude=_LINKED)
+        fields = record.model_dump(exclude=_LINKED | _PARTS)
         if record.status not in ENDED:
             ended = record.claimed_at or record.created_at
             fields |= {
@@ -72,6 +86,8 @@ def write_runs(target: Target, batch: list[Staged[RunRecord]]) -> None:
         )
 
     made = target.insert(Run, new, build)
+    for run in made:
+        _write_input_and_result(target, run, new[run.pk].record)
     ToolUse.objects.bulk_create(
         ToolUse(run=run, **as_json(use)) for run in made for use in new[run.pk].record.tool_uses
     )
@@ -86,6 +102,15 @@ def write_runs(target: Target, batch: list[Staged[RunRecord]]) -> None:
         for run in made
         for approval in new[run.pk].record.approvals
     )
+
+
+def _write_input_and_result(target: Target, run: Run, record: RunRecord) -> None:
+    if record.input_files:
+        files = Attachment.objects.filter(workspace=target.workspace, uid__in=record.input_files)
+        # A file's id alone must not open someone's draft, or a hidden agent's input.
+        run.input_files.add(*files.filter(Q(issue__isnull=False) | Q(imported=True)))
+    if result := record.result:
+        Result.objects.create(run=run, reviewer=target.find(result.reviewer), **result.model_dump(exclude={"reviewer"}))
 
 
 def write_events(target: Target, batch: list[Staged[EventRecord]]) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 from uuid import UUID
 
 from django.db import connection
-from django.db.models import F, Model
+from django.db.models import F, Model, Q
 from django.http import QueryDict
 from pydantic import BaseModel
 
@@ -161,7 +161,9 @@ class _Sections:
         )
 
     def attachments(self) -> Iterator[records.AttachmentRecord]:
-        attached = Attachment.objects.visible_to(self._by).exclude(issue=None).annotate(issue_uid=F("issue__uid"))
+        inputs = Run.input_files.through.objects.filter(run__in=self._runs.values("pk")).values("attachment")
+        attached = Attachment.objects.filter(Q(issue__isnull=False) | Q(pk__in=inputs), workspace=self._by.workspace_id)
+        attached = attached.annotate(issue_uid=F("issue__uid"))
         for attachment in attached.order_by("pk").iterator(BATCH):
             try:
                 with attachment.path.open("rb") as file:
@@ -189,7 +191,7 @@ class _Sections:
 
     def runs(self) -> Iterator[records.RunRecord]:
         runs = self._runs.annotate(issue_uid=F("issue__uid"), number=F("version__number")).prefetch_related(
-            "approvals", "tool_uses"
+            "approvals", "tool_uses", "input_files", "result"
         )
         for run in runs.order_by("created_at").iterator(50):
             in_order = sorted(run.approvals.all(), key=lambda approval: approval.created_at)
@@ -197,6 +199,8 @@ class _Sections:
             given = {"issue": run.issue_uid, "version": run.number, "prompt": run.exact_prompt, "approvals": approvals}
             uses = sorted(run.tool_uses.all(), key=lambda use: use.created_at)
             given["tool_uses"] = [self._record(records.ToolUseRecord, use) for use in uses]
+            given["input_files"] = sorted(file.uid for file in run.input_files.all())
+            given["result"] = self._record(records.ResultRecord, run.result) if hasattr(run, "result") else None
             yield self._record(records.RunRecord, run, **given)
 
     def events(self) -> Iterator[records.EventRecord]:

@@ -1,0 +1,60 @@
+"""The page that runs an agent with its form."""
+
+from typing import Any
+from uuid import UUID
+
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404
+from django.urls import path
+
+from agents.contract import FieldType
+from crewroom.actions.direct import answer_question, run_agent
+from crewroom.downloads import attachment_download
+from crewroom.web.agents import show_agent, visible_agent
+from crewroom.web.pages import done, go, in_workspace, posted
+from runs.models import Run
+from workspace.errors import Invalid
+from workspace.forms import NewChatMessage
+from workspace.principal import Principal
+
+_PREFIX = "input."  # or a field named "action" would hide the form's own property
+_CONTROLS = {FieldType.URL: "url", FieldType.EMAIL: "email", FieldType.DATE: "date"}
+
+
+@in_workspace("GET", "POST")
+def run_form(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
+    agent = visible_agent(by, id)
+    form = agent.accepted_version.config.input_form
+    if request.method == "GET":
+        fields = [(_PREFIX + field.name, field, _CONTROLS.get(field.type, "text")) for field in form]
+        return show_agent(request, by, agent, "agents/run.html", fields=fields)
+    given: dict[str, Any] = {f.name: request.POST.get(_PREFIX + f.name) for f in form}
+    given |= {f.name: bool(given[f.name]) for f in form if f.type == FieldType.BOOLEAN}
+    try:
+        run = run_agent(by=by, agent=agent, given=given if form else request.POST.get("input", "").strip() or None)
+    except Invalid as invalid:
+        fields_at = {_PREFIX + name if name in given else name: why for name, why in invalid.fields.items()}
+        raise Invalid(invalid.message, fields_at) from None
+    return go(request, "run", by.member.workspace.slug, run.pk)
+
+
+@in_workspace("POST")
+def answer(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
+    answer_question(by=by, run=_run(by, id), answer=posted(request, NewChatMessage))
+    return done("approvals", f"run:{id}")
+
+
+@in_workspace("GET")
+def input_file(request: HttpRequest, by: Principal, id: UUID, file: UUID) -> HttpResponseBase:
+    return attachment_download(get_object_or_404(_run(by, id).input_files, uid=file))
+
+
+def _run(by: Principal, id: UUID) -> Run:
+    return get_object_or_404(Run.objects.readable_by(by).only("pk"), pk=id)
+
+
+routes = [
+    path("agents/<uuid:id>/run", run_form, name="run_agent"),
+    path("runs/<uuid:id>/answer", answer, name="answer_run"),
+    path("runs/<uuid:id>/input-files/<uuid:file>", input_file, name="input_file"),
+]
