@@ -70,11 +70,6 @@ class Notification(Record):
 
     @property
     def path(self) -> str:
-        page = (
-            f"issues/{self.issue.key}"
-            if self.issue
-            else f"runs/{self.run_id}"
-            if self.run_id
-            else f"chats/{self.chat_id}"
-        )
+        page = f"runs/{self.run_id}" if self.run_id else f"chats/{self.chat_id}"
+        page = f"issues/{self.issue.key}" if self.issue else page
         return f"/w/{self.member.workspace.slug}/{page}" + (f"#comment-{self.comment_id}" if self.comment_id else "")

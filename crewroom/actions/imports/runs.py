@@ -14,19 +14,8 @@ from runs.models.events import as_json
 from runs.states import ENDED, RunStatus
 from workspace.models import Actor, Attachment, Chat, ChatMessage, Comment
 
-_LINKED = {
-    "id",
-    "agent",
-    "person",
-    "issue",
-    "chat",
-    "answer",
-    "version",
-    "approvals",
-    "tool_uses",
-    "input_files",
-    "result",
-}
+_LINKED = {"id", "agent", "person", "issue", "chat", "answer", "version"}
+_PARTS = {"approvals", "tool_uses", "input_files", "result"}
 
 
 def write_chats(target: Target, batch: list[Staged[ChatRecord]]) -> None:
