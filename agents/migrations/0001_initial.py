@@ -5,6 +5,8 @@ import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
 
+import workspace.models.base
+
 
 class Migration(migrations.Migration):
     initial = True
@@ -122,7 +124,7 @@ class Migration(migrations.Migration):
                 ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
                 ("number", models.PositiveIntegerField()),
-                ("stored_config", models.JSONField()),
+                ("stored_config", workspace.models.base.OrderedJSONField()),
                 ("changed", models.JSONField(default=list)),
                 ("sealed_secrets", models.TextField(blank=True)),
                 (

@@ -3,6 +3,8 @@ import uuid
 import django.utils.timezone
 from django.db import migrations, models
 
+import workspace.models.base
+
 
 class Migration(migrations.Migration):
     initial = True
@@ -98,7 +100,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("reason", models.TextField(blank=True)),
-                ("input", models.JSONField(null=True)),
+                ("input", workspace.models.base.OrderedJSONField(null=True)),
                 ("attempt", models.PositiveIntegerField(default=0)),
                 ("prompt", models.TextField(blank=True)),
                 ("resume_prompt", models.TextField(blank=True)),
@@ -116,12 +118,14 @@ class Migration(migrations.Migration):
                 ("briefed_at", models.DateTimeField(null=True)),
                 ("earlier_prompts", models.JSONField(default=list)),
                 ("output_faults", models.JSONField(default=list)),
+                ("missed_answer", models.TextField(blank=True)),
                 ("carried", models.JSONField(default=dict)),
                 ("last_seq", models.PositiveIntegerField(default=0)),
                 ("step", models.CharField(blank=True, max_length=200)),
                 ("session", models.CharField(blank=True, max_length=200)),
                 ("resumed", models.BooleanField(default=False)),
                 ("output", models.TextField(blank=True)),
+                ("output_is_json", models.BooleanField(default=False)),
                 ("input_tokens", models.BigIntegerField(null=True)),
                 ("output_tokens", models.BigIntegerField(null=True)),
                 ("cost_usd", models.FloatField(null=True)),
@@ -291,6 +295,7 @@ class Migration(migrations.Migration):
                 ),
                 ("rule", models.CharField(max_length=200)),
                 ("result", models.TextField(blank=True)),
+                ("links", models.JSONField(default=list)),
             ],
             options={
                 "abstract": False,

@@ -452,8 +452,4 @@ class Migration(migrations.Migration):
             model_name="spending",
             constraint=models.UniqueConstraint(fields=("workspace", "day", "agent"), name="one_sum_a_day"),
         ),
-        migrations.AddIndex(
-            model_name="result",
-            index=models.Index(condition=models.Q(("verdict", "")), fields=["run"], name="unreviewed_results"),
-        ),
     ]
