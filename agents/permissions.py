@@ -49,6 +49,8 @@ def write_runtime_permissions(runtime: Runtime) -> None:
     RuntimeGroupPermission.objects.filter(content_object=runtime).delete()
     if runtime.daemon and not runtime.daemon.token_digest:
         return
+    if runtime.kind == Runtime.Kind.MODEL_API and runtime.state == Runtime.State.MISSING:
+        return
     holder = runtime.daemon.owner.user if runtime.daemon and not runtime.shared else runtime.workspace.everyone
     assign_perm("use_runtime", holder, runtime)
 

@@ -34,8 +34,15 @@ class MonthlyBudget:
 
     @property
     def refusal(self) -> str:
-        where = "An admin can raise it on the Usage page" if self.whose == "The workspace" else "Its owner can raise it"
-        return f"{self.whose} has spent its budget of {euros(self.limit)} for this month. {where}."
+        return f"{self.whose} has spent its budget of {euros(self.limit)} for this month. {self._remedy}."
+
+    @property
+    def too_little(self) -> str:
+        return f"{self.whose} has too little left of its budget of {euros(self.limit)} for this month. {self._remedy}."
+
+    @property
+    def _remedy(self) -> str:
+        return "An admin can raise it on the Usage page" if self.whose == "The workspace" else "Its owner can raise it"
 
 
 def today() -> date:

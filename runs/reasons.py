@@ -40,6 +40,8 @@ def obstacle_to(agent: Agent) -> str:
     if runtime.daemon and runtime.daemon.availability == Availability.OFFLINE:
         flag = ", with its `--command`" if runtime.kind == Runtime.Kind.COMMAND else ""
         return f"{runtime.daemon.name} is offline. The run will start when `crewroom daemon` runs there again{flag}."
+    if runtime.state == Runtime.State.MISSING and not runtime.daemon:
+        return f"{runtime.name} was removed. Choose another runtime in {agent.name}'s settings."
     if runtime.state == Runtime.State.MISSING:
         return f"{runtime.name} is no longer offered. Start the daemon with that tool, or choose another runtime."
     if runtime.state != Runtime.State.READY:

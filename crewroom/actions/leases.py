@@ -1,19 +1,21 @@
 """Keeping the server's idea of who is running what in step with the truth."""
 
 from collections.abc import Collection
+from uuid import UUID
 
 from django.utils import timezone
 
-from agents.models import Daemon
+from agents.models import Daemon, Runtime
 from crewroom import protocol
 from crewroom.actions import events
 from crewroom.actions.approvals import follow_approvals
 from crewroom.actions.cancel import end_run, lease_of, offer_freed_slot, run_id_in
 from crewroom.actions.claim import LEASE
 from crewroom.actions.inbox import tell_its_person
+from crewroom.actions.waits import park
 from crewroom.actions.writing import writing
-from runs.models import Run
-from runs.models.runs import PROMPTS
+from runs.models import Conversation, Run
+from runs.models.runs import PROMPTS, RunQuerySet
 from runs.states import UNDER_WAY, RunStatus
 
 MAX_ATTEMPTS = 5
@@ -74,6 +76,9 @@ def expire_leases() -> None:
             if not run.has_reported:
                 _requeue(run)
                 continue
+            if run.runtime and run.runtime.kind == Runtime.Kind.MODEL_API:
+                _go_on_from_last_step(run)
+                continue
             # The lease and the token's hash stay, so that the true result can still replace this state.
             reason = f"Its computer went silent while it ran, {_MAY_BE_HALF_DONE} If it returns, this mends itself."
             run.move_to(RunStatus.INTERRUPTED, reason)
@@ -85,6 +90,39 @@ def expire_leases() -> None:
 def extend_leases_after_outage() -> None:
     """Daemons couldn't renew while the server was down, which is no sign that they are gone."""
     Run.objects.leased().update(lease_expires_at=timezone.now() + LEASE)
+
+
+def renew_own_leases(workspace_id: UUID, leases: Collection[protocol.Lease]) -> None:
+    """Of runs that the server executes itself."""
+    with writing(workspace_id):
+        Run.objects.filter(pk__in=[lease.run for lease in still_held(leases)]).update(
+            lease_expires_at=timezone.now() + LEASE
+        )
+
+
+def still_held(leases: Collection[protocol.Lease]) -> set[protocol.Lease]:
+    runs = Run.objects.leased().filter(pk__in=[lease.run for lease in leases]).only("attempt")
+    return set(leases) & set(map(lease_of, runs))
+
+
+def give_up_leases(runs: RunQuerySet) -> None:
+    """For a server that is stopping, or has started after a crash."""
+    runs.leased().update(lease_expires_at=timezone.now() - LEASE)
+    expire_leases()
+
+
+def _go_on_from_last_step(run: Run) -> None:
+    """A model call or a read can be made again. Whether to repeat a call that acts is for a person to say."""
+    conversation = Conversation.objects.defer("messages").filter(run=run).first()
+    if conversation is None or conversation.is_acting:
+        end_run(run, RunStatus.INTERRUPTED, f"The server stopped while it was calling a tool, {_MAY_BE_HALF_DONE}")
+    elif conversation.cuts + 1 >= MAX_ATTEMPTS:
+        end_run(run, RunStatus.INTERRUPTED, f"The server stopped {MAX_ATTEMPTS} times under it, {_MAY_BE_HALF_DONE}")
+    else:
+        Conversation.objects.filter(pk=conversation.pk).update(cuts=conversation.cuts + 1)
+        last_heard = run.events.latest("seq").created_at
+        seconds = max(0, (last_heard - (run.claimed_at or last_heard)).total_seconds())
+        park(run, protocol.Finished(outcome="interrupted", seconds=seconds))
 
 
 def _requeue(run: Run) -> None:

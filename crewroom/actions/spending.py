@@ -1,5 +1,7 @@
 """Counting what runs spend, and sharing out what is left of the monthly budgets."""
 
+from uuid import UUID
+
 from django.db.models import F
 
 from agents.config import AgentConfig
@@ -43,11 +45,12 @@ def record_usage(run: Run, usage: protocol.Usage) -> None:
 
 def opening_budget(run: Run, config: AgentConfig) -> protocol.Budget:
     """For a run that is being claimed. It reserves the run's first allowance."""
-    if run.runtime is None or run.runtime.kind != Runtime.Kind.ACP:
+    if run.runtime is None or run.runtime.kind not in (Runtime.Kind.ACP, Runtime.Kind.MODEL_API):
         return protocol.Budget()  # no model call of its own is seen
-    before, left = run.before, _left_of(run, config)
-    free = min(budget.free for budget in budgets_of(run.agent, run.workspace, beside=run)) / run.workspace.eur_per_usd
-    allowance = _beyond_need(free, left)
+    before, left, allowance = run.before, _left_of(run, config), 0.0
+    if run.runtime.daemon_id:
+        free = min(budget.free for budget in budgets_of(run.agent, run.workspace, beside=run))
+        allowance = _beyond_need(free / run.workspace.eur_per_usd, left)
     run.update(allowance_usd=before.billed_usd + allowance)
     tokens = config.max_tokens - before.input_tokens - before.output_tokens
     return protocol.Budget(max_usd=left, max_tokens=tokens, allowance_usd=allowance)
@@ -71,6 +74,30 @@ def grant_allowance(daemon: Daemon, wanted: protocol.AllowanceWanted) -> protoco
         granted = wanted.wanted_usd + _beyond_need(free - (wanted.wanted_usd - wanted.held_usd), left)
         run.update(allowance_usd=before + granted)
         return protocol.Allowance(usd=granted)
+
+
+def reserve_call(
+    lease: protocol.Lease, *, workspace_id: UUID, billed_usd: float, enough_usd: float, most_usd: float
+) -> protocol.Allowance:
+    """For a call that the server makes itself, and can make shorter. Nothing beyond a budget is ever granted.
+
+    With less than `enough_usd` free, it waits for what other runs hold. With less than `most_usd`, `refusal` is what
+    to say if the grant proves too small.
+    """
+    with writing(workspace_id):
+        leased = Run.objects.leased().select_related("workspace", "agent__accepted").defer(*PROMPTS)
+        if (run := held_under(lease, leased).select_for_update(of=["self"], no_key=True).first()) is None:
+            raise Conflict("This run has ended.")
+        _bill(run, billed_usd)
+        tightest = min(budgets_of(run.agent, run.workspace, beside=run), key=lambda budget: budget.free)
+        free = max(0, tightest.free / run.workspace.eur_per_usd)
+        must_wait = free < enough_usd and tightest.held > 0 and not tightest.is_spent
+        # While much is left it gets as much again, and needn't ask before every call.
+        granted = 0 if must_wait else min(free, most_usd + min(most_usd, free * SHARE_OF_WHAT_IS_FREE))
+        run.update(allowance_usd=run.before.billed_usd + billed_usd + granted)
+        if must_wait:
+            return protocol.Allowance()
+        return protocol.Allowance(usd=billed_usd + granted, refusal=tightest.too_little if free < most_usd else "")
 
 
 def reason_for_limit(run: Run, finished: protocol.Finished) -> str:

@@ -13,7 +13,7 @@ from crewroom.actions.attachments import erase_abandoned_drafts
 from crewroom.actions.claim import claimable
 from crewroom.actions.connections import announce_availability
 from crewroom.actions.imports.lifecycle import SILENCE, erase_abandoned_imports, resume_silent_imports
-from crewroom.actions.leases import expire_leases, extend_leases_after_outage
+from crewroom.actions.leases import expire_leases, extend_leases_after_outage, give_up_leases
 from crewroom.actions.waits import resume_those_due
 from runs.models import Run
 from runs.states import RunStatus
@@ -54,6 +54,7 @@ def recover_from_restart(*, only_server: bool) -> None:
     extend_leases_after_outage()
     if only_server:
         Daemon.objects.update(connection="")
+        give_up_leases(Run.objects.filter(runtime__kind=Runtime.Kind.MODEL_API))
     # The first sweep resumes them. A worker that is still alive elsewhere gives way.
     Import.objects.at_work().update(heard_at=timezone.now() - SILENCE)
     tidy()

@@ -31,6 +31,14 @@ class Charge:
     def billed_usd(self) -> float:
         return (self.usd or self.assumed_usd) if self.is_billed else 0
 
+    def added_to(self, was: Usage) -> Usage:
+        return Usage(
+            input_tokens=(was.input_tokens or 0) + self.input_tokens,
+            output_tokens=(was.output_tokens or 0) + self.output_tokens,
+            cost_usd=None if was.cost_usd is None or self.usd is None else round(was.cost_usd + self.usd, 9),
+            billed_usd=round(was.billed_usd + self.billed_usd, 9),
+        )
+
 
 class OverLimit(RunFailed):
     """The run has been told to end."""
@@ -71,15 +79,7 @@ class Purse:
         was = self.usage if self.is_metered else Usage(input_tokens=0, output_tokens=0, cost_usd=0)
         if charge.assumed_usd and charge.is_billed and was.cost_usd is not None:
             self._transcript.record(Notice(text=UNPRICED, is_warning=True))
-        self.is_metered, self.usage = (
-            True,
-            Usage(
-                input_tokens=(was.input_tokens or 0) + charge.input_tokens,
-                output_tokens=(was.output_tokens or 0) + charge.output_tokens,
-                cost_usd=None if was.cost_usd is None or charge.usd is None else round(was.cost_usd + charge.usd, 9),
-                billed_usd=round(was.billed_usd + charge.billed_usd, 9),
-            ),
-        )
+        self.is_metered, self.usage = True, charge.added_to(was)
         self._transcript.record(self.usage)
 
     def take_the_tools_word(self, usage: Usage) -> None:

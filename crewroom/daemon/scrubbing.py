@@ -36,7 +36,7 @@ def scrub(event: Event, masker: Masker) -> Event:
         case PermissionAsked():
             return PermissionAsked(id=event.id, call=scrub_call(event.call, masker, INPUT_TO_APPROVE))
         case Notice():
-            return Notice(text=safe(event.text, masker, REASON))
+            return Notice(text=safe(event.text, masker, REASON), is_warning=event.is_warning)
         case Plan():
             entries = event.entries[:LIST_LENGTH]
             return Plan(entries=[PlanEntry(text=safe(e.text, masker, LINE), status=e.status) for e in entries])

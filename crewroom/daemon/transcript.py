@@ -2,11 +2,10 @@
 
 import asyncio
 from collections import defaultdict
-from typing import Literal
+from typing import Literal, Protocol
 
 from crewroom.daemon.clipping import storable
 from crewroom.daemon.scrubbing import scrub
-from crewroom.daemon.spool import Spool
 from crewroom.masking import MaskedStream, Masker
 from crewroom.protocol import Event, Finished, Lease, Notice, Piece, Plan, Text, ToolCall
 
@@ -16,6 +15,11 @@ GATHER_SECONDS = 0.05
 TEXT_EVENT_CHARACTERS = 64 * 1024
 TRANSCRIPT_CHARACTERS = 16 * 1024 * 1024
 FULL = "The transcript is full. The run goes on, but its further output is left out."
+
+
+class Spool(Protocol):
+    def append(self, lease: Lease, event: Event) -> int:
+        """Returns the event's size."""
 
 
 class Transcript:

@@ -7,6 +7,7 @@ from crewroom import protocol
 from crewroom.actions.claim import claim_for_built_in
 from crewroom.actions.reports import record_report
 from crewroom.celery import RUN_BUILT_IN, app
+from crewroom.tasks.model_api.executor import executor
 from crewroom.tasks.scout import investigate
 from runs.models import Run
 
@@ -16,6 +17,9 @@ log = logging.getLogger(__name__)
 @app.task(name=RUN_BUILT_IN)
 def run_built_in(runtime_id: str) -> None:
     for runtime in Runtime.objects.filter(pk=runtime_id):
+        if runtime.kind == Runtime.Kind.MODEL_API:
+            executor.wake(runtime)
+            return
         while assignment := claim_for_built_in(runtime):
             report = protocol.Report(lease=assignment.lease, first_seq=1, events=_execute(assignment))
             record_report(report, workspace_id=runtime.workspace_id, runs=Run.objects.filter(runtime=runtime))

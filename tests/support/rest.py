@@ -2,14 +2,18 @@
 
 import json
 import re
+from functools import cache
 from urllib.parse import urlencode
 
 from django.test import Client
 
+from agents.providers import Connection, NewProvider
 from crewroom import protocol
 from crewroom.actions.credentials import create_token
+from crewroom.actions.providers import add_provider
 from crewroom.actions.reviews import add_line_comments
 from crewroom.actions.views import save_view
+from crewroom.integrations.model_apis.probe import Tested
 from crewroom.tools.own_run import RUN_TOOLS
 from crewroom.tools.tracker import TOOLS
 from tests.support.cast import (
@@ -26,6 +30,7 @@ from tests.support.cast import (
     say,
 )
 from tests.support.importing import checked
+from tests.support.scripted_model.provider import ScriptedProvider
 from workspace.forms import Named, NewLineComment, ViewToSave
 from workspace.models import Label, Notification, Project
 
@@ -77,7 +82,10 @@ def tracker_ids(admin, issue, text="Text"):
     edit(admin, issue, labels=[text], project=make_project(admin, text, brief=text, lead=admin.actor.pk).pk)
     project = Project.objects.get()
     job = checked(admin, f'Summary,Issue key,Status,Reporter,"{quoted(text)}"\n' + ",".join([f'"{quoted(text)}"'] * 5))
+    provider = _provider(admin, text).pk
     return _code_ids(admin, project, text) | {
+        "providers": provider,
+        "models": provider,
         "comments": say(admin, issue, f"- [ ] {text}").comment.pk,
         "attachments": attach(admin, issue, text).uid,
         "projects": project.pk,
@@ -86,6 +94,14 @@ def tracker_ids(admin, issue, text="Text"):
         "inbox": Notification.objects.filter(member=admin.member).latest("created_at").pk,
         "imports": job.pk,
     }
+
+
+_unlisted_model = cache(ScriptedProvider)  # so that testing the provider again is refused at once
+
+
+def _provider(admin, text):
+    tested = Tested(Connection("openai", _unlisted_model().url, "s3cret-value-9", text), {text: text})
+    return add_provider(by=admin, new=NewProvider(kind="openai", name=text), tested=tested)
 
 
 def _code_ids(admin, project, text):

@@ -20,6 +20,7 @@ from crewroom.cli.embedded.background import start_celery
 from crewroom.cli.embedded.bounded import bound_requests
 from crewroom.cli.embedded.local_daemon import LocalDaemon
 from crewroom.routing import build_application
+from crewroom.tasks.model_api.executor import executor
 from workspace.errors import Problem
 from workspace.models import Member, User
 
@@ -47,6 +48,7 @@ def serve(*, host: str, port: int, open_browser: bool, daemon_flags: list[str]) 
             threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
 
     def stop() -> None:
+        executor.stop()
         daemon.stop()  # first, while it can still report its runs
         twisted_loop.call_soon_threadsafe(server.stop)
         threading.Event().wait(SECONDS_TO_STOP)

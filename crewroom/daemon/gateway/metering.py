@@ -11,11 +11,11 @@ from email.utils import parsedate_to_datetime
 from typing import Any
 
 import genai_prices
-from genai_prices.data_snapshot import get_snapshot
 
 from crewroom.daemon.calls import dig
 from crewroom.daemon.gateway.hosts import Origin
 from crewroom.daemon.gateway.wire import Request
+from crewroom.daemon.prices import BYTES_A_TOKEN, Tariff
 from crewroom.daemon.purse import Charge
 
 # The ending of a path → how genai-prices knows that API.
@@ -28,8 +28,7 @@ APIS = {
     ":streamGenerateContent": ("google", "default"),
 }
 LONGEST_REPLY = 128_000  # tokens, where a request sets no limit
-BYTES_A_TOKEN, FEWEST_BYTES_A_TOKEN = 4, 2
-DEAR_MODEL = "claude-opus-4-1"  # stands in for one that is newer than the price list
+FEWEST_BYTES_A_TOKEN = 2
 _OUTPUT_LIMITS = ("max_tokens", "max_output_tokens", "max_completion_tokens")
 
 
@@ -95,30 +94,8 @@ class Meter:
         self._seen |= {key: inner[key] for key in ("model", "modelVersion") if inner.get(key)}
 
     def _charge(self, usage: genai_prices.Usage) -> Charge:
-        fresh = int(usage.input_tokens or 0) - int(usage.cache_read_tokens or 0)
-        price = self._price(usage)
-        assumed = self._assumed_price(usage) if price is None else 0
-        return Charge(max(fresh, 0), int(usage.output_tokens or 0), price, self.is_billed, assumed)
-
-    def _assumed_price(self, usage: genai_prices.Usage) -> float:
-        """Nothing on a server of one's own. At a provider that charges, budgets must still bind."""
-        try:
-            get_snapshot().find_provider(None, None, self._url)
-        except LookupError:
-            return 0
-        return float(genai_prices.calc_price(usage, DEAR_MODEL).total_price)
-
-    @property
-    def _url(self) -> str:
-        return f"{self.origin.scheme}://{self.origin.host}{self.request.path}"
-
-    def _price(self, usage: genai_prices.Usage) -> float | None:
-        """At the provider's price, or else at that of the model's maker."""
-        with suppress(LookupError, ValueError):
-            return float(genai_prices.calc_price(usage, self._model, provider_api_url=self._url).total_price)
-        with suppress(LookupError, ValueError):
-            return float(genai_prices.calc_price(usage, self._model.rpartition("/")[2]).total_price)
-        return None
+        url = f"{self.origin.scheme}://{self.origin.host}{self.request.path}"
+        return Tariff(self._model, url, self.is_billed).charge(usage)
 
 
 def seconds_to_reset(headers: Mapping[str, str], body: bytes) -> float | None:

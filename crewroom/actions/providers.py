@@ -1,0 +1,135 @@
+"""Setting up the model APIs of a workspace. Each is tested before it is saved, outside any transaction."""
+
+from django.utils import timezone
+
+from agents.models import Agent, Provider, Runtime
+from agents.permissions import write_runtime_permissions
+from agents.providers import EFFORTS, Connection, NewProvider, ProviderChanges, ProviderKind
+from crewroom.actions import events
+from crewroom.actions.cancel import cancel_runs
+from crewroom.actions.writing import acting, require_admin
+from crewroom.integrations.model_apis.probe import Tested, probe
+from runs.models import Run
+from workspace.encryption import encrypt
+from workspace.errors import Invalid, NotFound
+from workspace.principal import Principal
+
+_TO = "set up model APIs"
+_PLAIN = {"input_price_usd", "output_price_usd", "offers_tools"}
+
+
+def try_new(*, by: Principal, new: NewProvider) -> Tested:
+    require_admin(by, _TO)
+    return probe(Connection(new.kind).with_changes(new))
+
+
+def add_provider(*, by: Principal, new: NewProvider, tested: Tested) -> Provider:
+    with acting(by):
+        require_admin(by, _TO)
+        runtime = Runtime(
+            workspace_id=by.workspace_id,
+            kind=Runtime.Kind.MODEL_API,
+            tool=new.kind,
+            label=tested.connection.host[:80] if new.kind == ProviderKind.COMPATIBLE else new.kind.label,
+            is_default=not Runtime.objects.filter(workspace=by.workspace_id, is_default=True).exists(),
+        )
+        provider = _save(Provider(runtime=runtime, kind=new.kind), new, tested)
+        write_runtime_permissions(runtime)
+        return provider
+
+
+def update_provider(*, by: Principal, provider: Provider, changes: ProviderChanges) -> Provider:
+    require_admin(by, _TO)
+    # A key that can no longer be read can still be replaced.
+    stored = Connection(provider.kind, provider.base_url, "", provider.default_model)
+    stored = stored if changes.api_key else provider.unseal()
+    connection = stored.with_changes(changes)
+    tested = probe(connection) if connection != stored else None
+    with acting(by):
+        return _save(_current(by, provider), changes, tested)
+
+
+def try_again(*, by: Principal, provider: Provider) -> Tested | Invalid:
+    require_admin(by, _TO)
+    try:
+        return probe(provider.unseal())
+    except Invalid as failure:
+        return failure
+
+
+def record_test(*, by: Principal, provider: Provider, result: Tested | Invalid) -> Provider:
+    """While its last test has failed, its runs wait and say why."""
+    with acting(by):
+        current = _current(by, provider)
+        if current.unseal() != provider.unseal():
+            return current  # it was changed, and so tested, meanwhile
+        if isinstance(result, Tested):
+            return _save(current, ProviderChanges(), result)
+        cause = " ".join(result.fields.values())
+        current.runtime.state, current.tested_at = Runtime.State.BROKEN, timezone.now()
+        current.runtime.detail = f"{cause} An admin can then test it again, under Settings, Models."
+        return _save(current, ProviderChanges(), None)
+
+
+def remove_provider(*, by: Principal, provider: Provider) -> None:
+    """Its key is erased. The runtime stays, for the runs and versions that name it."""
+    with acting(by):
+        runtime = _current(by, provider).runtime
+        Provider.objects.filter(pk=runtime.pk).delete()
+        was_default = runtime.is_default
+        runtime.state, runtime.detail, runtime.is_default = Runtime.State.MISSING, "", False
+        runtime.save()
+        write_runtime_permissions(runtime)
+        if was_default and (heir := Provider.objects.visible_to(by).order_by("created_at").first()):
+            Runtime.objects.filter(pk=heir.pk).update(is_default=True)
+        cancel_runs(Run.objects.leased().filter(runtime=runtime), f"{by.actor.name} removed {runtime.name}.")
+        _announce(runtime)
+
+
+def _current(by: Principal, provider: Provider) -> Provider:
+    require_admin(by, _TO)
+    if current := Provider.objects.visible_to(by).filter(pk=provider.pk).first():
+        return current
+    raise NotFound("This provider has been removed.")
+
+
+def _save(provider: Provider, changes: ProviderChanges, tested: Tested | None) -> Provider:
+    runtime = provider.runtime
+    runtime.label = changes.name or runtime.label
+    others = Provider.objects.filter(runtime__workspace=runtime.workspace_id).exclude(pk=runtime.pk)
+    if runtime.label.casefold() in map(str.casefold, others.values_list("runtime__label", flat=True)):
+        raise Invalid.at("name", f"There is already a provider called {runtime.label}. Give this one another name.")
+    for name, value in changes.model_dump(include=_PLAIN, exclude_unset=True).items():
+        setattr(provider, name, value)
+    if (provider.input_price_usd is None) != (provider.output_price_usd is None):
+        missing = "input_price_usd" if provider.input_price_usd is None else "output_price_usd"
+        raise Invalid.at(missing, "Give both prices, or neither.")
+    if tested:
+        _take(provider, tested)
+    runtime.save()
+    provider.save()
+    _announce(runtime)
+    return provider
+
+
+def _take(provider: Provider, tested: Tested) -> None:
+    runtime, connection = provider.runtime, tested.connection
+    provider.base_url, provider.default_model = connection.base_url, connection.default_model
+    provider.sealed_secrets = encrypt(connection.api_key) if connection.api_key else ""
+    provider.tested_at = timezone.now()
+    runtime.state, runtime.detail = Runtime.State.READY, ""
+    runtime.confinement = (
+        f"Runs on the server, with Crewroom's tools and remote MCP servers, and no shell or repository. "
+        f"Its default model is {connection.default_model}."
+    )
+    runtime.model_choices = [{"value": value, "label": label} for value, label in tested.models.items()]
+    runtime.effort_choices = [{"value": value, "label": label} for value, label in EFFORTS[provider.kind].items()]
+
+
+def _announce(runtime: Runtime) -> None:
+    events.announce(runtime.workspace_id, "runtimes")
+    agents = Agent.objects.filter(runtime=runtime)
+    for agent in agents:
+        events.agent_changed(agent)
+    if agents:
+        events.wake(runtime)

@@ -1,0 +1,126 @@
+"""The messages of one conversation: continuing it, sizing it, and making it shorter."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from uuid import UUID, uuid4
+
+from pydantic_ai.messages import (
+    ModelMessage,
+    ModelMessagesTypeAdapter,
+    ModelRequest,
+    ModelRequestPart,
+    ModelResponse,
+    ToolReturnPart,
+    UserPromptPart,
+)
+
+from crewroom import protocol
+from crewroom.actions.conversations import Step
+from crewroom.daemon.clipping import clip
+from runs.models import Conversation
+
+SHORTEST_RESULT = 1_000  # characters
+_MAY_HAVE_ACTED = "The run was stopped during this call, so it may have been made. Check before you make it again."
+_NOT_FINISHED = "The run was stopped before this call had a result. Make it again if you need it."
+
+
+class History:
+    def __init__(self, id: UUID, messages: list[ModelMessage], *, earlier: int = 0) -> None:
+        self.id, self.messages, self.is_resumed = id, messages, bool(messages)
+        self._earlier = earlier  # how many of the messages are other runs'
+        self._counted = (0, 0)  # by the provider: the first so many messages, with the tools, are so many tokens
+
+    @classmethod
+    def for_(cls, assignment: protocol.Assignment) -> "History":
+        """With the new prompt. Reads the database. One that is missing or can't be read is begun afresh."""
+        try:
+            stored = Conversation.objects.get(pk=UUID(assignment.resume_session))
+            messages = ModelMessagesTypeAdapter.validate_json(stored.messages)
+        except (Conversation.DoesNotExist, ValueError):
+            messages = []
+        if not (messages and assignment.resume_prompt):
+            history = cls(uuid4(), [])
+            history.tell([UserPromptPart(assignment.prompt)])
+            return history
+        is_own = str(stored.run_id) == assignment.lease.run
+        history = cls(stored.pk, messages, earlier=0 if is_own else len(messages))
+        calls = last.tool_calls if isinstance(last := messages[-1], ModelResponse) else []
+        told = _MAY_HAVE_ACTED if stored.is_acting else _NOT_FINISHED
+        unanswered = [ToolReturnPart(call.tool_name, told, call.tool_call_id, outcome="failed") for call in calls]
+        history.tell([*unanswered, UserPromptPart(assignment.resume_prompt)])
+        return history
+
+    def tell(self, parts: Sequence[ModelRequestPart]) -> None:
+        """Joins a request that was never answered, since some models insist on taking turns."""
+        if self.messages and isinstance(self.messages[-1], ModelRequest):
+            said = [part.content for part in parts if isinstance(part, UserPromptPart)]
+            kept = [p for p in self.messages.pop().parts if not (isinstance(p, UserPromptPart) and p.content in said)]
+            parts = [*kept, *parts]  # type: ignore[list-item]
+        self.messages.append(ModelRequest(parts=parts))
+
+    def hear(self, reply: ModelResponse) -> None:
+        self.messages.append(reply)
+        if reply.usage.input_tokens:
+            self._counted = (len(self.messages), reply.usage.input_tokens + reply.usage.output_tokens)
+
+    def step(self, *, is_acting: bool = False) -> Callable[[], Step]:
+        """As it stands now, to be written out later."""
+        messages = list(self.messages)
+        return lambda: Step(self.id, ModelMessagesTypeAdapter.dump_json(messages).decode(), is_acting)
+
+    def most_tokens(self, *, besides: int) -> int:
+        """No tokenizer makes more than one token of a byte. `besides` is the size of the tools."""
+        count, tokens = self._counted
+        return (tokens or besides) + _size(self.messages[count:])
+
+    @property
+    def size(self) -> int:
+        return _size(self.messages)
+
+    @property
+    def earlier_size(self) -> int:
+        return _size(self.messages[: self._earlier]) if self._earlier else 0
+
+    @property
+    def has_calls(self) -> bool:
+        return any(isinstance(message, ModelResponse) and message.tool_calls for message in self.messages)
+
+    def forget_oldest(self) -> bool:
+        """About half of what earlier runs said. Each turn's prompt repeats the instructions, so those stay."""
+        starts = [index for index, message in enumerate(self.messages[: self._earlier + 1]) if index and _asks(message)]
+        if not starts:
+            return False
+        start = starts[(len(starts) - 1) // 2]
+        asked = [part for part in self.messages[start].parts if isinstance(part, UserPromptPart)]
+        self.messages = [ModelRequest(parts=asked), *self.messages[start + 1 :]]
+        self._earlier, self._counted = max(0, self._earlier - start), (0, 0)
+        return True
+
+    def clip_results(self) -> bool:
+        """The longest, to a third. The calls themselves stay, so that none that acted is forgotten."""
+        results = [part for message in self.messages for part in message.parts if isinstance(part, ToolReturnPart)]
+        longest = max((len(str(part.content)) for part in results), default=0)
+        if longest <= SHORTEST_RESULT:
+            return False
+        limit = max(SHORTEST_RESULT, longest // 3)
+        self.messages = [_clipped(message, limit) for message in self.messages]
+        self._counted = (0, 0)
+        return True
+
+
+def _asks(message: ModelMessage) -> bool:
+    return any(isinstance(part, UserPromptPart) for part in message.parts)
+
+
+def _clipped(message: ModelMessage, limit: int) -> ModelMessage:
+    if not isinstance(message, ModelRequest):
+        return message
+    parts = [
+        replace(part, content=clip(str(part.content), limit)) if type(part) is ToolReturnPart else part
+        for part in message.parts
+    ]
+    return replace(message, parts=parts)
+
+
+def _size(messages: list[ModelMessage]) -> int:
+    return len(ModelMessagesTypeAdapter.dump_json(messages))

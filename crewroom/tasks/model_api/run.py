@@ -1,0 +1,175 @@
+"""One lease of a run on a model API: replies and tool calls in turn, until the model has said its last word."""
+
+import asyncio
+import logging
+from collections.abc import Sized
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import cast
+
+import httpx2
+from pydantic_ai.messages import ModelResponse, TextPart, ToolCallPart
+from pydantic_ai.settings import ThinkingEffort
+
+from agents.config import AgentConfig
+from agents.models import Provider, Runtime
+from agents.providers import EFFORTS, USUAL_ADDRESSES, Connection
+from crewroom import protocol
+from crewroom.actions.bearers import authenticate
+from crewroom.daemon.clock import Clock
+from crewroom.daemon.prices import Tariff
+from crewroom.daemon.transcript import Transcript
+from crewroom.integrations.model_apis.clients import library_for
+from crewroom.integrations.model_apis.wire import client_for
+from crewroom.masking import Masker
+from crewroom.sockets import in_thread
+from crewroom.tasks.model_api.caller import Caller, Ended
+from crewroom.tasks.model_api.history import History
+from crewroom.tasks.model_api.outbox import Outbox
+from crewroom.tasks.model_api.purse import Purse
+from crewroom.tasks.model_api.tools import Tools
+from runs.principal import RunPrincipal
+from workspace.errors import Problem
+
+SECONDS_FOR_AN_ACT = 3  # to end, when the server is stopping
+_NO_TOOLS = "This provider's models are offered no tools, so this agent can't use its own."
+_ERROR = "Crewroom met an error, which is in the server's log. Retry."
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class _Loaded:
+    by: RunPrincipal
+    config: AgentConfig
+    provider: Provider
+    connection: Connection
+    secrets: list[str]
+    history: History
+
+
+class ModelRun:
+    def __init__(self, assignment: protocol.Assignment, runtime: Runtime, *, crowd: Sized) -> None:
+        self.lease, self.workspace_id = assignment.lease, runtime.workspace_id
+        self._assignment, self._runtime = assignment, runtime
+        self._outbox = Outbox(self.lease, self.workspace_id, crowd)
+        self._transcript = Transcript(self._outbox, self.lease, Masker([assignment.token]))
+        self._clock = Clock(assignment.max_seconds, assignment.stall_seconds, self._finish)
+        self._result: asyncio.Future[protocol.Finished | None] = asyncio.get_running_loop().create_future()
+        self._not_acting, self._is_over = asyncio.Event(), asyncio.Event()
+        self._not_acting.set()
+
+    async def execute(self) -> None:
+        try:
+            self._clock.run()
+            work = asyncio.create_task(self._work())
+            finished = await self._result
+            self._clock.pause()
+            work.cancel()
+            await asyncio.wait([work])  # it charges for a reply that it was cut off from
+            if finished:
+                # Not validated until the transcript has clipped its answer.
+                self._transcript.record(finished.model_copy(update={"seconds": self._clock.spent}))
+            self._transcript.flush()
+            await self._outbox.send()
+        finally:
+            self._is_over.set()
+
+    def drop(self) -> None:
+        """Its lease is gone, so only what it spent and said is still of use."""
+        self._finish(None)
+
+    async def set_down(self) -> None:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._not_acting.wait(), SECONDS_FOR_AN_ACT)
+        self.drop()
+        await self._is_over.wait()
+
+    def _finish(self, result: protocol.Finished | None) -> None:
+        if not self._result.done():
+            self._result.set_result(result)
+
+    async def _work(self) -> None:
+        try:
+            answer = await self._converse(await in_thread(self._load)())
+            self._finish(protocol.Finished(outcome="succeeded").model_copy(update={"answer": answer}))
+        except Ended as ended:
+            self._finish(ended.finished)
+        except Problem as problem:
+            self._finish(protocol.Finished(outcome="failed", reason=problem.message))
+        except Exception:
+            log.exception("Run %s failed", self.lease.run)
+            self._finish(protocol.Finished(outcome="failed", reason=_ERROR))
+
+    def _load(self) -> _Loaded:
+        by = RunPrincipal.required(authenticate(self._assignment.token))
+        if (provider := Provider.objects.filter(pk=self._runtime.pk).first()) is None:
+            raise Problem(f"{self._runtime.name} was removed. Choose another runtime, then retry.")
+        connection, secrets = provider.unseal(), by.run.agent.accepted_version.unseal().secrets.all()
+        library_for(connection)  # so that it is loaded in this thread, and not on the loop
+        history = History.for_(self._assignment)
+        return _Loaded(by, by.run.config, provider, connection, [connection.api_key, *secrets], history)
+
+    async def _converse(self, loaded: _Loaded) -> str:
+        history, transcript, tools = loaded.history, self._transcript, Tools(self._transcript)
+        transcript.masker.add(loaded.secrets)
+        self._outbox.keep(history.step())
+        transcript.record(protocol.Started())
+        transcript.record(protocol.Session(id=history.id.hex, resumed=history.is_resumed))
+        if loaded.provider.offers_tools:
+            await tools.gather(loaded.by, loaded.config)
+        elif loaded.config.tools or loaded.config.mcp_servers:
+            transcript.record(protocol.Notice(text=_NO_TOOLS, is_warning=True))
+        # The clock, and not the client, decides when a model has been silent for too long.
+        async with client_for(loaded.connection, self._assignment.stall_seconds + 60) as http:
+            caller = self._caller(loaded, tools, http)
+            while True:
+                history.hear(reply := await caller.reply())
+                if not reply.tool_calls:
+                    self._outbox.keep(history.step())
+                    return _text_of(reply)
+                await self._call_tools(reply.tool_calls, tools, history)
+
+    def _caller(self, loaded: _Loaded, tools: Tools, http: httpx2.AsyncClient) -> Caller:
+        assignment, provider, connection = self._assignment, loaded.provider, loaded.connection
+        library, name = library_for(connection), assignment.model or connection.default_model
+        prices = provider.input_price_usd, provider.output_price_usd
+        stated = None if prices[0] is None or prices[1] is None else (prices[0], prices[1])
+        tariff = Tariff(name, USUAL_ADDRESSES.get(connection.kind, connection.base_url), stated=stated)
+        return Caller(
+            model=library.model_on(connection, name, http),
+            connection=connection,
+            settings_for=library.settings_for,
+            effort=cast(ThinkingEffort, assignment.effort) if assignment.effort in EFFORTS[connection.kind] else None,
+            tools=tools.definitions,
+            needs_tools=bool(loaded.config.tools or loaded.config.mcp_servers) and not loaded.by.run.chat_id,
+            history=loaded.history,
+            purse=Purse(assignment, self.workspace_id, tariff, self._transcript, self._clock),
+            transcript=self._transcript,
+            clock=self._clock,
+        )
+
+    async def _call_tools(self, calls: list[ToolCallPart], tools: Tools, history: History) -> None:
+        """Reads go together. An act goes only once it is on record as begun, so that no restart repeats it."""
+        shown = [(call, tools.announce(call)) for call in calls]
+        if any(map(tools.acts, calls)):
+            self._not_acting.clear()
+            self._outbox.keep(history.step(is_acting=True))
+            await self._outbox.send()
+            if not self._outbox.is_held:
+                raise Problem("This run has ended.")
+            results = []
+            for call in shown:
+                results.append(await tools.answer(*call))
+                self._clock.note_activity()
+        else:
+            self._outbox.keep(history.step())
+            results = await asyncio.gather(*(tools.answer(*call) for call in shown))
+        history.tell(results)
+        self._outbox.keep(history.step())
+        self._not_acting.set()
+        self._clock.note_activity()
+
+
+def _text_of(reply: ModelResponse) -> str:
+    return "\n\n".join(part.content for part in reply.parts if isinstance(part, TextPart))
