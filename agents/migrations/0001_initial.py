@@ -223,7 +223,25 @@ class Migration(migrations.Migration):
                         to="agents.runtime",
                     ),
                 ),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("anthropic", "Anthropic"),
+                            ("openai", "OpenAI"),
+                            ("openai_compatible", "OpenAI-compatible"),
+                        ],
+                        max_length=20,
+                    ),
+                ),
+                ("base_url", models.CharField(max_length=510)),
                 ("sealed_secrets", models.TextField(blank=True)),
+                ("default_model", models.CharField(max_length=200)),
+                ("input_price_usd", models.FloatField(null=True)),
+                ("output_price_usd", models.FloatField(null=True)),
+                ("offers_tools", models.BooleanField(default=True)),
+                ("tested_at", models.DateTimeField()),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
             ],
         ),
         migrations.AddField(
@@ -349,6 +367,17 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="daemon",
             constraint=models.UniqueConstraint(fields=("owner", "machine_digest"), name="one_daemon_per_state_folder"),
+        ),
+        migrations.AddConstraint(
+            model_name="provider",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    models.Q(("input_price_usd", None), ("output_price_usd", None)),
+                    models.Q(("input_price_usd__isnull", False), ("output_price_usd__isnull", False)),
+                    _connector="OR",
+                ),
+                name="both_prices_or_neither",
+            ),
         ),
         migrations.AddConstraint(
             model_name="runtime",

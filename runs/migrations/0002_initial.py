@@ -59,20 +59,85 @@ class Migration(migrations.Migration):
                 on_delete=django.db.models.deletion.CASCADE, related_name="chain_stops", to="workspace.issue"
             ),
         ),
-        migrations.CreateModel(
-            name="Conversation",
-            fields=[
-                (
-                    "run",
-                    models.OneToOneField(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        primary_key=True,
-                        related_name="+",
-                        serialize=False,
-                        to="runs.run",
-                    ),
-                ),
-            ],
+        migrations.AddField(
+            model_name="linecomment",
+            name="author",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT, related_name="+", to="workspace.actor"
+            ),
+        ),
+        migrations.AddField(
+            model_name="linecomment",
+            name="sent_in",
+            field=models.ForeignKey(
+                null=True,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="line_comments",
+                to="workspace.comment",
+            ),
+        ),
+        migrations.AddField(
+            model_name="push",
+            name="by",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT, related_name="+", to="workspace.actor"
+            ),
+        ),
+        migrations.AddField(
+            model_name="push",
+            name="daemon",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="pushes", to="agents.daemon"
+            ),
+        ),
+        migrations.AddField(
+            model_name="question",
+            name="comment",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="+", to="workspace.comment"
+            ),
+        ),
+        migrations.AddField(
+            model_name="refusal",
+            name="comment",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.CASCADE, related_name="refusals", to="workspace.comment"
+            ),
+        ),
+        migrations.AddField(
+            model_name="refusal",
+            name="issue",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="refusals", to="workspace.issue"
+            ),
+        ),
+        migrations.AddField(
+            model_name="refusal",
+            name="person",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="+", to="workspace.member"
+            ),
+        ),
+        migrations.AddField(
+            model_name="request",
+            name="author",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT, related_name="+", to="workspace.actor"
+            ),
+        ),
+        migrations.AddField(
+            model_name="request",
+            name="comment",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="workspace.comment"
+            ),
+        ),
+        migrations.AddField(
+            model_name="request",
+            name="message",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="workspace.chatmessage"
+            ),
         ),
         migrations.CreateModel(
             name="Result",
@@ -190,53 +255,10 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddField(
-            model_name="approval",
+            model_name="request",
             name="run",
             field=models.ForeignKey(
-                on_delete=django.db.models.deletion.CASCADE, related_name="approvals", to="runs.run"
-            ),
-        ),
-        migrations.AddField(
-            model_name="linecomment",
-            name="author",
-            field=models.ForeignKey(
-                on_delete=django.db.models.deletion.PROTECT, related_name="+", to="workspace.actor"
-            ),
-        ),
-        migrations.AddField(
-            model_name="linecomment",
-            name="sent_in",
-            field=models.ForeignKey(
-                null=True,
-                on_delete=django.db.models.deletion.CASCADE,
-                related_name="line_comments",
-                to="workspace.comment",
-            ),
-        ),
-        migrations.AddField(
-            model_name="piece",
-            name="run",
-            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="pieces", to="runs.run"),
-        ),
-        migrations.AddField(
-            model_name="push",
-            name="by",
-            field=models.ForeignKey(
-                on_delete=django.db.models.deletion.PROTECT, related_name="+", to="workspace.actor"
-            ),
-        ),
-        migrations.AddField(
-            model_name="push",
-            name="daemon",
-            field=models.ForeignKey(
-                on_delete=django.db.models.deletion.CASCADE, related_name="pushes", to="agents.daemon"
-            ),
-        ),
-        migrations.AddField(
-            model_name="question",
-            name="comment",
-            field=models.ForeignKey(
-                null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="+", to="workspace.comment"
+                on_delete=django.db.models.deletion.CASCADE, related_name="requests", to="runs.run"
             ),
         ),
         migrations.AddField(
@@ -247,52 +269,20 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddField(
-            model_name="refusal",
-            name="comment",
-            field=models.ForeignKey(
-                null=True, on_delete=django.db.models.deletion.CASCADE, related_name="refusals", to="workspace.comment"
-            ),
+            model_name="piece",
+            name="run",
+            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="pieces", to="runs.run"),
         ),
         migrations.AddField(
-            model_name="refusal",
-            name="issue",
-            field=models.ForeignKey(
-                on_delete=django.db.models.deletion.CASCADE, related_name="refusals", to="workspace.issue"
-            ),
+            model_name="conversation",
+            name="run",
+            field=models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name="+", to="runs.run"),
         ),
         migrations.AddField(
-            model_name="refusal",
-            name="person",
-            field=models.ForeignKey(
-                on_delete=django.db.models.deletion.CASCADE, related_name="+", to="workspace.member"
-            ),
-        ),
-        migrations.AddField(
-            model_name="request",
-            name="author",
-            field=models.ForeignKey(
-                on_delete=django.db.models.deletion.PROTECT, related_name="+", to="workspace.actor"
-            ),
-        ),
-        migrations.AddField(
-            model_name="request",
-            name="comment",
-            field=models.ForeignKey(
-                null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="workspace.comment"
-            ),
-        ),
-        migrations.AddField(
-            model_name="request",
-            name="message",
-            field=models.ForeignKey(
-                null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="workspace.chatmessage"
-            ),
-        ),
-        migrations.AddField(
-            model_name="request",
+            model_name="approval",
             name="run",
             field=models.ForeignKey(
-                on_delete=django.db.models.deletion.CASCADE, related_name="requests", to="runs.run"
+                on_delete=django.db.models.deletion.CASCADE, related_name="approvals", to="runs.run"
             ),
         ),
         migrations.AddField(
@@ -430,15 +420,15 @@ class Migration(migrations.Migration):
                 name="one_under_way_in_chat",
             ),
         ),
+        migrations.AddIndex(
+            model_name="question",
+            index=models.Index(condition=models.Q(("answered_at", None)), fields=["run"], name="open_questions"),
+        ),
         migrations.AddConstraint(
             model_name="approval",
             constraint=models.UniqueConstraint(
                 condition=models.Q(("closed", False)), fields=("run", "kind", "key"), name="one_open_request"
             ),
-        ),
-        migrations.AddIndex(
-            model_name="question",
-            index=models.Index(condition=models.Q(("answered_at", None)), fields=["run"], name="open_questions"),
         ),
         migrations.AddConstraint(
             model_name="branch",
