@@ -35,7 +35,7 @@ def schema_faults(schema: dict[str, Any]) -> list[tuple[list[str], str]]:
     try:
         _validator(schema).check_schema(schema)
     except SchemaError as error:
-        cause = best_match([error])
+        cause = best_match(error.context or ()) or error
         return [([str(part) for part in cause.absolute_path], f"{_short(cause.message)}.")]
     root = Resource.from_contents(schema, default_specification=DRAFT202012)
     return [([], f"It refers to {ref}, which isn't in the schema.") for ref in islice(_loose_references(root), 1)]

@@ -66,7 +66,7 @@ def _checked(by: Principal, config: AgentConfig, given: Any) -> tuple[JsonValue,
     if not isinstance(given, dict | None):
         raise Invalid.at("input", f"Give an object with: {', '.join(field.name for field in config.input_form)}.")
     values = read_input(config.input_form, given or {})
-    ids = {f.name: values[f.name] for f in config.input_form if f.type == FieldType.FILE and f.name in values}
+    ids = {f.name: str(values[f.name]) for f in config.input_form if f.type == FieldType.FILE and f.name in values}
     files = {str(file.uid): file for file in Attachment.objects.visible_to(by).filter(uid__in=ids.values())}
     if gone := [name for name, uid in ids.items() if uid not in files]:
         raise Invalid.of(dict.fromkeys(gone, "There is no such file. Upload it again."))

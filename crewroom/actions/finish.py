@@ -1,5 +1,7 @@
 """A run's end: its result, the agent's answer, and the runs that the answer starts, in one transaction."""
 
+from typing import Any
+
 from agents.checks import Endless
 from crewroom import protocol
 from crewroom.actions.cancel import end_run
@@ -48,7 +50,7 @@ def _conclude(run: Run, finished: protocol.Finished, answer: str) -> None:
     except Endless as endless:
         end_run(run, RunStatus.FAILED, str(endless))
     except Missed as missed:
-        misses = {"output_faults": [*run.output_faults, missed.faults], "missed_answer": answer}
+        misses: dict[str, Any] = {"output_faults": [*run.output_faults, missed.faults], "missed_answer": answer}
         if len(run.output_faults) < OUTPUT_RETRIES:
             park(run, finished, **misses)
         else:

@@ -1,5 +1,7 @@
 """A person's word to go again: after a run that didn't succeed, or a chain that reached its limit."""
 
+from typing import Any
+
 from django.db.models import Q
 
 from agents.models import Agent
@@ -24,7 +26,7 @@ def retry_run(*, by: Principal, run: Run) -> Run:
             raise_if_refused(refusal_to_run(run.agent, by.member))
             stop_waiting_for_quota(run)
             return run
-        given = {"input": run.input, "files": list(run.input_files.all())} if run.is_direct else {}
+        given: dict[str, Any] = {"input": run.input, "files": list(run.input_files.all())} if run.is_direct else {}
         [outcome] = request_runs(by, [Trigger(TriggerKind.RETRY, run.agent, by.actor, run.issue, run.chat, **given)])
         raise_if_refused(outcome)
         if run.status not in RETRYABLE:

@@ -27,7 +27,7 @@ def triggers_on_issue(
     comment: Comment | None = None,
     skip: Collection[UUID] = (),
 ) -> list[Trigger]:
-    agents = Agent.objects.select_related("actor", "runtime__daemon").in_bulk(
+    agents = Agent.objects.select_related("actor", "accepted", "runtime__daemon").in_bulk(
         [pk for pk in addressed if pk not in skip]
     )
     return [

@@ -1,12 +1,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 from pydantic import BaseModel, JsonValue
 
 from workspace.inputs import parse
 from workspace.principal import Principal
+
+_schemas: dict[type[BaseModel], dict[str, Any]] = {}
 
 
 @dataclass(frozen=True)
@@ -29,11 +30,12 @@ class Tool[Arguments: BaseModel]:
         return self.function(by, parse(self.arguments, arguments))
 
 
-@cache
 def schema_of(arguments: type[BaseModel]) -> dict[str, Any]:
     """With no references, which some providers refuse in a tool's schema."""
-    schema = arguments.model_json_schema()
-    return _inlined(schema, schema.pop("$defs", {}))
+    if arguments not in _schemas:
+        schema = arguments.model_json_schema()
+        _schemas[arguments] = _inlined(schema, schema.pop("$defs", {}))
+    return _schemas[arguments]
 
 
 def _inlined(node: Any, definitions: dict[str, Any]) -> Any:

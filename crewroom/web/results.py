@@ -50,7 +50,7 @@ def input_fields(run: Run) -> list[ShownField]:
     titles = {field.name: field.title for field in run.config.input_form}
     files = {str(file.uid): file for file in run.input_files.all()}
     return [
-        ShownField(titles.get(name, name), [in_words(value)], file=files.get(str(value)))
+        ShownField(titles.get(name) or name, [in_words(value)], file=files.get(str(value)))
         for name, value in run.input.items()
     ]
 
@@ -121,7 +121,8 @@ def _as_json(value: JsonValue) -> str:
 
 def _corrected(form: QueryDict, controls: list[Control], before: Any) -> JsonValue:
     """A field that is emptied is left out."""
-    fields, faults = {}, {}
+    fields: dict[str | None, JsonValue] = {}
+    faults = {}
     for place, control in enumerate(controls):
         typed = form.get(f"value{place}", control.typed).replace("\r\n", "\n")
         try:

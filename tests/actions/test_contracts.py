@@ -56,7 +56,9 @@ def decide(by, run, decision, **more):
 def test_a_miss_is_retried_with_its_fields_named_and_delivered_once(ada, checker, computer, issue):
     mention(ada, issue, checker)
     first = computer.start()
-    computer.report(first, protocol.Session(id="talk"), protocol.Usage(input_tokens=5, output_tokens=5, cost_usd=1))
+    computer.report(
+        first, protocol.Session(id="talk", resumed=False), protocol.Usage(input_tokens=5, output_tokens=5, cost_usd=1)
+    )
 
     assert computer.finish(first, '{"siren": "55 212"}').status == "queued"
     second = computer.start()

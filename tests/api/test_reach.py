@@ -38,6 +38,7 @@ def ids(owner, ada, issue, computer, private_agent, work):
 def call(api, method, route, ids):
     path = route.replace("<int:number>", "1").replace("<str:key>", ids.get("issues", ""))
     path = path.replace("<uuid:id>", str(ids.get(subject_of(route))))
+    path = path.replace("<uuid:file>", str(ids.get("attachments")))
     return api.send(method, path, PAIRING if route.endswith("pair") else {})
 
 
@@ -65,6 +66,7 @@ def test_a_runs_token_reaches_only_issues_comments_and_its_own_run(ids, work):
         if method == "DELETE" or "comments/<" in route or route.endswith("subscription"):
             within_reach = False  # what is a person's own
         allowed = (200, 400, 409) if within_reach else (403,)
+        allowed = (404,) if "/input-files/" in route else allowed  # this run has none
         assert call(Api(work.token), method, route, ids).status_code in allowed, route
 
 

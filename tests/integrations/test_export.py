@@ -9,6 +9,7 @@ from crewroom.actions.approvals import decide_approval
 from crewroom.actions.comment_changes import delete_comment, edit_comment, react
 from crewroom.actions.issues import place_issue
 from crewroom.actions.side_effects import rule_on_call
+from crewroom.actions.verdicts import Verdict, review_result
 from crewroom.actions.views import save_view
 from runs.models import LineComment, Revision, Run, ToolUse
 from tests.support.cast import (
@@ -23,6 +24,7 @@ from tests.support.cast import (
     mention,
     open_chat,
     open_issue,
+    run_with,
     say,
     tell,
 )
@@ -79,7 +81,17 @@ def busy(owner, ada, member, issue, shared_agent, computer):
     save_view(
         by=ada, new=ViewToSave(name="Ada's", query=f"assignee={ada.actor.pk}&label=Bug&layout=board", shared=True)
     )
+    _reviewed_run(ada, shared_agent, computer)
     imported(owner, sample("jira.csv"))
+
+
+def _reviewed_run(ada, agent, computer):
+    form, rules = [{"name": "quote", "type": "file"}], [{"name": "Always", "when": "true"}]
+    configure(ada, agent, input_form=form, output_schema={"required": ["z", "a"]}, review_rules=rules)
+    run = run_with(ada, agent, {"quote": str(attach(ada, None, "quote.txt").uid)})
+    for answer in ("{}", '{"z": 1, "a": 2, "_sources": {"z": "quote.txt"}}'):
+        computer.finish(computer.start(), answer)
+    review_result(by=ada, run=run, verdict=Verdict(decision="correct", output={"z": 1, "a": 3}, note="It is 3"))
 
 
 def without_ids(text):
@@ -107,7 +119,9 @@ def test_a_workspace_imports_again_without_loss(owner, busy):
 
     assert counts(job) == (5, 0, 0, 0) and all(json.loads(first).values())
     assert without_ids(export(new_owner)) == without_ids(first)
-    assert Attachment.objects.get(workspace=new_owner.workspace_id).path.read_bytes() == bytes(range(256)) * 1000
+    files = Attachment.objects.filter(workspace=new_owner.workspace_id)
+    assert files.get(name="shot.png").path.read_bytes() == bytes(range(256)) * 1000
+    assert files.get(name="quote.txt").runs.get().result.output_json == '{"z": 1, "a": 3}'
     moved = Revision.objects.get(run__workspace=new_owner.workspace_id)
     assert moved.patch(only_this_run=True) == Revision.objects.exclude(pk=moved.pk).get().patch(only_this_run=True)
     assert LineComment.objects.count() == ToolUse.objects.count() == 2

@@ -1,5 +1,6 @@
 """Rules that hold for all pages, checked by walking the routes, so that a new page can't be forgotten."""
 
+import json
 import re
 from html import escape
 from html.parser import HTMLParser
@@ -17,7 +18,19 @@ from crewroom.actions.members import rename_member
 from crewroom.actions.workspaces import rename_workspace
 from crewroom.web.urls import in_workspace
 from runs.models import ChainStop
-from tests.support.cast import Computer, configure, edit, make_agent, mention, open_chat, open_issue, say, tell
+from tests.support.cast import (
+    Computer,
+    attach,
+    configure,
+    edit,
+    make_agent,
+    mention,
+    open_chat,
+    open_issue,
+    run_with,
+    say,
+    tell,
+)
 from tests.support.importing import imported
 from tests.support.rest import quoted, subject_of, tracker_ids
 from workspace.filters import View
@@ -93,6 +106,7 @@ def world(owner, admin, member):
     }
 
     def address(route):
+        route = route.replace("<uuid:file>", str(ids["attachments"]))
         route = route.replace("<uuid:id>", str(ids.get(subject_of(route)))).replace("<key>", issue.key)
         return "/" + route.replace("<int:number>", "2")
 
@@ -131,6 +145,22 @@ def test_markup_stays_text_and_no_secret_shows(owner, world, pages):
     for path, html in shown:
         assert not Injections(html).found, path
         assert SECRET not in html, path
+
+
+def test_markup_in_a_contract_and_its_result_stays_text(ada, computer, pages):
+    field = {"label": MARKUP, "help": MARKUP}
+    form = [field | {"name": "pick", "type": "enum", "options": [MARKUP]}, field | {"name": "file", "type": "file"}]
+    contract = {"output_schema": {"required": [MARKUP]}, "review_rules": [{"name": MARKUP, "when": "output.a"}]}
+    agent = make_agent(ada, "Checker", runtime=computer.runtime.pk, input_form=form, output_type="report", **contract)
+    run = run_with(ada, agent, {"pick": MARKUP, "file": str(attach(ada, None, MARKUP).uid)})
+    sources = {MARKUP: [MARKUP, f"https://{MARKUP}", "javascript:alert(1)"]}
+    for output in ({}, {MARKUP: [MARKUP], "items": MARKUP, "_sources": sources}):
+        computer.finish(computer.start(), json.dumps(output))
+    browser, own = pages(ada), f"/agents/{agent.pk}"
+
+    for path in (f"/runs/{run.pk}", f"/runs/{run.pk}/review", "/review", "/runs", own, f"{own}/run", f"{own}/settings"):
+        html = browser.text(path)
+        assert escape(MARKUP) in html and not Injections(html).found and 'href="javascript' not in html, path
 
 
 def test_a_member_outside_access_is_shown_only_the_agents_name_and_its_runs_states(member, world, pages):
