@@ -14,18 +14,18 @@ from workspace.encryption import encrypt
 from workspace.errors import Invalid, NotFound
 from workspace.principal import Principal
 
-_TO = "set up model APIs"
+SET_UP = "set up model APIs"
 _PLAIN = {"input_price_usd", "output_price_usd", "offers_tools"}
 
 
 def try_new(*, by: Principal, new: NewProvider) -> Tested:
-    require_admin(by, _TO)
+    require_admin(by, SET_UP)
     return probe(Connection(new.kind).with_changes(new))
 
 
 def add_provider(*, by: Principal, new: NewProvider, tested: Tested) -> Provider:
     with acting(by):
-        require_admin(by, _TO)
+        require_admin(by, SET_UP)
         runtime = Runtime(
             workspace_id=by.workspace_id,
             kind=Runtime.Kind.MODEL_API,
@@ -39,7 +39,7 @@ def add_provider(*, by: Principal, new: NewProvider, tested: Tested) -> Provider
 
 
 def update_provider(*, by: Principal, provider: Provider, changes: ProviderChanges) -> Provider:
-    require_admin(by, _TO)
+    require_admin(by, SET_UP)
     # A key that can no longer be read can still be replaced.
     stored = Connection(provider.kind, provider.base_url, "", provider.default_model)
     stored = stored if changes.api_key else provider.unseal()
@@ -50,7 +50,7 @@ def update_provider(*, by: Principal, provider: Provider, changes: ProviderChang
 
 
 def try_again(*, by: Principal, provider: Provider) -> Tested | Invalid:
-    require_admin(by, _TO)
+    require_admin(by, SET_UP)
     try:
         return probe(provider.unseal())
     except Invalid as failure:
@@ -87,7 +87,7 @@ def remove_provider(*, by: Principal, provider: Provider) -> None:
 
 
 def _current(by: Principal, provider: Provider) -> Provider:
-    require_admin(by, _TO)
+    require_admin(by, SET_UP)
     if current := Provider.objects.visible_to(by).filter(pk=provider.pk).first():
         return current
     raise NotFound("This provider has been removed.")

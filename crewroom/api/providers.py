@@ -49,7 +49,7 @@ class Providers(_OfProviders):
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         """Tests here, since with an Idempotency-Key `post` holds the workspace's write lock."""
         super().initial(request, *args, **kwargs)
-        require_admin(self.by, "set up model APIs")
+        require_admin(self.by, actions.SET_UP)
         if request.method == "POST":
             self._tested = actions.try_new(by=self.by, new=self.body(NewProvider))
 
