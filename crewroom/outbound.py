@@ -24,15 +24,19 @@ def is_public(text: str) -> bool:
     return address.is_global and not (address.is_multicast or getattr(address, "is_site_local", False))
 
 
-def guarded_client(headers: dict[str, str], seconds: float) -> httpx2.AsyncClient:
+def guarded_client(headers: dict[str, str], seconds: float, max_bytes: int = MAX_REPLY_BYTES) -> httpx2.AsyncClient:
     headers = {**headers, "Accept-Encoding": "identity"}  # a compressed reply could be any size
     return httpx2.AsyncClient(
-        transport=_Guarded(), headers=headers, timeout=httpx2.Timeout(seconds, connect=15), trust_env=False
+        transport=_Guarded(max_bytes), headers=headers, timeout=httpx2.Timeout(seconds, connect=15), trust_env=False
     )
 
 
 class _Guarded(httpx2.AsyncHTTPTransport):
     """Each request comes here, redirects too, and goes to the very address that was checked."""
+
+    def __init__(self, max_bytes: int) -> None:
+        super().__init__()
+        self._max_bytes = max_bytes
 
     async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
         url = request.url
@@ -47,20 +51,20 @@ class _Guarded(httpx2.AsyncHTTPTransport):
             )
         reply = await super().handle_async_request(request)
         assert isinstance(reply.stream, httpx2.AsyncByteStream)
-        reply.stream = _Bounded(reply.stream)
+        reply.stream = _Bounded(reply.stream, self._max_bytes)
         reply.headers.pop("content-encoding", None)
         return reply
 
 
 class _Bounded(httpx2.AsyncByteStream):
-    def __init__(self, stream: httpx2.AsyncByteStream) -> None:
-        self._stream = stream
+    def __init__(self, stream: httpx2.AsyncByteStream, max_bytes: int) -> None:
+        self._stream, self._max_bytes = stream, max_bytes
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
         size = 0
         async for chunk in self._stream:
-            if (size := size + len(chunk)) > MAX_REPLY_BYTES:
-                raise NotAllowed(f"its reply is over {MAX_REPLY_BYTES // 2**20} MiB")
+            if (size := size + len(chunk)) > self._max_bytes:
+                raise NotAllowed(f"its reply is over {self._max_bytes // 2**20} MiB")
             yield chunk
 
     async def aclose(self) -> None:

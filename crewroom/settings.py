@@ -35,6 +35,12 @@ CSRF_TRUSTED_ORIGINS = [BASE_URL]
 PRIVATE_HOSTS = [host.strip().lower() for host in env.list("CREWROOM_PRIVATE_HOSTS", default=[])]
 APPEND_SLASH = False
 
+SIRENE_URL = env.str("CREWROOM_SIRENE_URL", "") or "https://recherche-entreprises.api.gouv.fr"
+RNE_URL = env.str("CREWROOM_RNE_URL", "") or "https://registre-national-entreprises.inpi.fr"
+BODACC_URL = env.str("CREWROOM_BODACC_URL", "") or "https://bodacc-datadila.opendatasoft.com"
+GELS_AVOIRS_URL = env.str("CREWROOM_GELS_AVOIRS_URL", "") or "https://gels-avoirs.dgtresor.gouv.fr"
+BRAVE_URL = env.str("CREWROOM_BRAVE_URL", "") or "https://api.search.brave.com"
+
 # Django
 
 INSTALLED_APPS = [

@@ -1,1 +1,1 @@
-"""The formats that Crewroom reads and writes. Nothing here changes the database."""
+"""The formats that Crewroom reads and writes, and the outside services that it calls. None changes the database."""

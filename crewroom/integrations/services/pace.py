@@ -1,0 +1,51 @@
+"""Taking turns. Calls come from several event loops, so only locks of threads are shared."""
+
+import threading
+from asyncio import sleep
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import lru_cache
+from time import monotonic
+
+LONGEST_WAIT = 20  # seconds, for one turn
+LONGEST_HOLD = 3600  # after which a service that said to stay away is asked again
+
+
+class Pace:
+    """Spaces this process's requests to one service."""
+
+    def __init__(self, per_second: float) -> None:
+        self.per_second = per_second
+        self._next, self._lock = monotonic(), threading.Lock()
+
+    async def turn(self) -> float:
+        """Waits for one and returns 0; or, if that would take too long, returns the seconds still to wait."""
+        deadline = monotonic() + LONGEST_WAIT
+        while True:
+            with self._lock:
+                now = monotonic()
+                if (wait := self._next - now) <= 0:
+                    self._next = now + 1 / self.per_second
+                    return 0
+            if now + wait > deadline:
+                return wait
+            await sleep(wait)
+
+    def hold(self, seconds: float) -> None:
+        with self._lock:
+            self._next = max(self._next, monotonic() + min(seconds, LONGEST_HOLD))
+
+
+@lru_cache(maxsize=512)
+def pace_of(whom: str, per_second: float) -> Pace:
+    return Pace(per_second)
+
+
+@asynccontextmanager
+async def holding(places: threading.Semaphore) -> AsyncIterator[None]:
+    while not places.acquire(blocking=False):
+        await sleep(0.02)
+    try:
+        yield
+    finally:
+        places.release()
