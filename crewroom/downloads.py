@@ -8,6 +8,7 @@ from django.http import HttpRequest, HttpResponseBase, StreamingHttpResponse
 from django.middleware.gzip import GZipMiddleware
 from django.utils.http import content_disposition_header
 
+from crewroom.deliverables.deliverable import Deliverable
 from runs.models import Revision
 from runs.models.branches import MAX_PATCH_BYTES
 from workspace.errors import NotFound, TooLarge
@@ -50,6 +51,13 @@ def attachment_download(attachment: Attachment) -> Download:
         inline=bool(shown_as),
     )
     response.headers["Content-Length"] = str(attachment.size)
+    return response
+
+
+def deliverable_download(deliverable: Deliverable) -> Download:
+    file = deliverable.file()
+    response = Download(iter([file]), name=deliverable.file_name, content_type=deliverable.format.content_type)
+    response.headers["Content-Length"] = str(len(file))
     return response
 
 

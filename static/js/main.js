@@ -11,6 +11,7 @@ import "./menus.js";
 import "./palette.js";
 import "./picker.js";
 import "./preferences.js";
+import "./previews.js";
 import "./regions.js";
 import "./rows.js";
 import "./tasks.js";

@@ -1,0 +1,37 @@
+from dataclasses import dataclass
+from zlib import crc32
+
+from django import template
+
+from agents.contract import OutputType
+from crewroom.deliverables.deliverable import FORMATS, SANDBOX, type_of
+from runs.models import Result
+
+register = template.Library()
+
+_GLYPHS = {
+    "answer": "message-circle",
+    "json": "list-tree",
+    "spreadsheet": "columns-3",
+    "slides": "monitor",
+    "dashboard": "chart-column",
+    "site": "globe",
+}
+
+
+@dataclass(frozen=True)
+class About:
+    name: str
+    glyph: str
+    extension: str
+    revision: int  # changes with what the preview shows, so that a live page loads it again only then
+    sandbox: str = SANDBOX
+
+
+@register.simple_tag(takes_context=True)
+def about_deliverable(context: template.Context, result: Result) -> About:
+    type = type_of(result)
+    shown = ascii((context["run"].status, result.title, result.content_json, result.output_json, result.text))
+    return About(
+        str(OutputType(type).label), _GLYPHS.get(type, "file-text"), FORMATS[type].extension, crc32(shown.encode())
+    )
