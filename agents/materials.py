@@ -18,6 +18,8 @@ MAX_SKILL_FILES = 500
 MAX_SKILL_TEXT = 200_000
 MAX_SKILLS = MAX_CONTEXT_FILES = 50  # of one agent
 
+_SETTINGS = re.compile(r"\.(git|agents|mcp\.json|(claude|codex|gemini|opencode)\b.*)")
+
 
 def digest_of(content: bytes) -> str:
     return sha256(content).hexdigest()
@@ -43,6 +45,11 @@ def skill_name(text: str) -> str:
     return name
 
 
+def is_settings(path: str) -> bool:
+    """Such a file could have a tool run something, or stop asking."""
+    return any(_SETTINGS.fullmatch(part) for part in fold(path).split("/"))
+
+
 def _skill_path(text: str) -> str:
     parts = text.replace("\\", "/").removeprefix("./").split("/")
     if not text.isprintable() or {"", ".", ".."} & set(parts) or re.match("[A-Za-z]:", text):
@@ -51,6 +58,8 @@ def _skill_path(text: str) -> str:
         raise ValueError("A path can be at most 250 bytes long and 10 levels deep.")
     if fold(SKILL_MD) in map(fold, parts):
         raise ValueError(f"A skill has one {SKILL_MD}, which is made of its name, description and content.")
+    if is_settings(text.replace("\\", "/")):
+        raise ValueError("A skill can't hold the settings of git or of a coding tool.")
     return "/".join(parts)
 
 

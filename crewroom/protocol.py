@@ -28,6 +28,7 @@ MAX_ANSWER_CHARACTERS = 200_000
 MAX_BUNDLE_BYTES = 100 * 2**20  # of one run's commits
 MAX_PATCH_BYTES = 20 * 2**20
 PIECE_BYTES = 512 * 1024
+MATERIALS_FOLDER = "agent-materials"
 
 ADDRESS = r"([a-z0-9][a-z0-9_.-]*|\[[0-9a-f:]+\]):[0-9]{1,5}"  # one host and port, as its owner can allow it
 Id = Annotated[str, Field(pattern=r"^[0-9a-f]{32}$")]
@@ -144,6 +145,7 @@ class Assignment(BaseModel):
     args: list[str] = []
     mcp_servers: list[McpServer] = []  # the agent's; the daemon adds Crewroom's
     files: list[File] = []
+    has_materials: bool = False  # skills or context files
     code: CodeWork | None = None
     budget: Budget = Budget()
     max_seconds: float = 3600  # neither clock runs while a person is asked
@@ -459,6 +461,17 @@ class ToolsListed(BaseModel):
     lease: Lease
     server: str = Field(max_length=60)
     tools: list[str]
+
+
+_PART = r"([^./\x00][^/\x00]*|\.[^./\x00][^/\x00]*|\.\.[^/\x00]+)"  # any name but . and ..
+_DOCUMENT = r"[^./\x00][^/\x00]*\.(?i:md|txt|csv|tsv|pdf|docx|xlsx|pptx|png|jpe?g)"
+
+
+class Material(BaseModel):
+    """A line of /materials/RUN: a file of a skill, or a context file. Only a document may lie in the run's folder."""
+
+    path: str = Field(pattern=rf"^({MATERIALS_FOLDER}/(skills|context)(/{_PART})+|{_DOCUMENT})$")
+    base64: str
 
 
 class Pushed(BaseModel):

@@ -10,6 +10,7 @@ from agents.models import Daemon
 from crewroom import protocol
 from crewroom.actions import events
 from runs.briefing import FILES_FOLDER
+from runs.materials import MATERIALS_FOLDER
 from runs.models import Approval, Branch, Piece, Revision, Run
 from workspace.models import Issue, Repository, Status
 from workspace.text import shorten
@@ -29,7 +30,7 @@ def _branch_in(repository: Repository, issue: Issue) -> Branch:
     branches = list(issue.branches.select_related("repository", "tip"))
     if branch := next((branch for branch in branches if branch.repository_id == repository.pk), None):
         return branch
-    taken = {FILES_FOLDER, *(branch.folder.lower() for branch in branches)}
+    taken = {FILES_FOLDER, MATERIALS_FOLDER, *(branch.folder.lower() for branch in branches)}
     folders = chain([repository.name], (f"{repository.name}-{number}" for number in count(2)))
     name = slugify(f"{issue.key} {issue.title}")[:60].rstrip("-_")
     folder = next(folder for folder in folders if folder.lower() not in taken)

@@ -165,6 +165,7 @@ def _assignment(run: Run, setup: Setup, token: str) -> protocol.Assignment:
         tier=config.service_tier,
         env=secrets.env,
         args=config.cli_args,
+        has_materials=bool(config.skills or config.context_files),
         budget=opening_budget(run, config),
         max_seconds=max(60 * config.max_minutes - run.before.seconds, 0),
         mcp_servers=[

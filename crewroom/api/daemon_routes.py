@@ -1,5 +1,6 @@
 """What a daemon asks over HTTP, with its own token. `crewroom.protocol` describes each message."""
 
+from base64 import b64encode
 from collections.abc import Callable
 from typing import Any
 from uuid import UUID
@@ -20,6 +21,7 @@ from crewroom.actions.pushes import end_push
 from crewroom.actions.spending import grant_allowance
 from crewroom.api.errors import error_body
 from crewroom.downloads import Download
+from runs.materials import material_files
 from runs.models import Run, ToolUse
 from runs.principal import RunPrincipal
 from workspace.errors import Conflict, Invalid, NotFound, Problem
@@ -77,6 +79,14 @@ def _bundle(request: HttpRequest, daemon: Daemon, id: UUID) -> Download:
     return Download(revision.content("bundle"), name=f"{id}.bundle", content_type="application/octet-stream")
 
 
+def _materials(request: HttpRequest, daemon: Daemon, id: UUID) -> Download:
+    if not (run := Run.objects.leased().filter(pk=id, runtime__daemon=daemon).first()):
+        raise NotFound("This computer has no such run under way.")
+    files = (protocol.Material(path=path, base64=b64encode(content).decode()) for path, content in material_files(run))
+    lines = (f"{file.model_dump_json()}\n".encode() for file in files)
+    return Download(lines, name="materials.jsonl", content_type="application/jsonl")
+
+
 urlpatterns = [
     _takes("allowances", protocol.AllowanceWanted, grant_allowance),
     _takes("calls", protocol.CallWanted, _rule_on_call),
@@ -85,4 +95,5 @@ urlpatterns = [
     _takes("pushes", protocol.Pushed, end_push),
     _takes("stored", protocol.Heads, stored_of),
     _route("bundles/<uuid:id>", _bundle),
+    _route("materials/<uuid:id>", _materials),
 ]

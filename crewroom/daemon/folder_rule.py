@@ -9,6 +9,7 @@ from typing import Any
 
 from crewroom.daemon.calls import Call
 from crewroom.daemon.profiles.base import Profile
+from crewroom.protocol import MATERIALS_FOLDER
 
 PATH_KEYS = {"path", "file_path", "filepath", "notebook_path", "dir_path", "movepath", "move_path", "parentdir"}
 PATTERN_KEYS = {"pattern", "glob", "include"}
@@ -17,13 +18,27 @@ SETTINGS = re.compile(
     r"\.(git|gitconfig|gitmodules|claude|claude\.json|codex|opencode|gemini|agents|mcp\.json|env|envrc|npmrc|husky"
     r"|vscode|idea|ripgreprc|bashrc|bash_profile|profile|zshrc|zshenv|tool-versions|mise)"
     r"|\.env\.(?!example$|sample$).*|opencode\.jsonc?|bunfig\.toml|\.?mise\.toml"
+    f"|{MATERIALS_FOLDER}"
 )
 # Tools expand `~`, `$HOME`, `@file` and URLs, and trim spaces, each in its own way.
 PLAIN_PATH = re.compile(r"(?![\s~@$%\"']|\w+:)[^\0\\]+(?<!\s)")
 
 
+def paths_in(call: Call) -> list[str]:
+    return [*call.locations, *(diff.path for diff in call.diffs), *values_under(PATH_KEYS, call.input)]
+
+
+def only_reads(call: Call, profile: Profile, materials: Path, working_folder: Path) -> bool:
+    """Whether it reads the agent's own skills or context files, which lie beside a checkout."""
+    paths = paths_in(call)
+    reads = call.kind == "read" and not call.diffs and profile.only_touches_files(call) and bool(paths)
+    return reads and all(
+        PLAIN_PATH.fullmatch(path) and is_inside(str(working_folder / path), materials, writing=False) for path in paths
+    )
+
+
 def stays_inside(call: Call, profile: Profile, folder: Path) -> bool:
-    paths = [*call.locations, *(diff.path for diff in call.diffs), *values_under(PATH_KEYS, call.input)]
+    paths = paths_in(call)
     if profile.searches_files(call):
         patterns = values_under(PATTERN_KEYS, call.input)
         if not call.input or any(re.search(r"\.\.|(^|[{,\s])[/~]", pattern) for pattern in patterns):

@@ -3,6 +3,7 @@
 import asyncio
 from contextlib import AsyncExitStack
 from itertools import count
+from pathlib import Path
 from typing import Any
 
 from crewroom.daemon.clock import Clock
@@ -49,6 +50,7 @@ class Run:
         self.has_started = False
         self.over_quota: OverQuota | None = None  # as the provider's last reply said
         self.remarks: list[str] = []  # on its worktrees, for the prompt
+        self.materials: Path | None = None  # its skills and context files, once they are in place
         self._choose_folders()
 
     def _choose_folders(self) -> None:
@@ -69,7 +71,8 @@ class Run:
 
     @property
     def walls(self) -> Walls:
-        return self.bench.walls if self.bench else Walls(writable=[self.folder])
+        own = self.bench.walls if self.bench else Walls(writable=[self.folder])
+        return own + Walls(readable=[self.materials] if self.materials else [])
 
     def with_remarks(self, prompt: str) -> str:
         return "\n\n".join([*(f"Note: {remark}" for remark in self.remarks), prompt])

@@ -10,6 +10,7 @@ from crewroom.daemon.executors import execute, module
 from crewroom.daemon.files import fetch_files
 from crewroom.daemon.git.pushing import Pusher
 from crewroom.daemon.git.workbench import Workbench
+from crewroom.daemon.materials import place_materials
 from crewroom.daemon.run import Run
 from crewroom.daemon.scrubbing import scrub
 from crewroom.daemon.toolbox import Toolbox
@@ -109,6 +110,7 @@ class Runner:
             run.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             run.clock.run()
             await fetch_files(run)
+            await place_materials(run)
             run.finish(Finished(outcome="succeeded", answer=await execute(run, program)))
         except RunFailed as failure:
             run.fail(str(failure), is_over_quota=isinstance(failure, QuotaSpent))

@@ -12,7 +12,7 @@ from crewroom.daemon.git.commands import Git
 from crewroom.daemon.git.workbench import HOLDER, LAST_AGENT
 from crewroom.daemon.git.worktree import BASE, FOLDER_NOTE
 from crewroom.daemon.state import remove
-from crewroom.protocol import Heads, Stored
+from crewroom.protocol import MATERIALS_FOLDER, Heads, Stored
 
 log = logging.getLogger(__name__)
 
@@ -55,7 +55,7 @@ async def _tidy(computer: Computer, root: Path) -> bool:
 
 
 async def _heads_if_all_is_committed(root: Path) -> dict[str, str] | None:
-    heads, known = {}, {"attachments"}
+    heads, known = {}, {"attachments", MATERIALS_FOLDER}
     for note in root.glob(f"git/*/{FOLDER_NOTE}"):
         git = Git(note.parent, root / "work" / note.read_text())
         known.add(note.read_text())

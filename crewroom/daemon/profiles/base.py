@@ -26,15 +26,30 @@ class Place:
     keys: Keys = field(default_factory=lambda: Keys(conceals=False))
     asks: bool = True
     servers: Sequence[str] = (MCP_SERVER_NAME,)  # those over MCP, whose calls Crewroom itself rules on
+    materials: Path | None = None  # holds the agent's skills/ and context/
+
+    @property
+    def skills(self) -> dict[str, Path]:
+        return {path.name: path for path in sorted(self.materials.glob("skills/*"))} if self.materials else {}
 
     def write(self, name: str, text: str) -> None:
-        """Into the home, where an earlier run may have left a link that leads out of it."""
+        write_private(self._cleared(name), text)
+
+    def link_skills(self, name: str) -> None:
+        """Makes this folder of the home hold the agent's skills, and none from an earlier run."""
+        folder = self._cleared(name)
+        for skill, path in self.skills.items():
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            (folder / skill).symlink_to(path)
+
+    def _cleared(self, name: str) -> Path:
+        """In the home, where an earlier run may have left a link that leads out of it."""
         path = self.home / name
         for folder in reversed(path.parents):
             if folder.is_relative_to(self.home) and (folder.is_symlink() or folder.is_file()):
                 folder.unlink()
         remove(path)
-        write_private(path, text)
+        return path
 
 
 @dataclass

@@ -18,6 +18,7 @@ from crewroom.daemon.profiles.sign_in import (
     secrets_in,
     secrets_in_file,
 )
+from crewroom.daemon.state import write_private
 from crewroom.daemon.variables import matches
 
 SIGN_IN = (
@@ -46,6 +47,9 @@ ACCOUNT = ("oauthAccount", "primaryApiKey")
 FILE_TOOLS = {"Read", "Write", "Edit", "MultiEdit", "NotebookEdit"}
 NOTE_TOOLS = {"ToolSearch", "TodoWrite", "TaskCreate", "TaskUpdate", "TaskGet", "TaskList"}
 INSTRUCTIONS_CHARACTERS = 100_000
+# A skill's text can hold commands that Claude Code would run on loading it.
+LOCK_DOWN = {"permissions": {"ask": ["*"]}, "disableAllHooks": True, "disableSkillShellExecution": True}
+PLUGIN = "crewroom"
 
 
 class ClaudeCode(Profile):
@@ -64,14 +68,17 @@ class ClaudeCode(Profile):
         # The adapter reads this file for the model and the mode to start in, whose default doesn't ask.
         initial = {**only(settings, ["model"]), "permissions": {"defaultMode": "default"}}
         place.write("settings.json", json.dumps(initial))
+        plugins = skills_as_plugin(place)
         options = {
             "settingSources": [],
-            "settings": {**only(settings, SIGN_IN_SETTINGS), "permissions": {"ask": ["*"]}, "disableAllHooks": True},
+            "settings": {**only(settings, SIGN_IN_SETTINGS), **LOCK_DOWN},
+            "plugins": plugins,
             "strictMcpConfig": True,
             "allowDangerouslySkipPermissions": False,
             "verbatimPrompts": True,  # or `@/any/file` in a comment would attach that file
             "extraArgs": as_options(place.arguments),
         }
+        told = instructions(place, has_plugin=bool(plugins))
         retries = [{"type": "system", "subtype": "api_retry"}]
         sign_in, saved = sign_in_variables({**os.environ, **(settings.get("env") or {})}), owner / ".credentials.json"
         # Outside a sandbox the sign-in, and the lock that Claude Code holds while it refreshes it, stay the owner's.
@@ -91,7 +98,7 @@ class ClaudeCode(Profile):
                 "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
                 "ENABLE_CLAUDEAI_MCP_SERVERS": "false",
             },
-            session_meta={"claudeCode": {"options": options, "emitRawSDKMessages": retries}, **instructions(place)},
+            session_meta={"claudeCode": {"options": options, "emitRawSDKMessages": retries}, **told},
             secrets=[*secrets_in(account), *secrets_in_file(saved)],
         )
 
@@ -135,13 +142,22 @@ def sign_in_variables(available: Mapping[str, Any]) -> dict[str, str]:
     return {name: str(value) for name, value in available.items() if matches(name, (*SIGN_IN, *clouds))}
 
 
-def instructions(place: Place) -> dict[str, Any]:
-    """Without setting sources Claude Code skips CLAUDE.md too."""
+def skills_as_plugin(place: Place) -> list[dict[str, Any]]:
+    """Not where it must ask: on loading a skill it reads, unasked, any file that the text names as `@/path`."""
+    if place.asks or not (place.materials and place.skills):
+        return []
+    write_private(place.materials / ".claude-plugin" / "plugin.json", json.dumps({"name": PLUGIN}))
+    return [{"type": "local", "path": str(place.materials), "skipMcpDiscovery": True}]
+
+
+def instructions(place: Place, *, has_plugin: bool) -> dict[str, Any]:
+    """Without setting sources Claude Code skips CLAUDE.md too. It lists skills only after its first call."""
+    parts = [f"The Skill tool knows each skill that the prompt lists as {PLUGIN}:NAME."] if has_plugin else []
     path = Path(os.path.realpath(place.folder / "CLAUDE.md"))
-    if not (path.is_relative_to(place.folder) and path.is_file()):
-        return {}
-    with path.open(encoding="utf-8", errors="replace") as file:
-        return {"systemPrompt": {"append": f"The folder's CLAUDE.md:\n\n{file.read(INSTRUCTIONS_CHARACTERS)}"}}
+    if path.is_relative_to(place.folder) and path.is_file():
+        with path.open(encoding="utf-8", errors="replace") as file:
+            parts.append(f"The folder's CLAUDE.md:\n\n{file.read(INSTRUCTIONS_CHARACTERS)}")
+    return {"systemPrompt": {"append": "\n\n".join(parts)}} if parts else {}
 
 
 def as_options(arguments: Sequence[str]) -> dict[str, str | None]:

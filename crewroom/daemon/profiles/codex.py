@@ -67,6 +67,7 @@ class Codex(Profile):
             settings["cli_auth_credentials_store"], shared_files = "ephemeral", {}
             sign_in = {name: value for name, value in sign_in.items() if not (has_own_key and name in KEYS)}
         place.write("config.toml", tomli_w.dumps(place.keys.conceal(settings) | lock_down(place, list(sign_in))))
+        place.link_skills("skills")
         named = [settings.get("openai_base_url"), settings.get("chatgpt_base_url"), provider.get("base_url")]
         named += [source.get("OPENAI_BASE_URL") for source in (sign_in, place.variables)]
         secrets = [*secrets_in(settings), *inherited(provider_variables).values()]
@@ -102,6 +103,7 @@ class Codex(Profile):
 def lock_down(place: Place, hidden_variables: list[str]) -> dict[str, Any]:
     # The ready-made `read-only` mode would let commands read every file, the daemon's own token included.
     readable = [":minimal", str(place.folder), str(installation_of(place.executable))]
+    readable += [str(place.materials), str(place.home / "skills")] if place.materials else []
     return {
         "approval_policy": "on-request",
         "approvals_reviewer": "user",
@@ -113,7 +115,7 @@ def lock_down(place: Place, hidden_variables: list[str]) -> dict[str, Any]:
         "web_search": "disabled",
         "allow_login_shell": False,
         "shell_environment_policy": {"exclude": hidden_variables},
-        "features": {"apps": False, "plugins": False, "shell_snapshot": False},
+        "features": {"apps": False, "plugins": False, "shell_snapshot": False, "skill_mcp_dependency_install": False},
         "analytics": {"enabled": False},
         "check_for_update_on_startup": False,
     }

@@ -58,9 +58,11 @@ class GeminiCli(Profile):
             "privacy": {"usageStatisticsEnabled": False},
             "hooksConfig": {"enabled": False},
             "advanced": {"ignoreLocalEnv": True},
+            "context": {"includeDirectories": [str(place.materials)] if place.materials else []},
         }
         place.write(".gemini/settings.json", json.dumps(settings))
-        place.write(".gemini/policies/crewroom.toml", tomli_w.dumps(POLICY))
+        place.write(".gemini/policies/crewroom.toml", tomli_w.dumps({"rule": [*POLICY["rule"], *own_skills(place)]}))
+        place.link_skills(".gemini/skills")
         sign_in = sign_in_in_dotenv(owner / ".env") | inherited(SIGN_IN)
         named = [sign_in.get(f"GOOGLE_{api}_BASE_URL", "") for api in ("GEMINI", "VERTEX")]
         region = (
@@ -85,6 +87,11 @@ class GeminiCli(Profile):
             r"\[Retry \d+/\d+\] (.*)\. Retrying in (\d+)s\.*", str(dig(params, "update", "content", "text")), re.DOTALL
         )
         return ProviderTrouble(retry[1], retry_seconds=int(retry[2])) if retry else None
+
+
+def own_skills(place: Place) -> list[dict[str, Any]]:
+    allowed = {"toolName": "activate_skill", "decision": "allow", "priority": 910}
+    return [{**allowed, "argsPattern": f'"name":"{name}"'} for name in place.skills]
 
 
 def sign_in_in_dotenv(path: Path) -> dict[str, str]:

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -73,6 +74,9 @@ class OpenCode(Profile):
         # Its own permissions are named like a server's tools, as is external_directory.
         served = {f"{name}_*": "allow" for name in place.servers if name not in ("external", "doom", "apply", "plan")}
         rules = LOCK_DOWN | {"permission": LOCK_DOWN["permission"] | served}
+        if place.skills and shutil.which("rg"):  # its tool for skills fails without ripgrep
+            rules["skills"] = {"paths": [str(path) for path in place.skills.values()]}
+            rules["permission"]["skill"] = dict.fromkeys(place.skills, "allow")
         content = json.dumps((place.keys.conceal(whole) if place.keys.conceals else settings) | rules)
         addresses = [dig(provider, *keys) for provider in whole.get("provider", {}).values() for keys in ADDRESS_KEYS]
         declared = [name for provider in settings.get("provider", {}).values() for name in provider.get("env", [])]

@@ -67,6 +67,7 @@ def place_for(run: Run, program: Program) -> Place:
         keys=Keys(conceals=mode == Mode.ON),
         asks=mode == Mode.ASK,
         servers=[MCP_SERVER_NAME, *(server.name for server in assignment.mcp_servers)],
+        materials=run.materials,
     )
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from crewroom.daemon.calls import Call
 from crewroom.daemon.executors.acp.call_log import CallLog, absorb, diffs_in
 from crewroom.daemon.executors.acp.wire import PermissionRequest
-from crewroom.daemon.folder_rule import PATH_KEYS, stays_inside, values_under
+from crewroom.daemon.folder_rule import PATH_KEYS, only_reads, stays_inside, values_under
 from crewroom.daemon.profiles.base import Place, Profile
 from crewroom.daemon.run import Run
 from crewroom.protocol import Notice
@@ -54,6 +54,8 @@ class Permissions:
         if self.profile.needs_no_approval(asked, request.meta, self.place.servers):
             return True
         if stays_inside(asked, self.profile, self.run.folder):
+            return True
+        if self.place.materials and only_reads(asked, self.profile, self.place.materials, self.run.folder):
             return True
         # Such a tool asks twice about one call: for the folder that it reaches, then for the act.
         if self.profile.input_follows_request and call.input and self.approved.get(call.id) == call.input:
