@@ -5,18 +5,18 @@ from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
 
-from django.http import HttpRequest, HttpResponse, QueryDict
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.urls import path
 from pydantic import JsonValue
-from pydantic_core import from_json
 
 from crewroom.actions.verdicts import Verdict, review_result
+from crewroom.web.corrections import controls_for, corrected
 from crewroom.web.pages import done, in_workspace, posted, show
 from runs.answers import in_words
 from runs.models import Result, Run
 from runs.states import RunStatus
-from workspace.errors import Conflict, Invalid
+from workspace.errors import Conflict
 from workspace.models import Attachment
 from workspace.principal import Principal
 from workspace.text import shorten
@@ -32,16 +32,6 @@ class ShownField:
     sources: list[dict[str, Any]] | None = None
     was: str | None = None  # before a correction
     file: Attachment | None = None
-
-
-@dataclass(frozen=True)
-class Control:
-    """For correcting one field."""
-
-    name: str | None  # None for an output that has no fields
-    typed: str
-    is_json: bool
-    options: list[str]
 
 
 def input_fields(run: Run) -> list[ShownField]:
@@ -85,7 +75,7 @@ def _lines(value: JsonValue) -> list[str]:
 @in_workspace("GET", "POST")
 def review(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
     result = get_object_or_404(Result.objects.visible_to(by).select_related("run__agent__actor"), run=id)
-    controls = _controls(result) if result.output_json else []
+    controls = controls_for(result) if result.output_json else []
     if request.method == "GET":
         if result.run.status != RunStatus.IN_REVIEW:
             raise Conflict("This result is not waiting for a review.")
@@ -93,48 +83,10 @@ def review(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
         return show(request, by, template, result=result, controls=controls)
     is_corrected = controls and request.POST.get("decision") == "correct"
     verdict = posted(
-        request, Verdict, output=_corrected(request.POST, controls, result.output) if is_corrected else None
+        request, Verdict, output=corrected(request.POST, controls, result.output) if is_corrected else None
     )
     review_result(by=by, run=result.run, verdict=verdict)
     return done("approvals", f"run:{id}", toast="Rejected." if verdict.decision == "reject" else "Delivered.")
-
-
-def _controls(result: Result) -> list[Control]:
-    output, schema = result.output, result.run.config.output_schema or {}
-    if not isinstance(output, dict):
-        return [Control(None, _as_json(output), is_json=True, options=[])]
-    declared = schema.get("properties")
-    properties: dict[str, Any] = declared if isinstance(declared, dict) else {}
-    controls = []
-    for name in dict.fromkeys([*output, *properties]):
-        rule = properties[name] if isinstance(properties.get(name), dict) else {}
-        is_text = isinstance(output[name], str) if name in output else rule.get("type") == "string"
-        typed = "" if name not in output else str(output[name]) if is_text else _as_json(output[name])
-        options = [option for option in rule.get("enum", []) if isinstance(option, str)] if is_text else []
-        controls.append(Control(name, typed, is_json=not is_text, options=options))
-    return controls
-
-
-def _as_json(value: JsonValue) -> str:
-    return json.dumps(value, ensure_ascii=False, indent=2)
-
-
-def _corrected(form: QueryDict, controls: list[Control], before: Any) -> JsonValue:
-    """A field that is emptied is left out."""
-    fields: dict[str | None, JsonValue] = {}
-    faults = {}
-    for place, control in enumerate(controls):
-        typed = form.get(f"value{place}", control.typed).replace("\r\n", "\n")
-        try:
-            if control.name is not None and control.name in before and typed == control.typed.replace("\r\n", "\n"):
-                fields[control.name] = before[control.name]
-            elif typed.strip():
-                fields[control.name] = from_json(typed, allow_inf_nan=False) if control.is_json else typed.strip()
-        except ValueError as error:
-            faults[f"value{place}"] = f"This is not valid JSON: {error}."
-    if faults:
-        raise Invalid.of(faults)
-    return fields.get(None) if controls[0].name is None else {str(name): value for name, value in fields.items()}
 
 
 routes = [path("runs/<uuid:id>/review", review, name="review_result")]

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from tests.browser.team import connected
 
 pytestmark = pytest.mark.browser
-SCHEMA = {"required": ["grade"], "properties": {"grade": {"enum": ["sign", "ask"]}, "note": {"type": "string"}}}
+SCHEMA = {"required": ["grade"], "properties": {"grade": {"enum": ["sign", "ask"]}, "score": {"type": "number"}}}
 ANSWER = {"grade": "ask", "findings": ["Founded in May", "No accounts"], "_sources": {"grade": ["quote.txt", "gossip"]}}
 TYPED = {"string": "Acme", "text": "One\ntwo", "number": "1 200,50", "url": "acme.example", "date": "2027-01-31"}
 
@@ -51,15 +51,16 @@ def test_a_contract_is_set_up_run_and_corrected_on_the_pages(team):
     team.visit(page, "/review")
     page.keyboard.press("e")
     page.get_by_label("grade").select_option("sign")
-    page.get_by_label("findings").fill('["Founded in May"')
+    page.get_by_label("score").fill("high")
     page.get_by_role("button", name="Correct and deliver").click()
     expect(page.locator("#dialog .error:not(:empty)")).to_contain_text("not valid JSON")
-    page.get_by_label("findings").fill('["Founded in May"]')
+    page.get_by_label("score").fill("7")
+    page.get_by_label("findings").fill("Founded in May\n")
     page.get_by_role("button", name="Correct and deliver").click()
     expect(page.get_by_text("Nothing waits for you")).to_be_visible()
 
     done = team.ada.succeeds(run)
-    assert done["output"] == {"grade": "sign", "findings": ["Founded in May"]}
+    assert done["output"] == {"grade": "sign", "findings": ["Founded in May"], "score": 7}
     assert done["input"] == TYPED | {
         "number": 1200.5,
         "url": "https://acme.example",
