@@ -1,9 +1,10 @@
 """A configuration with its secrets, and how changes apply to it. Pure."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
-from agents.config import AgentChanges, AgentConfig, McpServer, PlainSettings, Secrets
+from agents.config import AgentChanges, AgentConfig, McpAddress, McpServer, PlainSettings, Secrets
 
 # These run with the owner's computer, secrets and bill, so another person's change waits for the owner.
 EXECUTED = (
@@ -43,6 +44,17 @@ class Setup:
 
     def with_config(self, **fields: object) -> "Setup":
         return Setup(self.config.model_copy(update=fields), self.secrets)
+
+    def with_servers(self, addresses: Sequence[McpAddress], *holders: "Setup") -> "Setup":
+        """Each takes its credentials from the first of the holders that has it at the very same address."""
+        servers, secrets = [], Secrets(env=self.secrets.env)
+        for address in addresses:
+            held = (holder._servers().get(address.name) for holder in holders)
+            same = (found[1:] for found in held if found and _address(found[0]) == _address(address))
+            headers, env = next(same, ({}, {}))
+            secrets.mcp_headers[address.name], secrets.mcp_env[address.name] = headers, env
+            servers.append(McpServer(**_address(address), headers=sorted(headers), env=sorted(env)))
+        return Setup(self.config.model_copy(update={"mcp_servers": servers}), secrets)
 
     def executing_as(self, other: "Setup") -> "Setup":
         """This setup, with all that is executed taken from the other."""
@@ -93,11 +105,17 @@ def _merged(stored: Mapping[str, str], changes: Mapping[str, str | None]) -> dic
     return {name: value for name, value in {**stored, **changes}.items() if value is not None}
 
 
+def _address(server: McpAddress) -> dict[str, Any]:
+    return server.model_dump(include=set(McpAddress.model_fields))
+
+
 def _edited_server(base: _Server, before: _Server, after: _Server) -> _Server:
     """Part by part, or a new credential would go to an address that was only proposed."""
-    address = {"url", "command", "args"}
-    moved = before[0].model_dump(include=address) != after[0].model_dump(include=address)
+    moved = _address(before[0]) != _address(after[0])
     headers, env = _edited(base[1], before[1], after[1]), _edited(base[2], before[2], after[2])
+    if moved and _address(after[0]) != _address(base[0]):  # nor may one that the editor didn't see go along
+        headers = {name: value for name, value in headers.items() if name in after[1]}
+        env = {name: value for name, value in env.items() if name in after[2]}
     return (
         (after if moved else base)[0].model_copy(update={"headers": sorted(headers), "env": sorted(env)}),
         headers,

@@ -32,7 +32,8 @@ def obstacle_to(agent: Agent) -> str:
     """What a person must mend before the agent's runs can start, if anything."""
     runtime = agent.runtime
     if runtime is None:
-        return f"{agent.name} has no runtime. Choose one in its settings, and the run will start."
+        other_way = ", or have an admin choose a default on the Runtimes page" if agent.awaits_default_runtime else ""
+        return f"{agent.name} has no runtime. Choose one in its settings{other_way}, and the run will start."
     if agent.has_lost_its_runtime:
         return f"{runtime.name} is no longer shared. Ask its owner to share it, or choose another runtime."
     if runtime.daemon and not runtime.daemon.token_digest:

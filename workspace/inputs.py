@@ -115,7 +115,7 @@ def parse[M: BaseModel](model: type[M], data: object) -> M:
         for fault in error.errors()[:20]:
             field, *inner = [_printable(part) for part in fault["loc"] if part != "[key]"] or ["input"]
             where = f"{', '.join(inner)}: " if inner else ""
-            fields.setdefault(field, where + _explain(fault))
+            fields.setdefault(field, where + explain(fault))
         raise Invalid.of(fields) from None
 
 
@@ -124,7 +124,7 @@ def _printable(part: int | str) -> str:
     return f"item {part + 1}" if isinstance(part, int) else re.split("[=:]", part[:100])[0]
 
 
-def _explain(fault: ErrorDetails) -> str:
+def explain(fault: ErrorDetails) -> str:
     context = fault.get("ctx", {})
     match fault["type"]:
         case "missing":

@@ -45,6 +45,7 @@ class Agent(models.Model):
     # Copied from the versions, for the queue's queries.
     runtime = models.ForeignKey(Runtime, models.SET_NULL, null=True, related_name="agents")
     max_concurrent_runs = models.PositiveIntegerField(default=3)
+    awaits_default_runtime = models.BooleanField(default=False)  # its manifest named none, and there was none
     listed_tools = models.JSONField(default=dict)  # MCP server → the tools that it last offered, for the owner to mark
     created_at = models.DateTimeField(default=timezone.now)
     archived_at = models.DateTimeField(null=True)

@@ -60,11 +60,20 @@ class Runtime(Record):
     class Meta:
         default_permissions = ()
         permissions = [("use_runtime", "Can put agents on it")]
-        constraints = [models.UniqueConstraint(fields=["daemon", "tool"], name="one_runtime_per_tool")]
+        constraints = [
+            models.UniqueConstraint(fields=["daemon", "tool"], name="one_runtime_per_tool"),
+            models.UniqueConstraint(
+                fields=["workspace"], condition=models.Q(is_default=True), name="one_default_runtime"
+            ),
+        ]
 
     @property
     def name(self) -> str:
         return f"{self.label} on {self.daemon.name}" if self.daemon else self.label
+
+    @property
+    def can_be_default(self) -> bool:
+        return self.shared or self.kind == self.Kind.MODEL_API
 
     @property
     def availability(self) -> Availability:

@@ -68,6 +68,7 @@ def follow_versions(agent: Agent) -> None:
     agent.actor.avatar = config.avatar
     agent.actor.save()
     agent.runtime_id = agent.accepted_version.config.runtime
+    agent.awaits_default_runtime &= config.runtime is None
     agent.max_concurrent_runs = config.max_concurrent_runs
     agent.save()
     agent.versions.exclude(pk__in=[agent.latest_version.pk, agent.accepted_version.pk]).exclude(
@@ -109,11 +110,16 @@ def _runtime_faults(by: Principal, agent: Agent, config: AgentConfig, changed: l
         return {"runtime": "There is no such runtime, or its owner hasn't shared it."}
     if moved and not candidates.usable_by(agent.owner).exists():
         return {"runtime": f"Share this runtime first: the agent belongs to {agent.owner.actor.name}."}
-    runtime, faults = candidates.get(), {}
+    return {name: why for name, why in option_faults(candidates.get(), config).items() if moved or name in changed}
+
+
+def option_faults(runtime: Runtime, config: AgentConfig) -> dict[str, str]:
+    """The models, thinking level and tier that the runtime doesn't offer."""
+    faults = {}
     for name, option in _OPTIONS.items():
         value = getattr(config, name)
         offered = [choice["value"] for choice in getattr(runtime, f"{option}_choices")]
-        if not value or value in offered or not (moved or name in changed):
+        if not value or value in offered:
             continue
         if offered:
             faults[name] = f"{runtime.label} offers: {', '.join(offered[:30])}."

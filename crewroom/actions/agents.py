@@ -19,17 +19,20 @@ _BLANK = Setup(AgentConfig(name=""), Secrets())
 def create_agent(*, by: Principal, new: NewAgent) -> Agent:
     require_person(by, "make an agent")
     with acting(by):
-        setup = with_materials(by, _BLANK.with_changes(new), new)
-        wishes = (new.name, f"{by.actor.slug} {new.name}")
-        setup = setup.with_config(slug=new.slug or free_slug(by.workspace_id, *wishes))
-        actor = Actor(workspace_id=by.workspace_id, kind=Actor.Kind.AGENT, name=new.name, slug=setup.config.slug)
-        agent = Agent(actor=actor, workspace_id=by.workspace_id, owner=by.member)
-        check_against_workspace(by, agent, setup.config, setup.differences_from(_BLANK))
-        actor.save()
-        agent.save()
-        add_version(agent, setup, author=by.actor, changed=[], accepted=True)
-        follow_versions(agent)
-        return agent
+        return add_agent(by, with_materials(by, _BLANK.with_changes(new), new))
+
+
+def add_agent(by: Principal, setup: Setup) -> Agent:
+    name = setup.config.name
+    setup = setup.with_config(slug=setup.config.slug or free_slug(by.workspace_id, name, f"{by.actor.slug} {name}"))
+    actor = Actor(workspace_id=by.workspace_id, kind=Actor.Kind.AGENT, name=name, slug=setup.config.slug)
+    agent = Agent(actor=actor, workspace_id=by.workspace_id, owner=by.member)
+    check_against_workspace(by, agent, setup.config, setup.differences_from(_BLANK))
+    actor.save()
+    agent.save()
+    add_version(agent, setup, author=by.actor, changed=[], accepted=True)
+    follow_versions(agent)
+    return agent
 
 
 def create_agent_on(*, by: Principal, runtime: Runtime) -> Agent:
@@ -46,21 +49,25 @@ def create_agent_on(*, by: Principal, runtime: Runtime) -> Agent:
 
 def update_agent(*, by: Principal, agent: Agent, changes: AgentChanges) -> Agent:
     with acting(by):
-        agent = _changeable(by, agent)
+        agent = changeable(by, agent)
         latest = agent.latest_version.unseal()
         setup = with_materials(by, latest.with_changes(changes), changes, agent.pk)
         setup = setup.with_config(slug=setup.config.slug or latest.config.slug)
         if setup.config.access != Access.SPECIFIC and setup.config.allowed_members == latest.config.allowed_members:
             setup = setup.with_config(allowed_members=[])
-        changed = setup.differences_from(latest)
-        is_owner = agent.owner_id == by.member.pk
-        if not is_owner and {"access", "allowed_members"} & set(changed):
-            raise Forbidden(f"Only {agent.owner.actor.name}, who owns {agent.name}, can change its Access.")
-        if not changed:
-            return agent
-        check_against_workspace(by, agent, setup.config, changed)
-        revise(by, agent, setup, latest)
+        return save_setup(by, agent, setup, latest)
+
+
+def save_setup(by: Principal, agent: Agent, setup: Setup, latest: Setup) -> Agent:
+    changed = setup.differences_from(latest)
+    is_owner = agent.owner_id == by.member.pk
+    if not is_owner and {"access", "allowed_members"} & set(changed):
+        raise Forbidden(f"Only {agent.owner.actor.name}, who owns {agent.name}, can change its Access.")
+    if not changed:
         return agent
+    check_against_workspace(by, agent, setup.config, changed)
+    revise(by, agent, setup, latest)
+    return agent
 
 
 def accept_changes(*, by: Principal, agent: Agent, number: int) -> Agent:
@@ -91,7 +98,7 @@ def proposed_changes(agent: Agent) -> list[str]:
 
 def archive_agent(*, by: Principal, agent: Agent) -> Agent:
     with acting(by):
-        agent = _changeable(by, agent)
+        agent = changeable(by, agent)
         put_away(agent, f"{by.actor.name} archived {agent.name}.")
         return agent
 
@@ -105,7 +112,7 @@ def put_away(agent: Agent, reason: str) -> None:
 
 def restore_agent(*, by: Principal, agent: Agent) -> Agent:
     with acting(by):
-        agent = _changeable(by, agent)
+        agent = changeable(by, agent)
         if agent.owner.removed_at:
             raise Conflict(f"{agent.name}'s owner has left the workspace. An admin can adopt it.")
         agent.archived_at = None
@@ -118,7 +125,7 @@ def adopt_agent(*, by: Principal, agent: Agent) -> Agent:
     """Takes over a removed member's agent, without its secrets or runtime."""
     with acting(by):
         require_admin(by, "adopt an agent")
-        agent = _changeable(by, agent)
+        agent = changeable(by, agent)
         if not agent.owner.removed_at:
             raise Conflict(f"{agent.name} still belongs to {agent.owner.actor.name}.")
         before = Setup(agent.config, Secrets())
@@ -143,7 +150,7 @@ def hand_over(agent: Agent, *, to: Member, setup: Setup, author: Actor) -> None:
     follow_versions(agent)
 
 
-def _changeable(by: Principal, agent: Agent) -> Agent:
+def changeable(by: Principal, agent: Agent) -> Agent:
     current = Agent.objects.changeable_by(by).with_details().filter(pk=agent.pk).first()
     if current is None:
         raise Forbidden(f"Only {agent.name}'s owner or a workspace admin can change it.")
@@ -151,7 +158,7 @@ def _changeable(by: Principal, agent: Agent) -> Agent:
 
 
 def _awaiting_decision(by: Principal, agent: Agent, number: int) -> Agent:
-    agent = _changeable(by, agent)
+    agent = changeable(by, agent)
     if agent.owner_id != by.member.pk:
         raise Forbidden(f"Only {agent.owner.actor.name}, who owns {agent.name}, can accept or reject changes to it.")
     if not agent.awaits_acceptance:

@@ -87,6 +87,7 @@ def unpair_daemon(*, by: Principal, daemon: Daemon) -> None:
 def disconnect_for_good(daemon: Daemon, reason: str) -> None:
     _take_off_the_computer(Run.objects.filter(runtime__daemon=daemon), reason)
     daemon.pushes.filter(ended_at=None).update(ended_at=timezone.now(), problem=f"{daemon.name} was unpaired.")
+    daemon.runtimes.update(is_default=False)
     daemon.token_digest = daemon.connection = ""
     daemon.announced = Availability.OFFLINE
     daemon.save(update_fields=["token_digest", "connection", "announced"])
@@ -100,6 +101,8 @@ def share_runtime(*, by: Principal, runtime: Runtime, shared: bool) -> None:
         runtime.save(update_fields=["shared"])
         write_runtime_permissions(runtime)
         if not shared:
+            runtime.is_default = False
+            runtime.save(update_fields=["is_default"])
             others = Run.objects.filter(runtime=runtime).exclude(agent__owner=by.member)
             _take_off_the_computer(others, f"{by.actor.name} stopped sharing {runtime.name}.")
         events.announce(by.workspace_id, "runtimes")

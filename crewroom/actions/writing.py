@@ -51,6 +51,14 @@ def _note_use_of_token(run: Run) -> None:
 
 
 @contextmanager
+def rehearsing(by: Principal) -> Iterator[None]:
+    """`acting`, undone at the end. Pushes wait for a commit, so none goes out."""
+    with acting(by):
+        yield
+        transaction.set_rollback(True)
+
+
+@contextmanager
 def _waiting_for_a_turn() -> Iterator[None]:
     _waiting.add(threading.get_ident())
     try:

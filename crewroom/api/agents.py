@@ -5,7 +5,7 @@ from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from agents.config import AgentChanges, NewAgent
+from agents.config import AgentChanges, NewAgent, Slug
 from agents.models import Agent
 from agents.models.agents import AgentQuerySet
 from crewroom.actions import agents as actions
@@ -18,6 +18,7 @@ acts_on_agent = extend_schema(request=None, responses=AgentShape)
 
 class AgentFilters(Input):
     archived: bool = False
+    slug: Slug = ""
 
 
 class AgentEndpoint(Endpoint):
@@ -34,7 +35,9 @@ class AgentEndpoint(Endpoint):
 class Agents(AgentEndpoint):
     @lists(AgentShape, AgentFilters)
     def get(self, request: Request) -> Response:
-        agents = self.agents().filter(archived_at__isnull=not self.query(AgentFilters).archived)
+        filters = self.query(AgentFilters)
+        agents = self.agents().filter(archived_at__isnull=not filters.archived)
+        agents = agents.filter(actor__slug=filters.slug) if filters.slug else agents
         return self.page(agents, "created_at", AgentShape.each)
 
     @extend_schema(request=NewAgent, responses={201: AgentShape})

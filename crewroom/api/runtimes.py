@@ -7,7 +7,9 @@ from rest_framework.response import Response
 
 from agents.models import Runtime
 from crewroom import protocol
+from crewroom.actions.default_runtime import choose_default_runtime
 from crewroom.actions.runtimes import pair_daemon, pair_with_code, share_runtime
+from crewroom.actions.writing import acting
 from crewroom.api.authentication import principal_behind
 from crewroom.api.endpoint import Endpoint, lists, reply
 from crewroom.api.rate_limits import count_pairing_attempt
@@ -16,7 +18,8 @@ from workspace.inputs import Input
 
 
 class RuntimeChanges(Input):
-    shared: bool
+    shared: bool | None = None
+    is_default: bool | None = None
 
 
 class Runtimes(Endpoint):
@@ -29,7 +32,12 @@ class OneRuntime(Endpoint):
     @extend_schema(request=RuntimeChanges, responses=RuntimeShape)
     def patch(self, request: Request, id: UUID) -> Response:
         runtime = get_object_or_404(Runtime.objects.visible_to(self.by), pk=id)
-        share_runtime(by=self.by, runtime=runtime, shared=self.body(RuntimeChanges).shared)
+        changes = self.body(RuntimeChanges)
+        with acting(self.by):
+            if changes.shared is not None:
+                share_runtime(by=self.by, runtime=runtime, shared=changes.shared)
+            if changes.is_default is not None:
+                choose_default_runtime(by=self.by, runtime=runtime, is_default=changes.is_default)
         return reply(RuntimeShape.of(runtime))
 
 

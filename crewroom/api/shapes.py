@@ -109,6 +109,7 @@ class RuntimeShape(Shape):
     is_sandboxed: bool
     owner: UUID | None
     shared: bool
+    is_default: bool
     model_choices: list[dict[str, str]]
     effort_choices: list[dict[str, str]]
     tier_choices: list[dict[str, str]]

@@ -46,7 +46,7 @@ def import_file(
                 job = answer_of(server.post(f"{route}/start"))
                 job = _await(server, route, "Importing")
             if report:
-                _download(server, f"{route}/report", report)
+                download(server, f"{route}/report", report)
         finally:
             if job["state"] not in ("writing", "done"):
                 server.delete(route)
@@ -63,7 +63,7 @@ def export(
 ) -> None:
     """Export the whole workspace as JSON, which `crewroom import` reads."""
     with connect() as server:
-        _download(server, f"/v1/export/issues?{view.rpartition('?')[2]}" if csv or view else "/v1/export", output)
+        download(server, f"/v1/export/issues?{view.rpartition('?')[2]}" if csv or view else "/v1/export", output)
 
 
 def _upload(server: "httpx2.Client", file: Path, options: dict[str, str]) -> dict[str, Any]:
@@ -95,7 +95,7 @@ def _bar(label: str, length: int) -> Any:
     return typer.progressbar(length=length, label=f"{label:<10}", file=sys.stderr, hidden=not sys.stderr.isatty())
 
 
-def _download(server: "httpx2.Client", route: str, output: Path | None) -> None:
+def download(server: "httpx2.Client", route: str, output: Path | None) -> None:
     """A file appears whole or not at all."""
     with server.stream("GET", route) as reply:
         if not reply.is_success:

@@ -1,5 +1,28 @@
+"""For a person's token. A run can't edit agents."""
+
 from typing import Any
 
-from crewroom.tools.tool import Tool
+from pydantic import Field, JsonValue
 
-MANIFEST_TOOLS: list[Tool[Any]] = []
+from agents.manifests.reading import read_manifest
+from crewroom.actions.manifests import report_on_applying
+from crewroom.tools.tool import Tool
+from workspace.inputs import Input
+from workspace.principal import Principal
+
+
+class ManifestToApply(Input):
+    manifest: str | dict[str, Any] = Field(description="As YAML or JSON text, or as an object.")
+    dry_run: bool = Field(False, description="Only list the changes.")
+
+
+def apply_agent_manifest(by: Principal, given: ManifestToApply) -> JsonValue:
+    """Make or update agents from a manifest: `apiVersion: crewroom/v1`, `kind: Agent`, `metadata` (slug and name),
+    `spec` (instructions and other settings), and any `skills` and `context_files`. The agent is found by its slug, and
+    a setting that is left out goes back to its default, so try a dry run first. It can hold no secret values.
+    """
+    report = report_on_applying(by=by, manifest=read_manifest(given.manifest), dry_run=given.dry_run)
+    return report.model_dump(mode="json")
+
+
+MANIFEST_TOOLS: list[Tool[Any]] = [Tool(apply_agent_manifest, ManifestToApply)]

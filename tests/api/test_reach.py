@@ -11,7 +11,7 @@ ROUTES = [
     (method.upper(), f"/v1/{route.pattern}")
     for route in urlpatterns
     for method in ("get", "post", "patch", "delete")
-    if hasattr(getattr(route.callback, "cls", None), method) and str(route.pattern) != "openapi.json"
+    if hasattr(getattr(route.callback, "cls", None), method) and not str(route.pattern).endswith(".json")
 ]
 PAIRING = {"machine_key": "k" * 16, "name": "laptop"}
 

@@ -1,0 +1,1 @@
+"""Agents as files: reading, checking and writing manifests."""

@@ -1,0 +1,177 @@
+"""Making agents what a manifest declares: all of them, or none."""
+
+from collections.abc import Iterator
+from contextlib import nullcontext
+from typing import Any
+
+from django.db import transaction
+
+from agents.config import AgentChanges, AgentConfig, NewAgent, Secrets
+from agents.manifests.definition import AT_THE_TOP, THE_WORKSPACES_OWN
+from agents.manifests.faults import Fault, FaultyManifest
+from agents.manifests.notes import secret_notes, state_notes
+from agents.manifests.outcome import Applied, Report
+from agents.manifests.reading import Declared, Manifest
+from agents.manifests.references import people_called, runtime_called
+from agents.materials import NewSkill
+from agents.models import Agent, Runtime, Skill
+from agents.setup import Setup
+from crewroom.actions.agent_versions import option_faults
+from crewroom.actions.agents import create_agent, update_agent
+from crewroom.actions.contracts import what_tools_lack
+from crewroom.actions.default_runtime import await_default_runtime, default_that_suits
+from crewroom.actions.materials import with_materials
+from crewroom.actions.writing import acting, rehearsing, require_person
+from workspace.errors import Invalid
+from workspace.inputs import parse
+from workspace.principal import Principal
+from workspace.text import fold
+
+_BLANK = AgentConfig(name="")
+# With the first left out for a fault of its own, a fault in the others may only be a consequence.
+_DEPENDENTS = {
+    "mcp_servers": ("tools", "required_tool_calls"),
+    "tools": ("required_tool_calls",),
+    "access": ("allowed_members",),
+    "runtime": ("model", "fallback_model", "default_effort", "service_tier"),
+}
+
+
+def report_on_applying(*, by: Principal, manifest: Manifest, dry_run: bool) -> Report:
+    with rehearsing(by) if dry_run else nullcontext():
+        return Report.of(apply_manifest(by=by, manifest=manifest), dry_run=dry_run)
+
+
+def apply_manifest(*, by: Principal, manifest: Manifest) -> list[Applied]:
+    require_person(by, "apply a manifest")
+    with acting(by):
+        slugs = Agent.objects.visible_to(by).values_list("actor__slug", "pk")
+        ids = {fold(slug): pk for slug, pk in slugs}
+        # All are read first, since one document's skill can change the agent of the next.
+        steps = [_Step(by, one, ids.get(fold(one.manifest.metadata.slug))) for one in manifest.agents]
+        if faults := manifest.faults + [fault for step in steps for fault in step.take()]:
+            raise FaultyManifest(*faults)
+        return [step.outcome() for step in steps]
+
+
+class _Step:
+    """One document's agent. To the person, a hidden one is absent, and its slug is taken."""
+
+    def __init__(self, by: Principal, declared: Declared, agent_id: Any) -> None:
+        self._by, self._declared, self._manifest, self._id = by, declared, declared.manifest, agent_id
+        self._agent = self._read() if agent_id else None
+        self._inline = {skill.name for skill in self._manifest.skills if isinstance(skill, NewSkill)}
+        self._faults: dict[str, str] = {}
+        self._notes: list[str] = []
+
+    def take(self) -> list[Fault]:
+        settings, skills_before = self._settings(), self._shared_skills()
+        try:
+            self._save(settings)
+        except Invalid as refusal:
+            if not refusal.fields:
+                raise
+            self._find_all_faults(settings, refusal)
+        self._notes += [
+            f"The workspace's skill {name} changes too, and with it any other agent that has it."
+            for name, digest in self._shared_skills().items()
+            if skills_before.get(name, digest) != digest
+        ]
+        left_out = self._declared.faulty | ({"runtime"} & self._faults.keys())
+        doubtful = {dependent for name in left_out for dependent in _DEPENDENTS.get(name, ())}
+        faults = self._faults.items()
+        return [self._declared.fault(field, why) for field, why in faults if field.partition(".")[0] not in doubtful]
+
+    def outcome(self) -> Applied:
+        agent, before = self._read(), self._agent and self._agent.latest_version
+        old = before.unseal() if before else Setup(_BLANK, Secrets())
+        notes = [*self._notes, *secret_notes(agent, self._manifest.spec, old.config), *state_notes(agent)]
+        notes += filter(None, [_runtime_note(agent), what_tools_lack(agent)])
+        return Applied(agent, before, agent.latest_version.unseal().differences_from(old), notes)
+
+    def _settings(self) -> dict[str, Any]:
+        manifest, spec, agent = self._manifest, self._manifest.spec, self._agent
+        settings = {name: value for name, value in spec if name not in (*THE_WORKSPACES_OWN, "env")}
+        settings |= {"name": manifest.metadata.name} | {name: getattr(manifest, name) for name in AT_THE_TOP}
+        settings["mcp_servers"] = list(self._servers())
+        if agent is None:
+            settings["slug"] = manifest.metadata.slug
+        if "access" in spec.model_fields_set:
+            settings["access"] = spec.access
+        try:
+            if "allowed_members" in spec.model_fields_set:
+                settings["allowed_members"] = people_called(self._by, spec.allowed_members)
+        except Invalid as refusal:
+            self._faults |= refusal.fields
+        try:
+            if spec.runtime:
+                settings["runtime"] = runtime_called(self._by, spec.runtime, agent)
+            elif agent is None or agent.awaits_default_runtime:
+                default = default_that_suits(
+                    _BLANK.model_copy(update=dict(spec)), agent.owner if agent else self._by.member
+                )
+                settings["runtime"] = default and default.pk
+        except Invalid as refusal:
+            self._faults |= refusal.fields
+        return settings
+
+    def _servers(self) -> Iterator[dict[str, Any]]:
+        """As changes that leave each server only the credentials that were given for its address."""
+        agent, declared = self._agent, self._manifest.spec.mcp_servers
+        latest = agent.latest_version.unseal() if agent else Setup(_BLANK, Secrets())
+        had, kept = (
+            latest.secrets,
+            latest.with_servers(declared, latest, *([agent.accepted_version.unseal()] if agent else [])).secrets,
+        )
+        for server in declared:
+            name = server.name
+            yield dict(server) | {
+                "headers": dict.fromkeys(had.mcp_headers.get(name, ())) | kept.mcp_headers[name],
+                "env": dict.fromkeys(had.mcp_env.get(name, ())) | kept.mcp_env[name],
+            }
+
+    def _save(self, settings: dict[str, Any]) -> None:
+        if self._agent:
+            update_agent(by=self._by, agent=self._agent, changes=parse(AgentChanges, settings))
+        else:
+            agent = create_agent(by=self._by, new=parse(NewAgent, settings))
+            await_default_runtime(agent)
+            self._id = agent.pk
+
+    def _find_all_faults(self, settings: dict[str, Any], refusal: Invalid) -> None:
+        """Saving stops at the first faulty skill or file, so each is tried alone, and then the rest without them."""
+        if not refusal.fields.keys() & set(AT_THE_TOP):
+            self._faults |= refusal.fields
+            return
+        setup = Setup(self._agent.config if self._agent else _BLANK, Secrets())
+        for name in AT_THE_TOP:
+            for place, material in enumerate(settings.pop(name)):
+                try:
+                    with transaction.atomic():
+                        with_materials(self._by, setup, AgentChanges.model_validate({name: [material]}), self._id)
+                except Invalid as own:
+                    self._faults[f"{name}.{place}"] = " ".join(own.fields.values())
+        if not any(field.startswith(AT_THE_TOP) for field in self._faults):  # it is the sum that is at fault
+            self._faults |= refusal.fields
+        try:
+            self._save(settings)
+        except Invalid as rest:
+            self._faults |= rest.fields
+
+    def _read(self) -> Agent:
+        return Agent.objects.with_details().get(pk=self._id)
+
+    def _shared_skills(self) -> dict[str, str]:
+        return dict(Skill.objects.visible_to(self._by).filter(name__in=self._inline).values_list("name", "digest"))
+
+
+def _runtime_note(agent: Agent) -> str:
+    if agent.config.runtime:
+        return ""
+    waits, default = f"{agent.name} has no runtime, so its runs wait.", Runtime.objects.default_for(agent.owner)
+    if default and (faults := option_faults(default, agent.config)):
+        name, offer = next(iter(faults.items()))
+        return f"{waits} The workspace's default doesn't have its {name}. {offer} Change that, or name a runtime."
+    if agent.awaits_default_runtime:
+        return f"{waits} It takes the workspace's default once an admin chooses one on the Runtimes page."
+    return f"{waits} Choose one in its settings, or name one as spec.runtime."
