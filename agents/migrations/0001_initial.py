@@ -97,6 +97,7 @@ class Migration(migrations.Migration):
                 ),
                 ("is_built_in", models.BooleanField(default=False)),
                 ("max_concurrent_runs", models.PositiveIntegerField(default=3)),
+                ("awaits_default_runtime", models.BooleanField(default=False)),
                 ("listed_tools", models.JSONField(default=dict)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("archived_at", models.DateTimeField(null=True)),
@@ -382,6 +383,12 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="runtime",
             constraint=models.UniqueConstraint(fields=("daemon", "tool"), name="one_runtime_per_tool"),
+        ),
+        migrations.AddConstraint(
+            model_name="runtime",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("is_default", True)), fields=("workspace",), name="one_default_runtime"
+            ),
         ),
         migrations.AlterUniqueTogether(
             name="runtimegrouppermission",

@@ -73,7 +73,7 @@ class Runtime(Record):
 
     @property
     def can_be_default(self) -> bool:
-        return self.shared or self.kind == self.Kind.MODEL_API
+        return (self.shared or self.kind == self.Kind.MODEL_API) and self.state != self.State.MISSING
 
     @property
     def availability(self) -> Availability:

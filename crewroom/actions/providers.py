@@ -7,6 +7,7 @@ from agents.permissions import write_runtime_permissions
 from agents.providers import EFFORTS, Connection, NewProvider, ProviderChanges, ProviderKind
 from crewroom.actions import events
 from crewroom.actions.cancel import cancel_runs
+from crewroom.actions.default_runtime import choose_default_runtime
 from crewroom.actions.writing import acting, require_admin
 from crewroom.integrations.model_apis.probe import Tested, probe
 from runs.models import Run
@@ -31,10 +32,11 @@ def add_provider(*, by: Principal, new: NewProvider, tested: Tested) -> Provider
             kind=Runtime.Kind.MODEL_API,
             tool=new.kind,
             label=tested.connection.host[:80] if new.kind == ProviderKind.COMPATIBLE else new.kind.label,
-            is_default=not Runtime.objects.filter(workspace=by.workspace_id, is_default=True).exists(),
         )
         provider = _save(Provider(runtime=runtime, kind=new.kind), new, tested)
         write_runtime_permissions(runtime)
+        if not Runtime.objects.filter(workspace=by.workspace_id, is_default=True).exists():
+            choose_default_runtime(by=by, runtime=runtime)
         return provider
 
 
@@ -81,7 +83,7 @@ def remove_provider(*, by: Principal, provider: Provider) -> None:
         runtime.save()
         write_runtime_permissions(runtime)
         if was_default and (heir := Provider.objects.visible_to(by).order_by("created_at").first()):
-            Runtime.objects.filter(pk=heir.pk).update(is_default=True)
+            choose_default_runtime(by=by, runtime=heir.runtime)
         cancel_runs(Run.objects.leased().filter(runtime=runtime), f"{by.actor.name} removed {runtime.name}.")
         _announce(runtime)
 
