@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
@@ -31,7 +33,13 @@ def test_axe_finds_nothing_serious_and_nothing_scrolls_sideways(team, scheme, si
     )
     work.review(comments=[{"path": "app.py", "line": 2, "body": long * 2}])
     team.ask_question(work.key, long * 2)
-    code = [f"changes/{work.branch['tip']}", f"issues/{work.key}", "usage"]
+    contract = {"output_type": "report", "output_schema": {}, "review_rules": [{"name": long, "when": "true"}]}
+    form = [{"name": kind, "label": long, "type": kind} for kind in ("string", "file", "boolean")]
+    said = json.dumps({long: [long * 2], "_sources": {long: [f"https://{long}"]}})
+    checker = team.agent("Checker", "sayer", says=said, input_form=form, tools=["web.browse"], **contract)["id"]
+    held = ada.run_in(ada.post(f"/v1/agents/{checker}/runs", input={"string": long * 2})["id"], {"in_review"})["id"]
+    contracts = [f"agents/{checker}/run", f"agents/{checker}/settings", f"runs/{held}"]
+    code = [*contracts, f"changes/{work.branch['tip']}", f"issues/{work.key}", "usage"]
     job = team.upload((SAMPLES / "jira.csv").read_bytes())
     invitation = ada.post("/v1/invitations")["link"]
     page = team.browser(ada, "/issues", color_scheme=scheme, viewport=size, reduced_motion="reduce")
@@ -43,7 +51,7 @@ def test_axe_finds_nothing_serious_and_nothing_scrolls_sideways(team, scheme, si
         faults.extend((page.url, found["id"], [node["html"] for node in found["nodes"]]) for found in serious)
         faults.extend([(page.url, "scrolls sideways")] * page.evaluate(SIDEWAYS))
 
-    of_agent = [f"agents/{agent['id']}{tab}" for tab in ("", "/settings", "/versions", "/chat")]
+    of_agent = [f"agents/{agent['id']}{tab}" for tab in ("", "/versions", "/chat")]
     lists = ["issues", "my-issues", "agents", "runs", "chats", "review", "runtimes", "welcome", "agents/new"]
     others = ["settings", "settings/members", "settings/tokens", f"runs/{run}", f"chats/{chat}", f"issues/{key}"]
     tracker = ["inbox", "issues?layout=board", "projects", f"projects/{project}", f"views/{view}", "settings/labels"]
