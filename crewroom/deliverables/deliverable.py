@@ -58,7 +58,7 @@ class Deliverable:
         caveat = {RunStatus.SUCCEEDED.value: "", RunStatus.IN_REVIEW.value: "Draft"}.get(run.status, "Not accepted")
         byline = " · ".join(filter(None, (run.agent.name, f"{day.day} {day:%B %Y}", caveat)))
         written = (result.content_json, result.output_json, result.text)
-        return cls(type_of(result), result.title, byline, *written, sources=result.sources, caveat=caveat)
+        return cls(type_of(result), title_of(result), byline, *written, sources=result.sources, caveat=caveat)
 
     @property
     def format(self) -> Format:
@@ -77,7 +77,7 @@ class Deliverable:
 
     def preview(self, *, page: int = 0, theme: str = "") -> str:
         """`page` is a site's page or a workbook's sheet, from 0."""
-        return _module("pages.preview").preview(self.outline(), self.type, page, theme)
+        return _module("pages.preview").preview(self, page, theme)
 
     def outline(self) -> "Outline":
         return _module("outline.build").outline_of(self)
@@ -91,6 +91,12 @@ def type_of(result: Result) -> str:
     if result.type == "answer" and result.output_json and not result.text:
         return "json"
     return "answer" if result.type == "json" and not result.output_json else result.type
+
+
+def title_of(result: Result) -> str:
+    content = json.loads(result.content_json or "{}")
+    own = content.get("title") if isinstance(content, dict) else None
+    return own if isinstance(own, str) and own.strip() else result.title
 
 
 def _module(name: str) -> Any:

@@ -84,8 +84,8 @@ class Value:
         return plain(self.spans)
 
     @property
-    def is_number(self) -> bool:
-        return type(self.typed) in (int, float)
+    def number(self) -> float | None:
+        return None if isinstance(self.typed, bool | date) else self.typed
 
 
 @dataclass(frozen=True)
@@ -114,7 +114,7 @@ class Grid:
     def numeric(self) -> list[bool]:
         """For each column, whether most of what it holds is numbers."""
         columns = ([row[at] for row in self.rows if row[at].text] for at in range(len(self.header)))
-        return [2 * sum(value.is_number for value in column) > len(column) for column in columns]
+        return [2 * sum(value.number is not None for value in column) > len(column) for column in columns]
 
 
 @dataclass(frozen=True)

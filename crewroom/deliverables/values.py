@@ -39,6 +39,11 @@ def text_value(text: str) -> Value:
     return Value([Span(text, link=text if _WEB_ADDRESS.fullmatch(text) else "")] if text else [])
 
 
+def is_quantity(name: str, numbers: Sequence[float]) -> bool:
+    """Years, and identifiers that were given as numbers, are not."""
+    return not (_NO_QUANTITY.search(name) or all(1800 < number < 2200 and not number % 1 for number in numbers))
+
+
 def column_of(name: str, cells: Sequence[object], type: str = "auto", unit: str = "") -> list[Value]:
     """Of JSON values. A string is a number only where its column says so."""
     if type == "text":
@@ -46,8 +51,7 @@ def column_of(name: str, cells: Sequence[object], type: str = "auto", unit: str 
     numbers = [cell for cell in cells if isinstance(cell, int | float) and _is_exact(cell)]
     written = _read_numbers([cell for cell in cells if isinstance(cell, str)]) if type == "number" or unit else {}
     numbers += [value.typed for value in written.values() if isinstance(value.typed, float)]
-    # Years, and identifiers given as numbers, take no separators.
-    grouped = bool(unit) or not (_NO_QUANTITY.search(name) or all(1800 < number < 2200 for number in numbers))
+    grouped = bool(unit) or is_quantity(name, numbers)
     decimals = _decimals(numbers, unit)
 
     def value_of(cell: object) -> Value:

@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING, cast
 
 from crewroom.deliverables.content import Content, content_model
 from crewroom.deliverables.outline import output, written
+from crewroom.deliverables.outline.charted import with_charts
 from crewroom.deliverables.outline.markdown import Reader
 from crewroom.deliverables.parts import Code, Grid, Heading, Outline, Paragraph, Part, Section, Tiles, clean, one_line
 from crewroom.deliverables.values import text_value, written_column
+from workspace.inputs import parse
 
 if TYPE_CHECKING:
     from crewroom.deliverables.deliverable import Deliverable
@@ -19,7 +21,7 @@ def outline_of(deliverable: "Deliverable") -> Outline:
     if deliverable.type == "json":
         sections = [Section("", [Code(clean(deliverable.as_json()))])]
     elif model and deliverable.content_json:
-        content = cast(Content, model.model_validate(json.loads(deliverable.content_json)))
+        content = cast(Content, parse(model, json.loads(deliverable.content_json)))  # an import is not checked
         title, subtitle = one_line(content.title) or title, one_line(content.subtitle)
         sections = written.sections_of(content)
     else:
@@ -59,6 +61,8 @@ def _divided(parts: list[Part], type: str) -> list[Section]:
             return [replace(slide, title=slide.title or "Summary") for slide in _at_headings(parts, 2) if parts]
         case "site":
             return [replace(page, title=page.title or "Home") for page in _at_headings(parts, 1)]
+        case "dashboard":
+            return [Section("", with_charts(parts))]
         case "spreadsheet":
             return _sheets(parts)
     return [Section("", parts)]

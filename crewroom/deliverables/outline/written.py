@@ -77,7 +77,7 @@ def _tile(figure: blocks.Figure) -> Tile:
     label, unit = one_line(figure.label), one_line(figure.unit)
     given = one_line(figure.value) if isinstance(figure.value, str) else figure.value
     value = column_of(label, [given], unit=unit)[0]
-    if not value.is_number:
+    if value.number is None:
         value = text_value((value.text if unit in value.text else with_unit(value.text, unit))[:80])
     return Tile(label, value, one_line(figure.note))
 

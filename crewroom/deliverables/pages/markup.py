@@ -81,7 +81,8 @@ class Markup:
         return f'<div class="scrolls" tabindex="0">{self.table(grid, grid.numeric())}</div>{empty}'
 
     def _cell(self, value: Value, right: bool) -> str:
-        kind = " class=long" if len(value.text) > 24 else " class=number" * right
+        length = len(value.text)
+        kind = ' class="long longer"' if length > 80 else " class=long" if length > 24 else " class=number" * right
         return f"<td{kind}>{self.spans(value.spans)}</td>"
 
     def _span(self, span: Span) -> str:

@@ -3,21 +3,23 @@
 from dataclasses import replace
 from importlib import import_module
 
+from crewroom.deliverables.deliverable import Deliverable
 from crewroom.deliverables.office.sheet_names import sheet_names
 from crewroom.deliverables.pages import dashboard, report, site
 from crewroom.deliverables.pages.markup import Markup
 from crewroom.deliverables.pages.page import page
 from crewroom.deliverables.parts import Grid, Note, Outline, Span
-from workspace.errors import TooLarge
+from workspace.errors import Problem
 
 ROWS_SHOWN = 500
 
 
-def preview(outline: Outline, type: str, number: int, theme: str) -> str:
+def preview(deliverable: Deliverable, number: int, theme: str) -> str:
     try:
-        return _preview(outline, type, number, theme)
-    except TooLarge as problem:  # the app's own page for it can't be shown in a frame
-        return page(outline, "answer", Markup().part(Note("bad", [Span(problem.message)])), heading="", theme=theme)
+        return _preview(deliverable.outline(), deliverable.type, number, theme)
+    except Problem as problem:  # the app's own page for it can't be shown in a frame
+        note = Markup().part(Note("bad", [Span(f"This can't be shown. {problem.message}")]))
+        return page(Outline("Preview", "", "", []), "answer", note, heading="", theme=theme)
 
 
 def _preview(outline: Outline, type: str, number: int, theme: str) -> str:

@@ -4,7 +4,7 @@ from zlib import crc32
 from django import template
 
 from agents.contract import OutputType
-from crewroom.deliverables.deliverable import FORMATS, SANDBOX, type_of
+from crewroom.deliverables.deliverable import FORMATS, SANDBOX, title_of, type_of
 from runs.models import Result
 
 register = template.Library()
@@ -21,6 +21,7 @@ _GLYPHS = {
 
 @dataclass(frozen=True)
 class About:
+    title: str
     name: str
     glyph: str
     extension: str
@@ -33,5 +34,9 @@ def about_deliverable(context: template.Context, result: Result) -> About:
     type = type_of(result)
     shown = ascii((context["run"].status, result.title, result.content_json, result.output_json, result.text))
     return About(
-        str(OutputType(type).label), _GLYPHS.get(type, "file-text"), FORMATS[type].extension, crc32(shown.encode())
+        title_of(result),
+        str(OutputType(type).label),
+        _GLYPHS.get(type, "file-text"),
+        FORMATS[type].extension,
+        crc32(shown.encode()),
     )
