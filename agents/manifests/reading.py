@@ -92,7 +92,7 @@ def _agent(document: Document, faults: list[Fault]) -> Declared | None:
     except ValidationError as error:
         errors = error.errors(include_url=False)[: MAX_FAULTS + 1]
         found = [_fault(document, expected, details) for details in errors]
-        faults += [fault for fault in found if fault.path not in paths]
+        faults += [fault for fault in found if not any(path[: len(fault.path)] == fault.path for path in paths)]
         paths += [fault.path for fault in found]
     return _without(paths, given, document)
 

@@ -1,11 +1,18 @@
 """What differs between two versions of an agent, in words. A secret's value is never among them."""
 
 import shlex
-from dataclasses import dataclass
+from collections.abc import Iterable
+from functools import cached_property
+from uuid import UUID
 
-from agents.config import Access, AgentConfig, Secrets
+from django.db.models import Choices
+
+from agents.config import AgentConfig, Secrets
+from agents.manifests.yaml_writer import to_yaml
+from agents.materials import Pinned
 from agents.models import AgentVersion, Runtime
-from crewroom.web.diffs import DiffLine, compare
+from crewroom.web.diffs import Difference, compare
+from crewroom.web.material_changes import MaterialChanges
 from workspace.models import Actor
 
 LABELS = {
@@ -21,62 +28,99 @@ LABELS = {
     "max_minutes": "Minutes a run",
     "max_tokens": "Tokens a run",
     "monthly_budget_eur": "Euros a month",
+    "required_tool_calls": "Required tools",
+    "output_type": "Kind of output",
 }
-
-
-@dataclass(frozen=True)
-class SettingChange:
-    label: str
-    lines: list[DiffLine]
-    secret_note: str
+WITH_SECRETS = ("env", "mcp_servers")
+_MATERIALS = ("skills", "context_files")
 
 
 def label_of(setting: str) -> str:
     return LABELS.get(setting, setting.replace("_", " ").capitalize())
 
 
-def describe_changes(old: AgentVersion, new: AgentVersion, settings: list[str]) -> list[SettingChange]:
-    return [
-        SettingChange(label_of(name), compare(_in_words(old, name), _in_words(new, name)), _secret_note(old, new, name))
-        for name in settings
-        if name in AgentConfig.model_fields
-    ]
+class Comparer:
+    """For one page. Without contents, skills and context files are only named."""
+
+    def __init__(self, workspace_id: UUID, *, with_contents: bool = True) -> None:
+        self._workspace_id = workspace_id
+        self._materials = MaterialChanges(workspace_id) if with_contents else None
+
+    def describe(self, old: AgentVersion | None, new: AgentVersion, settings: Iterable[str]) -> list[Difference]:
+        differences: list[Difference] = []
+        for name in (name for name in settings if name in AgentConfig.model_fields):
+            pins = (getattr(old.config, name) if old else [], getattr(new.config, name))
+            if name not in _MATERIALS:
+                differences.append(self._setting(old, new, name))
+            elif self._materials:
+                differences += self._materials.between(name, *pins)
+            else:
+                differences.append(Difference(label_of(name), [], _named(*pins)))
+        return differences
+
+    def _setting(self, old: AgentVersion | None, new: AgentVersion, name: str) -> Difference:
+        lines = compare(self._in_words(old.config, name) if old else "", self._in_words(new.config, name))
+        if old and name in WITH_SECRETS:
+            return Difference(label_of(name), lines, _secret_note(old, new, name, has_lines=bool(lines)))
+        return Difference(label_of(name), lines, "" if lines else "Only line endings differ.")
+
+    def _in_words(self, config: AgentConfig, setting: str) -> str:
+        value = getattr(config, setting)
+        match setting:
+            case "runtime":
+                return self._runtimes.get(value, "One that is gone") if value else ""
+            case "allowed_members":
+                return "\n".join(sorted(self._people.get(pk, "Someone who has left") for pk in value))
+            case "tool_contracts":
+                marks = sorted(value.items())
+                return "\n".join(f"{name} {'reads' if marked.effect == 'read' else 'acts'}" for name, marked in marks)
+            case "cli_args":
+                return shlex.join(value)
+            case "mcp_servers":
+                return "\n".join(
+                    f"{server.name}: {server.url or shlex.join([server.command, *server.args])}"
+                    + (f" with {', '.join(names)}" if (names := server.headers + server.env) else "")
+                    for server in config.mcp_servers
+                )
+        if isinstance(value, Choices):
+            return str(value.label)
+        if isinstance(value, list) and all(isinstance(item, str) for item in value):
+            return "\n".join(value)
+        if isinstance(value, list | dict):
+            return to_yaml(config.model_dump(mode="json", include={setting}, exclude_defaults=True)[setting])
+        return (
+            "" if value is None else f"{value:,}".removesuffix(".0") if isinstance(value, int | float) else str(value)
+        )
+
+    @cached_property
+    def _runtimes(self) -> dict[UUID, str]:
+        runtimes = Runtime.objects.filter(workspace=self._workspace_id).select_related("daemon__owner__actor")
+        return {r.pk: f"{r.name} ({r.daemon.owner.actor.name}'s)" if r.daemon else r.name for r in runtimes}
+
+    @cached_property
+    def _people(self) -> dict[UUID, str]:
+        return dict(
+            Actor.objects.filter(workspace=self._workspace_id, kind=Actor.Kind.PERSON).values_list("pk", "name")
+        )
 
 
-def _in_words(version: AgentVersion, setting: str) -> str:
-    config = version.config
-    value = getattr(config, setting)
-    match setting:
-        case "runtime":
-            runtime = Runtime.objects.select_related("daemon__owner__actor").filter(pk=value).first()
-            owner = f" ({runtime.daemon.owner.actor.name}'s)" if runtime and runtime.daemon else ""
-            return f"{runtime.name}{owner}" if runtime else ""
-        case "access":
-            return str(Access(value).label)
-        case "allowed_members":
-            return "\n".join(Actor.objects.filter(pk__in=value).order_by("name").values_list("name", flat=True))
-        case "tool_contracts":
-            return "\n".join(f"{name} {'reads' if value[name].effect == 'read' else 'acts'}" for name in sorted(value))
-        case "skills" | "context_files":
-            return "\n".join(f"{pin.name} ({pin.digest[:8]})" for pin in value)
-        case "cli_args":
-            return shlex.join(value)
-        case "mcp_servers":
-            return "\n".join(
-                f"{server.name}: {server.url or shlex.join([server.command, *server.args])}"
-                + (f" with {', '.join(names)}" if (names := server.headers + server.env) else "")
-                for server in config.mcp_servers
-            )
-    return "\n".join(value) if isinstance(value, list) else "" if value is None else str(value)
+def _named(old: list[Pinned], new: list[Pinned]) -> str:
+    before, after = ({pin.name: pin for pin in pins} for pins in (old, new))
+    names = {
+        "Added": [name for name in after if name not in before],
+        "Edited": [name for name, pin in after.items() if before.get(name, pin) != pin],
+        "Removed": [name for name in before if name not in after],
+    }
+    return " ".join(f"{verb} {', '.join(which)}." for verb, which in names.items() if which)
 
 
-def _secret_note(old: AgentVersion, new: AgentVersion, setting: str) -> str:
+def _secret_note(old: AgentVersion, new: AgentVersion, setting: str, *, has_lines: bool) -> str:
     """Names each replaced value, or one could slip past the owner behind a harmless change to the list."""
-    if setting not in ("env", "mcp_servers"):
-        return ""
     if not (old.sealed_secrets and new.sealed_secrets):
-        same_names = _in_words(old, setting) == _in_words(new, setting)
-        return "A secret value was replaced." if same_names else ""
+        if has_lines:
+            return ""
+        is_next = abs(new.number - old.number) == 1
+        return "A secret value was replaced." if is_next else "Edited in between, so a secret value may differ."
     before, after = (_secret_values(version.unseal().secrets, setting) for version in (old, new))
     replaced = [name for name, value in after.items() if before.get(name, value) != value]
     return f"New value for {', '.join(replaced)}." if replaced else ""

@@ -12,7 +12,7 @@ from django.shortcuts import get_object_or_404
 from agents.models import Agent
 from crewroom.actions import agents as actions
 from crewroom.actions.contracts import what_tools_lack
-from crewroom.web.agent_changes import describe_changes
+from crewroom.web.agent_changes import Comparer
 from crewroom.web.pages import Window, done, go, in_workspace, lazy, show
 from crewroom.web.roster import states_of
 from runs.models import Run
@@ -39,7 +39,9 @@ def show_agent(request: HttpRequest, by: Principal, agent: Agent, template: str,
         is_owner=agent.owner_id == by.member.pk,
         obstacle=obstacle_to(agent) or what_tools_lack(agent),
         proposal=lazy(
-            lambda: describe_changes(agent.accepted_version, agent.latest_version, actions.proposed_changes(agent))
+            lambda: Comparer(by.workspace_id).describe(
+                agent.accepted_version, agent.latest_version, actions.proposed_changes(agent)
+            )
         ),
         **context,
     )
@@ -86,18 +88,6 @@ def overview(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
         window=lazy(lambda: Window(request, runs.for_cards().defer("output").order_by("-created_at"), 20)),
         totals=lazy(lambda: runs.aggregate(**totals)),
     )
-
-
-@in_workspace("GET")
-def versions(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
-    agent = visible_agent(by, id)
-    window = Window(request, agent.versions.select_related("author").order_by("-number"), 30)
-    before = {version.number + 1: version for version in agent.versions.filter(number__gte=window.rows[-1].number - 1)}
-    rows = [
-        (version, describe_changes(before[version.number], version, version.changed) if version.number > 1 else [])
-        for version in window.rows
-    ]
-    return show_agent(request, by, agent, "agents/versions.html", window=window, rows=rows)
 
 
 @in_workspace("POST")

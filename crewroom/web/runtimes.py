@@ -9,6 +9,7 @@ from agents.models import Daemon, Runtime
 from crewroom.actions import hosts
 from crewroom.actions import runtimes as actions
 from crewroom.actions.agents import create_agent_on
+from crewroom.actions.default_runtime import choose_default_runtime
 from crewroom.web.pages import done, go, in_workspace, show
 from workspace.principal import Principal
 
@@ -42,6 +43,12 @@ def disallow_host(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse
 @in_workspace("POST")
 def share(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
     actions.share_runtime(by=by, runtime=_runtime(by, id), shared=request.POST.get("shared") == "yes")
+    return done("runtimes")
+
+
+@in_workspace("POST")
+def choose_default(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
+    choose_default_runtime(by=by, runtime=_runtime(by, id), is_default=request.POST.get("default") == "yes")
     return done("runtimes")
 
 

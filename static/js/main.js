@@ -6,6 +6,7 @@ import "./dragging.js";
 import "./forms.js";
 import "./imports.js";
 import "./keys.js";
+import "./manifests.js";
 import "./mentions.js";
 import "./menus.js";
 import "./palette.js";

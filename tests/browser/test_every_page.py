@@ -51,8 +51,19 @@ def test_axe_finds_nothing_serious_and_nothing_scrolls_sideways(team, scheme, si
         faults.extend((page.url, found["id"], [node["html"] for node in found["nodes"]]) for found in serious)
         faults.extend([(page.url, "scrolls sideways")] * page.evaluate(SIDEWAYS))
 
-    of_agent = [f"agents/{agent['id']}{tab}" for tab in ("", "/versions", "/chat")]
-    lists = ["issues", "my-issues", "agents", "runs", "chats", "review", "runtimes", "welcome", "agents/new"]
+    of_agent = [f"agents/{agent['id']}{tab}" for tab in ("", "/versions", "/versions/compare", "/chat")]
+    lists = [
+        "issues",
+        "my-issues",
+        "agents",
+        "runs",
+        "chats",
+        "review",
+        "runtimes",
+        "welcome",
+        "agents/new",
+        "agents/apply",
+    ]
     others = ["settings", "settings/members", "settings/tokens", f"runs/{run}", f"chats/{chat}", f"issues/{key}"]
     tracker = ["inbox", "issues?layout=board", "projects", f"projects/{project}", f"views/{view}", "settings/labels"]
     for path in (*code, *lists, *tracker, "settings/imports", f"settings/imports/{job}", *of_agent, *others):

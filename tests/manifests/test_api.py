@@ -1,5 +1,4 @@
 import json
-from pathlib import Path
 
 import jsonschema
 import pytest
@@ -7,10 +6,8 @@ import yaml
 from django.core.management import call_command
 
 from agents.models import Agent
+from tests.support.manifests import EXAMPLE, ROOT
 from tests.support.rest import Api, body_of
-
-ROOT = Path(__file__).parents[2]
-EXAMPLE = (ROOT / "examples/supplier-check.yaml").read_text()
 
 
 @pytest.fixture
