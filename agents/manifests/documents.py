@@ -17,7 +17,7 @@ MAX_DOCUMENTS = 100
 _PARSER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)  # libyaml's is twenty times as fast
 _QUOTE = "If this is text, put it in quotes."
 _TOO_DEEP = f"A manifest can be nested at most {MAX_DEPTH} levels deep, aliases included."
-_TOO_BIG = f"With its aliases expanded, a manifest can hold at most {MAX_VALUES:,} values and {MAX_BYTES // 2**20} MiB."
+_TOO_BIG = f"A manifest can hold at most {MAX_VALUES:,} values and {MAX_BYTES // 2**20} MiB, with any aliases expanded."
 
 
 @dataclass(frozen=True, slots=True)
@@ -152,6 +152,8 @@ def _syntax_fault(error: yaml.MarkedYAMLError, text: str) -> Fault:
     mark = error.context_mark if unfinished else error.problem_mark
     number = mark.line if mark else 0
     line = "".join(text.splitlines()[number : number + 1])
+    if "nesting depth" in problem:  # libyaml looks ahead, and so meets its own limit first
+        return Fault(_TOO_DEEP, number + 1)
     if re.match(r" *-?\t", line):
         return Fault("This is indented with a tab. YAML takes only spaces.", number + 1)
     if re.match(" *[\xa0\u202f]", line):

@@ -170,7 +170,7 @@ def test_what_is_too_deep_or_too_large_is_refused_before_it_is_built():
     wide = f"a: &a {'x' * 10**6}\nb: [*a, *a]"
     deep_by_alias = f"a: &a {'[' * 30}{']' * 30}\nb: {'[' * 30}*a{']' * 30}"
 
-    assert faults(bomb).startswith("Line 6: With its aliases expanded") and "aliases expanded" in faults(wide)
+    assert faults(bomb).startswith("Line 6: A manifest can hold at most") and "aliases expanded" in faults(wide)
     for deep in (deep_by_alias, "[" * 10**6, "- " * 51, '{"a":' * 10**5):
         assert "at most 50 levels" in faults(deep)
     assert "not a manifest" in faults("[" * 50 + "]" * 50)
