@@ -8,7 +8,7 @@ from workspace.models import Workspace
 
 
 class ToolSettings(models.Model):
-    """The keys and addresses that a workspace has given the catalogue's tools."""
+    """The keys and addresses that a workspace has given the catalogue's tools, encrypted as one."""
 
     workspace = models.OneToOneField(Workspace, models.CASCADE, primary_key=True, related_name="+")
     sealed_secrets = models.TextField(blank=True)

@@ -21,6 +21,7 @@ from crewroom.api import (
     runtimes,
     skills,
     structure,
+    tool_settings,
     tools,
     transfers,
 )
@@ -43,6 +44,7 @@ urlpatterns = [
     *deliverables.routes,
     *direct.routes,
     path("tools", tools.Tools.as_view()),
+    path("tool-settings", tool_settings.ToolSettings.as_view()),
     path("me", people.Me.as_view()),
     path("members", people.Members.as_view()),
     path("members/<uuid:id>", people.OneMember.as_view()),

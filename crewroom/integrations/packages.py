@@ -10,10 +10,11 @@ from typing import Any
 
 from pydantic import BaseModel, TypeAdapter
 
+from agents.contract import TRACKER_TOOLS
 from crewroom.integrations.sources import Setting, Source
 
 GROUP = "crewroom.tools"
-RESERVED = ("crewroom", "tracker")
+RESERVED = "crewroom"
 LONGEST_NAME = 48  # providers allow 64, and coding tools put the MCP server's name in front
 
 log = logging.getLogger(__name__)
@@ -48,8 +49,8 @@ def _check(source: object, *, beside: list[Source[Any]]) -> None:
     if not re.fullmatch(r"[a-z][a-z0-9_]*\.[a-z][a-z0-9_]*", source.name) or len(source.name) > LONGEST_NAME:
         raise ValueError(f"Name a tool as service.verb, in at most {LONGEST_NAME} lower-case letters, digits and _.")
     # A model sees each name with _ for its dot.
-    taken = {other.name.replace(".", "_") for other in beside}
-    if source.name.replace(".", "_") in taken or source.name.partition(".")[0] in RESERVED:
+    taken = {name.replace(".", "_") for name in (*TRACKER_TOOLS, *(other.name for other in beside))}
+    if source.name.replace(".", "_") in taken or source.name.partition(".")[0] == RESERVED:
         raise ValueError(f"The name {source.name} is taken.")
     if not (source.description.strip() and callable(source.call) and source.effect in ("read", "write")):
         raise ValueError(f"{source.name} needs a description, a function to call, and the effect read or write.")
