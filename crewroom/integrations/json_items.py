@@ -17,7 +17,9 @@ def items_in(reading: Reading) -> Iterator[tuple[str, Any]]:
     """Each item of the top list, under "". Of a top object: each item of a list, or else the value, under its key."""
     depth, section, builder, item_depth = 0, "", None, 0
     with reading.path.open("rb") as raw:
-        events = ijson.basic_parse(codecs.EncodedFile(raw, "utf-8", "utf-8-sig"), multiple_values=True, buf_size=2**16)
+        if raw.read(len(codecs.BOM_UTF8)) != codecs.BOM_UTF8:  # ijson reads raw bytes, past any decoder
+            raw.seek(0)
+        events = ijson.basic_parse(raw, multiple_values=True, buf_size=2**16)
         try:
             for event, value in events:
                 if builder is None:

@@ -69,7 +69,7 @@ def test_linear(owner):
 
 
 def test_github(owner):
-    imported(owner, sample("github.json"))
+    imported(owner, "\ufeff" + sample("github.json"))
     issues = everything(owner)
 
     assert pick(issues["7"], "key", "status", "creator") == ["ACM-7", "cancelled", "Unknown"]
