@@ -9,8 +9,8 @@ import ijson
 from django.conf import settings as server
 from pydantic import JsonValue, ValidationError
 
-from crewroom.integrations.gels_avoirs.names import words_of
 from crewroom.integrations.gels_avoirs.register import Register
+from crewroom.integrations.gels_avoirs.spelling import words_of
 from crewroom.integrations.gels_avoirs.tools import Search
 from crewroom.integrations.services.calling import Service
 from crewroom.integrations.services.pace import holding
@@ -20,6 +20,8 @@ from workspace.errors import Invalid
 
 FILE = "/ApiPublic/api/v1/publication/derniere-publication-fichier-json"
 PAGE, KEPT_SECONDS, DOWNLOAD_SECONDS, MAX_BYTES = 5, 3600, 90, 64 * 2**20
+BY_NUMBER = "Many entries have no number: search by name too."
+BY_NAME = "If a part of the name could be different, try the family name or the most distinctive word alone."
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ _downloading, _searching = threading.Semaphore(), threading.Semaphore()
 
 
 async def search(settings: Settings, asked: Search) -> JsonValue:
-    if not (words := words_of(asked.query)):
+    if not words_of(asked.query):
         raise Invalid.at("query", "Give a name or a number.")
     register = await _current()
     async with holding(_searching):  # several at once would be no faster, and would take the loop's threads
@@ -41,13 +43,12 @@ async def search(settings: Settings, asked: Search) -> JsonValue:
     extent = (
         f"Searched all {len(register):,} entries of the register published on {register.published or 'an unknown day'}."
     )
-    by_number = not any(word.isalpha() and len(word) > 5 for word in words) and any(map(str.isdigit, asked.query))
     return listing(
         [register.record(match) for match in matches[(asked.page - 1) * PAGE :][:PAGE]],
         total=len(matches),
         page=asked.page,
         size=PAGE,
-        none="No entry matches." + (" Many entries have no number: search by name too." if by_number else ""),
+        none=f"No entry matches. {BY_NUMBER if any(map(str.isdigit, asked.query)) else BY_NAME}",
         note=extent,
     )
 

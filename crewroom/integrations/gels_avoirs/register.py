@@ -1,7 +1,6 @@
 """The Trésor's whole register, read from its JSON file an entry at a time."""
 
 import codecs
-import io
 import json
 import re
 from typing import Any
@@ -44,11 +43,12 @@ class Entry(BaseModel):
 class Register:
     def __init__(self, content: bytes) -> None:
         """Raises ValueError or ijson's JSONError, unless the file is whole."""
-        self.published = str(next(ijson.items(_opened(content), "Publications.DatePublication"), ""))[:10]
+        content = content.removeprefix(codecs.BOM_UTF8)
+        self.published = str(next(ijson.items(content, "Publications.DatePublication"), ""))[:10]
         self._names = Names()
         self._records: dict[int, bytes] = {}  # as JSON, which takes less memory
         self._numbers: list[tuple[str, int, str]] = []
-        for item in ijson.items(_opened(content), "Publications.PublicationDetail.item", use_float=True):
+        for item in ijson.items(content, "Publications.PublicationDetail.item", use_float=True):
             self._add(Entry.model_validate(item))
         if not self._records:
             raise ValueError("it lists no one")
@@ -98,10 +98,6 @@ class Register:
             "source_url": f"{ENTRY_PAGE}{entry.id}",
         }
         self._records[entry.id] = json.dumps(record, ensure_ascii=False).encode(errors="replace")
-
-
-def _opened(content: bytes) -> codecs.StreamRecoder:
-    return codecs.EncodedFile(io.BytesIO(content), "utf-8", "utf-8-sig")
 
 
 def _numbers_in(text: str) -> set[str]:

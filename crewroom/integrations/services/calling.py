@@ -115,7 +115,7 @@ def wait_asked_in(headers: httpx2.Headers) -> float:
     """Retry-After, in seconds or as a date. Else, as Brave has it, the seconds until each spent quota is renewed."""
     if asked := headers.get("Retry-After", "").strip():
         try:
-            return int(asked[:9]) if asked.isdecimal() else (_moment(asked) - datetime.now(UTC)).total_seconds()
+            return int(asked[:9]) if asked.isdecimal() else _seconds_until(asked)
         except (ValueError, OverflowError):
             return 0
     limits, left, renewed = (headers.get_list(f"X-RateLimit-{part}", True) for part in ("Limit", "Remaining", "Reset"))
@@ -124,9 +124,9 @@ def wait_asked_in(headers: httpx2.Headers) -> float:
     return max((int(wait) for wait in waits if wait.isdecimal() and len(wait) < 9), default=0)  # longer is a date
 
 
-def _moment(text: str) -> datetime:
+def _seconds_until(text: str) -> float:
     moment = parsedate_to_datetime(text)
-    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+    return max(0, (moment.replace(tzinfo=moment.tzinfo or UTC) - datetime.now(UTC)).total_seconds())
 
 
 def _same_server(before: httpx2.URL, after: httpx2.URL) -> bool:

@@ -11,7 +11,7 @@ from workspace.text import fold_for_search
 _FORMS = "sa sas sasu sarl eurl snc sci sca scs scop selarl selas gie ei eirl ste societe"
 LEGAL_FORMS = frozenset(_FORMS.split())
 _NUMBER = re.compile(
-    r"(?:siren|siret|tva|vat)?(?:no|n°)?(?:rcs[^\W\d]*)?(?:fr\w{2})?(?P<number>[0-9]{9}|[0-9]{14})(?:rcs[^\W\d]*)?"
+    r"(?:no|n°|numero|de|siren|siret|tva|vat)*(?:rcs[^\W\d]*)?(?:fr\w{2})?(?P<number>[0-9]{9}|[0-9]{14})(?:rcs[^\W\d]*)?"
 )
 
 

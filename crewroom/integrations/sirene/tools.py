@@ -1,17 +1,20 @@
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from crewroom.integrations.services.companies import NumberAsText
 from crewroom.integrations.sources import Source, on_first_use
 from workspace.inputs import BlankIsNone, Filled, Input, OneLine, Storable, matching
+
+_Unspaced = BeforeValidator(lambda code: "".join(str(code).split()))
+PostalCode = Annotated[str, _Unspaced, matching("[0-9]{5}", "Give five digits.")]
 
 
 class Search(Input):
     query: Annotated[str, Field(max_length=200), OneLine, NumberAsText, Storable, Filled] = Field(
         description="A name, with a town or a director's name if need be; or a SIREN, SIRET or French VAT number."
     )
-    postal_code: Annotated[Annotated[str, matching("[0-9]{5}", "Give five digits.")] | None, BlankIsNone] = Field(
+    postal_code: Annotated[PostalCode | None, BlankIsNone] = Field(
         None, description="Only companies with an establishment there. It doesn't apply to a search by number."
     )
     page: int = Field(1, ge=1, le=1000)
