@@ -66,7 +66,16 @@ def test_axe_finds_nothing_serious_and_nothing_scrolls_sideways(team, scheme, si
     ]
     others = ["settings", "settings/members", "settings/tokens", f"runs/{run}", f"chats/{chat}", f"issues/{key}"]
     tracker = ["inbox", "issues?layout=board", "projects", f"projects/{project}", f"views/{view}", "settings/labels"]
-    for path in (*code, *lists, *tracker, "settings/tools", "settings/imports", f"settings/imports/{job}", *of_agent, *others):
+    for path in (
+        *code,
+        *lists,
+        *tracker,
+        "settings/tools",
+        "settings/imports",
+        f"settings/imports/{job}",
+        *of_agent,
+        *others,
+    ):
         team.visit(page, f"/{path}")
         check()
     for keys, shown in (

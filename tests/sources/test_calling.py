@@ -78,7 +78,7 @@ async def test_a_reply_is_bounded_in_time_and_size(mock):
 
     with pytest.raises(Unavailable, match="over 1 MiB"):
         await replace(service, max_bytes=2**20).send("GET", "/")
-    with pytest.raises(Unavailable, match="didn't answer in 0.1 s"):
+    with pytest.raises(Unavailable, match=r"didn't answer in 0\.1 s"):
         await replace(service, seconds=0.1).send("GET", "/")
     over.set()
 

@@ -157,6 +157,6 @@ def test_a_wrong_password_gets_no_other_accounts_token_and_is_not_tried_over_and
 
     for seconds, tries in [(0, 1), (10, 1), (60, 2)]:
         clock.now += seconds
-        with pytest.raises(Unavailable, match="refused the INPI e-mail address and password.*Settings → Tools"):
+        with pytest.raises(Unavailable, match=r"refused the INPI e-mail address and password.*Settings → Tools"):
             call("rne.company", siren=SOUND, keys=mock.keys | {"inpi_password": "wrong"})
         assert len(mock.requests) == tries

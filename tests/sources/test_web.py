@@ -198,7 +198,7 @@ def test_a_page_that_would_keep_the_parser_busy_is_stopped(mock, call, monkeypat
     monkeypatch.setattr(extract, "SECONDS", 0.3)
     mock.pages["/it"] = served(b"<div>" * 2_000_000, "text/html")
 
-    with pytest.raises(Unavailable, match="took over 0.3 s"):
+    with pytest.raises(Unavailable, match=r"took over 0\.3 s"):
         call("web.browse", url=f"{mock.url}/site/it")
 
     assert not [child for child in psutil.Process().children() if extract.__name__ in " ".join(child.cmdline())]
