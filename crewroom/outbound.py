@@ -3,6 +3,7 @@
 import asyncio
 import socket
 from collections.abc import AsyncIterator
+from functools import cache
 from ipaddress import IPv4Address, IPv6Address, IPv6Network, ip_address
 
 import httpx2
@@ -10,6 +11,7 @@ from django.conf import settings
 
 MAX_REPLY_BYTES = 16 * 2**20
 _HOLD_IPV4 = [IPv6Network("64:ff9b::/96"), IPv6Network("::/96")]
+_trusted = cache(httpx2.create_ssl_context)  # reading the authorities would hold the loop at each request
 
 
 class NotAllowed(httpx2.TransportError):
@@ -35,7 +37,7 @@ class _Guarded(httpx2.AsyncHTTPTransport):
     """Each request comes here, redirects too, and goes to the very address that was checked."""
 
     def __init__(self, max_bytes: int) -> None:
-        super().__init__()
+        super().__init__(verify=_trusted())
         self._max_bytes = max_bytes
 
     async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:

@@ -18,7 +18,7 @@ def tool_list(request: HttpRequest, by: Principal) -> HttpResponse:
     require_admin(by, SET_UP)
     stored = ToolSettings.of(by.workspace_id)
     outside = [(source, source.missing(stored)) for source in sources().values()]
-    own = [(entry, entry.description.partition(". ")[0]) for entry in catalogue_of(by.workspace_id) if entry.in_tracker]
+    own = [entry for entry in catalogue_of(by.workspace_id) if entry.in_tracker]
     return show(request, by, "settings/tools.html", outside=outside, own=own)
 
 

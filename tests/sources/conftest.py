@@ -31,7 +31,7 @@ def clock(monkeypatch):
     for module in (pace, account, gels_avoirs, web_browse):
         monkeypatch.setattr(module, "monotonic", lambda: clock.now)
     yield clock
-    pace.pace_of.cache_clear()
+    pace._pace_of.cache_clear()
     account._session_of.cache_clear()
     gels_avoirs._copies.clear()
     web_browse._kept.clear()

@@ -22,6 +22,8 @@ MEANINGS = {
     429: "the account's quota may be spent for today",
 }
 
+_finding = threading.Lock()
+
 
 class SignedIn(BaseModel):
     token: str = Field(pattern=r"^[!-~]+$")
@@ -53,7 +55,8 @@ class Account:
         return await self.service.send("GET", path, also=also, headers={"Authorization": f"Bearer {token}"})
 
     async def _token(self, *, stale: str) -> str:
-        session = _session_of(self.service.identity)
+        with _finding:  # or two threads could each make one
+            session = _session_of(self.service.identity)
         async with holding(session.turn):
             if session.token in ("", stale) and monotonic() >= session.refused_until:
                 reply = await self.service.send("POST", "/api/sso/login", also=(401,), json=self._credentials)

@@ -10,6 +10,8 @@ from time import monotonic
 LONGEST_WAIT = 20  # seconds, for one turn
 LONGEST_HOLD = 3600  # after which a service that said to stay away is asked again
 
+_finding = threading.Lock()
+
 
 class Pace:
     """Spaces this process's requests to one service."""
@@ -36,8 +38,13 @@ class Pace:
             self._next = max(self._next, monotonic() + min(seconds, LONGEST_HOLD))
 
 
-@lru_cache(maxsize=512)
 def pace_of(whom: str, per_second: float) -> Pace:
+    with _finding:  # or two threads could each make one
+        return _pace_of(whom, per_second)
+
+
+@lru_cache(maxsize=512)
+def _pace_of(whom: str, per_second: float) -> Pace:
     return Pace(per_second)
 
 
