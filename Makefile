@@ -38,6 +38,7 @@ test-all: test test-services test-browser test-coding-tools
 bench: .venv/installed-dev
 	$(BIN)/python -m benchmarks.mention_to_start
 	$(BIN)/python -m benchmarks.code_work
+	$(BIN)/python -m benchmarks.model_api
 	@echo "== SQLite"
 	$(BIN)/python -m benchmarks.importing
 	$(BIN)/python -m benchmarks.tracker

@@ -93,6 +93,12 @@ class Connection:
         return changed
 
 
+@dataclass(frozen=True)
+class Tested:
+    connection: Connection  # with a default model
+    models: dict[str, str]  # id → label
+
+
 def _base_of(kind: str, address: str) -> str:
     """As its client wants it. People also paste a whole endpoint, or only the host."""
     if not (address := address or USUAL_ADDRESSES.get(kind, "")):

@@ -1,15 +1,16 @@
 """Setting up the model APIs of a workspace. Each is tested before it is saved, outside any transaction."""
 
+from importlib import import_module
+
 from django.utils import timezone
 
 from agents.models import Agent, Provider, Runtime
 from agents.permissions import write_runtime_permissions
-from agents.providers import EFFORTS, Connection, NewProvider, ProviderChanges, ProviderKind
+from agents.providers import EFFORTS, Connection, NewProvider, ProviderChanges, ProviderKind, Tested
 from crewroom.actions import events
 from crewroom.actions.cancel import cancel_runs
 from crewroom.actions.default_runtime import choose_default_runtime
 from crewroom.actions.writing import acting, require_admin
-from crewroom.integrations.model_apis.probe import Tested, probe
 from runs.models import Run
 from workspace.encryption import encrypt
 from workspace.errors import Invalid, NotFound
@@ -21,7 +22,7 @@ _PLAIN = {"input_price_usd", "output_price_usd", "offers_tools"}
 
 def try_new(*, by: Principal, new: NewProvider) -> Tested:
     require_admin(by, SET_UP)
-    return probe(Connection(new.kind).with_changes(new))
+    return _probe(Connection(new.kind).with_changes(new))
 
 
 def add_provider(*, by: Principal, new: NewProvider, tested: Tested) -> Provider:
@@ -46,7 +47,7 @@ def update_provider(*, by: Principal, provider: Provider, changes: ProviderChang
     stored = Connection(provider.kind, provider.base_url, "", provider.default_model)
     stored = stored if changes.api_key else provider.unseal()
     connection = stored.with_changes(changes)
-    tested = probe(connection) if connection != stored else None
+    tested = _probe(connection) if connection != stored else None
     with acting(by):
         return _save(_current(by, provider), changes, tested)
 
@@ -54,7 +55,7 @@ def update_provider(*, by: Principal, provider: Provider, changes: ProviderChang
 def try_again(*, by: Principal, provider: Provider) -> Tested | Invalid:
     require_admin(by, SET_UP)
     try:
-        return probe(provider.unseal())
+        return _probe(provider.unseal())
     except Invalid as failure:
         return failure
 
@@ -86,6 +87,10 @@ def remove_provider(*, by: Principal, provider: Provider) -> None:
             choose_default_runtime(by=by, runtime=heir.runtime)
         cancel_runs(Run.objects.leased().filter(runtime=runtime), f"{by.actor.name} removed {runtime.name}.")
         _announce(runtime)
+
+
+def _probe(connection: Connection) -> Tested:
+    return import_module("crewroom.integrations.model_apis.probe").probe(connection)
 
 
 def _current(by: Principal, provider: Provider) -> Provider:

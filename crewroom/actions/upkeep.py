@@ -15,8 +15,8 @@ from crewroom.actions.connections import announce_availability
 from crewroom.actions.imports.lifecycle import SILENCE, erase_abandoned_imports, resume_silent_imports
 from crewroom.actions.leases import expire_leases, extend_leases_after_outage, give_up_leases
 from crewroom.actions.waits import resume_those_due
-from runs.models import Run
-from runs.states import RunStatus
+from runs.models import Conversation, Run
+from runs.states import ENDED, RunStatus
 from workspace.bulk import refresh_statistics
 from workspace.models import Import, Invitation, SignInLink, StoredReply
 from workspace.search.index import file_pending_words
@@ -45,6 +45,7 @@ def tidy() -> None:
         model.objects.filter(expires_at__lt=now).delete()
     Session.objects.filter(expire_date__lt=now).delete()
     StoredReply.objects.filter(created_at__lt=now - STORED_REPLY_LIFE).delete()
+    Conversation.objects.filter(run__issue=None, run__chat=None, run__status__in=ENDED).delete()  # none can follow up
     erase_abandoned_drafts()
     erase_abandoned_imports()
     refresh_statistics()

@@ -37,7 +37,8 @@ class ChosenRuntime(Input):
 def new_agent(request: HttpRequest, by: Principal) -> HttpResponse:
     if request.method == "GET":
         own = Runtime.objects.filter(daemon__in=Daemon.objects.visible_to(by), state=Runtime.State.READY)
-        suggested = AgentConfig(name="", runtime=own.order_by("kind", "label").values_list("pk", flat=True).first())
+        runtime = own.order_by("kind", "label").first() or Runtime.objects.default_for(by.member)
+        suggested = AgentConfig(name="", runtime=runtime.pk if runtime else None)
         return show(request, by, "agents/new.html", is_owner=True, **_form_context(by, suggested, None))
     agent = create_agent(by=by, new=parse(NewAgent, _read(request.POST, AgentConfig(name=""))))
     return go(request, "agent", by.member.workspace.slug, agent.pk)

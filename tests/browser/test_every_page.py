@@ -70,6 +70,7 @@ def test_axe_finds_nothing_serious_and_nothing_scrolls_sideways(team, scheme, si
         *code,
         *lists,
         *tracker,
+        "settings/models",
         "settings/tools",
         "settings/imports",
         f"settings/imports/{job}",

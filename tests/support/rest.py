@@ -7,13 +7,12 @@ from urllib.parse import urlencode
 
 from django.test import Client
 
-from agents.providers import Connection, NewProvider
+from agents.providers import Connection, NewProvider, Tested
 from crewroom import protocol
 from crewroom.actions.credentials import create_token
 from crewroom.actions.providers import add_provider
 from crewroom.actions.reviews import add_line_comments
 from crewroom.actions.views import save_view
-from crewroom.integrations.model_apis.probe import Tested
 from crewroom.tools.own_run import RUN_TOOLS
 from crewroom.tools.tracker import TOOLS
 from tests.support.cast import (

@@ -1,1 +1,1 @@
-"""Anthropic, OpenAI and OpenAI-compatible servers. Only `probe` and `wire` load without the AI libraries."""
+"""Anthropic, OpenAI and OpenAI-compatible servers. All of it is imported on first use."""

@@ -21,6 +21,7 @@ class Fault(Enum):
     NO_EFFORT = auto()
     NO_TOOLS = auto()
     REPLY_LIMIT = auto()  # it allows fewer tokens for a reply than were offered
+    REJECTED = auto()  # for something else in the request
     OTHER = auto()
 
 
@@ -57,6 +58,8 @@ def fault_in(error: ModelAPIError) -> Fault:
         return Fault.TOO_LONG
     if isinstance(error, errors.ModelNotFoundError):
         return Fault.MODEL
+    if isinstance(error, errors.ModelRequestRejectedError):
+        return Fault.REJECTED
     return Fault.PASSING if isinstance(error, _PASSING) or error.in_stream else Fault.OTHER
 
 

@@ -2,13 +2,13 @@
 
 import asyncio
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from importlib import import_module
 
 import httpx2
 from pydantic import BaseModel, ValidationError
 
-from agents.providers import Connection, ProviderKind
+from agents.providers import Connection, ProviderKind, Tested
 from crewroom.integrations.model_apis.wire import client_for, why_unreachable
 from workspace.errors import Invalid
 
@@ -26,12 +26,6 @@ class _Model(BaseModel):
 
 class _Models(BaseModel):
     data: list[_Model] | None  # Ollama's is null until one is pulled
-
-
-@dataclass(frozen=True)
-class Tested:
-    connection: Connection  # with a default model
-    models: dict[str, str]  # id → label
 
 
 def probe(connection: Connection) -> Tested:

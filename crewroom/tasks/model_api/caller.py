@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from genai_prices import Usage
 from pydantic_ai import messages as parts
 from pydantic_ai.direct import model_request_stream
-from pydantic_ai.exceptions import ModelAPIError, ModelConnectionError, UserError
+from pydantic_ai.exceptions import ModelAPIError, ModelConnectionError, ModelContextWindowExceededError, UserError
 from pydantic_ai.messages import ModelResponse
 from pydantic_ai.models import Model, ModelRequestParameters, StreamedResponse
 from pydantic_ai.settings import ModelSettings, ThinkingEffort
@@ -133,7 +133,7 @@ class Caller:
         usage, received = reply.usage, reply.usage.output_tokens
         if reply.finish_reason is None or not usage.input_tokens:
             said = [getattr(part, "content", None) or getattr(part, "args", None) or "" for part in reply.parts]
-            received = max(received, min(max_tokens, sum(len(str(text).encode()) for text in said) // BYTES_A_TOKEN))
+            received = max(received, min(max_tokens, sum(len(str(text)) for text in said) // BYTES_A_TOKEN))
         return Usage(
             input_tokens=usage.input_tokens or (self.history.size + self._size_of_tools) // BYTES_A_TOKEN,
             cache_read_tokens=usage.cache_read_tokens,
@@ -149,6 +149,8 @@ class Caller:
             raise Ended.failing(f"{name} declined to answer. Reword the request, or choose another model.")
         if reply.finish_reason == "length" and room.stop and reply.usage.output_tokens in (0, room.tokens):
             raise Ended(room.stop)
+        if reply.finish_reason == "length" and 0 < reply.usage.output_tokens < min(room.tokens, ROOMY_REPLY):
+            raise ModelContextWindowExceededError(name, "Its context was full before the reply was whole.")
         if reply.finish_reason == "length":
             advice = "Ask for less at once, lower the thinking level, or choose a larger model."
             raise Ended.failing(f"The reply was cut off at the most that {name} may write at once. {advice}")
@@ -174,6 +176,8 @@ class Caller:
             notice = Notice(text=_FORGOT)
         elif is_too_long and history.clip_results():
             notice = Notice(text="The longest tool results are shortened, to make room.")
+        elif fault == Fault.REJECTED and history.begin_afresh():
+            notice = Notice(text="The earlier conversation was refused, so it begins afresh, with the thread.")
         else:
             return False
         self.transcript.record(notice)

@@ -10,13 +10,18 @@ from pydantic_ai.messages import (
     ModelRequest,
     ModelRequestPart,
     ModelResponse,
+    ModelResponsePart,
+    TextPart,
+    ThinkingPart,
+    ToolCallPart,
     ToolReturnPart,
     UserPromptPart,
 )
 
 from crewroom import protocol
 from crewroom.actions.conversations import Step
-from crewroom.daemon.clipping import clip
+from crewroom.daemon.clipping import clip, storable
+from crewroom.masking import map_strings
 from runs.models import Conversation
 
 SHORTEST_RESULT = 1_000  # characters
@@ -25,13 +30,14 @@ _NOT_FINISHED = "The run was stopped before this call had a result. Make it agai
 
 
 class History:
-    def __init__(self, id: UUID, messages: list[ModelMessage], *, earlier: int = 0) -> None:
+    def __init__(self, id: UUID, messages: list[ModelMessage], *, earlier: int = 0, whole_prompt: str = "") -> None:
         self.id, self.messages, self.is_resumed = id, messages, bool(messages)
         self._earlier = earlier  # how many of the messages are other runs'
+        self._whole_prompt = whole_prompt if earlier else ""  # until this run has had a reply
         self._counted = (0, 0)  # by the provider: the first so many messages, with the tools, are so many tokens
 
     @classmethod
-    def for_(cls, assignment: protocol.Assignment) -> "History":
+    def of(cls, assignment: protocol.Assignment) -> "History":
         """With the new prompt. Reads the database. One that is missing or can't be read is begun afresh."""
         try:
             stored = Conversation.objects.get(pk=UUID(assignment.resume_session))
@@ -43,7 +49,7 @@ class History:
             history.tell([UserPromptPart(assignment.prompt)])
             return history
         is_own = str(stored.run_id) == assignment.lease.run
-        history = cls(stored.pk, messages, earlier=0 if is_own else len(messages))
+        history = cls(stored.pk, messages, earlier=0 if is_own else len(messages), whole_prompt=assignment.prompt)
         calls = last.tool_calls if isinstance(last := messages[-1], ModelResponse) else []
         told = _MAY_HAVE_ACTED if stored.is_acting else _NOT_FINISHED
         unanswered = [ToolReturnPart(call.tool_name, told, call.tool_call_id, outcome="failed") for call in calls]
@@ -59,7 +65,9 @@ class History:
         self.messages.append(ModelRequest(parts=parts))
 
     def hear(self, reply: ModelResponse) -> None:
+        reply.parts = [_encodable(part) for part in reply.parts]
         self.messages.append(reply)
+        self._whole_prompt = ""
         if reply.usage.input_tokens:
             self._counted = (len(self.messages), reply.usage.input_tokens + reply.usage.output_tokens)
 
@@ -85,13 +93,21 @@ class History:
     def has_calls(self) -> bool:
         return any(isinstance(message, ModelResponse) and message.tool_calls for message in self.messages)
 
+    def begin_afresh(self) -> bool:
+        if not self._whole_prompt:
+            return False
+        self.messages = [ModelRequest.user_text_prompt(self._whole_prompt)]
+        self._earlier, self._whole_prompt = 0, ""
+        return True
+
     def forget_oldest(self) -> bool:
         """About half of what earlier runs said. Each turn's prompt repeats the instructions, so those stay."""
         starts = [index for index, message in enumerate(self.messages[: self._earlier + 1]) if index and _asks(message)]
-        if not starts:
+        if not (starts or (self._earlier and len(self.messages[0].parts) > 1)):
             return False
-        start = starts[(len(starts) - 1) // 2]
+        start = starts[(len(starts) - 1) // 2] if starts else 0
         asked = [part for part in self.messages[start].parts if isinstance(part, UserPromptPart)]
+        asked = asked if starts else asked[-1:]  # lastly, prompts that were never answered
         self.messages = [ModelRequest(parts=asked), *self.messages[start + 1 :]]
         self._earlier, self._counted = max(0, self._earlier - start), (0, 0)
         return True
@@ -106,6 +122,15 @@ class History:
         self.messages = [_clipped(message, limit) for message in self.messages]
         self._counted = (0, 0)
         return True
+
+
+def _encodable(part: ModelResponsePart) -> ModelResponsePart:
+    """JSON can spell half a character, which could be neither stored nor sent back."""
+    if isinstance(part, TextPart | ThinkingPart):
+        return replace(part, content=storable(part.content))
+    if isinstance(part, ToolCallPart):
+        return replace(part, tool_name=storable(part.tool_name), args=map_strings(part.args, storable))
+    return part
 
 
 def _asks(message: ModelMessage) -> bool:

@@ -68,7 +68,6 @@ class ModelRun:
             work.cancel()
             await asyncio.wait([work])  # it charges for a reply that it was cut off from
             if finished:
-                # Not validated until the transcript has clipped its answer.
                 self._transcript.record(finished.model_copy(update={"seconds": self._clock.spent}))
             self._transcript.flush()
             await self._outbox.send()
@@ -92,7 +91,7 @@ class ModelRun:
     async def _work(self) -> None:
         try:
             answer = await self._converse(await in_thread(self._load)())
-            self._finish(protocol.Finished(outcome="succeeded").model_copy(update={"answer": answer}))
+            self._finish(protocol.Finished.model_construct(outcome="succeeded", answer=answer))  # clipped when recorded
         except Ended as ended:
             self._finish(ended.finished)
         except Problem as problem:
@@ -107,7 +106,7 @@ class ModelRun:
             raise Problem(f"{self._runtime.name} was removed. Choose another runtime, then retry.")
         connection, secrets = provider.unseal(), by.run.agent.accepted_version.unseal().secrets.all()
         library_for(connection)  # so that it is loaded in this thread, and not on the loop
-        history = History.for_(self._assignment)
+        history = History.of(self._assignment)
         return _Loaded(by, by.run.config, provider, connection, [connection.api_key, *secrets], history)
 
     async def _converse(self, loaded: _Loaded) -> str:
@@ -121,7 +120,7 @@ class ModelRun:
         elif loaded.config.tools or loaded.config.mcp_servers:
             transcript.record(protocol.Notice(text=_NO_TOOLS, is_warning=True))
         # The clock, and not the client, decides when a model has been silent for too long.
-        async with client_for(loaded.connection, self._assignment.stall_seconds + 60) as http:
+        async with await asyncio.to_thread(client_for, loaded.connection, self._assignment.stall_seconds + 60) as http:
             caller = self._caller(loaded, tools, http)
             while True:
                 history.hear(reply := await caller.reply())

@@ -1,0 +1,84 @@
+"""A real server, which is killed and stopped under its runs."""
+
+import signal
+import threading
+
+from tests.support.installation import Installation, wait_for
+from tests.support.providers import add_provider
+from tests.support.scripted_model.provider import ScriptedProvider
+from tests.support.scripted_model.steps import Call, Reply, Say
+
+
+def slow_mcp_server(model):
+    """On the model's own port. Its one tool acts, and never answers. Returns the calls that it gets."""
+    calls, tools = [], [{"name": "pay", "inputSchema": {"type": "object"}}]
+
+    def answer(request):
+        method, reply = request.body["method"], {"jsonrpc": "2.0", "id": request.body.get("id")}
+        if method == "tools/call":
+            calls.append(request)
+            model.closed.wait()
+        info = {
+            "protocolVersion": "2025-06-18",
+            "capabilities": {"tools": {}},
+            "serverInfo": {"name": "a", "version": "1"},
+        }
+        result = {"initialize": info, "tools/list": {"tools": tools}}.get(method)
+        error = {"error": {"code": -32601, "message": "No such method"}}
+        return (200, reply | ({"result": result} if result else error)) if "id" in request.body else (202, {})
+
+    model.routes["/mcp"] = answer
+    return calls
+
+
+def test_runs_outlast_the_server_and_no_act_is_repeated(tmp_path):
+    with ScriptedProvider() as model, Installation(tmp_path, model.env) as installation:
+        ada, payments = installation.start().person("Ada", "owner"), slow_mcp_server(model)
+        runtime = add_provider(ada, model, "openai_compatible", input_price_usd=1, output_price_usd=1)["id"]
+        bank = {"mcp_servers": [{"name": "bank", "url": f"{model.url}/mcp"}], "side_effect_policy": "allow"}
+        agent, payer = (
+            ada.post("/v1/agents", name=n, runtime=runtime, **s) for n, s in (("Plain", {}), ("Payer", bank))
+        )
+        endless = Reply(Say("Halfway through"), until=threading.Event())
+
+        def start(agent, *steps):
+            model.script(*steps)
+            return (key := ada.new_issue()), ada.mention(key, agent)
+
+        def streams(run, times=1):
+            wait_for("live text", lambda: "".join(e.get("text", "") for e in ada.events(run)).count("Halfway") == times)
+
+        _, stopped = start(agent, endless)
+        streams(stopped)
+        ada.post(f"/v1/runs/{stopped}/cancel")
+        wait_for("the stream to be closed", lambda: model.hung_up)
+        wait_for("what it spent", lambda: ada.get(f"/v1/runs/{stopped}")["cost_usd"])
+
+        asked_on, asking = start(agent, Call("ask_person", {"question": "Which?"}), Say("Asked."))
+        assert ada.run_in(asking, {"waiting"})["status"] == "waiting"
+        _, paying = start(payer, Call("bank__pay", {}))
+        wait_for("the payment", lambda: payments)
+        _, writing = start(agent, Call("create_issue", {"title": "Only once"}), endless)
+        streams(writing)
+
+        installation.stop(installation.server, signal.SIGKILL)
+        model.script(endless)
+        installation.start()
+        streams(writing, times=2)
+        assert "Only once" in model.requests[0].body["messages"][2]["content"]  # the result of its call
+        assert "while it was calling a tool" in ada.run_in(paying)["reason"]
+
+        model.script(Say("Checked."))
+        ada.succeeds(ada.post(f"/v1/runs/{paying}/retry")["id"])
+        assert "it may have been made" in model.requests[0].text and len(payments) == 1
+
+        model.script(Say("That one."))
+        ada.mention(asked_on, agent, "the first")
+        assert ada.succeeds(asking)["output"] == "That one." and "Which?" in model.requests[0].text
+
+        installation.stop(installation.server)
+        assert installation.server.returncode == 0
+        model.script(Say("Done."))
+        installation.start()
+        assert ada.succeeds(writing)["output"] == "Done." and len(ada.all("/v1/issues?q=once")) == 1
+        assert "Traceback" not in installation.output()
