@@ -35,7 +35,7 @@ class Source[Arguments: BaseModel]:
 
     @property
     def summary(self) -> str:
-        return self.description.partition(". ")[0].rstrip(".") + "."
+        return first_sentence(self.description)
 
     def missing(self, settings: Settings) -> str:
         labels = [setting.label for setting in self.needs if not settings.get(setting.name)]
@@ -52,6 +52,10 @@ class Source[Arguments: BaseModel]:
     def secrets_in(self, settings: Settings) -> list[str]:
         """The values to mask in what it returns."""
         return [settings[need.name] for need in self.needs if need.kind == "secret" and settings.get(need.name)]
+
+
+def first_sentence(description: str) -> str:
+    return description.partition(". ")[0].rstrip(".") + "."
 
 
 def on_first_use(module: str, function: str) -> Call[Any]:

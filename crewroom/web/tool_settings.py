@@ -7,6 +7,7 @@ from agents.models import ToolSettings
 from crewroom.actions.tool_settings import SET_UP, ToolSettingChanges, save_tool_settings, shown_settings
 from crewroom.actions.writing import require_admin
 from crewroom.integrations.catalogue import sources
+from crewroom.integrations.sources import first_sentence
 from crewroom.tools.catalogue import catalogue_of
 from crewroom.web.pages import done, in_workspace, show
 from workspace.inputs import parse
@@ -18,7 +19,7 @@ def tool_list(request: HttpRequest, by: Principal) -> HttpResponse:
     require_admin(by, SET_UP)
     stored = ToolSettings.of(by.workspace_id)
     outside = [(source, source.missing(stored)) for source in sources().values()]
-    own = [entry for entry in catalogue_of(by.workspace_id) if entry.in_tracker]
+    own = [(entry, first_sentence(entry.description)) for entry in catalogue_of(by.workspace_id) if entry.in_tracker]
     return show(request, by, "settings/tools.html", outside=outside, own=own)
 
 
