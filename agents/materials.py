@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, model_va
 
 from agents.skill_md import SKILL_MD, split_front_matter
 from workspace.forms import FileName
-from workspace.inputs import Input, OneLine, Storable, distinct
+from workspace.inputs import Input, OneLine, Storable, distinct, parse
 from workspace.text import fold, fold_for_search, shorten
 
 MAX_FILE_BYTES = 10 * 2**20  # also of all the files of a skill
@@ -18,6 +18,7 @@ MAX_SKILL_FILES = 500
 MAX_SKILL_TEXT = 200_000
 MAX_SKILLS = MAX_CONTEXT_FILES = 50  # of one agent
 
+_PLAIN = re.compile(r"(?i)\.(md|txt|rst|[ct]sv|json|ya?ml|toml|xml|html|css|sql|py|sh|rb|m?js|ts)$|(^|/)[^./]+$")
 _SETTINGS = re.compile(r"\.(git|agents|mcp\.json|(claude|codex|gemini|opencode)\b.*)")
 
 
@@ -35,6 +36,13 @@ def text_in(content: bytes) -> str | None:
         return None if b"\0" in content else content.decode()
     except UnicodeDecodeError:
         return None
+
+
+def as_saved(name: str, content: bytes) -> bytes:
+    """An uploaded file, with plain line ends if it is of a kind to which they mean nothing."""
+    text = text_in(content)
+    is_plain = text is not None and (_PLAIN.search(name) or text.lstrip("\ufeff").startswith("#!"))
+    return plain_text(text).encode() if text and is_plain else content
 
 
 def skill_name(text: str) -> str:
@@ -89,11 +97,15 @@ class Content(Input):
 
     @classmethod
     def holding(cls, content: bytes, **fields: str) -> Self:
+        return cls(**cls.given(content), **fields)
+
+    @staticmethod
+    def given(content: bytes) -> dict[str, str]:
         """As text where that gives the very same bytes back."""
         text = text_in(content)
         if text is not None and plain_text(text) == text:
-            return cls(content=text, **fields)
-        return cls(content_base64=b64encode(content).decode(), **fields)
+            return {"content": text}
+        return {"content_base64": b64encode(content).decode()}
 
     @model_validator(mode="after")
     def check_content(self) -> Self:
@@ -121,6 +133,10 @@ class NewContextFile(Content):
     """With no content, the agent's file of this name stays as it is."""
 
     name: FileName
+
+    @classmethod
+    def uploaded(cls, name: str, content: bytes) -> Self:
+        return parse(cls, {"name": name, **cls.given(as_saved(name, content))})
 
 
 class SkillFile(Content):
@@ -185,6 +201,10 @@ class SkillChanges(NewSkill):
     @model_validator(mode="after")
     def describe(self) -> Self:
         return self
+
+
+class SkillChoice(Input):
+    name: SkillName
 
 
 def _name_or_skill(given: Any) -> Any:

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from typing import Self
 from uuid import UUID
 
+from django.db.models import QuerySet
 from pydantic import BaseModel, model_validator
 
 from agents.materials import FrontMatter, NewContextFile, NewSkill, Pinned, SkillFile, SkillPath, check_paths
-from agents.models import StoredFile
-from agents.skill_md import write_skill_md
+from agents.models import AgentVersion, Skill, StoredFile
+from agents.skill_md import SKILL_MD, write_skill_md
 
 
 class IndexedFile(BaseModel):
@@ -46,12 +47,29 @@ def indexes_of(workspace_id: UUID, pins: Sequence[Pinned]) -> list[SkillIndex]:
     return [SkillIndex.model_validate_json(stored[pin.digest]) for pin in pins]
 
 
+def digests_behind(workspace_id: UUID, versions: QuerySet[AgentVersion]) -> set[str]:
+    """Of all that these versions, and the workspace's skills, are made of."""
+    skills, digests = {skill.pin for skill in Skill.objects.filter(workspace=workspace_id)}, set[str]()
+    for its_skills, its_files in versions.values_list("stored_config__skills", "stored_config__context_files"):
+        skills.update(map(Pinned.model_validate, its_skills or ()))
+        digests.update(file["digest"] for file in its_files or ())
+    indexes = indexes_of(workspace_id, list(skills))
+    return digests.union((pin.digest for pin in skills), *(index.digests for index in indexes))
+
+
 def text_of(workspace_id: UUID, index: SkillIndex) -> str:
     return StoredFile.objects.content(workspace_id, index.text).decode()
 
 
 def skill_md_of(workspace_id: UUID, index: SkillIndex) -> str:
     return write_skill_md(index.front_matter, text_of(workspace_id, index))
+
+
+def folder_of(workspace_id: UUID, index: SkillIndex) -> dict[str, bytes]:
+    stored = StoredFile.objects.contents(workspace_id, (file.digest for file in index.files))
+    return {SKILL_MD: skill_md_of(workspace_id, index).encode()} | {
+        file.path: stored[file.digest] for file in index.files
+    }
 
 
 def skills_of(workspace_id: UUID, pins: Sequence[Pinned]) -> list[NewSkill]:

@@ -10,7 +10,7 @@ from django.db.models import Case, Q, QuerySet, When
 
 from agents.config import Access
 from runs.contract_prompt import contract_in_prompt, what_was_wrong
-from runs.materials import materials_in_prompt
+from runs.materials import gets_a_folder, materials_in_prompt
 from runs.models import Approval, Branch, Request, Run
 from runs.prompt import Briefing, IssueBrief, Passage
 from runs.states import TriggerKind
@@ -46,6 +46,7 @@ class Briefer:
             requests=[self._asked(request) for request in self._requests],
             project=self._project(run.issue.project) if run.issue and run.issue.project else None,
             files=self._file_list(),
+            has_folder=gets_a_folder(run),
             checkouts=[(branch.folder, branch.name) for branch in self._branches],
             contract=contract_in_prompt(run.config, self._content_guide),
             is_direct=run.is_direct,

@@ -7,7 +7,7 @@ from uuid import UUID
 from agents.config import AgentConfig
 from agents.materials import text_in
 from agents.models import Runtime, StoredFile
-from agents.pins import indexes_of, skill_md_of
+from agents.pins import folder_of, indexes_of
 from agents.skill_md import SKILL_MD
 from runs.models import Run
 
@@ -27,16 +27,18 @@ def material_files(run: Run) -> Iterator[tuple[str, bytes]]:
     """Each path and its content, read one at a time."""
     workspace, config = run.workspace_id, run.config
     for index in indexes_of(workspace, config.skills):
-        folder = f"{MATERIALS_FOLDER}/skills/{index.name}"
-        yield f"{folder}/{SKILL_MD}", skill_md_of(workspace, index).encode()
-        for file in index.files:
-            yield f"{folder}/{file.path}", StoredFile.objects.content(workspace, file.digest)
+        for path, content in folder_of(workspace, index).items():
+            yield f"{MATERIALS_FOLDER}/skills/{index.name}/{path}", content
     for pin in config.context_files:
         yield context_path(pin.name, has_checkout=run.has_checkout), StoredFile.objects.content(workspace, pin.digest)
 
 
+def gets_a_folder(run: Run) -> bool:
+    return not (run.agent.runtime and run.agent.runtime.kind == Runtime.Kind.MODEL_API)
+
+
 def materials_in_prompt(run: Run, config: AgentConfig, *, has_checkout: bool) -> str:
-    has_folder = not (run.agent.runtime and run.agent.runtime.kind == Runtime.Kind.MODEL_API)
+    has_folder = gets_a_folder(run)
     up, sections = "../" if has_checkout else "", []
     if config.skills:
         how = "load it with load_skill"

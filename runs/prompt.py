@@ -59,6 +59,7 @@ class Briefing:
     requests: Sequence[Passage]
     project: Passage | None = None  # its name and brief
     files: Passage | None = None  # their paths
+    has_folder: bool = True
     checkouts: Sequence[tuple[str, str]] = ()  # each one's folder and branch; it works in the first
     materials: str = ""  # its skills and context files
     contract: str = ""  # what its answer must be
@@ -83,7 +84,8 @@ def write_prompt(briefing: Briefing) -> str:
     if briefing.project:
         sections.append(_passage("Its project", briefing.project))
     if briefing.files:
-        sections.append(_passage("Attachments, from your working folder", briefing.files))
+        where = "from your working folder" if briefing.has_folder else "to read with read_attachment"
+        sections.append(_passage(f"Attachments, {where}", briefing.files))
     if briefing.checkouts:
         sections.append(_checkouts(briefing.checkouts))
     if briefing.earlier or briefing.left_out:

@@ -1,6 +1,5 @@
 """Turning the skills and context files that a change gives into a version's pins."""
 
-from difflib import get_close_matches
 from uuid import UUID
 
 from agents.config import AgentChanges
@@ -10,6 +9,7 @@ from agents.setup import Setup
 from crewroom.actions.skills import publish
 from crewroom.actions.stored_files import store, store_skill
 from workspace.errors import Invalid
+from workspace.inputs import near_miss
 from workspace.principal import Principal
 
 
@@ -33,9 +33,9 @@ def _called(by: Principal, name: str) -> Pinned:
     skills = Skill.objects.visible_to(by)
     if skill := skills.filter(name=name).first():
         return skill.pin
-    near = get_close_matches(name, skills.values_list("name", flat=True), 1)
-    advice = f"Did you mean {near[0]}?" if near else "Add it on the Skills page, or give its content_md."
-    raise Invalid.at("skills", f"There is no skill called {name}. {advice}")
+    near = near_miss(name, skills.values_list("name", flat=True))
+    advice = near or " Add it on the Skills page, or give its content_md."
+    raise Invalid.at("skills", f"There is no skill called {name}.{advice}")
 
 
 def _inline(by: Principal, new: NewSkill, own: dict[str, Pinned], agent_id: UUID | None) -> Pinned:

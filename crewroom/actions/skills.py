@@ -7,7 +7,7 @@ from uuid import UUID
 
 from django.utils import timezone
 
-from agents.materials import NewSkill, Pinned, SkillChanges
+from agents.materials import NewSkill, Pinned, SkillChanges, SkillFile
 from agents.models import Agent, Skill
 from agents.pins import indexes_of, text_of
 from crewroom.actions import events
@@ -47,7 +47,10 @@ def add_skills(*, by: Principal, skills: Sequence[NewSkill], replace: bool, sour
                 _editable(by, skill)
                 if not replace:
                     raise Conflict(f"A different skill is called {new.name}. Choose to replace it, or rename one.")
+            before = skill.pin if skill else None
             added.append(Added(publish(by, skill, pin, source=source), "updated" if skill else "created"))
+            if before:
+                erase_unless_used(by.workspace_id, before)
         return added
 
 
@@ -67,6 +70,15 @@ def update_skill(*, by: Principal, skill: Skill, changes: SkillChanges) -> Skill
             publish(by, skill, pin, source=skill.source)
             erase_unless_used(by.workspace_id, before)
         return skill
+
+
+def put_skill_file(*, by: Principal, skill: Skill, path: str, new: SkillFile | None) -> Skill:
+    """In place of the one at the path, if there is one. With nothing new, that is removed."""
+    with acting(by):
+        [index] = indexes_of(by.workspace_id, [_editable(by, skill).pin])
+        others = [{"path": file.path} for file in index.files if file.path != path]
+        changes = parse(SkillChanges, {"files": [*others, new] if new else others})
+        return update_skill(by=by, skill=skill, changes=changes)
 
 
 def delete_skill(*, by: Principal, skill: Skill) -> None:

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from uuid import UUID
 
 from agents.materials import MAX_FILE_BYTES, NewSkill, Pinned, digest_of
-from agents.models import AgentVersion, Skill, StoredFile
-from agents.pins import IndexedFile, SkillIndex, indexes_of
+from agents.models import AgentVersion, StoredFile
+from agents.pins import IndexedFile, SkillIndex, digests_behind, indexes_of
 from workspace.errors import Invalid
 
 
@@ -42,13 +42,5 @@ def _described(contents: Mapping[str, bytes]) -> dict[str, IndexedFile]:
 
 def erase_unless_used(workspace_id: UUID, pin: Pinned) -> None:
     """What a skill held before it was changed or deleted, but for what a version or another skill still needs."""
-    skills, unused = {skill.pin for skill in Skill.objects.filter(workspace=workspace_id)}, {pin.digest}
-    unused |= indexes_of(workspace_id, [pin])[0].digests
-    versions = AgentVersion.objects.filter(agent__workspace=workspace_id)
-    for its_skills, its_files in versions.values_list("stored_config__skills", "stored_config__context_files"):
-        skills.update(map(Pinned.model_validate, its_skills or ()))
-        unused -= {file["digest"] for file in its_files or ()}
-    if pin not in skills:
-        unused -= {skill.digest for skill in skills}
-        unused = unused.difference(*(index.digests for index in indexes_of(workspace_id, list(skills))))
-        StoredFile.objects.among(workspace_id, unused).delete()
+    used = digests_behind(workspace_id, AgentVersion.objects.filter(agent__workspace=workspace_id))
+    StoredFile.objects.among(workspace_id, {pin.digest, *indexes_of(workspace_id, [pin])[0].digests} - used).delete()

@@ -3,6 +3,7 @@
 Ids are portable (see `workspace.portable`); an issue's is its uid.
 """
 
+from base64 import b64decode
 from datetime import datetime
 from typing import Annotated, ClassVar, Literal, Self
 from uuid import UUID
@@ -12,6 +13,7 @@ from pydantic_core import from_json
 
 from agents.config import AgentConfig
 from agents.contract import OutputType, check_nesting
+from agents.materials import MAX_FILE_BYTES, SkillName, digest_of
 from crewroom import protocol
 from runs.models import Approval, Result, ToolUse
 from runs.states import RunStatus, TriggerKind
@@ -47,6 +49,42 @@ class PersonRecord(Record):
     name: Name
     email: str = Field("", max_length=254)
     role: str = ""  # only told: a file can't give anyone an account
+
+
+class ContentRecord(Record):
+    """Of a skill or a context file. Skills and versions name it by its digest."""
+
+    section = "contents"
+    digest: str
+    content: list[str]  # pieces, each in base64
+
+    @property
+    def identity(self) -> str:
+        return self.digest
+
+    def as_bytes(self) -> bytes:
+        return b"".join(b64decode(piece, validate=True) for piece in self.content)
+
+    @model_validator(mode="after")
+    def check_digest(self) -> "ContentRecord":
+        content = self.as_bytes()
+        if len(content) > MAX_FILE_BYTES or digest_of(content) != self.digest:
+            raise ValueError("Its content is too large, or doesn't match its digest.")
+        return self
+
+
+class SkillRecord(Record):
+    section = "skills"
+    name: SkillName
+    digest: str = Field(max_length=64)
+    author: UUID
+    source: str = Field("", pattern=r"^(https://.*)?$", max_length=2000)
+    created_at: Moment
+    updated_at: Moment
+
+    @property
+    def identity(self) -> str:
+        return self.name
 
 
 class VersionRecord(BaseModel):
@@ -362,6 +400,8 @@ class EventRecord(Record):
 # In the order in which they are written: each refers only to those before it.
 KINDS: list[type[Record]] = [
     PersonRecord,
+    ContentRecord,
+    SkillRecord,
     AgentRecord,
     LabelRecord,
     ProjectRecord,

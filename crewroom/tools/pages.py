@@ -1,26 +1,49 @@
 """A file's text, a page at a time."""
 
+import json
+import subprocess
+import sys
 from importlib import import_module
+from threading import Semaphore
 
+from django.core.cache import cache
 from pydantic import JsonValue
 
+from agents.materials import digest_of, plain_text, text_in
 from workspace.errors import Invalid
 
 PAGE_CHARACTERS = 20_000
+KEPT_SECONDS = 300
+
+_extracting = Semaphore(2)
 
 
 def page_of(content: bytes, name: str, page: int) -> dict[str, JsonValue]:
-    if content.startswith(b"%PDF-"):
-        text, last, pages = import_module("crewroom.tools.pdf_text").text_from(content, name, page, PAGE_CHARACTERS)
-    else:
-        try:
-            whole = content.decode("utf-8-sig")
-        except UnicodeDecodeError:
-            whole = None
-        if whole is None or "\0" in whole:
-            raise Invalid(f"{name} is neither UTF-8 text nor PDF, so it can't be read here. Say so in your answer.")
-        text, last = whole[(page - 1) * PAGE_CHARACTERS : page * PAGE_CHARACTERS], page
-        pages = max(1, -(-len(whole) // PAGE_CHARACTERS))
+    text, note = _of_pdf(content, name) if content.startswith(b"%PDF-") else (text_in(content), "")
+    if text is None:
+        raise Invalid(f"{name} is neither UTF-8 text nor PDF, so it can't be read here. Say so in your answer.")
+    text = plain_text(text)
+    pages = max(1, -(-len(text) // PAGE_CHARACTERS))
     if page > pages:
         raise Invalid.at("page", f"The last page of {name} is {pages}.")
-    return {"text": text, "pages": pages, "next_page": last + 1 if last < pages else None}
+    part = text[(page - 1) * PAGE_CHARACTERS : page * PAGE_CHARACTERS]
+    more: dict[str, JsonValue] = {"next_page": page + 1 if page < pages else None, "note": note}
+    return {"text": part, "pages": pages} | {key: value for key, value in more.items() if value}
+
+
+def _of_pdf(content: bytes, name: str) -> tuple[str, str]:
+    """In a process that can be stopped, as for a PDF from the web."""
+    if kept := cache.get(key := f"pdf-text:{digest_of(content)}"):
+        return kept["text"], kept["note"]
+    extract = import_module("crewroom.integrations.web_browse.extract")
+    command, given = [sys.executable, "-P", "-m", extract.__name__], b'{"kind": "pdf", "charset": "", "url": ""}\n'
+    try:
+        with _extracting:
+            done = subprocess.run(command, input=given + content, capture_output=True, timeout=extract.SECONDS)
+    except subprocess.TimeoutExpired:
+        raise Invalid(f"{name} can't be read: finding its text took over {extract.SECONDS} s.") from None
+    found = json.loads(done.stdout) if done.returncode == 0 else {"fault": "it is damaged, or too large"}
+    if "fault" in found:
+        raise Invalid(f"{name} can't be read: {found['fault']}.")
+    cache.set(key, found, KEPT_SECONDS)
+    return found["text"], found["note"]

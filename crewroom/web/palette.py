@@ -15,6 +15,8 @@ _PLACES = [
     ("Review queue", "review", "shield-check"),
     ("Agents", "agents", "bot"),
     ("New agent", "new_agent", "plus"),
+    ("Skills", "skills", "book-open"),
+    ("New skill", "new_skill", "plus"),
     ("Chats", "chats", "message-circle"),
     ("Runs", "runs", "activity"),
     ("Runtimes", "runtimes", "monitor"),

@@ -15,6 +15,7 @@ import "./preferences.js";
 import "./previews.js";
 import "./regions.js";
 import "./rows.js";
+import "./skills.js";
 import "./tasks.js";
 import "./times.js";
 import "./transcript.js";

@@ -15,7 +15,8 @@ SIDEWAYS = "[...document.querySelectorAll('html, .panel, .scroll')].filter(e => 
 def test_axe_finds_nothing_serious_and_nothing_scrolls_sideways(team, scheme, size):
     ada, long = team.ada, "Unbroken" * 10
     agent = team.agent(long, tool="sayer", says=f"Done: [a link](/)\n\n```python\nprint(1)  # {long * 3}\n```")
-    team.person("Grace", "admin").patch(f"/v1/agents/{agent['id']}", instructions="Changed")
+    given = {"skills": [{"name": long[:64], "content_md": long}], "context_files": [{"name": long, "content": long}]}
+    team.person("Grace", "admin").patch(f"/v1/agents/{agent['id']}", instructions="Changed", **given)
     key = ada.new_issue(title=long * 3, description=f"# Heading\n\n> {long * 2}", assignee=agent["id"], priority="high")
     run = ada.succeeds(ada.all("/v1/runs")[0]["id"])["id"]
     ada.run_in(ada.mention(key, team.agent("Broken", tool="broken"), "and @nobody"))
@@ -40,6 +41,7 @@ def test_axe_finds_nothing_serious_and_nothing_scrolls_sideways(team, scheme, si
     held = ada.run_in(ada.post(f"/v1/agents/{checker}/runs", input={"string": long * 2})["id"], {"in_review"})["id"]
     contracts = [f"agents/{checker}/run", f"agents/{checker}/settings", f"runs/{held}"]
     code = [*contracts, f"changes/{work.branch['tip']}", f"issues/{work.key}", "usage"]
+    code += ["skills", f"skills/{ada.all('/v1/skills')[0]['id']}"]
     job = team.upload((SAMPLES / "jira.csv").read_bytes())
     invitation = ada.post("/v1/invitations")["link"]
     page = team.browser(ada, "/issues", color_scheme=scheme, viewport=size, reduced_motion="reduce")
@@ -51,7 +53,7 @@ def test_axe_finds_nothing_serious_and_nothing_scrolls_sideways(team, scheme, si
         faults.extend((page.url, found["id"], [node["html"] for node in found["nodes"]]) for found in serious)
         faults.extend([(page.url, "scrolls sideways")] * page.evaluate(SIDEWAYS))
 
-    of_agent = [f"agents/{agent['id']}{tab}" for tab in ("", "/versions", "/versions/compare", "/chat")]
+    of_agent = [f"agents/{agent['id']}{tab}" for tab in ("", "/skills", "/versions", "/versions/compare", "/chat")]
     lists = [
         "issues",
         "my-issues",

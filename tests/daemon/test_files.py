@@ -1,15 +1,18 @@
-"""An issue's attachments, from a real server into a real run's folder."""
+"""An issue's attachments, and an agent's skills and context files, from a real server into a real run's folder."""
 
 from tests.support.installation import Installation
 
 
-def test_a_run_gets_the_attachments_as_they_are_now_and_no_link_is_followed(tmp_path):
+def test_a_run_gets_its_files_as_they_are_now_and_no_link_is_followed(tmp_path):
     outside = tmp_path / "outside"
     outside.write_text("untouched")
     script = f"cd attachments; ls; cat *; echo own > own.txt; ln -sf {outside} 'log é.txt'"
+    given = f"echo $(find . -type f | sort); cat scale.md; agent-materials/skills/*/run; ln -sf {outside} scale.md"
+    skills = [{"name": "notices", "content_md": "Read", "files": [{"path": "run", "content": "#!/bin/sh\necho RAN"}]}]
+    files = [{"name": name, "content": "sign "} for name in ("scale.md", "old.csv", "json.py")]
     with Installation(tmp_path) as installation:
         ada = installation.start().person("Ada")
-        installation.start_daemon(ada, "--no-detect", *installation.command_tools(reader=script))
+        installation.start_daemon(ada, "--no-detect", *installation.command_tools(reader=script, user=given))
         agent, key = (
             ada.post("/v1/agents", name="Reader", runtime=ada.runtimes("reader")["reader"]["id"]),
             ada.new_issue(),
@@ -24,5 +27,16 @@ def test_a_run_gets_the_attachments_as_they_are_now_and_no_link_is_followed(tmp_
         ada.call("DELETE", f"{route}/{gone['id']}")
         second = ada.succeeds(ada.mention(key, agent))["output"]
 
+        runtime = ada.runtimes("user")["user"]["id"]
+        agent = ada.post("/v1/agents", name="User", runtime=runtime, skills=skills, context_files=files)
+        key = ada.new_issue()
+        before = ada.succeeds(ada.mention(key, agent))["output"]
+        ada.patch(f"/v1/agents/{agent['id']}", skills=[skills[0] | {"name": "other"}], context_files=files[:1])
+        after = ada.succeeds(ada.mention(key, agent))["output"]
+
+    assert before.replace("./agent-materials", "M") == (
+        "M/context/json.py M/skills/notices/SKILL.md M/skills/notices/run ./old.csv ./scale.md\nsign RAN"
+    )
+    assert after.replace("./agent-materials", "M") == "M/skills/other/SKILL.md M/skills/other/run ./scale.md\nsign RAN"
     assert (first, second) == ("log é.txt\nold.txt\nAB", "log é.txt\nown.txt\nAown")
     assert outside.read_text() == "untouched"

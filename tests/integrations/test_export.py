@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from agents.models import Agent, StoredFile
 from crewroom import protocol
 from crewroom.actions.approvals import decide_approval
 from crewroom.actions.comment_changes import delete_comment, edit_comment, react
@@ -20,6 +21,7 @@ from tests.support.cast import (
     edit,
     found_by,
     give_repository,
+    make_agent,
     make_project,
     mention,
     open_chat,
@@ -46,6 +48,9 @@ def busy(owner, ada, member, issue, shared_agent, computer):
     configure(
         ada, shared_agent, instructions="Be brief", access="specific", allowed_members=[owner.actor.pk, member.actor.pk]
     )
+    for text in ("First", "Second"):
+        skill = {"name": "notices", "content_md": text, "files": [{"path": "a/b.bin", "content_base64": "AP8="}]}
+        configure(ada, shared_agent, skills=[skill], context_files=[{"name": "scale.md", "content": text * 20_000}])
     project = make_project(ada, brief="The brief", lead=shared_agent.pk, triage=True)
     edit(
         ada,
@@ -119,6 +124,7 @@ def test_a_workspace_imports_again_without_loss(owner, busy):
 
     assert counts(job) == (5, 0, 0, 0) and all(json.loads(first).values())
     assert without_ids(export(new_owner)) == without_ids(first)
+    assert StoredFile.objects.filter(workspace=new_owner.workspace_id).count() == 7
     files = Attachment.objects.filter(workspace=new_owner.workspace_id)
     assert files.get(name="shot.png").path.read_bytes() == bytes(range(256)) * 1000
     assert files.get(name="quote.txt").runs.get().result.output_json == '{"z": 1, "a": 3}'
@@ -164,6 +170,8 @@ def test_an_export_holds_no_secret_and_no_one_elses_chat_and_is_for_admins(owner
 
     text = export(owner)
 
+    for stored in StoredFile.objects.all():
+        text = text.replace(f'"digest":"{stored.digest}"', "")
     assert "My own chat" in text and not [word for word in (SECRET, "PRIVATE-MARK", "gAAAA", 'digest"') if word in text]
     assert Api.of(member).get("/v1/export").status_code == 403
 
@@ -214,3 +222,14 @@ def test_no_text_becomes_a_formula_whatever_separator_the_spreadsheet_expects(ad
     ]
 
     assert not [cell for cell in cells if cell.lstrip().startswith(tuple("=+-@＝"))] and text[-1] in content
+
+
+def test_a_file_that_lacks_pinned_content_gives_an_agent_that_can_still_run(owner, ada):
+    make_agent(ada, "Checker", skills=[{"name": "a", "content_md": "A"}], context_files=[{"name": "b", "content": "B"}])
+    file, new_owner = json.loads(export(owner)), add("Olive Owner", "owner", workspace="moved")
+    file["contents"] = [kept for kept in file["contents"] if kept["content"] != ["QQo="]]  # the skill's text
+
+    job = imported(new_owner, json.dumps(file))
+
+    config = Agent.objects.get(workspace=new_owner.workspace_id, is_built_in=False).config
+    assert (counts(job)[3], config.skills, [pin.name for pin in config.context_files]) == (1, [], ["b"])

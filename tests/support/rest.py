@@ -7,11 +7,13 @@ from urllib.parse import urlencode
 
 from django.test import Client
 
+from agents.materials import NewSkill
 from agents.providers import Connection, NewProvider, Tested
 from crewroom import protocol
 from crewroom.actions.credentials import create_token
 from crewroom.actions.providers import add_provider
 from crewroom.actions.reviews import add_line_comments
+from crewroom.actions.skills import create_skill
 from crewroom.actions.views import save_view
 from crewroom.tools.own_run import RUN_TOOLS
 from crewroom.tools.tracker import TOOLS
@@ -82,6 +84,7 @@ def tracker_ids(admin, issue, text="Text"):
     project = Project.objects.get()
     job = checked(admin, f'Summary,Issue key,Status,Reporter,"{quoted(text)}"\n' + ",".join([f'"{quoted(text)}"'] * 5))
     provider = _provider(admin, text).pk
+    skill = dict.fromkeys(("description", "license", "compatibility", "content_md"), text)
     return _code_ids(admin, project, text) | {
         "providers": provider,
         "models": provider,
@@ -92,6 +95,7 @@ def tracker_ids(admin, issue, text="Text"):
         "views": save_view(by=admin, new=ViewToSave(name=text, query=urlencode({"label": text, "q": text}))).pk,
         "inbox": Notification.objects.filter(member=admin.member).latest("created_at").pk,
         "imports": job.pk,
+        "skills": create_skill(by=admin, new=NewSkill(name="own", **skill, files=[{"path": text, "content": text}])).pk,
     }
 
 

@@ -64,6 +64,8 @@ def world(owner, admin, member):
     servers = [{"name": "docs", "command": MARKUP, "args": [MARKUP], "env": {"KEY": SECRET}}]
     texts = dict.fromkeys(("avatar", "description", "instructions", "model"), MARKUP)
     lists = {"chat_starters": [MARKUP], "cli_args": [MARKUP], "mcp_servers": servers}
+    lists["skills"] = [{"name": "marked", "content_md": MARKUP}]
+    lists["context_files"] = [{"name": MARKUP, "content": MARKUP}]
     agent = make_agent(owner, MARKUP, slug="hidden", runtime=computer.runtime.pk, env={"KEY": SECRET}, **texts, **lists)
     issue = open_issue(owner, MARKUP, description=MARKUP).issue
     edit(owner, issue, title=f"{MARKUP}!", assignee=agent.pk, handoff_note=MARKUP)

@@ -7,6 +7,7 @@ from agents.models import Agent, AgentVersion
 from agents.setup import Setup
 from crewroom.actions.agent_versions import follow_versions, sealed
 from crewroom.actions.imports.people import stand_in
+from crewroom.actions.imports.skills import whole_pins
 from crewroom.actions.imports.target import Target
 from crewroom.integrations.records import AgentRecord
 from crewroom.integrations.staging import Staged
@@ -22,13 +23,16 @@ def write_agents(target: Target, batch: list[Staged[AgentRecord]]) -> None:
             stand_in(target, pk, record.name, linked_to=scout).save()
             continue
         owner = target.of_kind(Actor.Kind.PERSON, record.owner)
-        _create(target, pk, record, owner or target.by.member.pk)
+        is_whole = _create(target, pk, record, owner or target.by.member.pk)
         staged.note = f"{record.name} needs a runtime, and any secrets." + (
             "" if owner else " Its owner isn't a member, so it is yours."
         )
+        staged.note += "" if is_whole else " The file lacks some of its skills or context files."
 
 
-def _create(target: Target, pk: UUID, record: AgentRecord, owner: UUID) -> None:
+def _create(target: Target, pk: UUID, record: AgentRecord, owner: UUID) -> bool:
+    """Returns whether all that its versions pin is there."""
+    is_whole = True
     slug = free_slug(target.workspace.pk, record.versions[-1].config.slug or record.name)
     actor = Actor.objects.create(pk=pk, workspace=target.workspace, kind=Actor.Kind.AGENT, name=record.name, slug=slug)
     times = record.model_dump(include={"created_at", "archived_at"})
@@ -38,6 +42,9 @@ def _create(target: Target, pk: UUID, record: AgentRecord, owner: UUID) -> None:
             filter(None, (target.of_kind(Actor.Kind.PERSON, who) for who in version.config.allowed_members))
         )
         setup = Setup(version.config, Secrets()).without_secrets().with_config(runtime=None, allowed_members=chosen)
+        pins = whole_pins(target, version.config)
+        is_whole &= all(kept == getattr(version.config, field) for field, kept in pins.items())
+        setup = setup.with_config(**pins)
         if number == len(record.versions):
             setup = setup.with_config(name=record.name, slug=slug)
         author = target.find(version.author)
@@ -52,3 +59,4 @@ def _create(target: Target, pk: UUID, record: AgentRecord, owner: UUID) -> None:
         )
         agent.accepted = agent.latest if number == record.accepted else agent.accepted
     follow_versions(agent)
+    return is_whole

@@ -12,7 +12,7 @@ from typing import Any
 from django.utils import timezone
 
 from crewroom.actions import events
-from crewroom.actions.imports import agents, branches, comments, issues, links, people, runs
+from crewroom.actions.imports import agents, branches, comments, issues, links, people, runs, skills
 from crewroom.actions.imports.lifecycle import give_up
 from crewroom.actions.imports.target import Target
 from crewroom.actions.writing import acting, let_others_write, require_admin
@@ -36,6 +36,8 @@ PROGRESS_SECONDS = 0.8
 
 _WRITERS: dict[type[records.Record], Any] = {
     records.PersonRecord: people.write_people,
+    records.ContentRecord: skills.write_contents,
+    records.SkillRecord: skills.write_skills,
     records.AgentRecord: agents.write_agents,
     records.LabelRecord: issues.write_labels,
     records.ProjectRecord: issues.write_projects,
@@ -208,7 +210,7 @@ def _write(job: Import) -> None:
     job.upload.unlink(missing_ok=True)
     refresh_statistics()
     events.import_changed(job)
-    events.announce(job.workspace_id, "issues", "projects", "labels", "views", "members")
+    events.announce(job.workspace_id, "issues", "projects", "labels", "views", "members", "skills")
 
 
 def _write_batches(job: Import, target: Target, staging: Staging, reader: Executor) -> float:

@@ -12,7 +12,8 @@ from django.db.models import F, Model, Q
 from django.http import QueryDict
 from pydantic import BaseModel
 
-from agents.models import Agent
+from agents.models import Agent, AgentVersion, Skill, StoredFile
+from agents.pins import digests_behind
 from crewroom.integrations import records
 from crewroom.integrations.workspace_file import VERSION
 from runs.models import Revision, Run, RunEvent
@@ -101,6 +102,17 @@ class _Sections:
             yield self._record(
                 records.PersonRecord, actor, email=member.user.email if member else actor.email, role=role
             )
+
+    def contents(self) -> Iterator[records.ContentRecord]:
+        versions = AgentVersion.objects.filter(agent__in=Agent.objects.visible_to(self._by))
+        for digest in sorted(digests_behind(self._by.workspace_id, versions)):
+            content = StoredFile.objects.content(self._by.workspace_id, digest)
+            pieces = [b64encode(content[start : start + PIECE]).decode() for start in range(0, len(content), PIECE)]
+            yield records.ContentRecord(digest=digest, content=pieces)
+
+    def skills(self) -> Iterator[records.SkillRecord]:
+        skills = Skill.objects.visible_to(self._by).order_by("name")
+        return (self._record(records.SkillRecord, skill) for skill in skills)
 
     def agents(self) -> Iterator[records.AgentRecord]:
         for agent in Agent.objects.visible_to(self._by).with_details().order_by("created_at"):

@@ -1,0 +1,31 @@
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.team import connected
+from tests.coding_tools.crew import write
+
+pytestmark = pytest.mark.browser
+
+
+def test_a_folder_becomes_a_skill_and_an_agent_is_given_it_and_a_file(team, tmp_path):
+    write(tmp_path / "notices/SKILL.md", "---\nname: notices\nallowed-tools: Bash\n---\n# Newest first")
+    write(tmp_path / "notices/scripts/é.sh", "#!/bin/sh\n")
+    agent = team.ada.post("/v1/agents", name="Checker")["id"]
+    page = team.browser(team.ada, "/skills")
+
+    page.get_by_role("button", name="Import").click()
+    page.get_by_label("Choose a folder").set_input_files(tmp_path / "notices")
+    expect(page.locator(".notice")).to_contain_text("allowed-tools")
+    expect(page.get_by_role("button", name="scripts/é.sh")).to_be_visible()
+    connected(page).get_by_role("button", name="Give to an agent").click()
+    page.get_by_role("button", name="Checker").click()
+    page.get_by_role("link", name="Checker").click()
+    page.wait_for_url("**/agents/*/skills")
+    connected(page).get_by_label("Choose files").set_input_files(write(tmp_path / "scale.md", "sign"))
+    page.get_by_role("button", name="scale.md").click()
+    page.get_by_label("Content").fill("ask")
+    page.get_by_role("button", name="Save").click()
+
+    expect(page.locator("#dialog")).to_be_hidden()
+    assert team.ada.http.get(f"/v1/agents/{agent}/context-files/scale.md").text == "ask"
+    assert [skill["name"] for skill in team.ada.get(f"/v1/agents/{agent}")["skills"]] == ["notices"]
