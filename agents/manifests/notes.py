@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from agents.config import AgentConfig
 from agents.manifests.definition import Spec
-from agents.models import Agent
+from agents.models import Agent, Runtime
 
 
 def secret_notes(agent: Agent, spec: Spec, before: AgentConfig | None) -> Iterator[str]:
@@ -26,3 +26,15 @@ def state_notes(agent: Agent) -> Iterator[str]:
     if agent.awaits_acceptance:
         owner, number = agent.owner.actor.name, agent.accepted_version.number
         yield f"Runs of {agent.name} use version {number} until {owner}, who owns it, accepts the change."
+
+
+def runtime_note(agent: Agent) -> str:
+    if agent.config.runtime:
+        return ""
+    waits, default = f"{agent.name} has no runtime, so its runs wait.", Runtime.objects.default_for(agent.owner)
+    if default and (faults := default.option_faults(agent.config)):
+        name, offer = next(iter(faults.items()))
+        return f"{waits} The workspace's default doesn't have its {name}. {offer} Change that, or name a runtime."
+    if agent.awaits_default_runtime:
+        return f"{waits} It takes the workspace's default once an admin chooses one on the Runtimes page."
+    return f"{waits} Choose one in its settings, or name one as spec.runtime."

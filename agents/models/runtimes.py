@@ -4,11 +4,15 @@ from django.db import models
 from guardian.models import GroupObjectPermissionBase, UserObjectPermissionBase
 
 from agents.availability import Availability
+from agents.config import AgentConfig
 from agents.models.daemons import Daemon
 from agents.models.permitted import PermittedQuerySet
+from workspace.inputs import near_miss
 from workspace.models import Member, Workspace
 from workspace.models.base import Record
 from workspace.principal import Principal
+
+OPTIONS = {"model": "model", "fallback_model": "model", "default_effort": "effort", "service_tier": "tier"}
 
 
 class RuntimeQuerySet(PermittedQuerySet["Runtime"]):
@@ -17,6 +21,10 @@ class RuntimeQuerySet(PermittedQuerySet["Runtime"]):
 
     def default_for(self, member: Member) -> "Runtime | None":
         return self.usable_by(member).filter(is_default=True).first()
+
+    def default_that_suits(self, config: AgentConfig, owner: Member) -> "Runtime | None":
+        default = self.default_for(owner)
+        return default if default and not default.option_faults(config) else None
 
     def visible_to(self, principal: Principal) -> Self:
         return self.usable_by(principal.member).select_related("daemon__owner__actor")
@@ -80,6 +88,20 @@ class Runtime(Record):
         if self.state != self.State.READY:
             return Availability.OFFLINE
         return self.daemon.availability if self.daemon else Availability.ONLINE
+
+    def option_faults(self, config: AgentConfig) -> dict[str, str]:
+        """The models, thinking level and tier that it doesn't offer."""
+        faults = {}
+        for name, option in OPTIONS.items():
+            value = getattr(config, name)
+            offered = [choice["value"] for choice in getattr(self, f"{option}_choices")]
+            if not value or value in offered:
+                continue
+            if offered:
+                faults[name] = f"{self.label} offers: {', '.join(offered[:30])}.{near_miss(value, offered)}"
+            elif option == "tier":
+                faults[name] = f"{self.label} has no service tiers. Leave this empty."
+        return faults
 
 
 class RuntimeUserPermission(UserObjectPermissionBase):

@@ -2,6 +2,7 @@
 
 from agents.config import Access, AgentConfig
 from agents.models import Agent, AgentVersion, Runtime
+from agents.models.runtimes import OPTIONS
 from agents.permissions import write_agent_permissions
 from agents.setup import Setup
 from crewroom.actions import events
@@ -17,7 +18,6 @@ from workspace.slugs import taken_slugs
 from workspace.text import fold
 
 MAX_SECRET_CHARACTERS = 256_000
-_OPTIONS = {"model": "model", "fallback_model": "model", "default_effort": "effort", "service_tier": "tier"}
 
 
 def sealed(setup: Setup) -> str:
@@ -96,7 +96,7 @@ def check_against_workspace(by: Principal, agent: Agent, config: AgentConfig, ch
             faults["allowed_members"] = "One of these is not a member of this workspace."
         elif config.allowed_members and config.access != Access.SPECIFIC:
             faults["allowed_members"] = "Set access to specific, to choose people."
-    if config.runtime and {"runtime", *_OPTIONS} & set(changed):
+    if config.runtime and {"runtime", *OPTIONS} & set(changed):
         faults |= _runtime_faults(by, agent, config, changed)
     if faults:
         raise Invalid.of(faults)
@@ -110,19 +110,4 @@ def _runtime_faults(by: Principal, agent: Agent, config: AgentConfig, changed: l
         return {"runtime": "There is no such runtime, or its owner hasn't shared it."}
     if moved and not candidates.usable_by(agent.owner).exists():
         return {"runtime": f"Share this runtime first: the agent belongs to {agent.owner.actor.name}."}
-    return {name: why for name, why in option_faults(candidates.get(), config).items() if moved or name in changed}
-
-
-def option_faults(runtime: Runtime, config: AgentConfig) -> dict[str, str]:
-    """The models, thinking level and tier that the runtime doesn't offer."""
-    faults = {}
-    for name, option in _OPTIONS.items():
-        value = getattr(config, name)
-        offered = [choice["value"] for choice in getattr(runtime, f"{option}_choices")]
-        if not value or value in offered:
-            continue
-        if offered:
-            faults[name] = f"{runtime.label} offers: {', '.join(offered[:30])}."
-        elif option == "tier":
-            faults[name] = f"{runtime.label} has no service tiers. Leave this empty."
-    return faults
+    return {name: why for name, why in candidates.get().option_faults(config).items() if moved or name in changed}

@@ -3,9 +3,8 @@
 from agents.config import Access, Secrets, Slug
 from agents.models import Agent, Runtime
 from agents.setup import Setup
-from crewroom.actions.agent_versions import option_faults
 from crewroom.actions.agents import add_agent, changeable, save_setup
-from crewroom.actions.default_runtime import await_default_runtime, default_that_suits
+from crewroom.actions.default_runtime import await_default_runtime
 from crewroom.actions.writing import acting, require_person
 from workspace.errors import NotFound
 from workspace.inputs import MAX_NAME, Input, Name
@@ -44,8 +43,8 @@ def clone_agent(*, by: Principal, agent: Agent, new: NewClone) -> Agent:
             raise NotFound("There is no such agent.")
         in_use = Setup(source.config, Secrets()).executing_as(Setup(source.accepted_version.config, Secrets()))
         runtime = Runtime.objects.usable_by(by.member).filter(pk=source.runtime_id).first()
-        if runtime is None or option_faults(runtime, in_use.config):
-            runtime = default_that_suits(in_use.config, by.member)
+        if runtime is None or runtime.option_faults(in_use.config):
+            runtime = Runtime.objects.default_that_suits(in_use.config, by.member)
         setup = in_use.without_secrets().with_config(
             name=new.name or source.name[: MAX_NAME - len(_COPY)].rstrip() + _COPY,
             slug=new.slug,

@@ -1,12 +1,10 @@
 """The runtime that an agent takes when its manifest names none."""
 
-from agents.config import AgentConfig
 from agents.models import Agent, Runtime
 from crewroom.actions import events
-from crewroom.actions.agent_versions import add_version, follow_versions, option_faults, revise
+from crewroom.actions.agent_versions import add_version, follow_versions, revise
 from crewroom.actions.writing import acting, require_admin
 from workspace.errors import Conflict
-from workspace.models import Member
 from workspace.principal import Principal
 
 
@@ -20,15 +18,10 @@ def choose_default_runtime(*, by: Principal, runtime: Runtime, is_default: bool 
             Runtime.objects.filter(workspace=by.workspace_id, is_default=True).update(is_default=False)
         runtime.is_default = is_default
         runtime.save(update_fields=["is_default"])
-        waiting = Agent.objects.filter(workspace=by.workspace_id, awaits_default_runtime=True).active().with_details()
-        for agent in waiting if is_default else ():
+        waiting = Agent.objects.filter(workspace=by.workspace_id, awaits_default_runtime=True, owner__removed_at=None)
+        for agent in waiting.with_details() if is_default else ():
             _move(by, agent, runtime)
         events.announce(by.workspace_id, "runtimes")
-
-
-def default_that_suits(config: AgentConfig, owner: Member) -> Runtime | None:
-    default = Runtime.objects.default_for(owner)
-    return default if default and not option_faults(default, config) else None
 
 
 def await_default_runtime(agent: Agent) -> None:
@@ -38,7 +31,7 @@ def await_default_runtime(agent: Agent) -> None:
 
 def _move(by: Principal, agent: Agent, runtime: Runtime) -> None:
     """Its owner asked for the default, but not for secrets to go to a computer of someone else's choosing."""
-    if option_faults(runtime, agent.config):
+    if runtime.option_faults(agent.config):
         return
     try:
         latest = agent.latest_version.unseal()

@@ -1,25 +1,24 @@
 """Making agents what a manifest declares: all of them, or none."""
 
-from collections.abc import Iterator
 from contextlib import nullcontext
 from typing import Any
+from uuid import UUID
 
 from django.db import transaction
 
 from agents.config import AgentChanges, AgentConfig, NewAgent, Secrets
-from agents.manifests.definition import AT_THE_TOP, THE_WORKSPACES_OWN
+from agents.manifests.definition import AT_THE_TOP
 from agents.manifests.faults import Fault, FaultyManifest
-from agents.manifests.notes import secret_notes, state_notes
+from agents.manifests.notes import runtime_note, secret_notes, state_notes
 from agents.manifests.outcome import Applied, Report
 from agents.manifests.reading import Declared, Manifest
-from agents.manifests.references import people_called, runtime_called
+from agents.manifests.settings import settings_for
 from agents.materials import NewSkill
-from agents.models import Agent, Runtime, Skill
+from agents.models import Agent, Skill
 from agents.setup import Setup
-from crewroom.actions.agent_versions import option_faults
 from crewroom.actions.agents import create_agent, update_agent
 from crewroom.actions.contracts import what_tools_lack
-from crewroom.actions.default_runtime import await_default_runtime, default_that_suits
+from crewroom.actions.default_runtime import await_default_runtime
 from crewroom.actions.materials import with_materials
 from crewroom.actions.writing import acting, rehearsing, require_person
 from workspace.errors import Invalid
@@ -57,7 +56,7 @@ def apply_manifest(*, by: Principal, manifest: Manifest) -> list[Applied]:
 class _Step:
     """One document's agent. To the person, a hidden one is absent, and its slug is taken."""
 
-    def __init__(self, by: Principal, declared: Declared, agent_id: Any) -> None:
+    def __init__(self, by: Principal, declared: Declared, agent_id: UUID | None) -> None:
         self._by, self._declared, self._manifest, self._id = by, declared, declared.manifest, agent_id
         self._agent = self._read() if agent_id else None
         self._inline = {skill.name for skill in self._manifest.skills if isinstance(skill, NewSkill)}
@@ -65,7 +64,8 @@ class _Step:
         self._notes: list[str] = []
 
     def take(self) -> list[Fault]:
-        settings, skills_before = self._settings(), self._shared_skills()
+        settings, self._faults = settings_for(self._by, self._manifest, self._agent)
+        skills_before = self._shared_skills()
         try:
             self._save(settings)
         except Invalid as refusal:
@@ -86,49 +86,8 @@ class _Step:
         agent, before = self._read(), self._agent and self._agent.latest_version
         old = before.unseal() if before else Setup(_BLANK, Secrets())
         notes = [*self._notes, *secret_notes(agent, self._manifest.spec, old.config), *state_notes(agent)]
-        notes += filter(None, [_runtime_note(agent), what_tools_lack(agent)])
+        notes += filter(None, [runtime_note(agent), what_tools_lack(agent)])
         return Applied(agent, before, agent.latest_version.unseal().differences_from(old), notes)
-
-    def _settings(self) -> dict[str, Any]:
-        manifest, spec, agent = self._manifest, self._manifest.spec, self._agent
-        settings = {name: value for name, value in spec if name not in (*THE_WORKSPACES_OWN, "env")}
-        settings |= {"name": manifest.metadata.name} | {name: getattr(manifest, name) for name in AT_THE_TOP}
-        settings["mcp_servers"] = list(self._servers())
-        if agent is None:
-            settings["slug"] = manifest.metadata.slug
-        if "access" in spec.model_fields_set:
-            settings["access"] = spec.access
-        try:
-            if "allowed_members" in spec.model_fields_set:
-                settings["allowed_members"] = people_called(self._by, spec.allowed_members)
-        except Invalid as refusal:
-            self._faults |= refusal.fields
-        try:
-            if spec.runtime:
-                settings["runtime"] = runtime_called(self._by, spec.runtime, agent)
-            elif agent is None or agent.awaits_default_runtime:
-                default = default_that_suits(
-                    _BLANK.model_copy(update=dict(spec)), agent.owner if agent else self._by.member
-                )
-                settings["runtime"] = default and default.pk
-        except Invalid as refusal:
-            self._faults |= refusal.fields
-        return settings
-
-    def _servers(self) -> Iterator[dict[str, Any]]:
-        """As changes that leave each server only the credentials that were given for its address."""
-        agent, declared = self._agent, self._manifest.spec.mcp_servers
-        latest = agent.latest_version.unseal() if agent else Setup(_BLANK, Secrets())
-        had, kept = (
-            latest.secrets,
-            latest.with_servers(declared, latest, *([agent.accepted_version.unseal()] if agent else [])).secrets,
-        )
-        for server in declared:
-            name = server.name
-            yield dict(server) | {
-                "headers": dict.fromkeys(had.mcp_headers.get(name, ())) | kept.mcp_headers[name],
-                "env": dict.fromkeys(had.mcp_env.get(name, ())) | kept.mcp_env[name],
-            }
 
     def _save(self, settings: dict[str, Any]) -> None:
         if self._agent:
@@ -159,19 +118,8 @@ class _Step:
             self._faults |= rest.fields
 
     def _read(self) -> Agent:
+        assert self._id is not None
         return Agent.objects.with_details().get(pk=self._id)
 
     def _shared_skills(self) -> dict[str, str]:
         return dict(Skill.objects.visible_to(self._by).filter(name__in=self._inline).values_list("name", "digest"))
-
-
-def _runtime_note(agent: Agent) -> str:
-    if agent.config.runtime:
-        return ""
-    waits, default = f"{agent.name} has no runtime, so its runs wait.", Runtime.objects.default_for(agent.owner)
-    if default and (faults := option_faults(default, agent.config)):
-        name, offer = next(iter(faults.items()))
-        return f"{waits} The workspace's default doesn't have its {name}. {offer} Change that, or name a runtime."
-    if agent.awaits_default_runtime:
-        return f"{waits} It takes the workspace's default once an admin chooses one on the Runtimes page."
-    return f"{waits} Choose one in its settings, or name one as spec.runtime."

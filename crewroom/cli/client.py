@@ -24,7 +24,7 @@ def login(
     url: Annotated[str, typer.Option(envvar="CREWROOM_URL", help="The server's address.")] = "http://127.0.0.1:8420",
     as_json: AsJson = False,
 ) -> None:
-    """Save a server's address and your API token, for import and export."""
+    """Save a server's address and your API token, for the commands that use a server."""
     from crewroom.daemon.state import write_private
 
     with connect(url, token) as server:

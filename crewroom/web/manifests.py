@@ -7,6 +7,7 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.urls import path
 
+from agents.manifests.definition import IN_METADATA
 from agents.manifests.export import export_yaml
 from agents.manifests.faults import FaultyManifest
 from agents.manifests.outcome import Applied
@@ -17,6 +18,7 @@ from crewroom.actions.writing import acting, rehearsing
 from crewroom.downloads import text_download
 from crewroom.web.agent_changes import Comparer
 from crewroom.web.agents import visible_agent
+from crewroom.web.diffs import Difference
 from crewroom.web.pages import go, in_workspace, show
 from workspace.principal import Principal
 from workspace.text import counted
@@ -32,13 +34,19 @@ def apply(request: HttpRequest, by: Principal) -> HttpResponse:
         with acting(by):
             with rehearsing(by):
                 tried, comparer = apply_manifest(by=by, manifest=manifest), Comparer(by.workspace_id)
-                rows = [(one, comparer.describe(one.before, one.agent.latest_version, one.changed)) for one in tried]
+                rows = [(one, _described(one, comparer)) for one in tried]
             if previewed == (seen := _fingerprint(text, tried)):
                 return _leave(request, by, apply_manifest(by=by, manifest=manifest))
     except FaultyManifest as refusal:
         return show(request, by, "agents/preview.html", faults=refusal.faults)
     has_changes = any(one.changed for one in tried)
     return show(request, by, "agents/preview.html", rows=rows, seen=has_changes and seen, is_stale=bool(previewed))
+
+
+def _described(applied: Applied, comparer: Comparer) -> list[Difference]:
+    """A new agent's name and slug are in its heading."""
+    settings = [name for name in applied.changed if applied.before or name not in IN_METADATA]
+    return comparer.describe(applied.before, applied.agent.latest_version, settings)
 
 
 def _fingerprint(text: str, tried: list[Applied]) -> str:

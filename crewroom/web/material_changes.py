@@ -15,7 +15,7 @@ from crewroom.web.diffs import Difference, compare
 MOST_READ = 2 * MAX_FILE_BYTES  # for one page
 MOST_SHOWN = 500_000  # characters
 _LINE_COST = 50  # its markup
-_REST = "Read it whole under Skills and files."
+_REST = "The latest version's files are whole under Skills and files."
 
 
 @dataclass(frozen=True)

@@ -39,6 +39,7 @@ def comparison(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
         "agents/comparison.html",
         sides=[("from", "From", old), ("to", "To", new)],
         old=old,
+        is_comparison=True,
         choices=agent.versions.order_by("-number").values_list("number", "author__name"),
         changes=Comparer(by.workspace_id).describe(old, new, _differing(agent, old, new)),
     )
