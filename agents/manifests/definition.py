@@ -60,7 +60,8 @@ class Server(McpAddress, _Part):
 
 
 if TYPE_CHECKING:
-    ServerByName = _Settings = _Part
+    ServerByName = _Part
+    _Settings = _Part
 else:
     ServerByName = create_model("ServerByName", __base__=_Part, **_fields(Server, but=["name"]))
     _Settings = create_model("Settings", __base__=_Part, **_fields(AgentChanges, but=IN_METADATA + AT_THE_TOP))

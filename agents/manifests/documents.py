@@ -1,6 +1,5 @@
 """YAML's documents as trees that know their lines. Built from the parser's events, so a limit stops it at once."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 import yaml
 
 from agents.manifests.faults import MAX_FAULTS, Fault, FaultyManifest, Path
+from agents.manifests.syntax import NO_BREAK_INDENT, syntax_fault
 from agents.manifests.text import MAX_BYTES, Bare, as_yaml
 
 MAX_DEPTH = 50
@@ -35,8 +35,9 @@ class Node:
             if isinstance(content, dict) and part in content:
                 part, node = str(part), content[str(part)]
             elif not isinstance(content, str) and str(part).isdecimal() and int(part) < len(content):
-                entries = content.items() if isinstance(content, dict) else enumerate(content)
-                part, node = list(entries)[int(part)]
+                place = int(part)
+                part = list(content)[place] if isinstance(content, dict) else place
+                node = content[str(part)] if isinstance(content, dict) else content[place]
             else:
                 break
             found.append(part)
@@ -50,7 +51,9 @@ def read_documents(source: bytes | str) -> tuple[list[Node], list[Fault]]:
     try:
         return builder.documents(), builder.faults
     except yaml.MarkedYAMLError as error:
-        raise FaultyManifest(*builder.faults, _syntax_fault(error, text)) from None
+        is_deep = "nesting depth" in str(error.problem)  # libyaml looks ahead, and so can meet its own limit first
+        fault = syntax_fault(error, text)
+        raise FaultyManifest(*builder.faults, replace(fault, message=_TOO_DEEP) if is_deep else fault) from None
 
 
 class _Builder:
@@ -74,7 +77,7 @@ class _Builder:
     def _node(self, event: Any, path: Path) -> Node:
         line, values, characters = event.start_mark.line + 1, self._values, self._characters
         if isinstance(event, yaml.AliasEvent):
-            return self._alias(event.anchor, line, path)
+            return self._alias(str(event.anchor), line, path)
         if event.tag not in (None, "tag:yaml.org,2002:str"):
             self._fault(f"YAML takes ! for a tag, and manifests have none. {_QUOTE}", line, path)
         if isinstance(event, yaml.ScalarEvent):
@@ -117,7 +120,7 @@ class _Builder:
             if isinstance(key.content, Bare) and name == "<<":
                 merged = self._merged(value, path) | merged
             elif isinstance(key.content, Bare) and name.startswith(("\xa0", "\u202f")):
-                raise FaultyManifest(Fault("This is indented with no-break spaces. Use ordinary ones.", key.line))
+                raise FaultyManifest(Fault(NO_BREAK_INDENT, key.line))
             elif name in entries:
                 self._fault(f"This is already given at line {entries[name].line}. Keep one.", key.line, (*path, name))
             else:
@@ -144,26 +147,3 @@ class _Builder:
     def _fault(self, message: str, line: int, path: Path) -> None:
         if len(self.faults) <= MAX_FAULTS:
             self.faults.append(Fault(message, line, path, len(self._documents) + 1))
-
-
-def _syntax_fault(error: yaml.MarkedYAMLError, text: str) -> Fault:
-    problem = error.problem or ""
-    unfinished = error.context_mark and ("end of stream" in problem or "expected ':'" in problem)
-    mark = error.context_mark if unfinished else error.problem_mark
-    number = mark.line if mark else 0
-    line = "".join(text.splitlines()[number : number + 1])
-    if "nesting depth" in problem:  # libyaml looks ahead, and so meets its own limit first
-        return Fault(_TOO_DEEP, number + 1)
-    if re.match(r" *-?\t", line):
-        return Fault("This is indented with a tab. YAML takes only spaces.", number + 1)
-    if re.match(" *[\xa0\u202f]", line):
-        return Fault("This is indented with no-break spaces. Use ordinary ones.", number + 1)
-    if "mapping values" in problem:
-        advice = "Check its indentation, and put text that holds a colon in quotes."
-    elif "escape" in problem or "hexdecimal" in problem:
-        advice = "Put text that holds a backslash in single quotes."
-    elif error.context_mark and error.context_mark.line != number:
-        advice = f"Check the indentation, quotes and brackets from line {error.context_mark.line + 1} to here."
-    else:
-        advice = "Check its indentation and brackets, and put text that begins with a sign in quotes."
-    return Fault(f"This is not valid YAML: {problem}. {advice}", number + 1)

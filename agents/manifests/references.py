@@ -13,7 +13,8 @@ from workspace.text import fold
 
 def runtime_called(by: Principal, name: str, agent: Agent | None) -> UUID:
     """Of several with this name: the one that the agent is on, then the person's own, then the default."""
-    present = Runtime.objects.select_related("daemon").filter(pk=agent.config.runtime).first() if agent else None
+    present_id = agent.config.runtime if agent else None
+    present = Runtime.objects.select_related("daemon").filter(pk=present_id).first() if present_id else None
     if present and fold(name) in map(fold, _names_of(present)):
         return present.pk
     usable = list(Runtime.objects.visible_to(by).exclude(state=Runtime.State.MISSING).order_by("created_at"))

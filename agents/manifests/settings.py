@@ -22,7 +22,7 @@ def settings_for(by: Principal, manifest: AgentManifest, agent: Agent | None) ->
     settings |= {"name": manifest.metadata.name} if agent else dict(manifest.metadata)
     settings["mcp_servers"] = list(_servers(spec.mcp_servers, agent))
     if "access" in spec.model_fields_set:
-        settings["access"] = spec.access
+        settings["access"] = dict(spec)["access"]
     try:
         if "allowed_members" in spec.model_fields_set:
             settings["allowed_members"] = people_called(by, spec.allowed_members)

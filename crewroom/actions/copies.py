@@ -42,7 +42,7 @@ def clone_agent(*, by: Principal, agent: Agent, new: NewClone) -> Agent:
         if source is None:
             raise NotFound("There is no such agent.")
         in_use = Setup(source.config, Secrets()).executing_as(Setup(source.accepted_version.config, Secrets()))
-        runtime = Runtime.objects.usable_by(by.member).filter(pk=source.runtime_id).first()
+        runtime = Runtime.objects.usable_by(by.member).filter(agents=source).first()
         if runtime is None or runtime.option_faults(in_use.config):
             runtime = Runtime.objects.default_that_suits(in_use.config, by.member)
         setup = in_use.without_secrets().with_config(

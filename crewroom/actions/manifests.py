@@ -83,7 +83,7 @@ class _Step:
         return [self._declared.fault(field, why) for field, why in faults if field.partition(".")[0] not in doubtful]
 
     def outcome(self) -> Applied:
-        agent, before = self._read(), self._agent and self._agent.latest_version
+        agent, before = self._read(), self._agent.latest_version if self._agent else None
         old = before.unseal() if before else Setup(_BLANK, Secrets())
         notes = [*self._notes, *secret_notes(agent, self._manifest.spec, old.config), *state_notes(agent)]
         notes += filter(None, [runtime_note(agent), what_tools_lack(agent)])

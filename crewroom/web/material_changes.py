@@ -10,7 +10,7 @@ from agents.materials import MAX_FILE_BYTES, Pinned, text_in
 from agents.models import StoredFile
 from agents.pins import SkillIndex, indexes_of, skill_md_of
 from agents.skill_md import SKILL_MD
-from crewroom.web.diffs import Difference, compare
+from crewroom.web.diffs import Difference, DiffLine, compare
 
 MOST_READ = 2 * MAX_FILE_BYTES  # for one page
 MOST_SHOWN = 500_000  # characters
@@ -58,7 +58,7 @@ class MaterialChanges:
         if before is None or after is None:
             sizes = " → ".join(filesizeformat(file.size) for file in (old, new) if file)
             return Difference(label, [], f"Not text: {sizes}.")
-        lines, shown = compare(before, after), []
+        lines, shown = compare(before, after), list[DiffLine]()
         for line in lines:
             self._to_show -= len(line.text) + _LINE_COST
             if self._to_show < 0:
