@@ -7,12 +7,13 @@ from uuid import UUID
 from django.db.models import F, Q, Sum
 from django.utils import timezone
 
-from agents.models import Agent
+from agents.models import Agent, Runtime
 from runs.models import Run, Spending
 from workspace.models import Workspace
 from workspace.text import euros
 
 SILENT_SPENDING = timedelta(hours=1)  # for which a computer that has gone silent may still be using its allowance
+LAST_CHARGE = timedelta(seconds=5)  # within which a stopped run is charged for the reply that it was cut off from
 
 
 @dataclass(frozen=True)
@@ -58,8 +59,10 @@ def spent_this_month(workspace_id: UUID) -> dict[UUID, float]:
 def budgets_of(agent: Agent, workspace: Workspace, *, beside: Run | None = None) -> list[MonthlyBudget]:
     spent, held = spent_this_month(workspace.pk), dict[UUID, float]()
     if beside:
-        may_spend = Q(lease_expires_at__gt=timezone.now() - SILENT_SPENDING, allowance_usd__gt=F("billed_usd"))
-        others = Run.objects.filter(may_spend, workspace=workspace, status__in=("running", "waiting", "interrupted"))
+        now = timezone.now()
+        may_spend = Q(lease_expires_at__gt=now - SILENT_SPENDING, status__in=("running", "waiting", "interrupted"))
+        may_spend |= Q(finished_at__gt=now - LAST_CHARGE, status="cancelled", runtime__kind=Runtime.Kind.MODEL_API)
+        others = Run.objects.filter(may_spend, workspace=workspace, allowance_usd__gt=F("billed_usd"))
         unused = Sum(F("allowance_usd") - F("billed_usd")) * workspace.eur_per_usd
         held = dict(others.exclude(pk=beside.pk).values_list("agent").annotate(unused=unused))
     budgets = [MonthlyBudget("The workspace", workspace.monthly_budget_eur, sum(spent.values()), sum(held.values()))]

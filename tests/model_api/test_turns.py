@@ -18,7 +18,7 @@ SECRET = "agents-own-secret-51"
 # The effort in each API's own terms, and what 300 tokens in, 1,000 from the cache and 30 out cost.
 KINDS = {
     "anthropic": ({"output_config": {"effort": "low"}, "cache_control": {"type": "ephemeral", "ttl": "5m"}}, 0.00165),
-    "openai": ({"reasoning": {"effort": "low"}, "store": False}, 0.00112),
+    "openai": ({"reasoning": {"effort": "low", "summary": "auto"}, "store": False}, 0.00112),
     "openai_compatible": ({"reasoning_effort": "low", "max_tokens": 32_000}, None),
 }
 
@@ -53,6 +53,10 @@ def test_each_api_thinks_calls_tools_is_priced_and_remembers(owner, model, monke
 
     plain = agent_on(owner, model, "openai", provider={"name": "Old"}, model="gpt-4.1", default_effort="low")
     assert ask(owner, plain, model, Say("Fine.")).output == "Fine." and "reasoning" not in model.requests[0].body
+    configure(owner, plain, model="")
+    unverified = Once(Refuse(400, "Your organization must be verified to generate reasoning summaries."))
+    assert ask(owner, plain, model, unverified, Say("Fine.")).output == "Fine."
+    assert model.requests[1].body["reasoning"] == {"effort": "low"}
 
 
 def test_a_question_and_an_approval_park_it_and_it_goes_on_with_what_it_knew(owner, model, settings, tmp_path):

@@ -19,6 +19,7 @@ class Fault(Enum):
     MODEL = auto()
     TOO_LONG = auto()
     NO_EFFORT = auto()
+    NO_SUMMARY = auto()  # of its thinking, which OpenAI shows only to verified organisations
     NO_TOOLS = auto()
     REPLY_LIMIT = auto()  # it allows fewer tokens for a reply than were offered
     REJECTED = auto()  # for something else in the request
@@ -29,6 +30,7 @@ class Fault(Enum):
 _BY_WORDS = {
     Fault.NO_TOOLS: r"not support(ed)? (for )?(tools|tool use|tool call|function call)|support tool use|--jinja"
     r"|enable-auto-tool-choice|(tools|tool calling|function calling)\W* (is|are) not supported",
+    Fault.NO_SUMMARY: r"reasoning[. ]summar",
     Fault.NO_EFFORT: r"reasoning[._ ]effort|support thinking|think value|budget_tokens"
     r"|thinking\W.*not (supported|permitted)",
     Fault.REPLY_LIMIT: r"max_(completion_|output_|new_)?tokens|in the (completion|output)|\d output tokens",

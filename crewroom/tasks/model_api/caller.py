@@ -28,6 +28,7 @@ LONGEST_REPLY = 32_000  # tokens
 UNSEEN_TOKENS = 1_000  # what a provider adds to a request, such as its own words on tools
 PAUSES = (0.5, 2, 8)  # seconds before each further try; then the server does the waiting
 LONGEST_PAUSE = 60
+_NOT_MADE = "The next call could have passed a limit, so it wasn't made. If Continue stops here too, raise the limit."
 _FORGOT = "The oldest turns of this conversation are left out, to make room."
 
 
@@ -53,6 +54,7 @@ class Caller:
     transcript: Transcript
     clock: Clock
     longest_reply: int = LONGEST_REPLY
+    shows_thinking: bool = True
 
     async def reply(self) -> ModelResponse:
         """Raises Ended."""
@@ -87,6 +89,7 @@ class Caller:
         if room.tokens >= SHORTEST_REPLY:
             room = await self.purse.reserve(sent, room)
         if room.stop and room.tokens < SHORTEST_REPLY:
+            self.transcript.record(Notice(text=_NOT_MADE))
             raise Ended(room.stop)
         return room
 
@@ -100,6 +103,8 @@ class Caller:
 
     async def _stream(self, max_tokens: int) -> ModelResponse:
         settings = self.settings_for(self.model, self.effort) | ModelSettings(max_tokens=max_tokens)
+        if self.shows_thinking:
+            settings["thinking_summary"] = True
         stream, was_taken = None, True
         try:
             async with model_request_stream(
@@ -122,8 +127,8 @@ class Caller:
                 self.transcript.write("message", f"\n\n{text}" if before == "text" else text)
             case parts.PartDeltaEvent(delta=parts.TextPartDelta(content_delta=text)):
                 self.transcript.write("message", text)
-            case parts.PartStartEvent(part=parts.ThinkingPart(content=text)):
-                self.transcript.write("thought", text)
+            case parts.PartStartEvent(part=parts.ThinkingPart(content=text), previous_part_kind=before):
+                self.transcript.write("thought", f"\n\n{text}" if before == "thinking" else text)
             case parts.PartDeltaEvent(delta=parts.ThinkingPartDelta(content_delta=str(text))):
                 self.transcript.write("thought", text)
 
@@ -147,11 +152,13 @@ class Caller:
             raise ModelConnectionError(name, "Its stream ended early.", phase="read")
         if reply.finish_reason == "content_filter":
             raise Ended.failing(f"{name} declined to answer. Reword the request, or choose another model.")
-        if reply.finish_reason == "length" and room.stop and reply.usage.output_tokens in (0, room.tokens):
-            raise Ended(room.stop)
-        if reply.finish_reason == "length" and 0 < reply.usage.output_tokens < min(room.tokens, ROOMY_REPLY):
-            raise ModelContextWindowExceededError(name, "Its context was full before the reply was whole.")
         if reply.finish_reason == "length":
+            written = reply.usage.output_tokens or room.tokens
+            is_short = written < 0.9 * room.tokens
+            if room.stop and not is_short:
+                raise Ended(room.stop)
+            if is_short and written < ROOMY_REPLY:
+                raise ModelContextWindowExceededError(name, "Its context was full before the reply was whole.")
             advice = "Ask for less at once, lower the thinking level, or choose a larger model."
             raise Ended.failing(f"The reply was cut off at the most that {name} may write at once. {advice}")
         self.transcript.end_text()
@@ -164,6 +171,9 @@ class Caller:
         is_too_long = fault in (Fault.TOO_LONG, Fault.REPLY_LIMIT)
         if fault == Fault.REPLY_LIMIT and self.longest_reply >= 4 * SHORTEST_REPLY:
             self.longest_reply //= 4
+            return True
+        if fault == Fault.NO_SUMMARY and self.shows_thinking:
+            self.shows_thinking = False
             return True
         if fault == Fault.NO_EFFORT and self.effort:
             self.effort, notice = None, Notice(text=f"{name} doesn't take this thinking level, and goes on without it.")

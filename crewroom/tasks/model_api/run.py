@@ -5,6 +5,7 @@ import logging
 from collections.abc import Sized
 from contextlib import suppress
 from dataclasses import dataclass
+from types import ModuleType
 from typing import cast
 
 import httpx2
@@ -44,6 +45,7 @@ class _Loaded:
     config: AgentConfig
     provider: Provider
     connection: Connection
+    library: ModuleType
     secrets: list[str]
     history: History
 
@@ -105,9 +107,8 @@ class ModelRun:
         if (provider := Provider.objects.filter(pk=self._runtime.pk).first()) is None:
             raise Problem(f"{self._runtime.name} was removed. Choose another runtime, then retry.")
         connection, secrets = provider.unseal(), by.run.agent.accepted_version.unseal().secrets.all()
-        library_for(connection)  # so that it is loaded in this thread, and not on the loop
-        history = History.of(self._assignment)
-        return _Loaded(by, by.run.config, provider, connection, [connection.api_key, *secrets], history)
+        library, history = library_for(connection), History.of(self._assignment)
+        return _Loaded(by, by.run.config, provider, connection, library, [connection.api_key, *secrets], history)
 
     async def _converse(self, loaded: _Loaded) -> str:
         history, transcript, tools = loaded.history, self._transcript, Tools(self._transcript)
@@ -131,7 +132,7 @@ class ModelRun:
 
     def _caller(self, loaded: _Loaded, tools: Tools, http: httpx2.AsyncClient) -> Caller:
         assignment, provider, connection = self._assignment, loaded.provider, loaded.connection
-        library, name = library_for(connection), assignment.model or connection.default_model
+        library, name = loaded.library, assignment.model or connection.default_model
         prices = provider.input_price_usd, provider.output_price_usd
         stated = None if prices[0] is None or prices[1] is None else (prices[0], prices[1])
         tariff = Tariff(name, USUAL_ADDRESSES.get(connection.kind, connection.base_url), stated=stated)

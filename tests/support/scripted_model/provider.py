@@ -48,6 +48,10 @@ class ScriptedProvider(ScriptedModel):
 class ProviderHandler(Handler):
     disable_nagle_algorithm = True
 
+    def handle(self):
+        with suppress(ConnectionError):
+            super().handle()
+
     def do_GET(self):
         route = self.server.model.routes.get(f"GET {urlsplit(self.path).path}")
         if route or urlsplit(self.path).path != "/v1/models":
@@ -66,9 +70,7 @@ class ProviderHandler(Handler):
         step = model.next_step(request) if path in BY_PATH else Refuse(404, "No such endpoint.")
         if isinstance(step, Refuse):
             return self.refuse(step)
-        with suppress(ConnectionError):
-            self.answer(request, copy.copy(step) if isinstance(step, Reply) else Reply(step))
-        return None
+        return self.answer(request, copy.copy(step) if isinstance(step, Reply) else Reply(step))
 
     def refuses_the_key(self):
         if (given := self.headers.get("Authorization")) not in (None, f"Bearer {KEY}"):
