@@ -77,10 +77,15 @@ def _body(text: str) -> str:
     return "".join(f"{line}\n" for line in lines[first:]).lstrip("\ufeff")
 
 
+def _as_body(text: Any) -> Any:
+    """Before its length is checked, which must hold for the text as it is kept."""
+    return _body(text) if isinstance(text, str) and len(text) <= MAX_SKILL_TEXT else text
+
+
 SkillName = Annotated[str, AfterValidator(skill_name)]
 SkillPath = Annotated[str, Field(max_length=1000), AfterValidator(_skill_path)]
 SkillDescription = Annotated[str, Field(max_length=1024), OneLine, Storable]
-SkillText = Annotated[str, Field(max_length=MAX_SKILL_TEXT), Storable, AfterValidator(_body)]
+SkillText = Annotated[str, Field(max_length=MAX_SKILL_TEXT), Storable, BeforeValidator(_as_body)]
 Remark = Annotated[str, Field(max_length=500), OneLine, Storable]
 
 

@@ -72,9 +72,10 @@ def _known_zone(name: str) -> str:
 
 def _file_name(text: str) -> str:
     """Without folders, hidden characters or a leading dot, and short enough for any file system."""
-    name = "".join(filter(str.isprintable, " ".join(re.split(r"[/\\]", text)[-1].split()))).lstrip(". ") or "file"
+    shown = "".join(filter(str.isprintable, " ".join(re.split(r"[/\\]", text)[-1].split())))
+    name = " ".join(shown.split()).lstrip(". ") or "file"
     ending = PurePath(name).suffix[:10]
-    return name if len(name.encode()) <= 200 else name.encode()[:150].decode(errors="ignore") + ending
+    return name if len(name.encode()) <= 200 else name.encode()[:150].decode(errors="ignore").rstrip() + ending.rstrip()
 
 
 def _sensible_year(day: date) -> date:

@@ -4,9 +4,10 @@ import pytest
 from django.test import Client
 from pydantic import ValidationError
 
-from agents.models import Runtime
+from agents import providers
 from crewroom import protocol
 from crewroom.actions.claim import claim_for_built_in
+from crewroom.actions.providers import add_provider
 from crewroom.tools.materials import material_tools
 from runs.materials import DOCUMENTS, context_path
 from tests.sources.test_web import pdf_of
@@ -17,7 +18,8 @@ SKILL = {"name": "notices", "description": "ABOUT", "content_md": "BODY", "files
 
 
 def test_a_model_with_no_folder_is_told_of_skills_and_reads_on_demand(owner, ada, issue):
-    runtime = Runtime.objects.create(workspace_id=ada.workspace_id, kind=Runtime.Kind.MODEL_API, shared=True)
+    tested = providers.Tested(providers.Connection("openai", "https://model.example", "key", "gpt-5.2"), {"gpt-5.2": "gpt-5.2"})
+    runtime = add_provider(by=owner, new=providers.NewProvider(kind="openai"), tested=tested).runtime
     files = [{"name": "scale.md", "content": "SMALL"}, {"name": "long.txt", "content": "x" * 20_000 + "END"}]
     agent = make_agent(ada, "Checker", runtime=runtime.pk, skills=[SKILL], context_files=files)
     attach(ada, issue, "quote.pdf", pdf_of("Société Exemple"))

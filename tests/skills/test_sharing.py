@@ -34,7 +34,7 @@ def rewrite(by, skill, text):
 
 def test_what_is_read_from_pins_and_given_back_changes_nothing(ada, admin):
     skill = notices(files=FILES, license="MIT", metadata={"version": "1.10"})
-    files = [{"name": "scale.md", "content": "\ufeffsign\r\n"}, {"name": "a.bin", "content_base64": "AP8="}]
+    files = [{"name": "scale.md", "content": "\ufeffsign\r\n"}, {"name": "a \u200b b.bin", "content_base64": "AP8="}]
     agent = make_agent(ada, "Checker", skills=[skill], context_files=files)
     shared = rewrite(admin, Skill.objects.get(), "Newer.")
     agent = reject_changes(by=ada, agent=agent, number=2)
