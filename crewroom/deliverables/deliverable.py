@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any, Self
 
 from django.utils.text import slugify
 
-from runs.models import Result
+from runs.models import Result, Run
 from runs.states import RunStatus
+from workspace.errors import NotFound
 
 if TYPE_CHECKING:
     from crewroom.deliverables.parts import Outline
@@ -84,6 +85,20 @@ class Deliverable:
 
     def as_json(self) -> str:
         return json.dumps(json.loads(self.output_json), indent=2, ensure_ascii=False)
+
+
+def result_of(run: Run) -> Result:
+    """A run whose agent has no contract stores no result, so its answer stands in."""
+    if result := Result.objects.filter(run=run).first():
+        result.run = run
+        return result
+    if run.status != RunStatus.SUCCEEDED or not run.output:
+        raise NotFound("This run has no deliverable.")
+    return plain_answer(run)
+
+
+def plain_answer(run: Run) -> Result:
+    return Result(run=run, type="answer", title=f"{run.agent.name}'s answer", text=run.output)
 
 
 def type_of(result: Result) -> str:

@@ -57,7 +57,7 @@ def column_of(name: str, cells: Sequence[object], type: str = "auto", unit: str 
     def value_of(cell: object) -> Value:
         own_unit = unit
         if isinstance(cell, str) and cell in written:
-            cell, own_unit = written[cell].typed, written[cell].unit or unit
+            own_unit, cell = written[cell].unit or unit, written[cell].typed
         if isinstance(cell, bool):
             return Value([Span(_as_text(cell))], cell)
         if isinstance(cell, int | float) and _is_exact(cell):

@@ -4,10 +4,10 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404
 from django.urls import path
 
-from crewroom.deliverables.deliverable import PAGE_POLICY, SANDBOX, Deliverable
+from crewroom.deliverables.deliverable import PAGE_POLICY, SANDBOX, Deliverable, result_of
 from crewroom.downloads import deliverable_download
 from crewroom.web.pages import in_workspace, number_in
-from runs.models import Result
+from runs.models import Run
 from workspace.principal import Principal
 
 
@@ -27,7 +27,7 @@ def preview(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
 
 def _deliverable(by: Principal, id: UUID) -> Deliverable:
     """In any state of its run: a reviewer must see it, and may want to see again what was rejected."""
-    return Deliverable.of(get_object_or_404(Result.objects.visible_to(by).select_related("run__agent__actor"), run=id))
+    return Deliverable.of(result_of(get_object_or_404(Run.objects.readable_by(by).for_cards(), pk=id)))
 
 
 routes = [

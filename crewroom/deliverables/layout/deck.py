@@ -19,6 +19,7 @@ from crewroom.deliverables.parts import (
     Note,
     Outline,
     Paragraph,
+    Part,
     Plot,
     Section,
     Span,
@@ -43,7 +44,7 @@ def cover_sizes(outline: Outline) -> tuple[int, int]:
 
 def _beside_a_chart(section: Section) -> list[Slide]:
     plots = [part for part in section.parts if isinstance(part, Plot)]
-    others = [part for part in section.parts if not isinstance(part, Plot)]
+    others: list[Part] = [part for part in section.parts if not isinstance(part, Plot)]
     if len(plots) == 2 and not others:
         half = (ROOM - 2 * GAP) / 2
         places = zip(plots, (MARGIN, WIDTH - MARGIN - half), strict=True)

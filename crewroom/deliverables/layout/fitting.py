@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 
 from crewroom.deliverables.layout.fonts import width
-from crewroom.deliverables.parts import Code, Grid, Outline, Paragraph, Span, Spans
+from crewroom.deliverables.parts import Code, Grid, Outline, Paragraph, Part, Span, Spans
 from workspace.errors import TooLarge
 
 MAX_PIECES = 25_000
@@ -17,17 +17,11 @@ _PADDING = 1.3  # of a cell, both sides together, in ems
 
 
 def check_size(outline: Outline) -> None:
-    """Written content is smaller, but an output object has no such bound."""
-    pieces = 0
-    for part in outline.parts:
-        if isinstance(part, Grid):
-            pieces += len(part.header) * (len(part.rows) + 1)
-        else:
-            pieces += part.text.count("\n") + 1 if isinstance(part, Code) else 1 if isinstance(part, Paragraph) else 5
-    if pieces > MAX_PIECES:
+    """Bounds the time that pages take to lay out."""
+    if sum(map(_pieces, outline.parts)) > MAX_PIECES:
         raise TooLarge(
-            f"This has over {MAX_PIECES:,} paragraphs and table cells, too many to lay out on pages. "
-            "Give the agent the output type spreadsheet or json."
+            f"This has over {MAX_PIECES:,} lines, marks and table cells, too many to lay out on pages. "
+            "Give the agent the output type report, spreadsheet or json."
         )
 
 
@@ -92,6 +86,17 @@ def bands(grid: Grid, room: float, size: float) -> list[Band]:
         widths = _shared(room, [least[at] for at in group], [measures[at][1] for at in group])
         found.append(Band(part, widths, [numeric[at] for at in group]))
     return found
+
+
+def _pieces(part: Part) -> int:
+    match part:
+        case Grid():
+            return 20 + 10 * len(part.header) + sum(len(value.spans) or 1 for row in part.rows for value in row)
+        case Paragraph():
+            return len(part.spans) + 3 * (part.number == 1)  # a list takes longer to begin
+        case Code():
+            return part.text.count("\n") + 1
+    return 5
 
 
 def _measure(grid: Grid, at: int, size: float) -> tuple[float, float]:

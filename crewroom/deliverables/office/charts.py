@@ -96,6 +96,8 @@ def rgb(color: str) -> RGBColor:
 
 
 def _dress_axes(chart: Chart, plot: Plot) -> None:
+    for id in chart.element.xpath(".//c:axId | .//c:crossAx"):
+        id.set("val", id.get("val").lstrip("-"))  # python-pptx's are negative, which the standard forbids
     labels, scale, drawing = chart.category_axis, chart.value_axis, Drawing(plot)
     labels.format.line.color.rgb = scale.major_gridlines.format.line.color.rgb = rgb(colors.LINE)
     labels.major_tick_mark = scale.major_tick_mark = XL_TICK_MARK.NONE

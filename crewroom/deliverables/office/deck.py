@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from pptx.enum.text import MSO_ANCHOR, MSO_AUTO_SIZE, PP_ALIGN
+from pptx.opc.constants import RELATIONSHIP_TYPE
 from pptx.oxml import parse_xml
 from pptx.oxml.ns import nsdecls
 from pptx.util import Pt
@@ -153,7 +154,9 @@ def _write(paragraph: Any, spans: Iterable[Span], size: int, color: str = colors
             if span.struck:
                 font._rPr.set("strike", "sngStrike")
             if span.link:
-                run.hyperlink.address = span.link
+                # `run.hyperlink` would search all of the slide's links.
+                id = run.part.rels._add_relationship(RELATIONSHIP_TYPE.HYPERLINK, span.link, is_external=True)
+                font._rPr.add_hlinkClick(id)
 
 
 def _element(name: str, attributes: str = "", inside: str = "") -> Any:

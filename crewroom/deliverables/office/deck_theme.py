@@ -20,6 +20,9 @@ def empty_deck() -> Presentation:
     deck = pptx.Presentation()
     deck.slide_width, deck.slide_height = Pt(WIDTH), Pt(HEIGHT)
     deck.element.sldSz.attrib.pop("type")  # which says 4:3
+    for id, related in list(deck.part.package._rels.items()):
+        if related.reltype.endswith("/thumbnail"):  # of the template
+            deck.part.package.drop_rel(id)
     for layout in list(deck.slide_layouts):
         if layout.name not in (COVER, PLAIN, "Title and Content", "Blank"):
             deck.slide_layouts.remove(layout)

@@ -3,7 +3,7 @@
 import io
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
-from itertools import batched
+from itertools import batched, count
 from typing import Any
 
 from docx.enum.text import WD_ALIGN_PARAGRAPH, WD_TAB_ALIGNMENT
@@ -44,6 +44,7 @@ class _Writer:
 
     def __init__(self, document: Any) -> None:
         self._document = document
+        self._list_ids = count(100)
         self._end = document.add_paragraph(style="Gap")  # adding before it takes no search either
         self._lists: dict[int, tuple[int, int | None]] = {}  # at each depth, a list's id and its next number
 
@@ -80,7 +81,7 @@ class _Writer:
             return
         id, expected = self._lists.get(item.depth, (0, -1))
         if item.number != expected:
-            id = start_list(self._document, item.depth - 1, item.number)
+            start_list(self._document, id := next(self._list_ids), item.depth - 1, item.number)
         self._lists = {depth: each for depth, each in self._lists.items() if depth < item.depth}
         self._lists[item.depth] = (id, None if item.number is None else item.number + 1)
         numbering = paragraph._p.pPr.get_or_add_numPr()
@@ -146,7 +147,9 @@ class _Writer:
                 run.font.color.rgb = RGBColor.from_string(color or colors.ACCENT)
             if span.link:
                 run.font.underline, link = True, element("hyperlink")
-                link.set(qn("r:id"), self._document.part.relate_to(span.link, RELATIONSHIP_TYPE.HYPERLINK, True))
+                links = self._document.part.rels  # `relate_to` would search them all
+                link.set(qn("r:id"), id := f"link{len(links)}")
+                links.add_relationship(RELATIONSHIP_TYPE.HYPERLINK, span.link, id, is_external=True)
                 link.append(run._r)
                 paragraph._p.append(link)
         return paragraph

@@ -38,6 +38,10 @@ def empty_document() -> Any:
     section.page_width, section.page_height = Pt(WIDTH), Pt(HEIGHT)
     section.left_margin = section.right_margin = section.top_margin = section.bottom_margin = Pt(MARGIN)
     section.footer_distance = Pt(28)
+    # The template's second copy of the styles, for Word 2010, and its picture of an empty page.
+    for related in (document.part.rels, document.part.package.rels):
+        for id in [id for id, to in related.items() if to.reltype.endswith(("/stylesWithEffects", "/thumbnail"))]:
+            del related[id]
     styles = document.styles
     for name, (size, color, bold, before, after) in _STYLES.items():
         if name not in styles:
@@ -71,10 +75,9 @@ def empty_document() -> Any:
     return document
 
 
-def start_list(document: Any, level: int, number: int | None) -> int:
-    """The id of a new list: of bullets, or counting from `number` at this level."""
+def start_list(document: Any, id: int, level: int, number: int | None) -> None:
+    """Of bullets, or counting from `number` at this level."""
     numbering = document.part.numbering_part.element
-    id = 100 + len(numbering)
     kind, text = ("bullet", "•") if number is None else ("decimal", "%{}.")
     levels = "".join(
         f'<w:lvl w:ilvl="{at}"><w:start w:val="{number if at == level and number is not None else 1}"/>'
@@ -84,7 +87,6 @@ def start_list(document: Any, level: int, number: int | None) -> int:
     )
     numbering.insert(0, element("abstractNum", levels, abstractNumId=id))
     numbering.append(element("num", f'<w:abstractNumId w:val="{id}"/>', numId=id))
-    return id
 
 
 def shade(color: str) -> Any:

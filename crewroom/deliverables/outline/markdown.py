@@ -90,6 +90,8 @@ def _grid(tokens: Iterator[Token]) -> Grid:
             # Models write this, since a cell has no other way to break a line.
             rows[-1].append([replace(span, text=re.sub("<br ?/?>", "\n", span.text)) for span in _spans(token)])
     header = [one_line(plain(cell)) for cell in rows[0]]
+    if max(map(len, header)) > MAX_HEADING:  # too long to repeat on each page
+        header, rows = [""] * len(header), [[], *rows]
     columns = [written_column(name, [row[at] for row in rows[1:]]) for at, name in enumerate(header)]
     return Grid("", header, [list(row) for row in zip(*columns, strict=True)])
 

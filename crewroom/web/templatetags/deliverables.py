@@ -4,8 +4,8 @@ from zlib import crc32
 from django import template
 
 from agents.contract import OutputType
-from crewroom.deliverables.deliverable import FORMATS, SANDBOX, title_of, type_of
-from runs.models import Result
+from crewroom.deliverables.deliverable import FORMATS, SANDBOX, plain_answer, title_of, type_of
+from runs.models import Result, Run
 
 register = template.Library()
 
@@ -29,10 +29,11 @@ class About:
     sandbox: str = SANDBOX
 
 
-@register.simple_tag(takes_context=True)
-def about_deliverable(context: template.Context, result: Result) -> About:
+@register.simple_tag
+def about_deliverable(run: Run, result: Result | None) -> About:
+    result = result or plain_answer(run)
     type = type_of(result)
-    shown = ascii((context["run"].status, result.title, result.content_json, result.output_json, result.text))
+    shown = ascii((run.status, result.title, result.content_json, result.output_json, result.text))
     return About(
         title_of(result),
         str(OutputType(type).label),
