@@ -106,6 +106,9 @@ def _dress_axes(chart: Chart, plot: Plot) -> None:
     scale.minimum_scale, scale.maximum_scale, scale.major_unit = drawing.low, drawing.high, drawing.step
     unit = plot.unit if plot.unit in ("%", *CURRENCY_SIGNS) else ""
     scale.tick_labels.number_format = number_format(unit, column_of("", [drawing.step])[0].decimals)
+    if drawing.shown_labels().step > 1:
+        labels.tick_labels.font.italic = False  # which gives them the properties that the next line needs
+        labels._element.txPr[0].set("rot", "-2700000")  # 45 degrees
     if drawing.is_sideways:
         labels.reverse_order = True
         scale.tick_label_position = XL_TICK_LABEL_POSITION.HIGH  # which is now the bottom

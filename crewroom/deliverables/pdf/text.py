@@ -1,5 +1,6 @@
 """Text for a PDF. Lines are broken and drawn here, so no text is ever read as ReportLab's markup."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 from reportlab.lib.colors import HexColor
@@ -17,7 +18,9 @@ def ink(color: str) -> Any:
 
 def draw_line(canvas: Canvas, spans: Spans, x: float, y: float, size: float, color: str, align: float = 0) -> None:
     """`align` is 0 to start at x, 0.5 to centre on it, and 1 to end there."""
-    x -= align * sum(fonts.width(span, size) for span in spans) if align else 0
+    if align and spans:
+        inked = [*spans[:-1], replace(spans[-1], text=spans[-1].text.rstrip(" "))]
+        x -= align * sum(fonts.width(span, size) for span in inked)
     for span in spans:
         start, shade = x, ink(colors.ACCENT if span.link else color)
         canvas.setFillColor(shade)
