@@ -4,9 +4,10 @@ import asyncio
 import json
 import logging
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 from pydantic import JsonValue
+from pydantic_core import to_jsonable_python
 
 from agents.contract import for_a_model
 from agents.models import Runtime, ToolSettings
@@ -46,7 +47,8 @@ class Toolbox:
         self._by = by
         self._own = {tool.name: tool for tool in [*TOOLS, *_besides_the_tracker(by)]}
         names = by.run.config.tools if isinstance(by, RunPrincipal) else []
-        self._sources = {for_a_model(name): sources()[name] for name in names if name in sources()}
+        known = [name for name in names if name in sources() and for_a_model(name) not in self._own]
+        self._sources = {for_a_model(name): sources()[name] for name in known}
 
     def listed(self) -> list[Listed]:
         own = [Listed(t.name, t.description, schema_of(t.arguments), t.read_only, False) for t in self._own.values()]
@@ -101,7 +103,7 @@ async def _answer(source: Source[Any], settings: dict[str, str], arguments: Any)
         raise Problem(lacking)
     try:
         async with asyncio.timeout(SOURCE_SECONDS):
-            return await source.call(settings, arguments)
+            return cast(JsonValue, to_jsonable_python(await source.call(settings, arguments), inf_nan_mode="null"))
     except TimeoutError:
         raise Problem(f"{source.name} didn't answer in {SOURCE_SECONDS} s.") from None
     except Problem:

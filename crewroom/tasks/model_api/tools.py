@@ -16,11 +16,12 @@ from pydantic_ai.messages import ToolCallPart, ToolReturnPart
 from pydantic_ai.tools import ToolDefinition
 
 from agents.config import AgentConfig, McpServer
+from agents.contract import for_a_model
 from crewroom import protocol
 from crewroom.daemon.clipping import clip, storable
 from crewroom.daemon.transcript import Transcript
 from crewroom.sockets import in_thread
-from crewroom.tools.toolbox import Toolbox, for_a_model
+from crewroom.tools.toolbox import Toolbox
 from runs.principal import RunPrincipal
 from workspace.errors import Invalid, NotFound, Problem
 
