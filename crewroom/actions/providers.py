@@ -125,10 +125,7 @@ def _take(provider: Provider, tested: Tested) -> None:
     provider.sealed_secrets = encrypt(connection.api_key) if connection.api_key else ""
     provider.tested_at = timezone.now()
     runtime.state, runtime.detail = Runtime.State.READY, ""
-    runtime.confinement = (
-        f"Runs on the server, with Crewroom's tools and remote MCP servers, and no shell or repository. "
-        f"Its default model is {connection.default_model}."
-    )
+    runtime.confinement = f"Runs on the server, with no shell or repository. Its default is {connection.default_model}."
     runtime.model_choices = [{"value": value, "label": label} for value, label in tested.models.items()]
     runtime.effort_choices = [{"value": value, "label": label} for value, label in EFFORTS[provider.kind].items()]
 

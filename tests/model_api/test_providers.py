@@ -45,7 +45,7 @@ def test_the_connection_test_names_the_cause_and_saves_nothing(owner, model, set
     model.close()
     assert "Nothing answers at" in fault()
     settings.PRIVATE_HOSTS = []
-    assert f"`CREWROOM_PRIVATE_HOSTS={model.host}`" in fault()
+    assert f"CREWROOM_PRIVATE_HOSTS={model.host} " in fault()
     assert not Runtime.objects.filter(kind="model_api").exists()
 
 

@@ -13,7 +13,7 @@ from crewroom.integrations.model_apis.wire import client_for, why_unreachable
 from workspace.errors import Invalid
 
 LIST_SECONDS, CALL_SECONDS = 15, 60  # a local server may first load the model
-MOST_MODELS = 1000
+MOST_MODELS, MOST_TO_PICK_FROM = 1000, 10
 _NOT_FOR_TEXT = re.compile(
     "embed|rerank|whisper|tts|transcribe|audio|realtime|image|dall-e|sora|moderation|davinci|babbage|turbo-instruct"
 )
@@ -81,9 +81,11 @@ def _fits(name: str) -> bool:
 
 
 def _usual_model(kind: str, models: list[str]) -> str:
-    """The maker's newest model for everyday work."""
+    """The maker's newest model for everyday work, or a small server's first."""
     if not models:
         raise Invalid.at("default_model", "This server lists no model for text. Load one there, or name it here.")
+    if kind == ProviderKind.COMPATIBLE and len(models) > MOST_TO_PICK_FROM:
+        raise Invalid.at("default_model", f"This server has {len(models)} models. Name one, such as {models[0]}.")
     plain = [model for model in models if re.fullmatch(r"gpt-\d+(\.\d+)?", model)]
     if kind == ProviderKind.OPENAI and plain:
         return max(plain, key=lambda model: [int(number) for number in re.findall(r"\d+", model)])

@@ -41,7 +41,7 @@ def why_unreachable(error: BaseException, connection: Connection) -> str:
     if is_forbidden(error) and "private address" in said:
         return (
             f"{host} is a private address, which Crewroom reaches only if its operator lists it. "
-            f"Start the server with `CREWROOM_PRIVATE_HOSTS={host}` in its environment."
+            f"Start the server with CREWROOM_PRIVATE_HOSTS={host} in its environment."
         )
     if forbidden := next((cause for cause in causes if isinstance(cause, NotAllowed)), None):
         return f"{host} was cut off: {forbidden}."

@@ -6,23 +6,21 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
-from genai_prices import Usage
-from pydantic_ai import messages as parts
 from pydantic_ai.direct import model_request_stream
 from pydantic_ai.exceptions import ModelAPIError, ModelConnectionError, ModelContextWindowExceededError, UserError
 from pydantic_ai.messages import ModelResponse
-from pydantic_ai.models import Model, ModelRequestParameters, StreamedResponse
+from pydantic_ai.models import Model, ModelRequestParameters
 from pydantic_ai.settings import ModelSettings, ThinkingEffort
 from pydantic_ai.tools import ToolDefinition
 
 from agents.providers import Connection
 from crewroom.daemon.clock import Clock
-from crewroom.daemon.prices import BYTES_A_TOKEN
 from crewroom.daemon.transcript import Transcript
 from crewroom.integrations.model_apis.failures import Fault, explain, fault_in
 from crewroom.protocol import Finished, Notice, OverQuota
 from crewroom.tasks.model_api.history import History
 from crewroom.tasks.model_api.purse import ROOMY_REPLY, SHORTEST_REPLY, Purse, Room
+from crewroom.tasks.model_api.replies import show, usage_of
 
 LONGEST_REPLY = 32_000  # tokens
 UNSEEN_TOKENS = 1_000  # what a provider adds to a request, such as its own words on tools
@@ -111,40 +109,16 @@ class Caller:
                 self.model, self.history.messages, model_settings=settings, model_request_parameters=self._parameters
             ) as stream:
                 async for event in stream:
-                    self._show(event)
+                    self.clock.note_activity()
+                    show(event, self.transcript)
         except ModelAPIError as error:
             was_taken = stream is not None or (isinstance(error, ModelConnectionError) and error.phase == "read")
             raise
         finally:
             if was_taken:
-                self.purse.charge(self._usage_of(stream, max_tokens))
+                reply = stream.get() if stream else ModelResponse(parts=[])
+                self.purse.charge(usage_of(reply, max_tokens, lambda: self.history.size + self._size_of_tools))
         return stream.get()
-
-    def _show(self, event: parts.ModelResponseStreamEvent) -> None:
-        self.clock.note_activity()
-        match event:
-            case parts.PartStartEvent(part=parts.TextPart(content=text), previous_part_kind=before):
-                self.transcript.write("message", f"\n\n{text}" if before == "text" else text)
-            case parts.PartDeltaEvent(delta=parts.TextPartDelta(content_delta=text)):
-                self.transcript.write("message", text)
-            case parts.PartStartEvent(part=parts.ThinkingPart(content=text), previous_part_kind=before):
-                self.transcript.write("thought", f"\n\n{text}" if before == "thinking" else text)
-            case parts.PartDeltaEvent(delta=parts.ThinkingPartDelta(content_delta=str(text))):
-                self.transcript.write("thought", text)
-
-    def _usage_of(self, stream: StreamedResponse | None, max_tokens: int) -> Usage:
-        """A reply that was cut off or tells no usage is charged by its size, so that the limits still bind."""
-        reply = stream.get() if stream else ModelResponse(parts=[])
-        usage, received = reply.usage, reply.usage.output_tokens
-        if reply.finish_reason is None or not usage.input_tokens:
-            said = [getattr(part, "content", None) or getattr(part, "args", None) or "" for part in reply.parts]
-            received = max(received, min(max_tokens, sum(len(str(text)) for text in said) // BYTES_A_TOKEN))
-        return Usage(
-            input_tokens=usage.input_tokens or (self.history.size + self._size_of_tools) // BYTES_A_TOKEN,
-            cache_read_tokens=usage.cache_read_tokens,
-            cache_write_tokens=usage.cache_write_tokens,
-            output_tokens=received,
-        )
 
     def _whole(self, reply: ModelResponse, room: Room) -> ModelResponse:
         name = self.model.model_name

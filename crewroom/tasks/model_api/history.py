@@ -58,14 +58,15 @@ class History:
 
     def tell(self, parts: Sequence[ModelRequestPart]) -> None:
         """Joins a request that was never answered, since some models insist on taking turns."""
-        if self.messages and isinstance(self.messages[-1], ModelRequest):
+        if self.messages and isinstance(last := self.messages[-1], ModelRequest):
             said = [part.content for part in parts if isinstance(part, UserPromptPart)]
-            kept = [p for p in self.messages.pop().parts if not (isinstance(p, UserPromptPart) and p.content in said)]
-            parts = [*kept, *parts]  # type: ignore[list-item]
+            kept = [part for part in last.parts if not (isinstance(part, UserPromptPart) and part.content in said)]
+            self.messages, parts = self.messages[:-1], [*kept, *parts]
         self.messages.append(ModelRequest(parts=parts))
 
     def hear(self, reply: ModelResponse) -> None:
-        reply.parts = [_encodable(part) for part in reply.parts]
+        for part in reply.parts:
+            _make_encodable(part)
         self.messages.append(reply)
         self._whole_prompt = ""
         if reply.usage.input_tokens:
@@ -124,13 +125,12 @@ class History:
         return True
 
 
-def _encodable(part: ModelResponsePart) -> ModelResponsePart:
+def _make_encodable(part: ModelResponsePart) -> None:
     """JSON can spell half a character, which could be neither stored nor sent back."""
     if isinstance(part, TextPart | ThinkingPart):
-        return replace(part, content=storable(part.content))
-    if isinstance(part, ToolCallPart):
-        return replace(part, tool_name=storable(part.tool_name), args=map_strings(part.args, storable))
-    return part
+        part.content = storable(part.content)
+    elif isinstance(part, ToolCallPart):
+        part.tool_name, part.args = storable(part.tool_name), map_strings(part.args, storable)
 
 
 def _asks(message: ModelMessage) -> bool:
@@ -141,7 +141,9 @@ def _clipped(message: ModelMessage, limit: int) -> ModelMessage:
     if not isinstance(message, ModelRequest):
         return message
     parts = [
-        replace(part, content=clip(str(part.content), limit)) if type(part) is ToolReturnPart else part
+        ToolReturnPart(part.tool_name, clip(str(part.content), limit), part.tool_call_id, outcome=part.outcome)
+        if isinstance(part, ToolReturnPart)
+        else part
         for part in message.parts
     ]
     return replace(message, parts=parts)
