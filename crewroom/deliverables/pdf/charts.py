@@ -80,8 +80,8 @@ class Chart(Flowable):
                 canvas.rect(x, y, far_x - x, far_y - y, stroke=0, fill=1)
                 if drawing.shows_values:
                     x, y = point(mark.middle, max(mark.base, mark.tip))
-                    spot = (x + 4, y - 3, 0) if sideways else (x, y + 4, 0.5)
-                    self._say(spell(mark.value, plot.unit), *spot, colors.TEXT)
+                    spot = (x + 4, y - 3, 0.0) if sideways else (x, y + 4, 0.5)
+                    self._say(spell(mark.value, plot.unit), *spot, color=colors.TEXT)
 
     def _key(self, at: int, name: str, x: float, y: float) -> None:
         self.canv.setFillColor(ink(colors.SERIES[at]))
