@@ -6,16 +6,21 @@ from typing import Any
 
 from ruamel.yaml import YAML, YAMLError
 from ruamel.yaml.events import AliasEvent, CollectionEndEvent, CollectionStartEvent
+from ruamel.yaml.reader import ReaderError
 
 MAX_DEPTH = 20
+_KEY = re.compile(r"^[ \xa0]*([\w-]+:\xa0)?", re.MULTILINE)
 # People write `description: Use when: …` or `argument-hint: [a] [b]`, which isn't YAML, and coding tools accept it.
 _UNQUOTED = re.compile(r"^([\w-]+): +([^\s\"'|>&*#].*)$", re.MULTILINE)
 
 
 def read_fields(text: str) -> dict[str, Any]:
     """Every value is text, as it was written: `version: 1.10` is not a number."""
+    text = _KEY.sub(lambda key: key[0].replace("\N{NO-BREAK SPACE}", " "), text)  # as pasted from a web page
     try:
         fields = _load(text)
+    except ReaderError:
+        raise ValueError("The front matter holds a control character. Remove it.") from None
     except YAMLError as error:
         try:
             fields = _load(_UNQUOTED.sub(lambda line: f"{line[1]}: {json.dumps(line[2], ensure_ascii=False)}", text))

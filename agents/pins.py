@@ -50,9 +50,9 @@ def indexes_of(workspace_id: UUID, pins: Sequence[Pinned]) -> list[SkillIndex]:
 def digests_behind(workspace_id: UUID, versions: QuerySet[AgentVersion]) -> set[str]:
     """Of all that these versions, and the workspace's skills, are made of."""
     skills, digests = {skill.pin for skill in Skill.objects.filter(workspace=workspace_id)}, set[str]()
-    for its_skills, its_files in versions.values_list("stored_config__skills", "stored_config__context_files"):
-        skills.update(map(Pinned.model_validate, its_skills or ()))
-        digests.update(file["digest"] for file in its_files or ())
+    for config in versions.values_list("stored_config", flat=True).iterator(200):
+        skills.update(map(Pinned.model_validate, config.get("skills", ())))
+        digests.update(file["digest"] for file in config.get("context_files", ()))
     indexes = indexes_of(workspace_id, list(skills))
     return digests.union((pin.digest for pin in skills), *(index.digests for index in indexes))
 

@@ -15,6 +15,8 @@ _NAMES_A_SKILL = re.compile(r"""^["']?(name|description)["']? *:""", re.MULTILIN
 def split_front_matter(text: str) -> tuple[dict[str, Any], str]:
     """Raises ValueError. Text between two rules is front matter only if it has a name or a description."""
     found = _FRONT_MATTER.match(text)
+    if not found and re.match(r"---[ \t]*\n(name|description):", text):
+        raise ValueError("End the front matter with a line of three hyphens.")
     if not (found and _NAMES_A_SKILL.search(found[1])):
         return {}, text
     if len(found[1]) > MAX_FRONT_MATTER:

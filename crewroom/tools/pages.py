@@ -28,7 +28,7 @@ def page_of(content: bytes, name: str, page: int) -> dict[str, JsonValue]:
         raise Invalid.at("page", f"The last page of {name} is {pages}.")
     part = text[(page - 1) * PAGE_CHARACTERS : page * PAGE_CHARACTERS]
     more: dict[str, JsonValue] = {"next_page": page + 1 if page < pages else None, "note": note}
-    return {"text": part, "pages": pages} | {key: value for key, value in more.items() if value}
+    return {"text": part, "pages": pages, **{key: value for key, value in more.items() if value}}
 
 
 def _of_pdf(content: bytes, name: str) -> tuple[str, str]:

@@ -1,12 +1,14 @@
 """Importing from real git, served over https on loopback."""
 
 import os
+import ssl
 import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from crewroom import outbound
 from crewroom.integrations.skills import git_objects
 from tests.support.repositories import Remote, git
 from tests.support.rest import Api
@@ -43,7 +45,7 @@ class Handler(BaseHTTPRequestHandler):
 @pytest.fixture
 def host(tmp_path, settings, monkeypatch):
     context, authority = tls_for(["localhost"], tmp_path)
-    monkeypatch.setenv("SSL_CERT_FILE", str(authority))
+    monkeypatch.setattr(outbound, "_trusted", lambda: ssl.create_default_context(cafile=authority))
     host = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
     host.socket, host.paths, host.sent = context.wrap_socket(host.socket, server_side=True), [], 0
     files = {"skills/one/SKILL.md": "First", "skills/one/run.sh": "#!/bin/sh\n", "skills/two/SKILL.md": "Two"}

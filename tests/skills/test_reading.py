@@ -60,6 +60,7 @@ def from_a_mac():
         },
         CLEAN | {".git/config": "x", "scripts/__pycache__/a.pyc": "x", "Thumbs.db": "x"},
         CLEAN | {"SKILL.md": "\n" + TEXT.replace("notices", "'Notices'").replace("Annonces ", ">\n  Annonces\n  ")},
+        CLEAN | {"SKILL.md": TEXT.replace(": ", ":\xa0")},
         {path.lower(): content for path, content in CLEAN.items()},
     ],
 )
@@ -106,6 +107,7 @@ def test_of_several_skills_each_has_its_own_files_and_what_is_left_out_is_told()
         ({"README.md": "x"}, "no SKILL.md"),
         (b"---\nname: a\nb: &b [x, x]\nc: [*b, *b]\n---\n", "no aliases"),
         (b"---\nname: a\nb: " + b"[" * 5000 + b"\n---\n", "20 levels"),
+        (b"---\nname: a\n# Text", "three hyphens"),
         (b"---\nname: a\ndescription: 'open\n---\n", "not valid YAML at line"),
         ("---\nname: 技能\n---\n".encode(), "Latin letters"),
     ],

@@ -18,7 +18,9 @@ SKILL = {"name": "notices", "description": "ABOUT", "content_md": "BODY", "files
 
 
 def test_a_model_with_no_folder_is_told_of_skills_and_reads_on_demand(owner, ada, issue):
-    tested = providers.Tested(providers.Connection("openai", "https://model.example", "key", "gpt-5.2"), {"gpt-5.2": "gpt-5.2"})
+    tested = providers.Tested(
+        providers.Connection("openai", "https://model.example", "key", "gpt-5.2"), {"gpt-5.2": "gpt-5.2"}
+    )
     runtime = add_provider(by=owner, new=providers.NewProvider(kind="openai"), tested=tested).runtime
     files = [{"name": "scale.md", "content": "SMALL"}, {"name": "long.txt", "content": "x" * 20_000 + "END"}]
     agent = make_agent(ada, "Checker", runtime=runtime.pk, skills=[SKILL], context_files=files)
