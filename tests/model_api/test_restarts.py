@@ -46,7 +46,10 @@ def test_runs_outlast_the_server_and_no_act_is_repeated(tmp_path):
             return (key := ada.new_issue()), ada.mention(key, agent)
 
         def streams(run, times=1):
-            wait_for("live text", lambda: "".join(e.get("text", "") for e in ada.events(run)).count("Halfway") == times)
+            def seen():
+                return "".join(event.get("text", "") for event in ada.events(run)).count("Halfway") == times
+
+            wait_for("live text", seen, 90)  # with Redis another server may hold the lease, so it must lapse
 
         _, stopped = start(agent, endless)
         streams(stopped)
