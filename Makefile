@@ -1,6 +1,7 @@
 UV := .tools/uv/bin/uv
 BIN := .venv/bin
 COMPILE := $(UV) pip compile --quiet pyproject.toml --universal --generate-hashes --no-header --no-annotate --python-version 3.12
+PLAIN := "not browser and not readers and not coding_tools"
 # What another database, or Redis, is most likely to break: locks, races, search, lists, imports and live updates.
 ON_SERVICES := tests/faults tests/runs/test_leases.py tests/integrations/test_export.py tests/web/test_views.py \
 	tests/web/test_live_socket.py tests/code/test_last_euro.py $(wildcard tests/*/test_search.py)
@@ -21,14 +22,14 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports
 
 test: .venv/installed-dev
-	$(BIN)/pytest -n auto -m "not browser and not coding_tools" $(ARGS)
+	$(BIN)/pytest -n auto -m $(PLAIN) $(ARGS)
 
 test-services: .venv/installed-dev
-	tests/support/with-services $(BIN)/pytest -n auto -m "not browser and not coding_tools" \
+	tests/support/with-services $(BIN)/pytest -n auto -m $(PLAIN) \
 		$(if $(QUICK),$(ON_SERVICES)) $(ARGS)
 
 test-browser: .venv/installed-dev
-	$(BIN)/pytest -n auto -m browser $(ARGS)
+	$(BIN)/pytest -n auto -m "browser or readers" $(ARGS)
 
 test-coding-tools: .venv/installed-dev
 	tests/support/with-coding-tools $(BIN)/pytest -n auto -m "coding_tools $(REPEATS)" $(ARGS)

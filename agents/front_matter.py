@@ -1,12 +1,12 @@
-"""Reads a SKILL.md's YAML. Imported on first use."""
+"""Reads a SKILL.md's YAML."""
 
 import json
 import re
 from typing import Any
 
-from ruamel.yaml import YAML, YAMLError
-from ruamel.yaml.events import AliasEvent, CollectionEndEvent, CollectionStartEvent
-from ruamel.yaml.reader import ReaderError
+import yaml
+from yaml import AliasEvent, CollectionEndEvent, CollectionStartEvent, YAMLError
+from yaml.reader import ReaderError
 
 MAX_DEPTH = 20
 _KEY = re.compile(r"^[ \xa0]*([\w-]+:\xa0)?", re.MULTILINE)
@@ -43,8 +43,8 @@ def read_fields(text: str) -> dict[str, Any]:
 
 def _load(text: str) -> Any:
     depth = 0
-    for event in YAML(typ="base", pure=True).parse(text):
+    for event in yaml.parse(text, yaml.BaseLoader):
         depth += isinstance(event, CollectionStartEvent) - isinstance(event, CollectionEndEvent)
         if isinstance(event, AliasEvent) or depth > MAX_DEPTH:
             raise ValueError(f"Front matter can have no aliases, and at most {MAX_DEPTH} levels.")
-    return YAML(typ="base", pure=True).load(text)
+    return yaml.load(text, yaml.BaseLoader)

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Mapping
-from importlib import import_module
 from typing import Any
+
+from agents.front_matter import read_fields
 
 SKILL_MD = "SKILL.md"
 MAX_FRONT_MATTER = 20_000
@@ -21,7 +22,7 @@ def split_front_matter(text: str) -> tuple[dict[str, Any], str]:
         return {}, text
     if len(found[1]) > MAX_FRONT_MATTER:
         raise ValueError(f"Front matter can have at most {MAX_FRONT_MATTER:,} characters.")
-    return import_module("agents.front_matter").read_fields(found[1]), text[found.end() :]
+    return read_fields(found[1]), text[found.end() :]
 
 
 def write_skill_md(fields: Mapping[str, str | Mapping[str, str]], body: str) -> str:

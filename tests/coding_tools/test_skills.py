@@ -32,8 +32,7 @@ CASES = [(tool, crew) for crew in ("crew", "asking_crew") for tool in PROFILES]
 
 @pytest.mark.parametrize(("tool", "crew_name"), [CASES[0], *(repeat(*case) for case in CASES[1:])])
 def test_a_tool_offers_a_skill_and_loads_it_unasked_and_none_of_it_is_committed(request, person, tool, crew_name):
-    if tool == "opencode" and not shutil.which("rg"):
-        pytest.skip("OpenCode loads skills only with ripgrep.")
+    assert tool != "opencode" or shutil.which("rg"), "OpenCode loads skills only with ripgrep (Debian: ripgrep)."
     crew, (listing, load) = request.getfixturevalue(crew_name), NATIVE[tool]
     is_native = (tool, crew_name) != ("claude", "asking_crew")
     text = SKILL_MD.format(private=write(crew.home / "diary.txt", "PRIVATE-MARK"))

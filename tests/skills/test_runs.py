@@ -10,8 +10,8 @@ from crewroom.actions.claim import claim_for_built_in
 from crewroom.actions.providers import add_provider
 from crewroom.tools.materials import material_tools
 from runs.materials import DOCUMENTS, context_path
-from tests.sources.test_web import pdf_of
 from tests.support.cast import Computer, at_work, attach, configure, make_agent, mention
+from tests.support.pdfs import pdf_of
 from workspace.errors import Problem
 
 SKILL = {"name": "notices", "description": "ABOUT", "content_md": "BODY", "files": [{"path": "a/b.md", "content": "B"}]}

@@ -1,17 +1,15 @@
 """Searching the web, and reading its pages."""
 
 import gzip
-import io
 
 import psutil
 import pytest
-from pypdf import PdfWriter
-from pypdf.generic import ContentStream, DictionaryObject, NameObject
 
 from crewroom.integrations.services.calling import Unavailable
 from crewroom.integrations.web_browse import extract
 from crewroom.integrations.web_browse.client import PART
 from crewroom.integrations.web_browse.tools import Browse
+from tests.support.pdfs import pdf_of
 from tests.support.sources import BRAVE_KEY, Reply
 from workspace.errors import Invalid
 from workspace.inputs import parse
@@ -41,23 +39,6 @@ A chair
 SIREN 000 100 016
 
 [Home](https://example.org/)"""
-
-
-def pdf_of(*texts, password=None):
-    writer, file = PdfWriter(), io.BytesIO()
-    font = {"/Subtype": "/Type1", "/BaseFont": "/Helvetica", "/Encoding": "/WinAnsiEncoding"}
-    fonts = DictionaryObject(
-        {NameObject("/F"): DictionaryObject({NameObject(k): NameObject(v) for k, v in font.items()})}
-    )
-    for text in texts:
-        page, content = writer.add_blank_page(200, 200), ContentStream(None, None)
-        page[NameObject("/Resources")] = DictionaryObject({NameObject("/Font"): fonts})
-        content.set_data(f"BT /F 12 Tf 10 100 Td ({text}) Tj ET".encode("cp1252"))
-        page.replace_contents(content)
-    if password is not None:
-        writer.encrypt(password, "the owner's")
-    writer.write(file)
-    return file.getvalue()
 
 
 def served(content, media):
