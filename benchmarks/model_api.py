@@ -17,6 +17,7 @@ from tests.support.scripted_model.steps import Call, Forever, Reply, Say
 STARTS, SETTLE_SECONDS = 5, 4
 RUNS, STEPS, GOAL_MS = 6, 10, 30  # the first run warms up
 REPLY_SECONDS = 0.3  # quick for a model
+TRIVIAL = Call("search_issues", {"status": "cancelled"})  # finds nothing, and is recorded like any call
 AT_ONCE, HELD_SECONDS = 50, 5
 
 
@@ -47,16 +48,16 @@ def start_up(installation: Installation) -> list[str]:
 
 
 def steps(ada: Person, model: ScriptedProvider, server: psutil.Process, kind: str) -> str:
-    """From the end of a reply that calls a tool until the next request has arrived. The tool reads an issue."""
+    """From the end of a reply that calls a tool until the next request has arrived."""
     agent = ada.post("/v1/agents", name=f"Steps {kind}", runtime=add_provider(ada, model, kind)["id"])
     gaps, cpus = [], []
     for _ in range(RUNS):
         key, cpu = ada.new_issue(), cpu_seconds(server)
-        model.script(*[Reply(Call("get_issue", {"key": key}), until=REPLY_SECONDS)] * STEPS, Say("Done."))
+        model.script(*[Reply(TRIVIAL, until=REPLY_SECONDS)] * STEPS, Say("Done."))
         run = ada.mention(key, agent)
         wait_for("the last step", lambda: len(model.answered) > STEPS, 60)  # without asking the server meanwhile
         ada.succeeds(run)
-        assert all(use["outcome"] == "succeeded" for use in ada.all(f"/v1/runs/{run}/tool-uses"))
+        assert [use["outcome"] for use in ada.all(f"/v1/runs/{run}/tool-uses")] == ["succeeded"] * STEPS
         gaps += [1000 * (after.arrived - before.ended) for before, after in pairwise(model.requests)]
         cpus.append(1000 * (cpu_seconds(server) - cpu) / STEPS)
     gaps = gaps[STEPS:]
