@@ -33,6 +33,7 @@ class _Checker:
             self._process = subprocess.Popen(
                 program, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
             )
+            threading.Thread(target=self._process.wait, daemon=True).start()  # or it would stay as a zombie
         assert self._process.stdin and self._process.stdout
         with suppress(BrokenPipeError):
             self._process.stdin.write(request)

@@ -1,8 +1,10 @@
 import atexit
+import gc
 import os
 import shutil
 import tempfile
 
+gc.set_threshold(20_000)  # as the server does
 os.environ["CREWROOM_DATA_DIR"] = tempfile.mkdtemp(prefix="crewroom-tests-")
 atexit.register(shutil.rmtree, os.environ["CREWROOM_DATA_DIR"], ignore_errors=True)
 

@@ -1,6 +1,7 @@
 """Opening an installation: its data folder, Django, and an up-to-date database."""
 
 import fcntl
+import gc
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -60,6 +61,7 @@ def load(folder: Path) -> None:
     _check_database_url()
     _check_mail_url()
     os.environ.update(DJANGO_SETTINGS_MODULE="crewroom.settings", CREWROOM_DATA_DIR=str(folder))
+    gc.set_threshold(20_000)  # loading makes many objects, and little garbage
     try:
         django.setup()
         with (folder / "migrate.lock").open("w") as lock:

@@ -87,6 +87,7 @@ def test_no_body_is_a_server_error(owner, admin, ada, issue, scout, shared_agent
     }
     mention(ada, issue, shared_agent)
     work = computer.start()
+    ids["runs"] = work.lease.run
     required = {
         "name": b'"Bot"',
         "size": b"1",
@@ -106,7 +107,7 @@ def test_no_body_is_a_server_error(owner, admin, ada, issue, scout, shared_agent
     tried = set()
     for route, method, operation in with_bodies:
         name = operation["requestBody"]["content"]["application/json"]["schema"]["$ref"].rpartition("/")[2]
-        fields = document["components"]["schemas"][name]["properties"]
+        fields = document["components"]["schemas"][name].get("properties", {})
         sender = Api(work.token) if route.startswith("/v1/run/") else api
         send = partial(sender.send, method.upper(), route.format(key=issue.key, id=ids.get(subject_of(route))))
         with subtests.test(f"{method} {route}"):

@@ -54,5 +54,5 @@ def team(server, new_page):
 
 @pytest.fixture
 def empty_server(tmp_path):
-    with Installation(tmp_path) as installation:
+    with Installation(tmp_path, from_nothing=True) as installation:
         yield installation

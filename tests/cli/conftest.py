@@ -13,7 +13,7 @@ def installation(tmp_path):
 @pytest.fixture(scope="package")
 def running(tmp_path_factory):
     """Shared, since a server is slow to start."""
-    with Installation(tmp_path_factory.mktemp("running")) as installation:
+    with Installation(tmp_path_factory.mktemp("running"), from_nothing=True) as installation:
         yield installation.start("--public-url", "HTTPS://Crew.Example:443/")
 
 

@@ -1,6 +1,7 @@
 """Searching the web, and reading its pages."""
 
 import gzip
+import os
 
 import psutil
 import pytest
@@ -182,4 +183,8 @@ def test_a_page_that_would_keep_the_parser_busy_is_stopped(mock, call, monkeypat
     with pytest.raises(Unavailable, match=r"took over 0\.3 s"):
         call("web.browse", url=f"{mock.url}/site/it")
 
-    assert not [child for child in psutil.Process().children() if extract.__name__ in " ".join(child.cmdline())]
+    assert not [
+        found
+        for found in psutil.process_iter(["ppid", "cmdline"])
+        if found.info["ppid"] == os.getpid() and extract.__name__ in " ".join(found.info["cmdline"] or ())
+    ]

@@ -16,6 +16,9 @@ from uuid import uuid4
 import httpx2
 import psycopg
 
+from crewroom.data_folder import DATABASE
+from tests.support.migrated import copy_migrated_database
+
 CREWROOM = str(Path(sys.executable).with_name("crewroom"))
 ENDED = {"succeeded", "failed", "cancelled", "interrupted"}
 
@@ -137,7 +140,8 @@ class Person:
 class Installation:
     """Uses PostgreSQL and Redis when the suite does, with a database of its own in each."""
 
-    def __init__(self, folder, env=None):
+    def __init__(self, folder, env=None, *, from_nothing=False):
+        self.from_nothing = from_nothing  # so the server migrates for itself, as it always does on PostgreSQL
         self.folder, self.data, self.port = Path(folder), Path(folder) / "data", free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.log, self.processes = self.folder / "log", []
@@ -184,6 +188,8 @@ class Installation:
 
     def start(self, *arguments):
         """Starts the server, or starts it again on the same data and port."""
+        if not (self.from_nothing or "DATABASE_URL" in self.env or self.data.exists()):
+            copy_migrated_database(self.data / DATABASE)
         self.server = self.spawn("up", "--data-dir", self.data, "--port", self.port, "--no-browser", *arguments)
         wait_for("the server", self._is_ready, 60)
         return self

@@ -31,7 +31,6 @@ def serve(*, host: str, port: int, open_browser: bool, daemon_flags: list[str]) 
     recover_from_restart(only_server=not settings.REDIS_URL)
     get_resolver().url_patterns  # noqa: B018  (so that the first request doesn't wait for imports)
     start_celery()
-    gc.set_threshold(20_000)
     gc.freeze()  # what is loaded by now stays, and needn't be looked through at each collection
     daemon = LocalDaemon(settings.DATA_DIR / "daemon", daemon_flags)
     greeting, link = _greeting()
