@@ -17,7 +17,7 @@ MAX_LABEL = 255  # as in Jira; also a project's name
 
 
 class Input(BaseModel):
-    model_config = ConfigDict(extra="forbid")
+    model_config = ConfigDict(extra="forbid", defer_build=True)  # most are never used in one process
 
 
 def storable(text: str) -> str:

@@ -20,7 +20,7 @@ from runs.workload import workloads_of
 from workspace.models import Member, Role
 
 
-class Shape(BaseModel):
+class Shape(BaseModel, defer_build=True):
     @classmethod
     def of(cls, row: Any, **given: Any) -> Self:
         """Takes each field that isn't given from the row; a foreign key gives its id."""

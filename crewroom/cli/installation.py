@@ -3,8 +3,10 @@
 import fcntl
 import gc
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from importlib import import_module
 from pathlib import Path
 from typing import Annotated
 from urllib.parse import urlsplit
@@ -63,12 +65,24 @@ def load(folder: Path) -> None:
     os.environ.update(DJANGO_SETTINGS_MODULE="crewroom.settings", CREWROOM_DATA_DIR=str(folder))
     gc.set_threshold(20_000)  # loading makes many objects, and little garbage
     try:
+        _load_rest_framework_lightly()
         django.setup()
         with (folder / "migrate.lock").open("w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             _migrate()
     except (ImproperlyConfigured, DatabaseError) as error:
         raise Problem(f"Can't open the database: {' '.join(str(error).split())}") from None
+
+
+def _load_rest_framework_lightly() -> None:
+    """It loads whichever of these are installed, 13 MB, for fields and a test client that the server doesn't use."""
+    unused = [name for name in ("django.contrib.postgres", "requests") if name not in sys.modules]
+    sys.modules.update(dict.fromkeys(unused))  # type: ignore[arg-type]  # None makes an import fail
+    try:
+        import_module("rest_framework.compat")
+    finally:
+        for name in unused:
+            del sys.modules[name]
 
 
 def _check_database_url() -> None:

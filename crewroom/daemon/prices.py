@@ -31,7 +31,8 @@ class Tariff:
         with suppress(LookupError, ValueError):
             return _listed(usage, self.model, self.url)
         if self.stated:
-            return (self.stated[0] * (usage.input_tokens or 0) + self.stated[1] * (usage.output_tokens or 0)) / 1e6
+            sent, received = int(usage.input_tokens or 0), int(usage.output_tokens or 0)
+            return (self.stated[0] * sent + self.stated[1] * received) / 1e6
         with suppress(LookupError, ValueError):
             return _listed(usage, self.model.rpartition("/")[2])
         return None

@@ -34,7 +34,7 @@ Tokens = Annotated[int, Field(ge=0, lt=2**53)]
 Amount = Annotated[float, Field(allow_inf_nan=False)]
 
 
-class Record(BaseModel):
+class Record(BaseModel, defer_build=True):
     section: ClassVar[str]
 
     @property
