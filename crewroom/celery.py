@@ -13,6 +13,11 @@ TIDY = "tidy"
 SWEEP_SECONDS = 3
 
 
+def follower_of(trigger: str) -> str:
+    """The task that is given the id of such a run when it has ended, or has begun to wait."""
+    return f"follow_{trigger}"
+
+
 class DatabaseTask(Task):
     def after_return(self, *_: Any, **__: Any) -> None:
         # As after a request: the thread's connection goes back, and a broken one isn't kept.

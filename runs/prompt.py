@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 
-from runs.states import TriggerKind
+from runs.states import FOLLOWED, TriggerKind
 from workspace.shares import fair_share
 
 MAX_REQUEST_CHARACTERS = 300_000  # shared by a run's requests
@@ -18,7 +18,7 @@ _HOW_ASKED: dict[str, str] = {
     TriggerKind.REPLY: "replied to you",
     TriggerKind.COMMENT: "commented on your issue",
     TriggerKind.CHAT: "wrote",
-    TriggerKind.DIRECT: "started you with this input",
+    **dict.fromkeys((TriggerKind.DIRECT, *FOLLOWED), "started you with this input"),
     TriggerKind.RETRY: "asked you to go on, or try again",
     TriggerKind.TRIAGE: "opened this issue in a project that you lead. Triage it: look for duplicates, and set its "
     "priority, labels and assignee",

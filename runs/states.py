@@ -39,6 +39,14 @@ class TriggerKind(models.TextChoices):
     RETRY = "retry"
     TRIAGE = "triage"
     DIRECT = "direct", "Run page or API"
+    BUILD = "build", "Making an agent"
+    TEST = "test", "Test bench"
+    BATCH = "batch"
+    AUTOMATION = "automation"
+
+
+# A larger piece of work follows each of these runs, and only it may start one again.
+FOLLOWED = (TriggerKind.BUILD, TriggerKind.TEST, TriggerKind.BATCH, TriggerKind.AUTOMATION)
 
 
 class RefusalCode(models.TextChoices):

@@ -1,15 +1,28 @@
 """What asks for a run, and what comes of asking."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from uuid import UUID
 
 from pydantic import BaseModel, JsonValue
 
-from agents.models import Agent
+from agents.config import AgentConfig
+from agents.models import Agent, AgentVersion
 from runs.models import Run
 from runs.states import RefusalCode, TriggerKind
 from workspace.models import Actor, Attachment, Chat, ChatMessage, Comment, Issue
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A run that tries something out. It has no side effect, changes no issue, and is not held for review."""
+
+    version: AgentVersion
+    overlay: Mapping[str, JsonValue] = field(default_factory=dict)  # settings in place of the version's
+
+    @property
+    def config(self) -> AgentConfig:
+        return self.version.config_with(self.overlay)
 
 
 @dataclass(frozen=True)
@@ -24,6 +37,7 @@ class Trigger:
     note: str = ""
     input: JsonValue = None  # with no issue or chat
     files: Sequence[Attachment] = ()
+    trial: Trial | None = None
 
 
 class HeldTrigger(BaseModel):

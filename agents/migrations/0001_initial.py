@@ -127,6 +127,7 @@ class Migration(migrations.Migration):
                 ("number", models.PositiveIntegerField()),
                 ("stored_config", workspace.models.base.OrderedJSONField()),
                 ("changed", models.JSONField(default=list)),
+                ("was_accepted", models.BooleanField(default=False)),
                 ("sealed_secrets", models.TextField(blank=True)),
                 (
                     "agent",

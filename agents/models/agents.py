@@ -1,3 +1,4 @@
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Self
 
@@ -107,6 +108,7 @@ class AgentVersion(Record):
     author = models.ForeignKey(Actor, models.PROTECT, related_name="+")
     stored_config = OrderedJSONField()
     changed = models.JSONField(default=list)  # the settings that differ from the version before
+    was_accepted = models.BooleanField(default=False)  # by the owner, at some time
     sealed_secrets = models.TextField(blank=True)
 
     class Meta:
@@ -115,6 +117,9 @@ class AgentVersion(Record):
     @cached_property
     def config(self) -> AgentConfig:
         return AgentConfig.model_validate(self.stored_config)
+
+    def config_with(self, overlay: Mapping[str, object]) -> AgentConfig:
+        return AgentConfig.model_validate(self.stored_config | overlay) if overlay else self.config
 
     def unseal(self) -> Setup:
         secrets = Secrets.model_validate_json(decrypt(self.sealed_secrets)) if self.sealed_secrets else Secrets()

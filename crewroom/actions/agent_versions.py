@@ -74,6 +74,7 @@ def follow_versions(agent: Agent) -> None:
     agent.versions.exclude(pk__in=[agent.latest_version.pk, agent.accepted_version.pk]).exclude(
         sealed_secrets=""
     ).update(sealed_secrets="")
+    agent.versions.filter(pk=agent.accepted_version.pk).update(was_accepted=True)
     write_agent_permissions(agent)
     queued = agent.runs.filter(status=RunStatus.QUEUED)
     for person in Member.objects.filter(pk__in=queued.values("person")):

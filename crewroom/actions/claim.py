@@ -89,7 +89,7 @@ def _claim_next(runtimes: QuerySet[Runtime]) -> protocol.Assignment | None:
 
 def _check_input_again(run: Run, setup: Setup) -> None:
     """The form may have changed while the run was queued."""
-    if run.is_direct and setup.config.input_form and not run.briefed_at:
+    if run.is_direct and setup.config.input_form and not (run.briefed_at or run.is_trial):
         try:
             read_input(setup.config.input_form, run.input if isinstance(run.input, dict) else {})
         except Problem as problem:
@@ -102,7 +102,7 @@ def _earlier_runs(run: Run) -> RunQuerySet:
 
 
 def _lease(run: Run, setup: Setup, *, follows_another: bool) -> protocol.Assignment:
-    if not run.briefed_at:
+    if not (run.briefed_at or run.is_trial):
         run.version = run.agent.accepted
     if run.parked_at:
         _unpark(run)
@@ -153,6 +153,8 @@ def _resumable(run: Run, *, follows_another: bool) -> Run | None:
 def _assignment(run: Run, setup: Setup, token: str) -> protocol.Assignment:
     assert run.runtime is not None
     config, secrets = setup.config, setup.secrets
+    if run.is_trial and run.config.runtime == config.runtime:  # another runtime's models mean nothing here
+        config = config.model_copy(update=run.config.model_dump(include={"model", "default_effort", "service_tier"}))
     return protocol.Assignment(
         lease=lease_of(run),
         tool=run.runtime.tool,

@@ -36,8 +36,8 @@ def _tool_faults(config: AgentConfig) -> dict[str, str]:
     return faults
 
 
-def what_tools_lack(agent: Agent) -> str:
-    config = agent.accepted_version.config
+def what_tools_lack(agent: Agent, config: AgentConfig | None = None) -> str:
+    config = config or agent.accepted_version.config
     own = {*TRACKER_TOOLS, *(server.name for server in config.mcp_servers)}
     if not (names := [name for name in config.tools if name.partition(".")[0] not in own]):
         return ""

@@ -16,8 +16,8 @@ from crewroom.actions.writing import acting, require_person
 from runs.briefing import MAX_FILE_BYTES
 from runs.models import Request, Run
 from runs.states import TriggerKind
-from runs.triggers import Trigger
-from workspace.errors import Conflict, Invalid, TooLarge
+from runs.triggers import Outcome, Trial, Trigger
+from workspace.errors import Conflict, Forbidden, Invalid, TooLarge
 from workspace.forms import NewChatMessage
 from workspace.models import Attachment
 from workspace.principal import Principal
@@ -29,13 +29,23 @@ MAX_INPUT = 250_000  # characters of JSON, which a prompt takes whole
 def run_agent(*, by: Principal, agent: Agent, given: JsonValue) -> Run:
     require_person(by, "run an agent directly")
     with acting(by):
-        agent = Agent.objects.with_details().get(pk=agent.pk)
-        raise_if_refused(refusal_to_run(agent, by.member))
-        values, files = _checked(by, agent.accepted_version.config, given)
-        [outcome] = request_runs(by, [Trigger(TriggerKind.DIRECT, agent, by.actor, input=values, files=files)])
+        outcome = request_direct_run(by, Agent.objects.with_details().get(pk=agent.pk), given, TriggerKind.DIRECT)
         raise_if_refused(outcome)
         assert outcome.run is not None
         return outcome.run
+
+
+def request_direct_run(
+    by: Principal, agent: Agent, given: JsonValue, kind: TriggerKind, trial: Trial | None = None
+) -> Outcome:
+    """Inside the act's transaction. Raises Invalid for an input that doesn't fit."""
+    if refused := refusal_to_run(agent, by.member):
+        return refused
+    if trial and agent.owner_id != by.member.pk and (trial.overlay or not trial.version.was_accepted):
+        raise Forbidden(f"Only {agent.name}'s owner can try what they haven't accepted: it runs with their secrets.")
+    values, files = checked_input(by, trial.config if trial else agent.accepted_version.config, given)
+    [outcome] = request_runs(by, [Trigger(kind, agent, by.actor, input=values, files=files, trial=trial)])
+    return outcome
 
 
 def answer_question(*, by: Principal, run: Run, answer: NewChatMessage) -> None:
@@ -51,7 +61,7 @@ def answer_question(*, by: Principal, run: Run, answer: NewChatMessage) -> None:
         take_answer(run)
 
 
-def _checked(by: Principal, config: AgentConfig, given: Any) -> tuple[JsonValue, list[Attachment]]:
+def checked_input(by: Principal, config: AgentConfig, given: Any) -> tuple[JsonValue, list[Attachment]]:
     """An agent with no form takes any text or JSON."""
     try:
         text = json.dumps(check_nesting(given), ensure_ascii=False, allow_nan=False)

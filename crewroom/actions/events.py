@@ -14,6 +14,7 @@ from django.db import transaction
 from agents.models import Agent, Daemon, Runtime
 from crewroom import celery, protocol
 from runs.models import Run
+from runs.states import FOLLOWED, RunStatus
 from workspace.models import Chat, Import, Issue
 
 
@@ -70,6 +71,8 @@ def run_changed(run: Run) -> None:
     audiences = dict.fromkeys(["runs", f"run:{run.pk}", *subject], run.person_id if run.chat_id else None)
     audiences.update({"agents": run.agent_id, f"agent:{run.agent_id}": run.agent_id, "approvals": _readers_of(run)})
     _announce(run.workspace_id, audiences)
+    if run.trigger in FOLLOWED and run.status not in (RunStatus.QUEUED, RunStatus.RUNNING):
+        transaction.on_commit(lambda: celery.app.send_task(celery.follower_of(run.trigger), [str(run.pk)]), robust=True)
 
 
 def steps_added(run: Run) -> None:

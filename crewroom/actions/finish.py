@@ -61,7 +61,7 @@ def _conclude(run: Run, finished: protocol.Finished, answer: str) -> None:
     else:
         result.held_by = rules_that_hold(run, result)
         result.save()
-        if result.held_by:
+        if result.held_by and not run.is_trial:
             park(run, finished, status=RunStatus.IN_REVIEW, reason=f"Held for review: {'; '.join(result.held_by)}.")
         else:
             deliver(run, result)

@@ -13,7 +13,7 @@ MAX_OPEN = 5
 
 
 def ask_question(*, by: RunPrincipal, new: NewQuestion) -> Question:
-    with acting(by):
+    with acting(by, on_own_run=True):
         run = Run.objects.get(pk=by.run.pk)
         if same := run.questions.unanswered().filter(text=new.question).first():
             return same

@@ -11,7 +11,7 @@ from crewroom.actions.start import raise_if_refused, request_runs
 from crewroom.actions.waits import stop_waiting_for_quota
 from crewroom.actions.writing import acting, require_person
 from runs.models import ChainStop, Request, Run
-from runs.states import RETRYABLE, UNFINISHED, RefusalCode, RunStatus, TriggerKind
+from runs.states import FOLLOWED, RETRYABLE, UNFINISHED, RefusalCode, RunStatus, TriggerKind
 from runs.triggers import HeldTrigger, Outcome, Trigger
 from workspace.errors import Conflict, Forbidden
 from workspace.models import Actor, Comment, Issue
@@ -26,6 +26,8 @@ def retry_run(*, by: Principal, run: Run) -> Run:
             raise_if_refused(refusal_to_run(run.agent, by.member))
             stop_waiting_for_quota(run)
             return run
+        if run.trigger in FOLLOWED:
+            raise Conflict("This run is part of a larger piece of work. Start it again from there.")
         given: dict[str, Any] = {"input": run.input, "files": list(run.input_files.all())} if run.is_direct else {}
         [outcome] = request_runs(by, [Trigger(TriggerKind.RETRY, run.agent, by.actor, run.issue, run.chat, **given)])
         raise_if_refused(outcome)

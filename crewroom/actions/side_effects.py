@@ -43,7 +43,7 @@ class Ruling:
 
 def rule_on_call(by: RunPrincipal, *, server: str, tool: str, arguments: dict[str, Any], digest: str) -> Ruling:
     """Of an MCP tool. By the version accepted now, so that tightening a policy binds the runs under way."""
-    with acting(by):
+    with acting(by, on_own_run=True):
         run, setup = _as_accepted(by)
         name, contract = f"{server}.{tool}", setup.config.tool_contracts.get(f"{server}.{tool}")
         if not (setup.config.has_mcp_tool(server, tool) and len(name) <= 261 and name.isprintable()):
@@ -53,9 +53,9 @@ def rule_on_call(by: RunPrincipal, *, server: str, tool: str, arguments: dict[st
 
 def rule_on_source(by: RunPrincipal, name: str, arguments: dict[str, Any], *, reads: bool) -> Ruling:
     """Of a catalogue's tool that reaches outside. What it returns is not to be trusted."""
-    with acting(by):
+    with acting(by, on_own_run=True):
         run, setup = _as_accepted(by)
-        if name not in setup.config.tools:
+        if name not in (run.config if run.is_trial else setup.config).tools:
             raise NotFound(f"This agent no longer has {name}.")
         ruling = _rule(run, setup, name, arguments, protocol.digest_of(arguments), reads=reads)
         if not (ruling.refusal or run.untrusted):
@@ -89,6 +89,8 @@ def _rule(run: Run, setup: Setup, name: str, arguments: dict[str, Any], digest: 
     outcome, rule, refusal = _Outcome.SENT, f"The policy is {setup.config.side_effect_policy}", ""
     if reads:
         rule = "It is marked as reading"
+    elif run.is_trial:
+        outcome, rule, refusal = _Outcome.REFUSED, "It is a trial", f"Refused: {name} acts, and this run is a trial."
     elif setup.config.side_effect_policy == SideEffectPolicy.DENY:
         outcome, refusal = _Outcome.REFUSED, f"Refused: {name} acts, and this agent's side-effect policy is deny."
     elif setup.config.side_effect_policy == SideEffectPolicy.CONFIRM:

@@ -99,6 +99,9 @@ def _create(trigger: Trigger, origin: Origin) -> Run:
         chain=origin.chain,
         hop=origin.hop,
         input=trigger.input,
+        is_trial=trigger.trial is not None,
+        version=trigger.trial.version if trigger.trial else None,
+        overlay=dict(trigger.trial.overlay) if trigger.trial else {},
     )
     run.input_files.add(*trigger.files)
     events.wake(trigger.agent.runtime)

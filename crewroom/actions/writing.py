@@ -33,8 +33,10 @@ def writing(workspace_id: UUID) -> Iterator[None]:
 
 
 @contextmanager
-def acting(by: Principal) -> Iterator[None]:
+def acting(by: Principal, *, on_own_run: bool = False) -> Iterator[None]:
     """`writing`, for someone who may have been removed, demoted or stopped since their request came in."""
+    if isinstance(by, RunPrincipal) and by.run.is_trial and not on_own_run:
+        raise Forbidden("This run is a trial, so it can change nothing. Say in your answer what you would have done.")
     with writing(by.workspace_id):
         role = Member.objects.filter(pk=by.member.pk, removed_at=None).values_list("role", flat=True).first()
         if role is None:

@@ -102,6 +102,9 @@ class Run(Record):
     input = OrderedJSONField(null=True)  # of a run on no issue or chat: by the agent's form, or else text
     input_files = models.ManyToManyField(Attachment, related_name="runs")
 
+    is_trial = models.BooleanField(default=False)  # see `Trial`; its version is fixed from the start
+    overlay = OrderedJSONField(default=dict)
+
     # Fixed when it is claimed.
     attempt = models.PositiveIntegerField(default=0)
     version = models.ForeignKey(AgentVersion, models.RESTRICT, null=True, related_name="runs")
@@ -195,7 +198,7 @@ class Run(Record):
     @property
     def config(self) -> AgentConfig:
         """Of the version that it pinned when it first started."""
-        return (self.version or self.agent.accepted_version).config
+        return (self.version or self.agent.accepted_version).config_with(self.overlay)
 
     @property
     def exact_prompt(self) -> str:
