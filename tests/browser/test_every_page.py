@@ -5,13 +5,14 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from tests.support.importing import SAMPLES
+from tests.support.marks import repeat
 
 pytestmark = pytest.mark.browser
 DESKTOP, PHONE = {"width": 1280, "height": 800}, {"width": 390, "height": 760}
 SIDEWAYS = "[...document.querySelectorAll('html, .panel, .scroll')].filter(e => e.scrollWidth > e.clientWidth).length"
 
 
-@pytest.mark.parametrize(("scheme", "size"), [("light", DESKTOP), ("dark", PHONE)])
+@pytest.mark.parametrize(("scheme", "size"), [("light", DESKTOP), repeat("dark", PHONE)])
 def test_axe_finds_nothing_serious_and_nothing_scrolls_sideways(team, scheme, size):
     ada, long = team.ada, "Unbroken" * 10
     agent = team.agent(long, tool="sayer", says=f"Done: [a link](/)\n\n```python\nprint(1)  # {long * 3}\n```")

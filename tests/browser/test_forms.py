@@ -33,7 +33,7 @@ def test_a_mistake_in_an_agent_keeps_all_that_was_typed_and_secrets_never_come_b
     team.agent("First")
     page = team.browser(team.ada, "/agents/new")
     page.get_by_label("Name", exact=True).fill("Builder")
-    page.get_by_label("Instructions").fill("Be brief.")
+    page.get_by_label("Instructions", exact=True).fill("Be brief.")
     page.get_by_role("button", name="Add a variable").click()
     fill_pair(page, "not valid", "SECRET-MARK")
     page.get_by_role("button", name="Add a server").click()
@@ -47,7 +47,7 @@ def test_a_mistake_in_an_agent_keeps_all_that_was_typed_and_secrets_never_come_b
     page.get_by_role("button", name="Create agent").click()
     page.get_by_role("navigation", name="Agent").get_by_role("link", name="Settings").click()
 
-    expect(page.get_by_label("Instructions")).to_have_value("Be brief.")
+    expect(page.get_by_label("Instructions", exact=True)).to_have_value("Be brief.")
     assert "SECRET-MARK" not in page.content()
     made = team.ada.all("/v1/agents")[-1]
     assert (made["env"], made["mcp_servers"][0]["headers"]) == (["VALID"], ["Authorization"])

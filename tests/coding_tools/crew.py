@@ -11,6 +11,7 @@ import pytest
 from crewroom.daemon.profiles import PROFILES
 from tests.support.installation import wait_for
 from tests.support.listener import Listener
+from tests.support.marks import repeat
 from tests.support.mcp_shop import SHOP
 
 KEY = "sk-made-up-4c1d9e7a52b8"
@@ -146,10 +147,6 @@ class Thread:
 
     def events(self, kind=None):
         return [event for event in self.person.events(self.run) if kind in (None, event["kind"])]
-
-
-def repeat(*values):
-    return pytest.param(*values, marks=pytest.mark.repeat)
 
 
 every_tool = pytest.mark.parametrize("tool", ["claude", "codex", repeat("opencode"), repeat("gemini")])

@@ -8,8 +8,9 @@ from pathlib import Path
 import pytest
 
 from crewroom.daemon.profiles import PROFILES
-from tests.coding_tools.crew import repeat, sign_in_with_keys
+from tests.coding_tools.crew import sign_in_with_keys
 from tests.support.installation import wait_for
+from tests.support.marks import repeat
 from tests.support.scripted_model.steps import Say
 
 pytestmark = pytest.mark.coding_tools

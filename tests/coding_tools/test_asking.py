@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from tests.coding_tools.crew import KEY, every_tool, repeat, write
+from tests.coding_tools.crew import KEY, every_tool, write
+from tests.support.marks import repeat
 from tests.support.scripted_model.apis import INPUT_TOKENS
 from tests.support.scripted_model.steps import Call, Read, Say, Shell, Write
 

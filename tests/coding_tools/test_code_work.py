@@ -6,7 +6,7 @@ from contextlib import nullcontext
 
 import pytest
 
-from tests.coding_tools.crew import repeat
+from tests.support.marks import repeat
 from tests.support.mcp_shop import SHOP, SHOP_KEY, shop_on_a_port
 from tests.support.repositories import Remote, Work, project_on
 from tests.support.scripted_model.steps import Mcp, Say, Shell, Write

@@ -4,8 +4,9 @@ import json
 
 import pytest
 
-from tests.coding_tools.crew import RUN_SECONDS, repeat
+from tests.coding_tools.crew import RUN_SECONDS
 from tests.support.listener import Listener
+from tests.support.marks import repeat
 from tests.support.scripted_model.steps import Mcp, Say
 
 pytestmark = pytest.mark.coding_tools

@@ -6,9 +6,10 @@ from datetime import UTC, datetime
 import psutil
 import pytest
 
-from tests.coding_tools.crew import KEY, RUN_SECONDS, every_tool, repeat
+from tests.coding_tools.crew import KEY, RUN_SECONDS, every_tool
 from tests.daemon.stand_in import processes_in
 from tests.support.installation import wait_for
+from tests.support.marks import repeat
 from tests.support.scripted_model.apis import INPUT_TOKENS, OUTPUT_TOKENS
 from tests.support.scripted_model.steps import Forever, Hang, Mcp, Read, Refuse, Say, Shell, Write
 

@@ -7,7 +7,8 @@ from base64 import urlsafe_b64encode
 
 import pytest
 
-from tests.coding_tools.crew import KEY, repeat, write
+from tests.coding_tools.crew import KEY, write
+from tests.support.marks import repeat
 from tests.support.scripted_model.certificate import tls_for
 from tests.support.scripted_model.steps import Say
 

@@ -5,7 +5,8 @@ import shutil
 import pytest
 
 from crewroom.daemon.profiles import PROFILES
-from tests.coding_tools.crew import repeat, write
+from tests.coding_tools.crew import write
+from tests.support.marks import repeat
 from tests.support.repositories import Remote, Work, project_on
 from tests.support.scripted_model.steps import Call, Read, Say, Write
 

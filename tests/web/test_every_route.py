@@ -32,6 +32,7 @@ from tests.support.cast import (
     tell,
 )
 from tests.support.importing import imported
+from tests.support.marks import repeat
 from tests.support.rest import quoted, subject_of, tracker_ids
 from workspace.filters import View
 from workspace.forms import IssueChanges, Named, NewInvitation
@@ -199,7 +200,7 @@ def test_no_page_opens_without_signing_in(world):
         assert all(r.status_code == 405 or r.url.startswith("/sign-in?") for r in responses), path
 
 
-@pytest.mark.parametrize("junk", ["", "\0", "-1", "9" * 30, "²", "'\"", "x" * 3000])
+@pytest.mark.parametrize("junk", ["\0", "9" * 30, *map(repeat, ["", "-1", "²", "'\"", "x" * 3000])])
 def test_junk_in_any_field_is_never_a_crash(owner, world, pages, junk):
     names = """q tab show from before mention runtime title description status priority assignee revision body parent
         start name role label version access max_concurrent_runs cli_args server .name .address env.secret_name
