@@ -17,7 +17,7 @@ def crew(asking_crew):
     return asking_crew
 
 
-@pytest.mark.parametrize("tool", ["claude", "codex", "opencode", "gemini"])
+@pytest.mark.parametrize("tool", ["claude", "codex", repeat("opencode"), repeat("gemini")])
 def test_a_command_waits_for_a_person_and_a_refused_one_never_runs(crew, tool):
     thread = crew.thread(tool, env={"MY_SETTING": "agents-secret-value"})
     thread.mention(Shell("printenv MY_SETTING | tee allowed"), Shell("touch refused"), Say("I did one of them."))

@@ -14,7 +14,7 @@ from tests.support.scripted_model.steps import Mcp, Say, Shell, Write
 pytestmark = pytest.mark.coding_tools
 
 
-@pytest.mark.parametrize("tool", ["claude", "codex", "opencode", "gemini"])
+@pytest.mark.parametrize("tool", ["claude", "codex", "opencode", repeat("gemini")])
 def test_an_issue_becomes_a_commit_a_line_comment_a_second_and_push_reaches_the_remote(crew, tool):
     remote = Remote(crew.installation.folder, {"app.py": "one\n", ".gitignore": "deps\n"})
     thread = crew.thread(tool, project_on(crew.person, remote.bare, setup_command="echo SET-UP-MARK > deps"))
