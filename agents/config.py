@@ -8,6 +8,7 @@ from django.db import models
 from pydantic import AfterValidator, BaseModel, Field, model_validator
 
 from agents.contract import InputForm, OutputSchema, OutputType, ReviewRules, ToolNames
+from agents.examples import Example, Examples
 from agents.materials import ContextFiles, Pinned, Skills
 from workspace.forms import OptionalId
 from workspace.inputs import (
@@ -133,6 +134,7 @@ class PlainSettings(Input):
     monthly_budget_eur: Annotated[Euros | None, BlankIsNone] = None
     fallback_model: Option = ""
     input_form: InputForm = []
+    examples: Examples = []
     output_type: Annotated[OutputType, AnySpelling] = OutputType.ANSWER
     output_schema: OutputSchema | None = None
     tools: ToolNames = []
@@ -148,6 +150,11 @@ class AgentConfig(PlainSettings):
     mcp_servers: list[McpServer] = []
     skills: list[Pinned] = []
     context_files: list[Pinned] = []
+
+    @property
+    def fitting_examples(self) -> list[Example]:
+        """An example stays when the form changes, so it may no longer fit."""
+        return [example for example in self.examples if not example.fault(self.input_form)]
 
     def has_mcp_tool(self, server: str, tool: str) -> bool:
         """All of a server's, unless `tools` names some of them."""

@@ -1,6 +1,9 @@
 """Storing an agent's configuration as a new version, and making the rest of Crewroom follow it."""
 
+from collections.abc import Sequence
+
 from agents.config import Access, AgentConfig
+from agents.examples import Example, example_faults
 from agents.models import Agent, AgentVersion, Runtime
 from agents.models.runtimes import OPTIONS
 from agents.permissions import write_agent_permissions
@@ -87,9 +90,11 @@ def follow_versions(agent: Agent) -> None:
         events.wake(agent.runtime)
 
 
-def check_against_workspace(by: Principal, agent: Agent, config: AgentConfig, changed: list[str]) -> None:
+def check_against_workspace(
+    by: Principal, agent: Agent, config: AgentConfig, changed: list[str], kept: Sequence[Example] = ()
+) -> None:
     """The rules that a form can't check by itself."""
-    faults = contract_faults(config, changed)
+    faults = contract_faults(config, changed) | example_faults(config.examples, config.input_form, kept)
     if "slug" in changed and fold(config.slug) in taken_slugs(by.workspace_id, but=agent.pk):
         faults["slug"] = "This slug can't be used. Choose another."
     if "allowed_members" in changed:

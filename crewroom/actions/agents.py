@@ -1,6 +1,9 @@
+from collections.abc import Sequence
+
 from django.utils import timezone
 
 from agents.config import Access, AgentChanges, AgentConfig, NewAgent, Secrets
+from agents.examples import Example
 from agents.models import Agent, Runtime
 from agents.setup import EXECUTED, Setup
 from crewroom.actions import events
@@ -22,12 +25,12 @@ def create_agent(*, by: Principal, new: NewAgent) -> Agent:
         return add_agent(by, with_materials(by, _BLANK.with_changes(new), new))
 
 
-def add_agent(by: Principal, setup: Setup) -> Agent:
+def add_agent(by: Principal, setup: Setup, *, kept: Sequence[Example] = ()) -> Agent:
     name = setup.config.name
     setup = setup.with_config(slug=setup.config.slug or free_slug(by.workspace_id, name, f"{by.actor.slug} {name}"))
     actor = Actor(workspace_id=by.workspace_id, kind=Actor.Kind.AGENT, name=name, slug=setup.config.slug)
     agent = Agent(actor=actor, workspace_id=by.workspace_id, owner=by.member)
-    check_against_workspace(by, agent, setup.config, setup.differences_from(_BLANK))
+    check_against_workspace(by, agent, setup.config, setup.differences_from(_BLANK), kept)
     actor.save()
     agent.save()
     add_version(agent, setup, author=by.actor, changed=[], accepted=True)
@@ -58,14 +61,14 @@ def update_agent(*, by: Principal, agent: Agent, changes: AgentChanges) -> Agent
         return save_setup(by, agent, setup, latest)
 
 
-def save_setup(by: Principal, agent: Agent, setup: Setup, latest: Setup) -> Agent:
+def save_setup(by: Principal, agent: Agent, setup: Setup, latest: Setup, *, kept: Sequence[Example] = ()) -> Agent:
     changed = setup.differences_from(latest)
     is_owner = agent.owner_id == by.member.pk
     if not is_owner and {"access", "allowed_members"} & set(changed):
         raise Forbidden(f"Only {agent.owner.actor.name}, who owns {agent.name}, can change its Access.")
     if not changed:
         return agent
-    check_against_workspace(by, agent, setup.config, changed)
+    check_against_workspace(by, agent, setup.config, changed, [*latest.config.examples, *kept])
     revise(by, agent, setup, latest)
     return agent
 

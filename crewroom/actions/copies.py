@@ -31,7 +31,7 @@ def restore_version(*, by: Principal, agent: Agent, number: int) -> Agent:
             staying.append("runtime")
         config = old.model_copy(update={name: getattr(latest.config, name) for name in staying})
         setup = Setup(config, latest.secrets).with_servers(old.mcp_servers, latest, agent.accepted_version.unseal())
-        return save_setup(by, agent, setup, latest)
+        return save_setup(by, agent, setup, latest, kept=old.examples)
 
 
 def clone_agent(*, by: Principal, agent: Agent, new: NewClone) -> Agent:
@@ -52,6 +52,6 @@ def clone_agent(*, by: Principal, agent: Agent, new: NewClone) -> Agent:
             access=Access.ONLY_ME,
             allowed_members=[],
         )
-        clone = add_agent(by, setup)
+        clone = add_agent(by, setup, kept=setup.config.examples)
         await_default_runtime(clone)
         return clone

@@ -31,6 +31,7 @@ _BLANK = AgentConfig(name="")
 _DEPENDENTS = {
     "mcp_servers": ("tools", "required_tool_calls"),
     "tools": ("required_tool_calls",),
+    "input_form": ("examples",),
     "access": ("allowed_members",),
     "runtime": ("model", "fallback_model", "default_effort", "service_tier"),
 }

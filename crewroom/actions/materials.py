@@ -8,6 +8,7 @@ from agents.models import Skill
 from agents.setup import Setup
 from crewroom.actions.skills import publish
 from crewroom.actions.stored_files import store, store_skill
+from crewroom.integrations.skills.catalogue import catalogue
 from workspace.errors import Invalid
 from workspace.inputs import near_miss
 from workspace.principal import Principal
@@ -33,6 +34,8 @@ def _called(by: Principal, name: str) -> Pinned:
     skills = Skill.objects.visible_to(by)
     if skill := skills.filter(name=name).first():
         return skill.pin
+    if name in catalogue():
+        return _inline(by, catalogue()[name], {}, None)
     near = near_miss(name, skills.values_list("name", flat=True))
     advice = near or " Add it on the Skills page, or give its content_md."
     raise Invalid.at("skills", f"There is no skill called {name}.{advice}")

@@ -16,6 +16,7 @@ from agents.manifests.export import export_json, export_yaml
 from agents.manifests.outcome import Change, Report
 from agents.manifests.reading import Manifest, read_manifest
 from crewroom.actions.agents import create_agent
+from crewroom.actions.catalogue import clone_from_catalogue
 from crewroom.actions.copies import NewClone, clone_agent, restore_version
 from crewroom.actions.manifests import report_on_applying
 from crewroom.actions.writing import rehearsing
@@ -23,6 +24,7 @@ from crewroom.api.agents import AgentEndpoint, acts_on_agent
 from crewroom.api.endpoint import Endpoint, reply
 from crewroom.api.shapes import AgentShape
 from crewroom.downloads import text_download
+from crewroom.integrations.agent_catalogue.catalogue import catalogue
 from crewroom.tools.manifests import ManifestToApply
 from workspace.inputs import Input, parse
 
@@ -103,6 +105,9 @@ class Export(AgentEndpoint):
 class Clone(AgentEndpoint):
     @extend_schema(request=NewClone, responses={201: AgentShape})
     def post(self, request: Request, id: UUID) -> Response:
+        """Copies an agent that you can see, or one of the catalogue's."""
+        if entry := catalogue().get(id):
+            return self.show(clone_from_catalogue(by=self.by, entry=entry, new=self.body(NewClone)), 201)
         return self.show(clone_agent(by=self.by, agent=self.agent(id), new=self.body(NewClone)), 201)
 
 

@@ -6,6 +6,7 @@ from drf_spectacular.views import SpectacularJSONAPIView
 from crewroom.api import (
     agents,
     budget,
+    catalogue,
     chats,
     code,
     comments,
@@ -39,6 +40,7 @@ def nothing_here(request: HttpRequest) -> JsonResponse:
 
 urlpatterns = [
     *skills.routes,
+    *catalogue.routes,
     *manifests.routes,
     *providers.routes,
     *deliverables.routes,

@@ -22,7 +22,7 @@ from workspace.forms import OptionalId
 from workspace.inputs import Input, parse
 from workspace.principal import Principal
 
-_LISTS = ("chat_starters", "allowed_members", "cli_args", "tool_contracts")
+_LISTS = ("chat_starters", "allowed_members", "cli_args", "tool_contracts", "examples")
 
 
 class Opened(Input):

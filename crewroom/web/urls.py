@@ -5,6 +5,7 @@ from crewroom.web import (
     agent_form,
     agents,
     attachments,
+    catalogue,
     changes,
     chats,
     comments,
@@ -40,6 +41,7 @@ from crewroom.web import (
 
 in_workspace = [
     *skills.routes,
+    *catalogue.routes,
     *versions.routes,
     *manifests.routes,
     *providers.routes,
