@@ -15,6 +15,7 @@ import "./preferences.js";
 import "./previews.js";
 import "./regions.js";
 import "./rows.js";
+import "./schedule.js";
 import "./skills.js";
 import "./tasks.js";
 import "./times.js";
