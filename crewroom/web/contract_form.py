@@ -18,6 +18,7 @@ def contract_context(by: Principal, config: AgentConfig) -> dict[str, Any]:
     listed = {entry.name for entry in catalogue}
     return {
         "field_types": FieldType.choices,
+        "examples": [(one, json.dumps(one.input), one.fault(config.input_form)) for one in config.examples],
         "output_types": OutputType.choices,
         "schema_text": "" if schema is None else json.dumps(schema, ensure_ascii=False, indent=2),
         "catalogue": [entry for entry in catalogue if not entry.in_tracker or entry.name in config.required_tool_calls],
@@ -31,13 +32,20 @@ def read_contract(form: QueryDict, opened: AgentConfig) -> dict[str, Any]:
     if "output_type" not in form:
         return {}
     rules = zip(form.getlist("rule_name"), form.getlist("rule_when"), strict=False)
-    return {
+    return _examples(form) | {
         "input_form": [field for row in form.getlist("form_field") if (field := _field(form, row))],
-        "output_schema": _schema(form.get("output_schema", "")),
+        "output_schema": _json(form.get("output_schema", ""), "output_schema"),
         "review_rules": [{"name": name, "when": _lines(when)} for name, when in rules if (name + when).strip()],
         "tools": _names(form, "tools", opened.tools),
         "required_tool_calls": _names(form, "required_tool_calls", opened.required_tool_calls),
     }
+
+
+def _examples(form: QueryDict) -> dict[str, Any]:
+    """A form that doesn't show them leaves them as they are."""
+    rows = zip(form.getlist("example_name"), form.getlist("example_input"), strict=False)
+    examples = [{"name": name, "input": _json(text, "examples")} for name, text in rows]
+    return {"examples": examples} if "shows_examples" in form else {}
 
 
 def _field(form: QueryDict, row: str) -> dict[str, Any] | None:
@@ -49,11 +57,11 @@ def _field(form: QueryDict, row: str) -> dict[str, Any] | None:
     return field | {"type": kind, "required": f"{row}.required" in form, "options": list(filter(str.strip, options))}
 
 
-def _schema(text: str) -> Any:
+def _json(text: str, setting: str) -> Any:
     try:
         return from_json(text, allow_inf_nan=False) if text.strip() else None
     except ValueError as error:
-        raise Invalid.at("output_schema", f"This is not valid JSON: {error}.") from None
+        raise Invalid.at(setting, f"This is not valid JSON: {error}.") from None
 
 
 def _lines(text: str) -> str:

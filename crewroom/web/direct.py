@@ -1,17 +1,21 @@
 """The page that runs an agent with its form."""
 
+import json
 from typing import Any
 from uuid import UUID
 
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404
 from django.urls import path
 
 from agents.contract import FieldType
+from agents.models import Agent
 from crewroom.actions.direct import answer_question, run_agent
+from crewroom.actions.examples import keep_as_example
 from crewroom.downloads import attachment_download
 from crewroom.web.agents import show_agent, visible_agent
-from crewroom.web.pages import done, go, in_workspace, posted
+from crewroom.web.pages import done, go, in_workspace, number_in, posted
 from runs.models import Run
 from workspace.errors import Invalid
 from workspace.forms import NewChatMessage
@@ -26,16 +30,37 @@ def run_form(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
     agent = visible_agent(by, id)
     form = agent.accepted_version.config.input_form
     if request.method == "GET":
-        fields = [(_PREFIX + field.name, field, _CONTROLS.get(field.type, "text")) for field in form]
-        return show_agent(request, by, agent, "agents/run.html", fields=fields)
+        return _form_page(request, by, agent)
     given: dict[str, Any] = {f.name: request.POST.get(_PREFIX + f.name) for f in form}
     given |= {f.name: bool(given[f.name]) for f in form if f.type == FieldType.BOOLEAN}
+    typed = given if form else request.POST.get("input", "").strip() or None
     try:
-        run = run_agent(by=by, agent=agent, given=given if form else request.POST.get("input", "").strip() or None)
+        if "keep" in request.POST:
+            number = keep_as_example(by=by, agent=agent, given=typed) + 1
+            messages.info(request, "Kept as an example. Rename or remove it in the settings.")
+            return go(request, "run_agent", by.member.workspace.slug, id, query=f"?example={number}")
+        run = run_agent(by=by, agent=agent, given=typed)
     except Invalid as invalid:
         fields_at = {_PREFIX + name if name in given else name: why for name, why in invalid.fields.items()}
         raise Invalid(invalid.message, fields_at) from None
     return go(request, "run", by.member.workspace.slug, run.pk)
+
+
+def _form_page(request: HttpRequest, by: Principal, agent: Agent) -> HttpResponse:
+    form, examples = agent.accepted_version.config.input_form, agent.config.examples
+    picked = dict(enumerate(examples, 1)).get(number_in(request, "example"))
+    values = picked.values_for(form) if picked else {}
+    whole = picked.input if picked else ""
+    return show_agent(
+        request,
+        by,
+        agent,
+        "agents/run.html",
+        fields=[(_PREFIX + f.name, f, _CONTROLS.get(f.type, "text"), values.get(f.name)) for f in form],
+        text=whole if isinstance(whole, str) else json.dumps(whole, ensure_ascii=False),
+        picked=picked,
+        misfit=picked and picked.fault(form),
+    )
 
 
 @in_workspace("POST")

@@ -69,7 +69,9 @@ def signed_in(*methods: str) -> Callable[[View], View]:
     return decorate
 
 
-def in_workspace(*methods: str) -> Callable[[WorkspaceView], View]:
+def in_workspace(*methods: str, fetches: bool = False) -> Callable[[WorkspaceView], View]:
+    """A view that `fetches` from the network calls `at_most_once` itself, afterwards: that holds the write lock."""
+
     def decorate(view: WorkspaceView) -> View:
         @wraps(view)
         def answer(request: HttpRequest, slug: str, **kwargs: Any) -> HttpResponseBase:
@@ -77,9 +79,9 @@ def in_workspace(*methods: str) -> Callable[[WorkspaceView], View]:
                 raise Http404
             by = Principal.of(found[0], signed_in=True)
             with timezone.override(zone_called(request.COOKIES.get("crewroom_zone", ""))):  # for "today"
-                if request.method == "POST" and "Idempotency-Key" in request.headers:
-                    return _once(request, by, lambda: view(request, by, **kwargs))
-                return view(request, by, **kwargs)
+                if fetches:
+                    return view(request, by, **kwargs)
+                return at_most_once(request, by, lambda: view(request, by, **kwargs))
 
         return signed_in(*methods)(answer)
 
@@ -145,7 +147,10 @@ def _membership(user_id: int, slug: str) -> QuerySet[Member]:
     return Member.objects.current().filter(user=user_id, workspace__slug=slug)
 
 
-def _once(request: HttpRequest, by: Principal, answer: Callable[[], HttpResponseBase]) -> HttpResponse:
+def at_most_once[R: HttpResponseBase](request: HttpRequest, by: Principal, answer: Callable[[], R]) -> R | HttpResponse:
+    if request.method != "POST" or "Idempotency-Key" not in request.headers:
+        return answer()
+
     def handle() -> Reply:
         response = answer()
         return Reply(status=response.status_code, body=getattr(response, "text", ""), headers=dict(response.items()))

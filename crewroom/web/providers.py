@@ -8,7 +8,7 @@ from agents.models import Provider, Runtime
 from agents.providers import USUAL_ADDRESSES, NewProvider, ProviderChanges, ProviderKind
 from crewroom.actions import providers as actions
 from crewroom.actions.writing import require_admin
-from crewroom.web.pages import done, in_workspace, show
+from crewroom.web.pages import at_most_once, done, in_workspace, show
 from workspace.inputs import parse
 from workspace.principal import Principal
 
@@ -20,7 +20,7 @@ def provider_list(request: HttpRequest, by: Principal) -> HttpResponse:
     return show(request, by, "settings/models.html", providers=providers)
 
 
-@in_workspace("GET", "POST")
+@in_workspace("GET", "POST", fetches=True)
 def add(request: HttpRequest, by: Principal) -> HttpResponse:
     require_admin(by, actions.SET_UP)
     if request.method == "GET":
@@ -28,11 +28,13 @@ def add(request: HttpRequest, by: Principal) -> HttpResponse:
             raise Http404
         return _form(request, by, Provider(kind=kind), is_new=True)
     new = parse(NewProvider, _filled_in(request) | {"kind": request.POST.get("kind")})
-    provider = actions.add_provider(by=by, new=new, tested=actions.try_new(by=by, new=new))
-    return done("runtimes", toast=_works(provider))
+    tested = actions.try_new(by=by, new=new)
+    return at_most_once(
+        request, by, lambda: done("runtimes", toast=_works(actions.add_provider(by=by, new=new, tested=tested)))
+    )
 
 
-@in_workspace("GET", "POST")
+@in_workspace("GET", "POST", fetches=True)  # saving twice is the same as once
 def edit(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
     provider = _provider(by, id)
     if request.method == "GET":
@@ -41,7 +43,7 @@ def edit(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
     return done("runtimes", toast="Saved.")
 
 
-@in_workspace("POST")
+@in_workspace("POST", fetches=True)  # each press is a new test
 def test(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
     provider = _provider(by, id)
     provider = actions.record_test(by=by, provider=provider, result=actions.try_again(by=by, provider=provider))

@@ -13,7 +13,7 @@ from crewroom.integrations.skills.folders import MAX_BYTES, Found
 from crewroom.integrations.skills.sources import GitSource, Upload, skills_at
 from crewroom.integrations.skills.uploads import skills_in_file, skills_in_folder
 from crewroom.skill_files import body_of
-from crewroom.web.pages import done, go, in_workspace, posted, show
+from crewroom.web.pages import at_most_once, done, go, in_workspace, posted, show
 from workspace.inputs import parse
 from workspace.principal import Principal
 from workspace.text import counted
@@ -39,12 +39,15 @@ def add_from_catalogue(request: HttpRequest, by: Principal) -> HttpResponse:
     return done("skills", toast=f"{added.skill.name} is in the workspace.")
 
 
-@in_workspace("GET", "POST")
+@in_workspace("GET", "POST", fetches=True)
 def import_skills(request: HttpRequest, by: Principal) -> HttpResponse:
     if request.method == "GET":
         return show(request, by, "skills/import.html")
     source = posted(request, GitSource)
-    return go(request, _add(request, by, skills_at(source), replace=source.replace, source=source.url))
+    found = skills_at(source)
+    return at_most_once(
+        request, by, lambda: go(request, _add(request, by, found, replace=source.replace, source=source.url))
+    )
 
 
 @in_workspace("POST")

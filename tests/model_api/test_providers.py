@@ -1,4 +1,5 @@
 import pytest
+from django.db import connections
 
 from agents.models import Provider, Runtime
 from agents.providers import Connection, ProviderChanges
@@ -97,3 +98,20 @@ def test_an_mcp_tools_name_is_legal_and_its_own():
 
     assert names[0] == "a__b__c" and len(set(names)) == 6
     assert all(len(name) <= 64 and name.isascii() and name.isidentifier() for name in names)
+
+
+def test_a_page_holds_no_write_lock_while_it_tests_a_provider_even_with_an_idempotency_key(owner, model, pages):
+    browser, open_transactions, own = pages(owner), [], connections["default"]
+    model.routes["GET /v1/models"] = lambda _: (
+        open_transactions.append(len(own.atomic_blocks)) or (200, {"data": [{"id": "local-model"}]})
+    )
+
+    def send(path, **form):
+        browser.submit(f"/settings/models/{path}", form, headers={"Idempotency-Key": path})
+
+    for _ in range(2):
+        send("new", **settings_of(model, "openai_compatible"))
+    send(f"{Provider.objects.get().pk}/test")
+    send(str(Provider.objects.get().pk), default_model="gpt-5.2")
+
+    assert open_transactions == [len(own.atomic_blocks)] * 4

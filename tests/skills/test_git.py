@@ -7,7 +7,9 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+from django.db import connections
 
+from agents.models import Skill
 from crewroom import outbound
 from crewroom.integrations.skills import git_objects
 from tests.support.repositories import Remote, git
@@ -107,3 +109,12 @@ def test_a_refusal_names_its_cause_and_no_unlisted_address_is_reached(ada, host,
         assert cause in bring(f"{host.site}/moved/shop") and len(host.paths) == 1
     settings.PRIVATE_HOSTS = []
     assert "private address" in bring(host.url) and len(host.paths) == 1
+
+
+def test_the_page_fetches_outside_the_write_lock_even_with_an_idempotency_key(ada, host, pages, monkeypatch):
+    own, open_transactions, serve = connections["default"], set(), Handler.do_GET
+    monkeypatch.setattr(Handler, "do_GET", lambda self: (open_transactions.add(len(own.atomic_blocks)), serve(self)))
+
+    pages(ada).submit("/skills/import", url=host.url, headers={"Idempotency-Key": "k"})
+
+    assert open_transactions == {len(own.atomic_blocks)} and Skill.objects.count() == 2

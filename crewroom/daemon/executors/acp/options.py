@@ -25,6 +25,8 @@ def option_for(session: SessionState, category: str) -> Option | None:
 def choices(session: SessionState, category: str) -> list[Choice]:
     if option := option_for(session, category):
         pairs = [(value.value, value.name) for entry in option.options for value in entry.options or [entry]]
+        if option.name and {value for value, _ in pairs} == {"on", "off"}:  # a switch: only its name says of what
+            pairs = [(value, f"{option.name} {value}") for value, _ in pairs]
     else:
         pairs = [(model.model_id, model.name) for model in session.models.available_models if category == MODEL]
     return [

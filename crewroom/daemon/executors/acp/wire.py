@@ -41,6 +41,7 @@ class OptionValue(Message):
 
 class Option(Message):
     id: str
+    name: str = ""
     category: str = ""
     current_value: Any = None
     options: list[OptionValue] = []

@@ -83,13 +83,16 @@ spec:
         description: Each source that failed, and whatever else was left out.
         type: array
         items: { type: string }
-    if: { properties: { verdict: { const: clear } } }
-    then:
+    # Put this way round, an answer that contradicts itself is told to mend its verdict, and not its facts.
+    if:
       properties:
         siren: { type: string }
         status: { const: active }
         insolvency: { const: none }
         asset_freeze: { const: none }
+    else:
+      properties:
+        verdict: { enum: [caution, stop, unidentified] }
   tools: [sirene.search, bodacc.search, gels_avoirs.search]
   required_tool_calls: [sirene.search]
   review_rules:
