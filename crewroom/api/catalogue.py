@@ -17,7 +17,6 @@ class BuiltInAgent(BaseModel, defer_build=True):
     id: UUID = Field(description="What POST /v1/agents/{id}/clone takes.")
     slug: str
     name: str
-    avatar: str
     description: str
     use: str = Field(description="How to set it to work, in Markdown.")
     needs: list[str]

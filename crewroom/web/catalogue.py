@@ -43,6 +43,6 @@ def detail(request: HttpRequest, by: Principal, name: str) -> HttpResponse:
 
 
 routes = [
-    path("catalogue", cards, name="catalogue"),
-    path("catalogue/<name>", detail, name="catalogue_agent"),
+    path("agents/catalogue", cards, name="catalogue"),
+    path("agents/catalogue/<name>", detail, name="catalogue_agent"),
 ]

@@ -66,7 +66,7 @@ def test_axe_finds_nothing_serious_and_nothing_scrolls_sideways(team, scheme, si
         "welcome",
         "agents/new",
         "agents/apply",
-        "catalogue/company-check",
+        "agents/catalogue/company-check",
     ]
     others = ["settings", "settings/members", "settings/tokens", f"runs/{run}", f"chats/{chat}", f"issues/{key}"]
     tracker = ["inbox", "issues?layout=board", "projects", f"projects/{project}", f"views/{view}", "settings/labels"]

@@ -73,13 +73,13 @@ def test_a_clone_neither_edits_nor_takes_a_workspace_skill_of_the_same_name(admi
 
 def test_each_has_a_page_whose_button_clones_it_and_says_what_it_waits_for(ada, pages):
     browser = pages(ada)
-    cards = browser.text("/catalogue")
+    cards = browser.text("/agents/catalogue")
     for entry in catalogue().values():
-        assert f"/catalogue/{entry.slug}" in cards
-        assert escape(entry.settings.examples[0].name) in browser.text(f"/catalogue/{entry.slug}")
+        assert f"/agents/catalogue/{entry.slug}" in cards
+        assert escape(entry.settings.examples[0].name) in browser.text(f"/agents/catalogue/{entry.slug}")
 
-    address = browser.submit("/catalogue/bug-fixer").headers["HX-Redirect"].removeprefix(browser.base)
+    address = browser.submit("/agents/catalogue/bug-fixer").headers["HX-Redirect"].removeprefix(browser.base)
 
     assert address == f"/agents/{Agent.objects.get(actor__slug='bug-fixer').pk}/run"
     assert "It waits for a coding tool." in browser.text(address)
-    assert browser.get("/catalogue/absent").status_code == 404
+    assert browser.get("/agents/catalogue/absent").status_code == 404

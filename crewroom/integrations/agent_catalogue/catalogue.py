@@ -17,6 +17,7 @@ A_MODEL, A_CODING_TOOL = "A model API or a coding tool", "A coding tool"
 @dataclass(frozen=True)
 class Entry:
     slug: str
+    glyph: str
     use: str  # how to set it to work, in Markdown
     gives: str = ""  # where no schema says so
     works_on_code: bool = False
@@ -49,30 +50,35 @@ def catalogue() -> dict[UUID, Entry]:
     entries = (
         Entry(
             "company-check",
+            "shield-check",
             "Run it on one name or SIREN, or on a sheet of suppliers as a batch. Its sources need no key. Put your own "
             "rules in `verdicts.md`. With an INPI account in **Settings, Tools**, you can give it `rne.company` too, "
             "to see who may sign.",
         ),
         Entry(
             "product-sheet-enrichment",
+            "box",
             "Run it on one product, or on a sheet as a batch. Put your categories and tone in `house-style.md`. "
             "It reads the page that you give it, which needs no key. To have it find pages itself, set up a search in "
             "**Settings, Tools**, give it `web.search`, and make the page optional.",
         ),
         Entry(
             "price-watch",
+            "tag",
             "Give it a list of product pages as a campaign, which runs on a schedule and shows what changed. It needs "
             "no key. It runs no scripts, so try one page of each shop first: some show no price without them.",
         ),
         Entry(
             "code-reviewer",
+            "git-pull-request",
             "Add a repository to a project. Once an issue there has a branch, mention the reviewer on it. On its Run "
             "page it has no repository, and reviews a diff that you paste. Put your rules in `review-policy.md`.",
-            gives="A verdict, then each fault with its line, its trigger and the smallest fix. It changes no code.",
+            gives="A verdict, then each fault with its line, its trigger and the smallest fix.",
             works_on_code=True,
         ),
         Entry(
             "bug-fixer",
+            "wrench",
             "Add a repository to a project, and assign it a bug there. Its fix is committed to the issue's branch, for "
             "you to review and push. On its Run page it has no repository, and answers with a patch for code that you "
             "paste.",
@@ -81,6 +87,7 @@ def catalogue() -> dict[UUID, Entry]:
         ),
         Entry(
             "triager",
+            "list-filter",
             "Make it a project's lead and turn on the project's triage, or mention it on an issue. **Set its Access to "
             "everyone,** or it triages only the issues that you open. Put your labels and who owns what in "
             "`triage-rules.md`.",
