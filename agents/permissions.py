@@ -23,6 +23,9 @@ EVERYTHING = ("view_agent", "run_agent", "change_agent")
 def write_agent_permissions(agent: Agent) -> None:
     AgentUserPermission.objects.filter(content_object=agent).delete()
     AgentGroupPermission.objects.filter(content_object=agent).delete()
+    if agent.is_helper:
+        assign_perm("run_agent", agent.owner.user, agent)
+        return
     config, workspace = agent.config, agent.workspace
     to_groups = [(workspace.admins_id, name) for name in SEE_AND_CHANGE]
     if config.access == Access.WORKSPACE:

@@ -27,7 +27,7 @@ class DatabaseTask(Task):
 app: "Celery[Any]" = Celery(
     "crewroom",
     task_cls=DatabaseTask,
-    include=["crewroom.tasks.built_in", "crewroom.tasks.imports", "crewroom.tasks.upkeep"],
+    include=["crewroom.tasks.builds", "crewroom.tasks.built_in", "crewroom.tasks.imports", "crewroom.tasks.upkeep"],
     fixups=[],
 )
 app.config_from_object("django.conf:settings", namespace="CELERY")

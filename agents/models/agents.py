@@ -23,7 +23,15 @@ class AgentQuerySet(PermittedQuerySet["Agent"]):
 
     def runnable_by(self, member: Member) -> Self:
         """Those whose Access includes the person, archived or not."""
+        return self.directed_by(member).filter(is_helper=False)
+
+    def directed_by(self, member: Member) -> Self:
+        """Those whose runs the person may answer: the runnable ones, and their own helpers."""
         return self.permitted(member, "run_agent")
+
+    def watched_by(self, principal: Principal) -> Self:
+        """Those whose runs the person may read: the visible ones, and their own helpers."""
+        return self.permitted(principal.member, "view_agent", "run_agent")
 
     def changeable_by(self, principal: Principal) -> Self:
         return self.permitted(principal.member, "change_agent") if principal.is_person else self.none()
@@ -40,6 +48,7 @@ class Agent(models.Model):
     workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="+")
     owner = models.ForeignKey(Member, models.PROTECT, related_name="agents")
     is_built_in = models.BooleanField(default=False)
+    is_helper = models.BooleanField(default=False)  # it only drafts agents for its owner, and no one sees it
     # Both are set in the transaction that makes the agent. Runs use the accepted version.
     latest = models.ForeignKey("AgentVersion", models.RESTRICT, null=True, related_name="+")
     accepted = models.ForeignKey("AgentVersion", models.RESTRICT, null=True, related_name="+")

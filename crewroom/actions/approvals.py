@@ -28,7 +28,7 @@ def decide_approval(*, by: Principal, approval: Approval, allowed: bool) -> None
     with acting(by):
         approval = Approval.objects.select_related("run__runtime", "run__agent__actor").get(pk=approval.pk)
         run = approval.run
-        if not Agent.objects.runnable_by(by.member).filter(pk=run.agent_id).exists():
+        if not Agent.objects.directed_by(by.member).filter(pk=run.agent_id).exists():
             raise Forbidden(f"Only someone who may run {run.agent.name} can answer this.")
         if not Approval.objects.visible_to(by).filter(pk=approval.pk).exists():
             raise Forbidden("Only the person whose chat this is can answer this.")

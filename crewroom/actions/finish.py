@@ -6,11 +6,12 @@ from agents.checks import Endless
 from crewroom import protocol
 from crewroom.actions.cancel import end_run
 from crewroom.actions.delivery import deliver, succeed
+from crewroom.actions.drafts import draft_faults
 from crewroom.actions.outputs import Missed, has_contract, read_result, rules_that_hold, skipped_tools
 from crewroom.actions.spending import reason_for_limit
 from crewroom.actions.waits import has_asked, park, wait_for_quota
 from runs.models import Run
-from runs.states import RunStatus
+from runs.states import RunStatus, TriggerKind
 
 OUTPUT_RETRIES = 2
 _UNEXPLAINED = {
@@ -47,6 +48,8 @@ def finish_run(run: Run, finished: protocol.Finished) -> None:
 def _conclude(run: Run, finished: protocol.Finished, answer: str) -> None:
     try:
         result = read_result(run, answer)
+        if run.trigger == TriggerKind.BUILD and (faults := draft_faults(run, result.output)):
+            raise Missed(faults)
     except Endless as endless:
         end_run(run, RunStatus.FAILED, str(endless))
     except Missed as missed:

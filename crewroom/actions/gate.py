@@ -35,6 +35,8 @@ def admit(trigger: Trigger, origin: Origin) -> Outcome:
     agent, person = trigger.agent, origin.by.member
     if refused := refusal_to_run(agent, person):
         return refused
+    if agent.is_helper and trigger.kind != TriggerKind.BUILD:
+        return Outcome(agent, refusal=RefusalCode.NO_ACCESS, reason=f"{agent.name} only drafts agents.")
     if _wakes_itself(trigger, origin.by):
         return Outcome(agent, refusal=RefusalCode.SELF, reason=f"{agent.name} can't start itself.")
     if origin.hop > MAX_HOPS:
@@ -55,7 +57,7 @@ def admit(trigger: Trigger, origin: Origin) -> Outcome:
 
 def refusal_to_run(agent: Agent, person: Member) -> Outcome | None:
     """Asked when a run is requested, and again when it starts."""
-    if not Agent.objects.runnable_by(person).filter(pk=agent.pk).exists():
+    if not Agent.objects.directed_by(person).filter(pk=agent.pk).exists():
         reason = f"{agent.name}'s Access doesn't include {person.actor.name}. Ask its owner for access."
         return Outcome(agent, refusal=RefusalCode.NO_ACCESS, reason=reason)
     if agent.archived:

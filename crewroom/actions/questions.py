@@ -2,6 +2,7 @@
 
 from crewroom.actions.chats import add_message
 from crewroom.actions.comments import post_comment
+from crewroom.actions.drafts import refuse_a_question_too_many
 from crewroom.actions.waits import follow_waits
 from crewroom.actions.writing import acting
 from runs.models import Question, Run
@@ -17,6 +18,7 @@ def ask_question(*, by: RunPrincipal, new: NewQuestion) -> Question:
         run = Run.objects.get(pk=by.run.pk)
         if same := run.questions.unanswered().filter(text=new.question).first():
             return same
+        refuse_a_question_too_many(run)
         if run.questions.unanswered().count() >= MAX_OPEN:
             raise Conflict(f"{MAX_OPEN} questions are open already. End your turn, and you will get the answers.")
         comment = None

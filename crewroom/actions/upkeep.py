@@ -10,6 +10,7 @@ from agents.availability import Availability
 from agents.models import Daemon, PairingCode, Runtime
 from crewroom.actions import events
 from crewroom.actions.attachments import erase_abandoned_drafts
+from crewroom.actions.builds import make_agents_due
 from crewroom.actions.claim import claimable
 from crewroom.actions.connections import announce_availability
 from crewroom.actions.imports.lifecycle import SILENCE, erase_abandoned_imports, resume_silent_imports
@@ -37,6 +38,7 @@ def sweep() -> None:
         for runtime in built_in.filter(pk__in=claimable(built_in).values("agent__runtime")):
             events.wake(runtime)
     file_pending_words()
+    make_agents_due()
 
 
 def tidy() -> None:

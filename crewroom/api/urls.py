@@ -6,6 +6,7 @@ from drf_spectacular.views import SpectacularJSONAPIView
 from crewroom.api import (
     agents,
     budget,
+    builds,
     catalogue,
     chats,
     code,
@@ -42,6 +43,7 @@ urlpatterns = [
     *skills.routes,
     *catalogue.routes,
     *manifests.routes,
+    *builds.routes,
     *providers.routes,
     *deliverables.routes,
     *direct.routes,

@@ -39,8 +39,8 @@ def new_agent(request: HttpRequest, by: Principal) -> HttpResponse:
         own = Runtime.objects.filter(daemon__in=Daemon.objects.visible_to(by), state=Runtime.State.READY)
         runtime = own.order_by("kind", "label").first() or Runtime.objects.default_for(by.member)
         suggested = AgentConfig(name="", runtime=runtime.pk if runtime else None)
-        return show(request, by, "agents/new.html", is_owner=True, **_form_context(by, suggested, None))
-    agent = create_agent(by=by, new=parse(NewAgent, _read(request.POST, AgentConfig(name=""))))
+        return show(request, by, "agents/new.html", is_owner=True, **form_context(by, suggested, None))
+    agent = create_agent(by=by, new=parse(NewAgent, read_form(request.POST, AgentConfig(name=""))))
     return go(request, "agent", by.member.workspace.slug, agent.pk)
 
 
@@ -50,9 +50,9 @@ def agent_settings(request: HttpRequest, by: Principal, id: UUID) -> HttpRespons
     if not Agent.objects.changeable_by(by).filter(pk=id).exists():
         raise Forbidden(f"Only {agent.name}'s owner or a workspace admin can change it.")
     if request.method == "GET":
-        return show_agent(request, by, agent, "agents/settings.html", **_form_context(by, agent.config, agent))
+        return show_agent(request, by, agent, "agents/settings.html", **form_context(by, agent.config, agent))
     opened = get_object_or_404(agent.versions, number=parse(Opened, {"version": request.POST.get("version")}).version)
-    changes = _edits(parse(AgentChanges, _read(request.POST, opened.config)), opened.config)
+    changes = _edits(parse(AgentChanges, read_form(request.POST, opened.config)), opened.config)
     with acting(by):
         _refuse_overwriting(agent, opened, changes)
         saved = update_agent(by=by, agent=agent, changes=changes)
@@ -72,7 +72,7 @@ def runtime_options(request: HttpRequest, by: Principal) -> HttpResponse:
     return show(request, by, "agents/options.html", runtime=runtime)
 
 
-def _form_context(by: Principal, config: AgentConfig, agent: Agent | None) -> dict[str, Any]:
+def form_context(by: Principal, config: AgentConfig, agent: Agent | None) -> dict[str, Any]:
     current = Runtime.objects.filter(pk=config.runtime).first() if config.runtime else None
     usable = Runtime.objects.visible_to(by).exclude(state=Runtime.State.MISSING).order_by("kind", "label")
     owner_id = agent.owner_id if agent else by.member.pk
@@ -103,7 +103,7 @@ def _tools_of(server: McpServer, config: AgentConfig, agent: Agent | None) -> li
     return [(name, name in marked and marked[name].effect == "read") for name in sorted(names)]
 
 
-def _read(form: QueryDict, opened: AgentConfig) -> dict[str, Any]:
+def read_form(form: QueryDict, opened: AgentConfig) -> dict[str, Any]:
     fields: dict[str, Any] = {
         name: form[name] for name in ("name", *PlainSettings.model_fields) if name in form and name not in _LISTS
     }

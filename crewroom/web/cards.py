@@ -34,7 +34,7 @@ def cards_for(by: Principal, runs: Iterable[Run]) -> list[RunCard]:
     """Takes runs from `visible_to(by).for_cards()`."""
     runs = list(runs)
     acted_on = [run for run in runs if run.status != RunStatus.SUCCEEDED or run.wants_push]
-    runnable = set(Agent.objects.runnable_by(by.member).values_list("pk", flat=True)) if acted_on else set()
+    runnable = set(Agent.objects.directed_by(by.member).values_list("pk", flat=True)) if acted_on else set()
     latest_retries = {
         (run.agent_id, run.issue_id): run.created_at
         for run in sorted(runs, key=lambda run: run.created_at)
@@ -66,7 +66,10 @@ def cards_for(by: Principal, runs: Iterable[Run]) -> list[RunCard]:
             and not run.agent.archived
             and latest_retries.get((run.agent_id, run.issue_id), run.created_at) <= run.created_at,
             may_run=run.agent_id in runnable,
-            has_obstacle=run.readable and run.status == RunStatus.QUEUED and bool(obstacle_to(run.agent)),
+            has_obstacle=run.readable
+            and run.status == RunStatus.QUEUED
+            and not run.agent.is_helper
+            and bool(obstacle_to(run.agent)),
             approvals=[approval_card(approval, may_decide=run.agent_id in runnable) for approval in asked[run.pk]],
             revisions=revisions[run.pk],
             blocked=[(address, address in daemon.allowed_hosts) for address in run.blocked if daemon and run.readable],

@@ -67,7 +67,7 @@ class LiveSocket(Socket):
         member = Member.objects.current().filter(user=get_user(request).pk or 0, workspace__slug=slug).first()
         if member is None:
             return None, frozenset()
-        agents = Agent.objects.visible_to(Principal.of(member)).values_list("pk", flat=True)
+        agents = Agent.objects.watched_by(Principal.of(member)).values_list("pk", flat=True)
         return member.workspace_id, frozenset(["", str(member.pk), *map(str, agents)])
 
     async def _tell(self, topics: list[str]) -> None:

@@ -10,8 +10,8 @@ from crewroom.web.cards import RunCard, cards_for
 from crewroom.web.pages import Window, done, go, in_workspace, number_in, show
 from crewroom.web.results import input_fields, output_fields
 from crewroom.web.steps import Steps
-from runs.models import Approval, Result, Run
-from runs.states import UNFINISHED, RunStatus
+from runs.models import Approval, Build, Result, Run
+from runs.states import UNFINISHED, RunStatus, TriggerKind
 from workspace.principal import Principal
 
 EVENTS_A_PAGE = 1000
@@ -43,6 +43,7 @@ def run_page(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
         tool_uses=tool_uses,
         settled_pushes=pushes,
         result=result,
+        build=Build.objects.visible_to(by).of_run(id).first() if run.trigger == TriggerKind.BUILD else None,
         given=lambda: input_fields(run),
         fields=output_fields(result) if result else [],
         questions=run.questions.unanswered().order_by("created_at") if run.is_direct else (),

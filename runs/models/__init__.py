@@ -1,5 +1,6 @@
 from runs.models.approvals import Approval, Question, ToolUse
 from runs.models.branches import Branch, LineComment, Piece, Push, Revision
+from runs.models.builds import Build
 from runs.models.chains import Chain, ChainStop, Refusal
 from runs.models.conversations import Conversation
 from runs.models.events import RunEvent
@@ -10,6 +11,7 @@ from runs.models.spending import Spending
 __all__ = [
     "Approval",
     "Branch",
+    "Build",
     "Chain",
     "ChainStop",
     "Conversation",

@@ -16,7 +16,7 @@ class OfRunQuerySet[M: models.Model](models.QuerySet[M]):
         return self.filter(run__in=Run.objects.readable_by(principal).values("pk"))
 
     def within_access_of(self, principal: Principal) -> Self:
-        runnable = Agent.objects.runnable_by(principal.member).values("pk")
+        runnable = Agent.objects.directed_by(principal.member).values("pk")
         return self.visible_to(principal).filter(run__agent__in=runnable)
 
 

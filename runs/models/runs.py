@@ -30,7 +30,7 @@ class RunQuerySet(models.QuerySet["Run"]):
     def visible_to(self, principal: Principal) -> Self:
         """Runs whose card the reader gets: name, state and answer. `readable` says if they also get the rest."""
         own_chat = Q(chat__isnull=False, person=principal.member) if principal.is_person else Q(pk__in=[])
-        sees_agent = Q(agent__in=Agent.objects.visible_to(principal).values("pk"))
+        sees_agent = Q(agent__in=Agent.objects.watched_by(principal).values("pk"))
         reachable = Q(issue__isnull=False) | own_chat | (Q(chat=None) & sees_agent)
         return self.filter(reachable, workspace=principal.workspace_id).annotate(
             readable=models.ExpressionWrapper(Q(chat__isnull=False) | sees_agent, models.BooleanField())

@@ -31,7 +31,7 @@ def test_a_mistake_in_a_new_issue_is_named_at_its_field_and_keeps_the_rest(team)
 
 def test_a_mistake_in_an_agent_keeps_all_that_was_typed_and_secrets_never_come_back(team):
     team.agent("First")
-    page = team.browser(team.ada, "/agents/new")
+    page = team.browser(team.ada, "/agents/new/blank")
     page.get_by_label("Name", exact=True).fill("Builder")
     page.get_by_label("Instructions", exact=True).fill("Be brief.")
     page.get_by_role("button", name="Add a variable").click()

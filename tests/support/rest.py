@@ -10,6 +10,7 @@ from django.test import Client
 from agents.materials import NewSkill
 from agents.providers import Connection, NewProvider, Tested
 from crewroom import protocol
+from crewroom.actions.builds import NewBuild, start_build
 from crewroom.actions.credentials import create_token
 from crewroom.actions.providers import add_provider
 from crewroom.actions.reviews import add_line_comments
@@ -87,6 +88,7 @@ def tracker_ids(admin, issue, text="Text"):
     skill = dict.fromkeys(("description", "license", "compatibility", "content_md"), text)
     return _code_ids(admin, project, text) | {
         "providers": provider,
+        "builds": start_build(by=admin, new=NewBuild(description=text, runtime=provider)).pk,
         "models": provider,
         "comments": say(admin, issue, f"- [ ] {text}").comment.pk,
         "attachments": attach(admin, issue, text).uid,

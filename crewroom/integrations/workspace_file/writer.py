@@ -74,7 +74,7 @@ class _Sections:
     def __init__(self, by: Principal, ids: PortableIds) -> None:
         self._by, self._ids = by, ids
         self._issues = Issue.objects.visible_to(by)
-        self._runs = Run.objects.readable_by(by)
+        self._runs = Run.objects.readable_by(by).filter(agent__is_helper=False)
 
     def _record[R: BaseModel](self, kind: type[R], row: Model, **given: Any) -> R:
         """Takes each field that isn't given from the row, with ids made portable."""
