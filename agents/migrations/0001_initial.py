@@ -96,6 +96,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("is_built_in", models.BooleanField(default=False)),
+                ("is_helper", models.BooleanField(default=False)),
                 ("max_concurrent_runs", models.PositiveIntegerField(default=3)),
                 ("awaits_default_runtime", models.BooleanField(default=False)),
                 ("listed_tools", models.JSONField(default=dict)),

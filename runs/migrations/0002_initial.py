@@ -34,6 +34,20 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddField(
+            model_name="build",
+            name="agent",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="agents.agent"
+            ),
+        ),
+        migrations.AddField(
+            model_name="build",
+            name="person",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="builds", to="workspace.member"
+            ),
+        ),
+        migrations.AddField(
             model_name="chain",
             name="person",
             field=models.ForeignKey(
@@ -279,6 +293,18 @@ class Migration(migrations.Migration):
             field=models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name="+", to="runs.run"),
         ),
         migrations.AddField(
+            model_name="build",
+            name="run",
+            field=models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name="+", to="runs.run"),
+        ),
+        migrations.AddField(
+            model_name="build",
+            name="trial",
+            field=models.OneToOneField(
+                null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="+", to="runs.run"
+            ),
+        ),
+        migrations.AddField(
             model_name="approval",
             name="run",
             field=models.ForeignKey(
@@ -423,6 +449,16 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="question",
             index=models.Index(condition=models.Q(("answered_at", None)), fields=["run"], name="open_questions"),
+        ),
+        migrations.AddIndex(
+            model_name="build",
+            index=models.Index(condition=models.Q(("is_open", True)), fields=["run"], name="open_builds"),
+        ),
+        migrations.AddConstraint(
+            model_name="build",
+            constraint=models.CheckConstraint(
+                condition=models.Q(("agent", None), ("is_open", False), _connector="OR"), name="one_agent_per_build"
+            ),
         ),
         migrations.AddConstraint(
             model_name="approval",
