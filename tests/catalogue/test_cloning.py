@@ -83,3 +83,6 @@ def test_each_has_a_page_whose_button_clones_it_and_says_what_it_waits_for(ada, 
     assert address == f"/agents/{Agent.objects.get(actor__slug='bug-fixer').pk}/run"
     assert "It waits for a coding tool." in browser.text(address)
     assert browser.get("/agents/catalogue/absent").status_code == 404
+    assert "You have no coding tool" in browser.text("/agents/catalogue/bug-fixer", region="runs-on")
+    Computer(ada, tool=CODING_TOOL)
+    assert "run on Claude Code on laptop" in browser.text("/agents/catalogue/bug-fixer", region="runs-on")
