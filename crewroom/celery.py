@@ -6,6 +6,8 @@ from celery import Celery, Task
 from django.db import close_old_connections
 
 RUN_BUILT_IN = "run_built_in"
+ADVANCE_BATCH = "advance_batch"
+TICK_CAMPAIGN = "tick_campaign"
 IMPORT = "import"
 MAIL = "mail"
 SWEEP = "sweep"
@@ -27,7 +29,13 @@ class DatabaseTask(Task):
 app: "Celery[Any]" = Celery(
     "crewroom",
     task_cls=DatabaseTask,
-    include=["crewroom.tasks.builds", "crewroom.tasks.built_in", "crewroom.tasks.imports", "crewroom.tasks.upkeep"],
+    include=[
+        "crewroom.tasks.batches",
+        "crewroom.tasks.builds",
+        "crewroom.tasks.built_in",
+        "crewroom.tasks.imports",
+        "crewroom.tasks.upkeep",
+    ],
     fixups=[],
 )
 app.config_from_object("django.conf:settings", namespace="CELERY")

@@ -1,7 +1,9 @@
 """Sending files and exports without holding them in memory."""
 
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO
 
 from asgiref.sync import sync_to_async
 from django.http import HttpRequest, HttpResponseBase, StreamingHttpResponse
@@ -38,6 +40,19 @@ class Download(StreamingHttpResponse):
 
 def text_download(pieces: Iterator[str], *, name: str, content_type: str) -> Download:
     return Download(_gathered(pieces), name=name, content_type=f"{content_type}; charset=utf-8")
+
+
+def download_as_written(write: Callable[[IO[bytes]], None], *, name: str, content_type: str) -> Download:
+    """For a format that can't be sent until it is whole."""
+
+    def chunks() -> Iterator[bytes]:
+        with TemporaryFile() as file:
+            write(file)
+            file.seek(0)
+            while chunk := file.read(CHUNK):
+                yield chunk
+
+    return Download(chunks(), name=name, content_type=content_type)
 
 
 def attachment_download(attachment: Attachment) -> Download:

@@ -1,5 +1,6 @@
 from collections.abc import Sequence
 
+from django.db.models import Q
 from django.utils import timezone
 
 from agents.config import Access, AgentChanges, AgentConfig, NewAgent, Secrets
@@ -8,6 +9,7 @@ from agents.models import Agent, Runtime
 from agents.setup import EXECUTED, Setup
 from crewroom.actions import events
 from crewroom.actions.agent_versions import add_version, check_against_workspace, follow_versions, revise
+from crewroom.actions.batches.controls import halt_bulk_work
 from crewroom.actions.cancel import cancel_runs
 from crewroom.actions.materials import with_materials
 from crewroom.actions.writing import acting, require_admin, require_person
@@ -109,6 +111,7 @@ def archive_agent(*, by: Principal, agent: Agent) -> Agent:
 def put_away(agent: Agent, reason: str) -> None:
     agent.archived_at = agent.archived_at or timezone.now()
     agent.save(update_fields=["archived_at"])
+    halt_bulk_work(Q(agent=agent), reason)
     cancel_runs(agent.runs.all(), reason)
     events.agent_changed(agent)
 

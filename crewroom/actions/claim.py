@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from django.db.models import Count, F, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Case, Count, F, OuterRef, Q, QuerySet, Subquery, When
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
@@ -20,7 +20,7 @@ from crewroom.actions.writing import writing
 from crewroom.deliverables.content import describe_content
 from runs.briefing import Briefer
 from runs.models import Run
-from runs.models.runs import BY_ASSIGNMENT, PROMPTS, RunQuerySet
+from runs.models.runs import BY_ASSIGNMENT, IN_BULK, PROMPTS, RunQuerySet
 from runs.prompt import write_prompt
 from runs.states import RunStatus
 from workspace.errors import Problem
@@ -37,7 +37,7 @@ def within_agents_concurrency(runs: RunQuerySet) -> RunQuerySet:
 
 
 def claimable(runtimes: QuerySet[Runtime]) -> RunQuerySet:
-    """Queued runs that nothing holds back, oldest first."""
+    """Queued runs that nothing holds back: people's before batches', and then oldest first."""
     runs = Run.objects.filter(
         Q(agent__runtime__shared=True)
         | Q(agent__runtime__daemon__owner=F("agent__owner"))
@@ -47,29 +47,43 @@ def claimable(runtimes: QuerySet[Runtime]) -> RunQuerySet:
         status=RunStatus.QUEUED,
         agent__runtime__in=runtimes.filter(state=Runtime.State.READY),
     )
-    in_turn = within_agents_concurrency(runs).with_turn().with_branch_turn()
-    return in_turn.filter(Q(behind_another=False, branch_is_held=False)).order_by("created_at")
+    spares_a_slot = Q(in_use=0) | Q(in_use__lt=F("agent__max_concurrent_runs") - 1)
+    in_turn = within_agents_concurrency(runs).filter(~IN_BULK | spares_a_slot).with_turn().with_branch_turn()
+    people_first = Case(When(IN_BULK, then=1), default=0)
+    return in_turn.filter(Q(behind_another=False, branch_is_held=False)).order_by(people_first, "created_at")
+
+
+def has_room_for_bulk(in_use: int, slots: int) -> bool:
+    """A batch never takes the last free slot, unless there is only one at all."""
+    return in_use < max(slots - 1, 1)
 
 
 def has_free_slot(daemon: Daemon) -> bool:
-    return Run.objects.filter(runtime__daemon=daemon, status=RunStatus.RUNNING).count() < daemon.max_runs
+    return _running_on(daemon) < daemon.max_runs
+
+
+def _running_on(daemon: Daemon) -> int:
+    return Run.objects.filter(runtime__daemon=daemon, status=RunStatus.RUNNING).count()
 
 
 def claim_for_daemon(daemon: Daemon) -> protocol.Assignment | None:
     with writing(daemon.workspace_id):
         # A socket that has been replaced or unpaired gets no work.
         own = Runtime.objects.filter(daemon=daemon, daemon__connection=daemon.connection)
-        return _claim_next(own) if has_free_slot(daemon) else None
+        if (in_use := _running_on(daemon)) >= daemon.max_runs:
+            return None
+        return _claim_next(own, bulk=has_room_for_bulk(in_use, daemon.max_runs))
 
 
-def claim_for_built_in(runtime: Runtime) -> protocol.Assignment | None:
+def claim_for_built_in(runtime: Runtime, *, bulk: bool = True) -> protocol.Assignment | None:
     with writing(runtime.workspace_id):
-        return _claim_next(Runtime.objects.filter(pk=runtime.pk, daemon=None))
+        return _claim_next(Runtime.objects.filter(pk=runtime.pk, daemon=None), bulk=bulk)
 
 
-def _claim_next(runtimes: QuerySet[Runtime]) -> protocol.Assignment | None:
+def _claim_next(runtimes: QuerySet[Runtime], *, bulk: bool) -> protocol.Assignment | None:
     related = ("agent__actor", "agent__accepted", "agent__latest", "agent__runtime", "person__user", "person__actor")
-    while next_id := claimable(runtimes).values_list("pk", flat=True).first():
+    queue = claimable(runtimes) if bulk else claimable(runtimes).exclude(IN_BULK)
+    while next_id := queue.values_list("pk", flat=True).first():
         run = Run.objects.select_related(*related, "issue__assignee").get(pk=next_id)
         if refused := refusal_to_run(run.agent, run.person):
             refuse_queued(run, refused)

@@ -14,7 +14,7 @@ from django.db import transaction
 from agents.models import Agent, Daemon, Runtime
 from crewroom import celery, protocol
 from runs.models import Run
-from runs.states import FOLLOWED, RunStatus
+from runs.states import FOLLOWED, RunStatus, TriggerKind
 from workspace.models import Chat, Import, Issue
 
 
@@ -70,13 +70,17 @@ def run_changed(run: Run) -> None:
     audiences: dict[str, UUID | None]
     audiences = dict.fromkeys(["runs", f"run:{run.pk}", *subject], run.person_id if run.chat_id else None)
     audiences.update({"agents": run.agent_id, f"agent:{run.agent_id}": run.agent_id, "approvals": _readers_of(run)})
-    _announce(run.workspace_id, audiences)
+    if run.trigger != TriggerKind.BATCH:
+        _announce(run.workspace_id, audiences)
+    elif run.briefed_at or run.status == RunStatus.WAITING:  # its batch speaks for it, unless it has waited
+        announce_to(run.workspace_id, run.agent_id, "approvals", f"run:{run.pk}")
     if run.trigger in FOLLOWED and run.status not in (RunStatus.QUEUED, RunStatus.RUNNING):
         transaction.on_commit(lambda: celery.app.send_task(celery.follower_of(run.trigger), [str(run.pk)]), robust=True)
 
 
 def steps_added(run: Run) -> None:
-    announce_to(run.workspace_id, _readers_of(run), f"steps:{run.pk}")
+    if run.trigger != TriggerKind.BATCH:
+        announce_to(run.workspace_id, _readers_of(run), f"steps:{run.pk}")
 
 
 def daemon_changed(daemon: Daemon) -> None:

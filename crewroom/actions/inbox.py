@@ -13,12 +13,13 @@ from agents.directory import Mentioned
 from crewroom.actions import events
 from crewroom.actions.writing import acting, require_person
 from runs.models import Approval, Question, Run
-from runs.states import RunStatus
+from runs.states import RunStatus, TriggerKind
 from workspace.forms import InboxChange
 from workspace.models import Actor, Chat, Comment, Issue, Member, Notification
 from workspace.models.inbox import NotificationQuerySet
 from workspace.models.issues import Subscription
 from workspace.principal import Principal
+from workspace.text import shorten
 
 Kind = Notification.Kind
 MAIL_DELAY = timedelta(minutes=2)  # what is read at once needs no e-mail
@@ -70,8 +71,19 @@ def notify(
     events.inboxes_changed(actor.workspace_id, kinds)
 
 
+def tell_of(member: Member, kind: Kind, *, actor: Actor, page: str, title: str, detail: str = "") -> None:
+    """Of something that is no issue, chat or run. It replaces their last entry about the same page."""
+    Notification.objects.filter(member=member, page=page).delete()
+    about = {"page": page, "title": shorten(title, 300), "detail": shorten(detail, 500)}
+    mail_at = timezone.now() + MAIL_DELAY if settings.MAILERS else None
+    Notification.objects.create(member=member, kind=kind, actor=actor, mail_at=mail_at, **about)
+    events.inboxes_changed(member.workspace_id, [member.pk])
+
+
 def tell_its_person(run: Run) -> None:
     """Keeps their inbox in step with a run that failed, or that waits for an answer or no longer does."""
+    if run.trigger == TriggerKind.BATCH:
+        return  # its batch has one entry for all its rows
     here, own_id = {"issue": run.issue_id, "chat": run.chat_id}, run.pk if run.is_direct else None
     about: dict[str, Any] = {"actor": run.agent.actor, "issue": run.issue, "chat": run.chat, "run_id": own_id}
     asking = Notification.objects.filter(member=run.person_id, kind=Kind.RUN_WAITING, run_id=own_id, **here)

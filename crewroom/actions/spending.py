@@ -13,6 +13,7 @@ from crewroom.actions.writing import acting, require_admin, writing
 from runs.budgets import budgets_of, today
 from runs.models import Run, Spending
 from runs.models.runs import PROMPTS
+from runs.states import FOLLOWED
 from workspace.errors import Conflict
 from workspace.forms import BudgetChanges
 from workspace.models import Workspace
@@ -102,18 +103,22 @@ def reserve_call(
 
 def reason_for_limit(run: Run, finished: protocol.Finished) -> str:
     if finished.limit == "month":
-        return f"{finished.reason} Then press Continue."
+        return finished.reason if run.trigger in FOLLOWED else f"{finished.reason} Then press Continue."
     config = (run.version or run.agent.accepted_version).config
+    if finished.limit == "cost" and run.cap_eur is not None:
+        return f"It reached the {euros(run.cap_eur)} that its batch allows this row."
     limits = {
         "cost": euros(config.max_cost_eur),
         "tokens": counted(config.max_tokens, "token"),
         "time": counted(config.max_minutes, "minute"),
     }
-    return f"It reached its limit of {limits[str(finished.limit)]} for one run. Continue gives it as much again."
+    advice = "" if run.trigger in FOLLOWED else " Continue gives it as much again."
+    return f"It reached its limit of {limits[str(finished.limit)]} for one run.{advice}"
 
 
 def _left_of(run: Run, config: AgentConfig) -> float:
-    return config.max_cost_eur / run.workspace.eur_per_usd - run.before.billed_usd
+    limit = config.max_cost_eur if run.cap_eur is None else min(config.max_cost_eur, run.cap_eur)
+    return limit / run.workspace.eur_per_usd - run.before.billed_usd
 
 
 def _beyond_need(free: float, left_of_its_own: float) -> float:

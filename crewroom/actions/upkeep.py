@@ -10,13 +10,16 @@ from agents.availability import Availability
 from agents.models import Daemon, PairingCode, Runtime
 from crewroom.actions import events
 from crewroom.actions.attachments import erase_abandoned_drafts
+from crewroom.actions.batches.advancing import wake_those_behind
+from crewroom.actions.batches.ticks import wake_due_campaigns
 from crewroom.actions.builds import make_agents_due
 from crewroom.actions.claim import claimable
 from crewroom.actions.connections import announce_availability
 from crewroom.actions.imports.lifecycle import SILENCE, erase_abandoned_imports, resume_silent_imports
 from crewroom.actions.leases import expire_leases, extend_leases_after_outage, give_up_leases
 from crewroom.actions.waits import resume_those_due
-from runs.models import Conversation, Run
+from runs.models import Batch, Conversation, Run
+from runs.models.batches import BatchState
 from runs.states import ENDED, RunStatus
 from workspace.bulk import refresh_statistics
 from workspace.models import Import, Invitation, SignInLink, StoredReply
@@ -30,6 +33,8 @@ def sweep() -> None:
     expire_leases()
     resume_those_due()
     resume_silent_imports()
+    wake_those_behind()
+    wake_due_campaigns()
     for daemon in Daemon.objects.exclude(Q(connection="") & Q(announced=Availability.OFFLINE)):
         if daemon.availability != daemon.announced:
             announce_availability(daemon.pk)
@@ -60,4 +65,5 @@ def recover_from_restart(*, only_server: bool) -> None:
         give_up_leases(Run.objects.filter(runtime__kind=Runtime.Kind.MODEL_API))
     # The first sweep resumes them. A worker that is still alive elsewhere gives way.
     Import.objects.at_work().update(heard_at=timezone.now() - SILENCE)
+    Batch.objects.filter(state=BatchState.LOADING).update(due_at=timezone.now())
     tidy()

@@ -14,7 +14,7 @@ from crewroom.actions.resume import retry_run
 from crewroom.api.endpoint import Endpoint, lists, reply
 from crewroom.api.shapes import ApprovalShape, EventShape, ResultShape, RunDetailShape, RunShape, ToolUseShape
 from runs.models import Result, Run
-from runs.models.runs import RunQuerySet
+from runs.models.runs import IN_BULK, RunQuerySet
 from runs.principal import RunPrincipal
 from runs.states import UNDER_WAY, RunStatus
 from workspace.forms import NewQuestion, OptionalId
@@ -46,8 +46,9 @@ class RunEndpoint(Endpoint):
 class Runs(RunEndpoint):
     @lists(RunShape, RunFilters)
     def get(self, request: Request) -> Response:
+        """Without the runs of batches, which each batch's rows name."""
         filters = self.query(RunFilters)
-        runs = self.runs().filter(**filters.model_dump(exclude={"issue"}, exclude_none=True))
+        runs = self.runs().filter(~IN_BULK, **filters.model_dump(exclude={"issue"}, exclude_none=True))
         return self.page(runs.filter(issue__key=filters.issue) if filters.issue else runs, "-created_at", RunShape.each)
 
 

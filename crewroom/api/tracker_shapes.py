@@ -169,6 +169,8 @@ class NotificationShape(Shape):
     chat: UUID | None
     run: UUID | None
     comment: UUID | None
+    subject: str
+    path: str
     news: str
     read: bool
     archived: bool

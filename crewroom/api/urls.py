@@ -5,8 +5,10 @@ from drf_spectacular.views import SpectacularJSONAPIView
 
 from crewroom.api import (
     agents,
+    batches,
     budget,
     builds,
+    campaigns,
     catalogue,
     chats,
     code,
@@ -44,6 +46,8 @@ urlpatterns = [
     *catalogue.routes,
     *manifests.routes,
     *builds.routes,
+    *batches.routes,
+    *campaigns.routes,
     *providers.routes,
     *deliverables.routes,
     *direct.routes,

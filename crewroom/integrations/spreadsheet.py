@@ -20,8 +20,12 @@ def as_csv(rows: Iterable[Sequence[object]]) -> Iterator[str]:
     yield "\ufeff"  # or Excel takes it for a legacy encoding
     for row in rows:
         line = io.StringIO()
-        csv.writer(line, quoting=csv.QUOTE_ALL).writerow(_FORMULA.sub("'", str(cell or "")) for cell in row)
+        csv.writer(line, quoting=csv.QUOTE_ALL).writerow(map(_harmless, row))
         yield line.getvalue()
+
+
+def _harmless(cell: object) -> object:
+    return cell if type(cell) in (int, float) else _FORMULA.sub("'", str(cell or ""))
 
 
 def issue_rows(issues: IssueQuerySet) -> Iterator[Sequence[object]]:

@@ -109,18 +109,23 @@ class Table:
         return [plain(title) for title in titles]
 
     def _records(self) -> Iterator[tuple[int, list[str]]]:
-        number = 0
         with self.reading.path.open("rb") as raw, io.TextIOWrapper(raw, encoding="utf-8-sig", newline="") as file:
-            try:
-                rows = csv.reader(_lines(file), delimiter=self._separator, strict=True, skipinitialspace=True)
-                for number, cells in enumerate(rows, 1):
-                    self.reading.on_progress(raw.tell())
-                    yield number, cells
-            except csv.Error as error:
-                raise Broken(
-                    f"Row {number + 1} can't be read as CSV ({error}). Look for a quote that isn't closed, "
-                    "or export the file again."
-                ) from None
+            for record in records(file, self._separator):
+                self.reading.on_progress(raw.tell())
+                yield record
+
+
+def records(file: TextIO, separator: str) -> Iterator[tuple[int, list[str]]]:
+    number = 0
+    try:
+        rows = csv.reader(_lines(file), delimiter=separator, strict=True, skipinitialspace=True)
+        for number, cells in enumerate(rows, 1):
+            yield number, cells
+    except csv.Error as error:
+        raise Broken(
+            f"Row {number + 1} can't be read as CSV ({error}). Look for a quote that isn't closed, "
+            "or export the file again."
+        ) from None
 
 
 def _lines(file: TextIO) -> Iterator[str]:

@@ -16,6 +16,7 @@ from crewroom.web.agent_changes import Comparer
 from crewroom.web.pages import Window, done, go, in_workspace, lazy, show
 from crewroom.web.roster import states_of
 from runs.models import Run
+from runs.models.runs import IN_BULK
 from runs.reasons import obstacle_to
 from runs.states import ENDED, RunStatus
 from workspace.principal import Principal
@@ -52,7 +53,7 @@ def agent_list(request: HttpRequest, by: Principal) -> HttpResponse:
     tab = "archived" if request.GET.get("tab") == "archived" else "active"
     agents = Agent.objects.visible_to(by).with_details().filter(archived_at__isnull=tab == "active")
     states = states_of(by, agents.order_by("actor__name", "created_at"))
-    ended = Run.objects.readable_by(by).filter(status__in=ENDED)
+    ended = Run.objects.readable_by(by).filter(~IN_BULK, status__in=ENDED)
     place = Over(RowNumber(), partition_by=F("agent"), order_by="-created_at")
     results = defaultdict(list)
     for agent_id, status in (
@@ -85,7 +86,9 @@ def overview(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
         by,
         agent,
         "agents/overview.html",
-        window=lazy(lambda: Window(request, runs.for_cards().defer("output").order_by("-created_at"), 20)),
+        window=lazy(
+            lambda: Window(request, runs.filter(~IN_BULK).for_cards().defer("output").order_by("-created_at"), 20)
+        ),
         totals=lazy(lambda: runs.aggregate(**totals)),
     )
 

@@ -11,6 +11,7 @@ from crewroom.web.pages import Window, done, go, in_workspace, number_in, show
 from crewroom.web.results import input_fields, output_fields
 from crewroom.web.steps import Steps
 from runs.models import Approval, Build, Result, Run
+from runs.models.runs import IN_BULK
 from runs.states import UNFINISHED, RunStatus, TriggerKind
 from workspace.principal import Principal
 
@@ -21,7 +22,7 @@ _TABS = {"all": tuple(RunStatus), "active": UNFINISHED, "failed": (RunStatus.FAI
 @in_workspace("GET")
 def run_list(request: HttpRequest, by: Principal) -> HttpResponse:
     tab = request.GET.get("tab", "") if request.GET.get("tab") in _TABS else "all"
-    runs = Run.objects.readable_by(by).for_cards().defer("output").filter(status__in=_TABS[tab])
+    runs = Run.objects.readable_by(by).for_cards().defer("output").filter(~IN_BULK, status__in=_TABS[tab])
     return show(request, by, "runs/list.html", window=Window(request, runs.order_by("-created_at"), 50), tab=tab)
 
 

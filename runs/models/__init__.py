@@ -1,6 +1,8 @@
 from runs.models.approvals import Approval, Question, ToolUse
+from runs.models.batches import Batch, BatchRow
 from runs.models.branches import Branch, LineComment, Piece, Push, Revision
 from runs.models.builds import Build
+from runs.models.campaigns import Campaign, Target
 from runs.models.chains import Chain, ChainStop, Refusal
 from runs.models.conversations import Conversation
 from runs.models.events import RunEvent
@@ -10,8 +12,11 @@ from runs.models.spending import Spending
 
 __all__ = [
     "Approval",
+    "Batch",
+    "BatchRow",
     "Branch",
     "Build",
+    "Campaign",
     "Chain",
     "ChainStop",
     "Conversation",
@@ -26,5 +31,6 @@ __all__ = [
     "Run",
     "RunEvent",
     "Spending",
+    "Target",
     "ToolUse",
 ]

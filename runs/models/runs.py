@@ -21,6 +21,8 @@ from workspace.text import shorten
 JOINABLE = Q(status=RunStatus.QUEUED, attempt=0)
 # An assignment waits for the blockers. A question put to the agent meanwhile doesn't, and has its own run.
 BY_ASSIGNMENT = Q(trigger=TriggerKind.ASSIGNMENT)
+# A batch's runs are claimed last, and are listed and announced by their batch alone.
+IN_BULK = Q(trigger=TriggerKind.BATCH)
 
 _ID = re.compile(r"[0-9a-f-]{36}")  # of a file
 PROMPTS = ("prompt", "resume_prompt", "earlier_prompts", "missed_answer")
@@ -116,6 +118,7 @@ class Run(Record):
     lease_expires_at = models.DateTimeField(null=True)  # null once no report can change its state
 
     has_checkout = models.BooleanField(default=False)
+    cap_eur = models.FloatField(null=True)  # what its batch has set aside for it, which it can't pass
     allowance_usd = models.FloatField(default=0)  # `billed_usd` may rise to this without asking
 
     used_token = models.BooleanField(default=False)  # to write something
@@ -178,6 +181,8 @@ class Run(Record):
         indexes = [
             models.Index(fields=["status", "agent"], name="runs_by_status"),
             models.Index(fields=["workspace", "-created_at"], name="runs_newest_first"),
+            models.Index(fields=["workspace", "-created_at"], condition=~IN_BULK, name="runs_listed"),
+            models.Index(fields=["agent", "-created_at"], condition=Q(cost_usd__gt=0), name="runs_with_a_cost"),
         ]
 
     @property

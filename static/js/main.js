@@ -1,4 +1,5 @@
 import "./attachments.js";
+import "./batches.js";
 import "./composer.js";
 import "./dialogs.js";
 import "./diffs.js";

@@ -18,6 +18,7 @@ from crewroom.actions.skills import create_skill
 from crewroom.actions.views import save_view
 from crewroom.tools.own_run import RUN_TOOLS
 from crewroom.tools.tracker import TOOLS
+from tests.support.batches import campaign_ids
 from tests.support.cast import (
     PATCH,
     Computer,
@@ -87,6 +88,7 @@ def tracker_ids(admin, issue, text="Text"):
     provider = _provider(admin, text).pk
     skill = dict.fromkeys(("description", "license", "compatibility", "content_md"), text)
     return _code_ids(admin, project, text) | {
+        **campaign_ids(admin, text),
         "providers": provider,
         "builds": start_build(by=admin, new=NewBuild(description=text, runtime=provider)).pk,
         "models": provider,

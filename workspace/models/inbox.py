@@ -35,6 +35,10 @@ class Notification(Record):
         RUN_WAITING = "run_waiting", "waits for your decision"
         PUSH_FAILED = "push_failed", "couldn't push its branch"
         CHAIN_PAUSED = "chain_paused", "reached a chain's limit"
+        BATCH_DONE = "batch_done", "has finished"
+        BATCH_PAUSED = "batch_paused", "can't go on"
+        BATCH_WAITS = "batch_waits", "has rows that wait for your decision"
+        CHANGES = "changes", "found changes"
 
     member = models.ForeignKey(Member, models.CASCADE, related_name="notifications", db_index=False)
     kind = models.CharField(max_length=12, choices=Kind)
@@ -42,6 +46,9 @@ class Notification(Record):
     issue = models.ForeignKey(Issue, models.CASCADE, null=True, related_name="+")
     chat = models.ForeignKey(Chat, models.CASCADE, null=True, related_name="+")
     run_id = models.UUIDField(null=True)  # of a run on no issue or chat
+    page = models.CharField(max_length=100, blank=True)  # of anything else that it is about, within the workspace
+    title = models.CharField(max_length=300, blank=True)  # and that thing's name
+    detail = models.CharField(max_length=500, blank=True)
     comment = models.ForeignKey(Comment, models.CASCADE, null=True, related_name="+")
     status = models.CharField(max_length=12, choices=Status, blank=True)  # the issue's, at the time
     read = models.BooleanField(default=False)
@@ -59,6 +66,8 @@ class Notification(Record):
 
     @property
     def subject(self) -> str:
+        if self.title:
+            return self.title
         if self.run_id:
             return f"Your run of {self.actor.name}"
         return f"{self.issue.key} {self.issue.title}" if self.issue else f"Your chat with {self.actor.name}"
@@ -66,10 +75,10 @@ class Notification(Record):
     @property
     def news(self) -> str:
         where = f" {self.get_status_display()}" if self.kind == self.Kind.STATUS else ""
-        return f"{self.actor.name} {self.get_kind_display()}{where}"
+        return f"{self.actor.name} {self.get_kind_display()}{where}" + (f": {self.detail}" if self.detail else "")
 
     @property
     def path(self) -> str:
         page = f"runs/{self.run_id}" if self.run_id else f"chats/{self.chat_id}"
-        page = f"issues/{self.issue.key}" if self.issue else page
+        page = f"issues/{self.issue.key}" if self.issue else self.page or page
         return f"/w/{self.member.workspace.slug}/{page}" + (f"#comment-{self.comment_id}" if self.comment_id else "")

@@ -16,7 +16,7 @@ from uuid import UUID
 
 from agents.models import Runtime
 from crewroom import protocol
-from crewroom.actions.claim import claim_for_built_in
+from crewroom.actions.claim import claim_for_built_in, has_room_for_bulk
 from crewroom.actions.leases import give_up_leases, renew_own_leases, still_held
 from crewroom.sockets import in_thread
 from runs.models import Run
@@ -67,7 +67,8 @@ class Executor:
             runs = await asyncio.to_thread(import_module, f"{__package__}.run")
             while self._woken and not self._is_stopping and len(self._runs) < MOST_RUNS:
                 runtime = self._woken.pop(next(iter(self._woken)))
-                if assignment := await in_thread(claim_for_built_in)(runtime):
+                bulk = has_room_for_bulk(len(self._runs), MOST_RUNS)
+                if assignment := await in_thread(claim_for_built_in)(runtime, bulk=bulk):
                     self._woken[runtime.pk] = runtime
                     self._begin(runs.ModelRun(assignment, runtime, crowd=self._runs))
         except Exception:
