@@ -20,6 +20,48 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddField(
+            model_name="batch",
+            name="agent",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="batches", to="agents.agent"
+            ),
+        ),
+        migrations.AddField(
+            model_name="batch",
+            name="file",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="+", to="workspace.attachment"
+            ),
+        ),
+        migrations.AddField(
+            model_name="batch",
+            name="person",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="+", to="workspace.member"
+            ),
+        ),
+        migrations.AddField(
+            model_name="batch",
+            name="version",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.RESTRICT, related_name="+", to="agents.agentversion"
+            ),
+        ),
+        migrations.AddField(
+            model_name="batch",
+            name="workspace",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="+", to="workspace.workspace"
+            ),
+        ),
+        migrations.AddField(
+            model_name="batchrow",
+            name="batch",
+            field=models.ForeignKey(
+                db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name="rows", to="runs.batch"
+            ),
+        ),
+        migrations.AddField(
             model_name="branch",
             name="issue",
             field=models.ForeignKey(
@@ -45,6 +87,34 @@ class Migration(migrations.Migration):
             name="person",
             field=models.ForeignKey(
                 on_delete=django.db.models.deletion.CASCADE, related_name="builds", to="workspace.member"
+            ),
+        ),
+        migrations.AddField(
+            model_name="campaign",
+            name="agent",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="campaigns", to="agents.agent"
+            ),
+        ),
+        migrations.AddField(
+            model_name="campaign",
+            name="person",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="+", to="workspace.member"
+            ),
+        ),
+        migrations.AddField(
+            model_name="campaign",
+            name="workspace",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="+", to="workspace.workspace"
+            ),
+        ),
+        migrations.AddField(
+            model_name="batch",
+            name="campaign",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="ticks", to="runs.campaign"
             ),
         ),
         migrations.AddField(
@@ -305,6 +375,13 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddField(
+            model_name="batchrow",
+            name="run",
+            field=models.OneToOneField(
+                null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="batch_row", to="runs.run"
+            ),
+        ),
+        migrations.AddField(
             model_name="approval",
             name="run",
             field=models.ForeignKey(
@@ -373,6 +450,20 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddField(
+            model_name="target",
+            name="campaign",
+            field=models.ForeignKey(
+                db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name="targets", to="runs.campaign"
+            ),
+        ),
+        migrations.AddField(
+            model_name="batchrow",
+            name="target",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="rows", to="runs.target"
+            ),
+        ),
+        migrations.AddField(
             model_name="tooluse",
             name="run",
             field=models.ForeignKey(
@@ -399,6 +490,20 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="run",
             index=models.Index(fields=["workspace", "-created_at"], name="runs_newest_first"),
+        ),
+        migrations.AddIndex(
+            model_name="run",
+            index=models.Index(
+                condition=models.Q(("trigger", "batch"), _negated=True),
+                fields=["workspace", "-created_at"],
+                name="runs_listed",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="run",
+            index=models.Index(
+                condition=models.Q(("cost_usd__gt", 0)), fields=["agent", "-created_at"], name="runs_with_a_cost"
+            ),
         ),
         migrations.AddConstraint(
             model_name="run",
@@ -477,5 +582,27 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="spending",
             constraint=models.UniqueConstraint(fields=("workspace", "day", "agent"), name="one_sum_a_day"),
+        ),
+        migrations.AddIndex(
+            model_name="target",
+            index=models.Index(fields=["campaign", "changed_at"], name="targets_by_change"),
+        ),
+        migrations.AddConstraint(
+            model_name="target",
+            constraint=models.UniqueConstraint(fields=("campaign", "number"), name="one_target_per_number"),
+        ),
+        migrations.AddIndex(
+            model_name="batchrow",
+            index=models.Index(fields=["state", "batch", "number"], name="rows_by_state"),
+        ),
+        migrations.AddIndex(
+            model_name="batchrow",
+            index=models.Index(
+                condition=models.Q(("has_changed", True)), fields=["batch", "number"], name="rows_that_changed"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="batchrow",
+            constraint=models.UniqueConstraint(fields=("batch", "number"), name="one_row_per_number"),
         ),
     ]

@@ -578,11 +578,18 @@ class Migration(migrations.Migration):
                             ("run_waiting", "waits for your decision"),
                             ("push_failed", "couldn't push its branch"),
                             ("chain_paused", "reached a chain's limit"),
+                            ("batch_done", "has finished"),
+                            ("batch_paused", "can't go on"),
+                            ("batch_waits", "has rows that wait for your decision"),
+                            ("changes", "found changes"),
                         ],
                         max_length=12,
                     ),
                 ),
                 ("run_id", models.UUIDField(null=True)),
+                ("page", models.CharField(blank=True, max_length=100)),
+                ("title", models.CharField(blank=True, max_length=300)),
+                ("detail", models.CharField(blank=True, max_length=500)),
                 (
                     "status",
                     models.CharField(
