@@ -31,6 +31,7 @@ app: "Celery[Any]" = Celery(
     task_cls=DatabaseTask,
     include=[
         "crewroom.tasks.batches",
+        "crewroom.tasks.bench",
         "crewroom.tasks.builds",
         "crewroom.tasks.built_in",
         "crewroom.tasks.imports",

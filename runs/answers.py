@@ -13,6 +13,7 @@ from workspace.markdown import as_plain_text
 from workspace.text import shorten, without_nul
 
 SOURCES, CONTENT = "_sources", "_content"  # beside the fields of an output
+OUTPUT_RETRIES = 2
 MOST_SOURCES = 10  # of one field
 
 

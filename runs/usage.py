@@ -46,6 +46,7 @@ class Usage:
         self.by_day = {first + timedelta(days=later): Tally() for later in range(days)}
         self.by_agent, self.total = defaultdict[UUID, Tally](Tally), Tally()
         own = Q(chat=None) | Q(person=by.member)
+        work = own & Q(is_trial=False)  # a trial counts only by its cost
         runs = Run.objects.filter(
             Q() if by.member.is_admin else own,
             workspace=by.workspace_id,
@@ -55,9 +56,9 @@ class Usage:
         rows = runs.values("agent", day=TruncDate("created_at")).annotate(
             cost=Sum("cost_eur", filter=Q(billed_usd__gt=0), default=0),
             estimated=Sum("cost_eur", filter=Q(billed_usd=0), default=0),
-            runs=Count("pk", filter=own),
-            succeeded=Count("pk", filter=own & Q(status=RunStatus.SUCCEEDED)),
-            failed=Count("pk", filter=own & Q(status__in=(RunStatus.FAILED, RunStatus.INTERRUPTED))),
+            runs=Count("pk", filter=work),
+            succeeded=Count("pk", filter=work & Q(status=RunStatus.SUCCEEDED)),
+            failed=Count("pk", filter=work & Q(status__in=(RunStatus.FAILED, RunStatus.INTERRUPTED))),
             unpriced=Count("pk", filter=own & Q(cost_eur=None, started_at__isnull=False)),
         )
         for row in rows:

@@ -169,6 +169,11 @@ def _assignment(run: Run, setup: Setup, token: str) -> protocol.Assignment:
     config, secrets = setup.config, setup.secrets
     if run.is_trial and run.config.runtime == config.runtime:  # another runtime's models mean nothing here
         config = config.model_copy(update=run.config.model_dump(include={"model", "default_effort", "service_tier"}))
+    if run.is_trial:  # it has no server that its own settings lack, and its own skills and files
+        own = {server.name for server in run.config.mcp_servers}
+        servers = [server for server in config.mcp_servers if server.name in own]
+        pins = {"skills": run.config.skills, "context_files": run.config.context_files}
+        config = config.model_copy(update={"mcp_servers": servers, **pins})
     return protocol.Assignment(
         lease=lease_of(run),
         tool=run.runtime.tool,

@@ -20,6 +20,7 @@ from runs.triggers import Outcome, Trial, Trigger
 from workspace.errors import Conflict, Forbidden, Invalid, TooLarge
 from workspace.forms import NewChatMessage
 from workspace.models import Attachment
+from workspace.models.attachments import AttachmentQuerySet
 from workspace.principal import Principal
 from workspace.text import without_nul
 
@@ -36,14 +37,19 @@ def run_agent(*, by: Principal, agent: Agent, given: JsonValue) -> Run:
 
 
 def request_direct_run(
-    by: Principal, agent: Agent, given: JsonValue, kind: TriggerKind, trial: Trial | None = None
+    by: Principal,
+    agent: Agent,
+    given: JsonValue,
+    kind: TriggerKind,
+    trial: Trial | None = None,
+    among: AttachmentQuerySet | None = None,
 ) -> Outcome:
     """Inside the act's transaction. Raises Invalid for an input that doesn't fit."""
     if refused := refusal_to_run(agent, by.member):
         return refused
     if trial and agent.owner_id != by.member.pk and (trial.overlay or not trial.version.was_accepted):
         raise Forbidden(f"Only {agent.name}'s owner can try what they haven't accepted: it runs with their secrets.")
-    values, files = checked_input(by, trial.config if trial else agent.accepted_version.config, given)
+    values, files = checked_input(by, trial.config if trial else agent.accepted_version.config, given, among)
     [outcome] = request_runs(by, [Trigger(kind, agent, by.actor, input=values, files=files, trial=trial)])
     return outcome
 
@@ -61,8 +67,10 @@ def answer_question(*, by: Principal, run: Run, answer: NewChatMessage) -> None:
         take_answer(run)
 
 
-def checked_input(by: Principal, config: AgentConfig, given: Any) -> tuple[JsonValue, list[Attachment]]:
-    """An agent with no form takes any text or JSON."""
+def checked_input(
+    by: Principal, config: AgentConfig, given: Any, among: AttachmentQuerySet | None = None
+) -> tuple[JsonValue, list[Attachment]]:
+    """An agent with no form takes any text or JSON. Files come from `among`, by default those that the person sees."""
     try:
         text = json.dumps(check_nesting(given), ensure_ascii=False, allow_nan=False)
     except ValueError as error:
@@ -77,7 +85,8 @@ def checked_input(by: Principal, config: AgentConfig, given: Any) -> tuple[JsonV
         raise Invalid.at("input", f"Give an object with: {', '.join(field.name for field in config.input_form)}.")
     values = read_input(config.input_form, given or {})
     ids = {f.name: str(values[f.name]) for f in config.input_form if f.type == FieldType.FILE and f.name in values}
-    files = {str(file.uid): file for file in Attachment.objects.visible_to(by).filter(uid__in=ids.values())}
+    at_hand = Attachment.objects.visible_to(by) if among is None else among
+    files = {str(file.uid): file for file in at_hand.filter(uid__in=ids.values())}
     if gone := [name for name, uid in ids.items() if uid not in files]:
         raise Invalid.of(dict.fromkeys(gone, "There is no such file. Upload it again."))
     if sum(file.size for file in files.values()) > MAX_FILE_BYTES:

@@ -64,6 +64,10 @@ def agent_changed(agent: Agent) -> None:
     announce_to(agent.workspace_id, agent.pk, "agents", f"agent:{agent.pk}")
 
 
+def bench_changed(agent: Agent) -> None:
+    announce_to(agent.workspace_id, agent.pk, f"agent:{agent.pk}")
+
+
 def run_changed(run: Run) -> None:
     """Its state changed, and with it the agent's workload."""
     subject = ["issues", f"issue:{run.issue_id}"] if run.issue_id else [f"chat:{run.chat_id}"] * bool(run.chat_id)

@@ -10,10 +10,10 @@ from crewroom.actions.drafts import draft_faults
 from crewroom.actions.outputs import Missed, has_contract, read_result, rules_that_hold, skipped_tools
 from crewroom.actions.spending import reason_for_limit
 from crewroom.actions.waits import has_asked, park, wait_for_quota
+from runs.answers import OUTPUT_RETRIES
 from runs.models import Run
 from runs.states import RunStatus, TriggerKind
 
-OUTPUT_RETRIES = 2
 _UNEXPLAINED = {
     "failed": "The tool failed without saying why. Look at the transcript, then retry.",
     "cancelled": "The tool ended its turn early. Retry to start it again.",

@@ -98,8 +98,11 @@ def tell_its_person(run: Run) -> None:
             events.inboxes_changed(run.workspace_id, [run.person_id])
     elif run.pk in waiting and not asking.unread().exists():
         asking.delete()
+        if run.is_trial:  # a test's ten questions are one entry
+            trials = Run.objects.filter(agent=run.agent_id, is_trial=True, status=RunStatus.WAITING).values("pk")
+            Notification.objects.filter(member=run.person_id, kind=Kind.RUN_WAITING, run_id__in=trials).delete()
         notify({run.person_id: Kind.RUN_WAITING}, **about)
-    if run.status in (RunStatus.FAILED, RunStatus.INTERRUPTED):
+    if run.status in (RunStatus.FAILED, RunStatus.INTERRUPTED) and not run.is_trial:
         if own_id:  # so that a night of failures is one entry for each agent
             failures = Notification.objects.filter(member=run.person_id, kind=Kind.RUN_FAILED, actor=run.agent_id)
             failures.exclude(run_id=None).delete()

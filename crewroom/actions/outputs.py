@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass
+from typing import Any
 
 from pydantic import JsonValue, ValidationError
 
@@ -65,16 +66,21 @@ def read_result(run: Run, answer: str) -> Result:
     return result
 
 
-def rules_that_hold(run: Run, result: Result) -> list[str]:
-    """A rule that can't be worked out holds the result too."""
-    if not (rules := run.config.review_rules):
-        return []
-    facts = {
+def facts_of(run: Run, result: Result) -> dict[str, Any]:
+    """What a condition can read."""
+    return {
         "input": {} if run.input is None else run.input,
         "output": result.output if result.output_json else result.text or json.loads(result.content_json or '""'),
         "sources": {field: [s["name"] for s in named if s["seen"]] for field, named in result.sources.items()},
         "tools": tools_that_succeeded(run),
     } | ({} if run.cost_eur is None else {"cost": run.cost_eur})
+
+
+def rules_that_hold(run: Run, result: Result) -> list[str]:
+    """A rule that can't be worked out holds the result too."""
+    if not (rules := run.config.review_rules):
+        return []
+    facts = facts_of(run, result)
     return [
         rule.name if outcome is True else f"{rule.name} (it couldn't be worked out: {outcome})"
         for rule, outcome in zip(rules, checks.outcomes([rule.when for rule in rules], facts), strict=True)

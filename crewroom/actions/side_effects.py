@@ -46,7 +46,8 @@ def rule_on_call(by: RunPrincipal, *, server: str, tool: str, arguments: dict[st
     with acting(by, on_own_run=True):
         run, setup = _as_accepted(by)
         name, contract = f"{server}.{tool}", setup.config.tool_contracts.get(f"{server}.{tool}")
-        if not (setup.config.has_mcp_tool(server, tool) and len(name) <= 261 and name.isprintable()):
+        has_it = setup.config.has_mcp_tool(server, tool) and (not run.is_trial or run.config.has_mcp_tool(server, tool))
+        if not (has_it and len(name) <= 261 and name.isprintable()):
             raise NotFound("This agent has no such MCP tool.")
         return _rule(run, setup, name, arguments, digest, reads=bool(contract and contract.effect == "read"))
 

@@ -12,6 +12,7 @@ from crewroom.actions import events
 from crewroom.actions.attachments import erase_abandoned_drafts
 from crewroom.actions.batches.advancing import wake_those_behind
 from crewroom.actions.batches.ticks import wake_due_campaigns
+from crewroom.actions.bench.following import settle_runs
 from crewroom.actions.builds import make_agents_due
 from crewroom.actions.claim import claimable
 from crewroom.actions.connections import announce_availability
@@ -32,6 +33,7 @@ def sweep() -> None:
     """A daemon's lost wake-ups are redone at its next heartbeat; the built-in runtime's are redone here."""
     expire_leases()
     resume_those_due()
+    settle_runs()
     resume_silent_imports()
     wake_those_behind()
     wake_due_campaigns()

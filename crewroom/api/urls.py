@@ -6,6 +6,7 @@ from drf_spectacular.views import SpectacularJSONAPIView
 from crewroom.api import (
     agents,
     batches,
+    bench,
     budget,
     builds,
     campaigns,
@@ -51,6 +52,7 @@ urlpatterns = [
     *providers.routes,
     *deliverables.routes,
     *direct.routes,
+    *bench.routes,
     path("tools", tools.Tools.as_view()),
     path("tool-settings", tool_settings.ToolSettings.as_view()),
     path("me", people.Me.as_view()),

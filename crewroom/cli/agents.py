@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 MOST_SENT = 2 * 2**20 + 1  # enough for the server to say that it is too large
 
-app = typer.Typer(help="Keep agents in files.", no_args_is_help=True)
+app = typer.Typer(help="Keep agents in files, and test them.", no_args_is_help=True)
 ManifestFile = Annotated[Path, typer.Argument(metavar="FILE", help="A manifest, or - for standard input.")]
 
 
@@ -28,7 +28,7 @@ def validate(file: ManifestFile, as_json: AsJson = False) -> None:
     """Check a manifest against the workspace, and save nothing."""
     report = _send(file, dry_run=True)
     valid = {"valid": True, "changes": report["changes"], "notes": report["notes"]}
-    typer.echo(json.dumps(valid) if as_json else _printable(["The manifest is valid.", *report["notes"]]))
+    typer.echo(json.dumps(valid) if as_json else printable(["The manifest is valid.", *report["notes"]]))
 
 
 @app.command()
@@ -40,7 +40,7 @@ def apply(
     """Make or update the agents that a manifest declares."""
     report = _send(file, dry_run=dry_run)
     lines = [line for agent in report["agents"] for line in _described(agent, dry_run)]
-    typer.echo(json.dumps(report) if as_json else _printable(lines))
+    typer.echo(json.dumps(report) if as_json else printable(lines))
 
 
 @app.command()
@@ -51,7 +51,7 @@ def export(
 ) -> None:
     """Write an agent's manifest."""
     with connect() as server:
-        download(server, f"/v1/agents/{_id_of(server, agent)}/export?format={'json' if as_json else 'yaml'}", output)
+        download(server, f"/v1/agents/{id_of(server, agent)}/export?format={'json' if as_json else 'yaml'}", output)
 
 
 def _send(file: Path, *, dry_run: bool) -> Any:
@@ -60,7 +60,7 @@ def _send(file: Path, *, dry_run: bool) -> Any:
         return answer_of(server.post("/v1/agents/apply", params={"dry_run": dry_run}, content=content, headers=headers))
 
 
-def _id_of(server: "httpx2.Client", agent: str) -> str:
+def id_of(server: "httpx2.Client", agent: str) -> str:
     for archived in (False, True) if (slug := agent.strip().removeprefix("@")) else ():
         if found := answer_of(server.get("/v1/agents", params={"slug": slug, "archived": archived}))["results"]:
             return str(found[0]["id"])
@@ -96,5 +96,5 @@ def _briefly(value: Any) -> str:
     return "none" if text in (None, "", {}) else shorten(str(text), 60)
 
 
-def _printable(lines: list[str]) -> str:
+def printable(lines: list[str]) -> str:
     return "\n".join("".join(c if c.isprintable() else " " for c in line) for line in lines)

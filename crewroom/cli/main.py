@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from crewroom.cli import admin, agents
+from crewroom.cli.bench import run_test
 from crewroom.cli.client import login
 from crewroom.cli.daemon import daemon
 from crewroom.cli.doctor import doctor
@@ -27,6 +28,7 @@ app.command()(login)
 app.command("import")(import_file)
 app.command()(export)
 app.add_typer(admin.app, name="admin")
+agents.app.command("test")(run_test)
 app.add_typer(agents.app, name="agents")
 
 

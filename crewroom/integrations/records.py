@@ -15,6 +15,7 @@ from agents.config import AgentConfig
 from agents.contract import OutputType, check_nesting
 from agents.materials import MAX_FILE_BYTES, SkillName, digest_of
 from crewroom import protocol
+from runs.bench.cases import Cases
 from runs.models import Approval, Result, ToolUse
 from runs.states import RunStatus, TriggerKind
 from workspace.forms import Day, FileName, NewLineComment, RepositoryChanges
@@ -235,6 +236,18 @@ class AttachmentRecord(Record):
     content: list[str]  # pieces, each in base64
 
 
+class CaseSetRecord(Record):
+    section = "sets"
+    id: UUID
+    agent: UUID
+    author: UUID
+    name: Name
+    cases: Cases
+    files: list[UUID] = Field(default_factory=list)
+    created_at: Moment
+    updated_at: Moment
+
+
 class ViewRecord(Record):
     section = "views"
     id: UUID
@@ -327,6 +340,7 @@ class RunRecord(Record):
     answer: UUID | None
     version: Count | None
     trigger: TriggerKind
+    is_trial: bool = False
     hop: Count
     status: RunStatus
     reason: str
@@ -410,6 +424,7 @@ KINDS: list[type[Record]] = [
     CommentRecord,
     HistoryRecord,
     AttachmentRecord,
+    CaseSetRecord,
     ViewRecord,
     ChatRecord,
     MessageRecord,

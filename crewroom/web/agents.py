@@ -53,7 +53,7 @@ def agent_list(request: HttpRequest, by: Principal) -> HttpResponse:
     tab = "archived" if request.GET.get("tab") == "archived" else "active"
     agents = Agent.objects.visible_to(by).with_details().filter(archived_at__isnull=tab == "active")
     states = states_of(by, agents.order_by("actor__name", "created_at"))
-    ended = Run.objects.readable_by(by).filter(~IN_BULK, status__in=ENDED)
+    ended = Run.objects.readable_by(by).filter(~IN_BULK, status__in=ENDED, is_trial=False)
     place = Over(RowNumber(), partition_by=F("agent"), order_by="-created_at")
     results = defaultdict(list)
     for agent_id, status in (
@@ -76,8 +76,8 @@ def overview(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
     agent = visible_agent(by, id)
     runs = Run.objects.readable_by(by).filter(agent=agent)
     totals = {
-        "runs": Count("pk"),
-        "succeeded": Count("pk", filter=Q(status=RunStatus.SUCCEEDED)),
+        "runs": Count("pk", filter=Q(is_trial=False)),
+        "succeeded": Count("pk", filter=Q(status=RunStatus.SUCCEEDED, is_trial=False)),
         "cost": Sum("cost_eur"),
         "cost_unknown": Count("pk", filter=Q(cost_eur=None, started_at__isnull=False)),
     }

@@ -1,5 +1,6 @@
 from runs.models.approvals import Approval, Question, ToolUse
 from runs.models.batches import Batch, BatchRow
+from runs.models.bench import BenchRun, BenchTest, CaseSet, Optimisation
 from runs.models.branches import Branch, LineComment, Piece, Push, Revision
 from runs.models.builds import Build
 from runs.models.campaigns import Campaign, Target
@@ -14,13 +15,17 @@ __all__ = [
     "Approval",
     "Batch",
     "BatchRow",
+    "BenchRun",
+    "BenchTest",
     "Branch",
     "Build",
     "Campaign",
+    "CaseSet",
     "Chain",
     "ChainStop",
     "Conversation",
     "LineComment",
+    "Optimisation",
     "Piece",
     "Push",
     "Question",

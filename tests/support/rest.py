@@ -10,6 +10,8 @@ from django.test import Client
 from agents.materials import NewSkill
 from agents.providers import Connection, NewProvider, Tested
 from crewroom import protocol
+from crewroom.actions.bench.sets import save_set
+from crewroom.actions.bench.testing import start_test
 from crewroom.actions.builds import NewBuild, start_build
 from crewroom.actions.credentials import create_token
 from crewroom.actions.providers import add_provider
@@ -18,6 +20,7 @@ from crewroom.actions.skills import create_skill
 from crewroom.actions.views import save_view
 from crewroom.tools.own_run import RUN_TOOLS
 from crewroom.tools.tracker import TOOLS
+from runs.bench.cases import NewSet, NewTest
 from tests.support.batches import campaign_ids
 from tests.support.cast import (
     PATCH,
@@ -121,7 +124,11 @@ def _code_ids(admin, project, text):
     computer.finish(work)
     comment = NewLineComment(path=f"{name}.py", line=1, body=text)
     [draft] = add_line_comments(by=admin, revision=revision, comments=[comment])
-    return {"repositories": repository.pk, "revisions": revision.pk, "changes": revision.pk, "drafts": draft.pk}
+    cases = [{"name": text, "input": text, "expect": {"output": text}}] * 3
+    saved = save_set(by=admin, agent=revision.run.agent, new=NewSet(name=text, cases=cases))
+    test = start_test(by=admin, agent=saved.agent, new=NewTest(set=saved.name))
+    bench = {"tests": test.pk, "test-sets": saved.pk}
+    return bench | {"repositories": repository.pk, "revisions": revision.pk, "changes": revision.pk, "drafts": draft.pk}
 
 
 def quoted(text):

@@ -12,7 +12,7 @@ from typing import Any
 from django.utils import timezone
 
 from crewroom.actions import events
-from crewroom.actions.imports import agents, branches, comments, issues, links, people, runs, skills
+from crewroom.actions.imports import agents, branches, case_sets, comments, issues, links, people, runs, skills
 from crewroom.actions.imports.lifecycle import give_up
 from crewroom.actions.imports.target import Target
 from crewroom.actions.writing import acting, let_others_write, require_admin
@@ -46,6 +46,7 @@ _WRITERS: dict[type[records.Record], Any] = {
     records.CommentRecord: comments.write_comments,
     records.HistoryRecord: comments.write_history,
     records.AttachmentRecord: comments.write_attachments,
+    records.CaseSetRecord: case_sets.write_case_sets,
     records.ViewRecord: people.write_views,
     records.ChatRecord: runs.write_chats,
     records.MessageRecord: runs.write_messages,

@@ -16,7 +16,7 @@ from agents.models import Agent, AgentVersion, Skill, StoredFile
 from agents.pins import digests_behind
 from crewroom.integrations import records
 from crewroom.integrations.workspace_file import VERSION
-from runs.models import Revision, Run, RunEvent
+from runs.models import CaseSet, Revision, Run, RunEvent
 from workspace.filters import View
 from workspace.models import (
     Actor,
@@ -174,7 +174,9 @@ class _Sections:
 
     def attachments(self) -> Iterator[records.AttachmentRecord]:
         inputs = Run.input_files.through.objects.filter(run__in=self._runs.values("pk")).values("attachment")
-        attached = Attachment.objects.filter(Q(issue__isnull=False) | Q(pk__in=inputs), workspace=self._by.workspace_id)
+        of_sets = CaseSet.files.through.objects.filter(caseset__in=CaseSet.objects.visible_to(self._by))
+        in_use = Q(issue__isnull=False) | Q(pk__in=inputs) | Q(pk__in=of_sets.values("attachment"))
+        attached = Attachment.objects.filter(in_use, workspace=self._by.workspace_id)
         attached = attached.annotate(issue_uid=F("issue__uid"))
         for attachment in attached.order_by("pk").iterator(BATCH):
             try:
@@ -185,6 +187,11 @@ class _Sections:
             yield self._record(
                 records.AttachmentRecord, attachment, id=attachment.uid, issue=attachment.issue_uid, content=content
             )
+
+    def sets(self) -> Iterator[records.CaseSetRecord]:
+        for saved in CaseSet.objects.visible_to(self._by).order_by("created_at").iterator(10):
+            files = sorted(saved.files.values_list("uid", flat=True))
+            yield self._record(records.CaseSetRecord, saved, cases=saved.cases, files=files)
 
     def views(self) -> Iterator[records.ViewRecord]:
         for saved in SavedView.objects.visible_to(self._by).order_by("created_at"):

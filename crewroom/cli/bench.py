@@ -1,0 +1,97 @@
+"""`crewroom agents test`: runs a test on the server, waits for it, and exits by its verdict."""
+
+import json
+import time
+from contextlib import suppress
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from crewroom.cli.agents import id_of, printable
+from crewroom.cli.bench_table import described
+from crewroom.cli.client import AsJson, answer_of, connect
+from workspace.errors import Problem
+
+if TYPE_CHECKING:
+    import httpx2
+
+EXIT_CODES = {"passed": 0, "regression": 1}
+CANNOT_KNOW = 2
+LONGEST_PAUSE = 2.0  # seconds
+
+
+def run_test(
+    agent: Annotated[str, typer.Argument(metavar="AGENT", help="Its slug or id.")],
+    saved: Annotated[str | None, typer.Option("--set", help="A saved set. By default, the agent's only one.")] = None,
+    file: Annotated[Path | None, typer.Option("--file", "-f", help="A YAML or JSON file of cases.")] = None,
+    version: Annotated[int | None, typer.Option(help="By default, the one that runs use.")] = None,
+    against: Annotated[int | None, typer.Option(help="Only a case that passes on this version can regress.")] = None,
+    timeout: Annotated[int, typer.Option(min=1, help="Seconds to wait in all.")] = 900,
+    patience: Annotated[int, typer.Option(min=0, help="Seconds to wait for a person, or an offline runtime.")] = 15,
+    as_json: AsJson = False,
+) -> None:
+    """Test an agent. Exits 0 if it passes, 1 on a regression, and 2 if that can't be known."""
+    try:
+        with connect() as server:
+            route = f"/v1/agents/{id_of(server, agent)}"
+            given = _what_to_test(server, route, saved, file) | {"version": version, "against": against}
+            test = _wait(server, answer_of(server.post(f"{route}/test", json=given)), timeout, patience)
+    except Problem as problem:
+        typer.echo(printable(problem.message.splitlines()), err=True)
+        raise typer.Exit(CANNOT_KNOW) from None
+    typer.echo(json.dumps(test) if as_json else printable(described(test)))
+    raise typer.Exit(EXIT_CODES.get(test["verdict"], CANNOT_KNOW))
+
+
+def _what_to_test(server: "httpx2.Client", route: str, saved: str | None, file: Path | None) -> dict[str, Any]:
+    if saved and file:
+        raise Problem("Give --set or --file, not both.")
+    if file:
+        return {"cases": _cases_in(server, route, file)}
+    names = [saved] if saved else [each["name"] for each in answer_of(server.get(f"{route}/test-sets"))["results"]]
+    if len(names) != 1:
+        choose = f"Choose one with --set: {', '.join(names)}." if names else "Save one, or give --file."
+        raise Problem(f"This agent has {len(names) or 'no'} saved sets. {choose}")
+    return {"set": names[0]}
+
+
+def _cases_in(server: "httpx2.Client", route: str, file: Path) -> Any:
+    def send(path: Path) -> str:
+        with path.open("rb") as content:
+            return str(answer_of(server.post("/v1/files", params={"name": path.name}, content=content))["id"])
+
+    reader = import_module("crewroom.cli.case_file")
+    types = {field["name"]: field["type"] for field in answer_of(server.get(route))["input_form"]}
+    reader.with_files_sent(cases := reader.read_cases(file, types), types, file.parent, send)
+    return cases
+
+
+def _wait(server: "httpx2.Client", test: Any, timeout: int, patience: int) -> Any:
+    """A test that is given up is stopped, or its runs would spend money later with no one to read them."""
+    route = f"/v1/tests/{test['id']}"
+    began = moving_at = time.monotonic()
+    try:
+        while test["verdict"] == "pending":
+            now, sides = time.monotonic(), (case[side] for case in test["cases"] for side in ("result", "against"))
+            unfinished = [result for result in sides if result and result["mark"] == "pending"]
+            if not all(result["is_stuck"] for result in unfinished):
+                moving_at = now
+            elif now - moving_at >= patience:
+                return _given_up(test, f"It can't go on by itself. {unfinished[0]['reason']}")
+            if now - began >= timeout:
+                return _given_up(test, f"It hadn't finished after {timeout} s. Give it longer with --timeout.")
+            time.sleep(min(0.1 + (now - began) / 10, LONGEST_PAUSE))
+            test = answer_of(server.get(route))
+        return test
+    finally:
+        if test["verdict"] == "pending":
+            with suppress(Exception):  # whatever ended the wait is the thing to tell
+                server.post(f"{route}/cancel", timeout=10)
+
+
+def _given_up(test: Any, why: str) -> Any:
+    if regressed := sum(case["has_regressed"] for case in test["cases"]):
+        return test | {"verdict": "regression", "summary": f"{regressed} failed before the test was stopped. {why}"}
+    return test | {"verdict": "unknown", "summary": f"{why} The test is stopped."}
