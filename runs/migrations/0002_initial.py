@@ -1,5 +1,8 @@
 import django.db.models.deletion
+import django.utils.timezone
 from django.db import migrations, models
+
+import workspace.models.base
 
 
 class Migration(migrations.Migration):
@@ -62,217 +65,6 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddField(
-            model_name="branch",
-            name="issue",
-            field=models.ForeignKey(
-                on_delete=django.db.models.deletion.CASCADE, related_name="branches", to="workspace.issue"
-            ),
-        ),
-        migrations.AddField(
-            model_name="branch",
-            name="repository",
-            field=models.ForeignKey(
-                on_delete=django.db.models.deletion.CASCADE, related_name="branches", to="workspace.repository"
-            ),
-        ),
-        migrations.AddField(
-            model_name="build",
-            name="agent",
-            field=models.ForeignKey(
-                null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="agents.agent"
-            ),
-        ),
-        migrations.AddField(
-            model_name="build",
-            name="person",
-            field=models.ForeignKey(
-                on_delete=django.db.models.deletion.CASCADE, related_name="builds", to="workspace.member"
-            ),
-        ),
-        migrations.AddField(
-            model_name="campaign",
-            name="agent",
-            field=models.ForeignKey(
-                on_delete=django.db.models.deletion.CASCADE, related_name="campaigns", to="agents.agent"
-            ),
-        ),
-        migrations.AddField(
-            model_name="campaign",
-            name="person",
-            field=models.ForeignKey(
-                on_delete=django.db.models.deletion.CASCADE, related_name="+", to="workspace.member"
-            ),
-        ),
-        migrations.AddField(
-            model_name="campaign",
-            name="workspace",
-            field=models.ForeignKey(
-                on_delete=django.db.models.deletion.CASCADE, related_name="+", to="workspace.workspace"
-            ),
-        ),
-        migrations.AddField(
-            model_name="batch",
-            name="campaign",
-            field=models.ForeignKey(
-                null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="ticks", to="runs.campaign"
-            ),
-        ),
-        migrations.AddField(
-            model_name="chain",
-            name="person",
-            field=models.ForeignKey(
-                on_delete=django.db.models.deletion.CASCADE, related_name="+", to="workspace.member"
-            ),
-        ),
-        migrations.AddField(
-            model_name="chainstop",
-            name="chain",
-            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="stops", to="runs.chain"),
-        ),
-        migrations.AddField(
-            model_name="chainstop",
-            name="continued_by",
-            field=models.ForeignKey(
-                null=True, on_delete=django.db.models.deletion.PROTECT, related_name="+", to="workspace.actor"
-            ),
-        ),
-        migrations.AddField(
-            model_name="chainstop",
-            name="issue",
-            field=models.ForeignKey(
-                on_delete=django.db.models.deletion.CASCADE, related_name="chain_stops", to="workspace.issue"
-            ),
-        ),
-        migrations.AddField(
-            model_name="linecomment",
-            name="author",
-            field=models.ForeignKey(
-                on_delete=django.db.models.deletion.PROTECT, related_name="+", to="workspace.actor"
-            ),
-        ),
-        migrations.AddField(
-            model_name="linecomment",
-            name="sent_in",
-            field=models.ForeignKey(
-                null=True,
-                on_delete=django.db.models.deletion.CASCADE,
-                related_name="line_comments",
-                to="workspace.comment",
-            ),
-        ),
-        migrations.AddField(
-            model_name="push",
-            name="by",
-            field=models.ForeignKey(
-                on_delete=django.db.models.deletion.PROTECT, related_name="+", to="workspace.actor"
-            ),
-        ),
-        migrations.AddField(
-            model_name="push",
-            name="daemon",
-            field=models.ForeignKey(
-                on_delete=django.db.models.deletion.CASCADE, related_name="pushes", to="agents.daemon"
-            ),
-        ),
-        migrations.AddField(
-            model_name="question",
-            name="comment",
-            field=models.ForeignKey(
-                null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="+", to="workspace.comment"
-            ),
-        ),
-        migrations.AddField(
-            model_name="refusal",
-            name="comment",
-            field=models.ForeignKey(
-                null=True, on_delete=django.db.models.deletion.CASCADE, related_name="refusals", to="workspace.comment"
-            ),
-        ),
-        migrations.AddField(
-            model_name="refusal",
-            name="issue",
-            field=models.ForeignKey(
-                on_delete=django.db.models.deletion.CASCADE, related_name="refusals", to="workspace.issue"
-            ),
-        ),
-        migrations.AddField(
-            model_name="refusal",
-            name="person",
-            field=models.ForeignKey(
-                on_delete=django.db.models.deletion.CASCADE, related_name="+", to="workspace.member"
-            ),
-        ),
-        migrations.AddField(
-            model_name="request",
-            name="author",
-            field=models.ForeignKey(
-                on_delete=django.db.models.deletion.PROTECT, related_name="+", to="workspace.actor"
-            ),
-        ),
-        migrations.AddField(
-            model_name="request",
-            name="comment",
-            field=models.ForeignKey(
-                null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="workspace.comment"
-            ),
-        ),
-        migrations.AddField(
-            model_name="request",
-            name="message",
-            field=models.ForeignKey(
-                null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="workspace.chatmessage"
-            ),
-        ),
-        migrations.CreateModel(
-            name="Result",
-            fields=[
-                (
-                    "run",
-                    models.OneToOneField(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        primary_key=True,
-                        related_name="result",
-                        serialize=False,
-                        to="runs.run",
-                    ),
-                ),
-                (
-                    "type",
-                    models.CharField(
-                        choices=[
-                            ("answer", "Answer"),
-                            ("report", "Report"),
-                            ("json", "JSON"),
-                            ("spreadsheet", "Spreadsheet"),
-                            ("document", "Document"),
-                            ("slides", "Slides"),
-                            ("dashboard", "Dashboard"),
-                            ("pdf", "PDF"),
-                            ("site", "Site"),
-                        ],
-                        max_length=12,
-                    ),
-                ),
-                ("title", models.CharField(max_length=600)),
-                ("output_json", models.TextField(blank=True)),
-                ("content_json", models.TextField(blank=True)),
-                ("text", models.TextField(blank=True)),
-                ("sources", models.JSONField(default=dict)),
-                ("held_by", models.JSONField(default=list)),
-                (
-                    "verdict",
-                    models.CharField(
-                        blank=True,
-                        choices=[("accepted", "Accepted"), ("corrected", "Corrected"), ("rejected", "Rejected")],
-                        max_length=10,
-                    ),
-                ),
-                ("reviewed_at", models.DateTimeField(null=True)),
-                ("note", models.TextField(blank=True)),
-                ("original", models.TextField(blank=True)),
-            ],
-        ),
-        migrations.AddField(
             model_name="run",
             name="agent",
             field=models.ForeignKey(
@@ -285,11 +77,6 @@ class Migration(migrations.Migration):
             field=models.OneToOneField(
                 null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="run", to="workspace.comment"
             ),
-        ),
-        migrations.AddField(
-            model_name="run",
-            name="chain",
-            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="runs", to="runs.chain"),
         ),
         migrations.AddField(
             model_name="run",
@@ -339,28 +126,93 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddField(
-            model_name="request",
+            model_name="batchrow",
             name="run",
-            field=models.ForeignKey(
-                on_delete=django.db.models.deletion.CASCADE, related_name="requests", to="runs.run"
+            field=models.OneToOneField(
+                null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="batch_row", to="runs.run"
             ),
         ),
         migrations.AddField(
-            model_name="question",
+            model_name="approval",
             name="run",
             field=models.ForeignKey(
-                on_delete=django.db.models.deletion.CASCADE, related_name="questions", to="runs.run"
+                on_delete=django.db.models.deletion.CASCADE, related_name="approvals", to="runs.run"
+            ),
+        ),
+        migrations.CreateModel(
+            name="Optimisation",
+            fields=[
+                (
+                    "test",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="optimisation",
+                        serialize=False,
+                        to="runs.benchtest",
+                    ),
+                ),
+                ("instructions", models.TextField(blank=True)),
+                ("reasons", models.JSONField(default=list)),
+                ("problem", models.TextField(blank=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+            ],
+        ),
+        migrations.AddField(
+            model_name="benchtest",
+            name="against",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.RESTRICT, related_name="+", to="agents.agentversion"
             ),
         ),
         migrations.AddField(
-            model_name="piece",
-            name="run",
-            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="pieces", to="runs.run"),
+            model_name="benchtest",
+            name="agent",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="tests", to="agents.agent"
+            ),
         ),
         migrations.AddField(
-            model_name="conversation",
-            name="run",
-            field=models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name="+", to="runs.run"),
+            model_name="benchtest",
+            name="person",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="+", to="workspace.member"
+            ),
+        ),
+        migrations.AddField(
+            model_name="benchtest",
+            name="version",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.RESTRICT, related_name="+", to="agents.agentversion"
+            ),
+        ),
+        migrations.AddField(
+            model_name="branch",
+            name="issue",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="branches", to="workspace.issue"
+            ),
+        ),
+        migrations.AddField(
+            model_name="branch",
+            name="repository",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="branches", to="workspace.repository"
+            ),
+        ),
+        migrations.AddField(
+            model_name="build",
+            name="agent",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="agents.agent"
+            ),
+        ),
+        migrations.AddField(
+            model_name="build",
+            name="person",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="builds", to="workspace.member"
+            ),
         ),
         migrations.AddField(
             model_name="build",
@@ -375,17 +227,192 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddField(
-            model_name="batchrow",
-            name="run",
-            field=models.OneToOneField(
-                null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="batch_row", to="runs.run"
+            model_name="campaign",
+            name="agent",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="campaigns", to="agents.agent"
             ),
         ),
         migrations.AddField(
-            model_name="approval",
+            model_name="campaign",
+            name="person",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="+", to="workspace.member"
+            ),
+        ),
+        migrations.AddField(
+            model_name="campaign",
+            name="workspace",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="+", to="workspace.workspace"
+            ),
+        ),
+        migrations.AddField(
+            model_name="batch",
+            name="campaign",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="ticks", to="runs.campaign"
+            ),
+        ),
+        migrations.AddField(
+            model_name="caseset",
+            name="agent",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="case_sets", to="agents.agent"
+            ),
+        ),
+        migrations.AddField(
+            model_name="caseset",
+            name="author",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT, related_name="+", to="workspace.actor"
+            ),
+        ),
+        migrations.AddField(
+            model_name="caseset",
+            name="files",
+            field=models.ManyToManyField(related_name="case_sets", to="workspace.attachment"),
+        ),
+        migrations.AddField(
+            model_name="benchtest",
+            name="case_set",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="tests", to="runs.caseset"
+            ),
+        ),
+        migrations.AddField(
+            model_name="run",
+            name="chain",
+            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="runs", to="runs.chain"),
+        ),
+        migrations.AddField(
+            model_name="chain",
+            name="person",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="+", to="workspace.member"
+            ),
+        ),
+        migrations.AddField(
+            model_name="chainstop",
+            name="chain",
+            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="stops", to="runs.chain"),
+        ),
+        migrations.AddField(
+            model_name="chainstop",
+            name="continued_by",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.PROTECT, related_name="+", to="workspace.actor"
+            ),
+        ),
+        migrations.AddField(
+            model_name="chainstop",
+            name="issue",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="chain_stops", to="workspace.issue"
+            ),
+        ),
+        migrations.AddField(
+            model_name="conversation",
+            name="run",
+            field=models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name="+", to="runs.run"),
+        ),
+        migrations.AddField(
+            model_name="linecomment",
+            name="author",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT, related_name="+", to="workspace.actor"
+            ),
+        ),
+        migrations.AddField(
+            model_name="linecomment",
+            name="sent_in",
+            field=models.ForeignKey(
+                null=True,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="line_comments",
+                to="workspace.comment",
+            ),
+        ),
+        migrations.AddField(
+            model_name="piece",
+            name="run",
+            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="pieces", to="runs.run"),
+        ),
+        migrations.AddField(
+            model_name="push",
+            name="by",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT, related_name="+", to="workspace.actor"
+            ),
+        ),
+        migrations.AddField(
+            model_name="push",
+            name="daemon",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="pushes", to="agents.daemon"
+            ),
+        ),
+        migrations.AddField(
+            model_name="question",
+            name="comment",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="+", to="workspace.comment"
+            ),
+        ),
+        migrations.AddField(
+            model_name="question",
             name="run",
             field=models.ForeignKey(
-                on_delete=django.db.models.deletion.CASCADE, related_name="approvals", to="runs.run"
+                on_delete=django.db.models.deletion.CASCADE, related_name="questions", to="runs.run"
+            ),
+        ),
+        migrations.AddField(
+            model_name="refusal",
+            name="comment",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.CASCADE, related_name="refusals", to="workspace.comment"
+            ),
+        ),
+        migrations.AddField(
+            model_name="refusal",
+            name="issue",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="refusals", to="workspace.issue"
+            ),
+        ),
+        migrations.AddField(
+            model_name="refusal",
+            name="person",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="+", to="workspace.member"
+            ),
+        ),
+        migrations.AddField(
+            model_name="request",
+            name="author",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT, related_name="+", to="workspace.actor"
+            ),
+        ),
+        migrations.AddField(
+            model_name="request",
+            name="comment",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="workspace.comment"
+            ),
+        ),
+        migrations.AddField(
+            model_name="request",
+            name="message",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="workspace.chatmessage"
+            ),
+        ),
+        migrations.AddField(
+            model_name="request",
+            name="run",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="requests", to="runs.run"
             ),
         ),
         migrations.AddField(
@@ -470,18 +497,126 @@ class Migration(migrations.Migration):
                 on_delete=django.db.models.deletion.CASCADE, related_name="tool_uses", to="runs.run"
             ),
         ),
+        migrations.CreateModel(
+            name="BenchRun",
+            fields=[
+                (
+                    "run",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="on_bench",
+                        serialize=False,
+                        to="runs.run",
+                    ),
+                ),
+                (
+                    "part",
+                    models.CharField(
+                        choices=[
+                            ("tested", "Tested"),
+                            ("against", "Against"),
+                            ("proposing", "Proposing"),
+                            ("proposed", "Proposed"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("place", models.PositiveSmallIntegerField(default=0)),
+                ("is_settled", models.BooleanField(default=False)),
+                ("checks", workspace.models.base.OrderedJSONField(default=list)),
+                (
+                    "test",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="parts",
+                        to="runs.benchtest",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Result",
+            fields=[
+                (
+                    "run",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="result",
+                        serialize=False,
+                        to="runs.run",
+                    ),
+                ),
+                (
+                    "type",
+                    models.CharField(
+                        choices=[
+                            ("answer", "Answer"),
+                            ("report", "Report"),
+                            ("json", "JSON"),
+                            ("spreadsheet", "Spreadsheet"),
+                            ("document", "Document"),
+                            ("slides", "Slides"),
+                            ("dashboard", "Dashboard"),
+                            ("pdf", "PDF"),
+                            ("site", "Site"),
+                        ],
+                        max_length=12,
+                    ),
+                ),
+                ("title", models.CharField(max_length=600)),
+                ("output_json", models.TextField(blank=True)),
+                ("content_json", models.TextField(blank=True)),
+                ("text", models.TextField(blank=True)),
+                ("sources", models.JSONField(default=dict)),
+                ("held_by", models.JSONField(default=list)),
+                (
+                    "verdict",
+                    models.CharField(
+                        blank=True,
+                        choices=[("accepted", "Accepted"), ("corrected", "Corrected"), ("rejected", "Rejected")],
+                        max_length=10,
+                    ),
+                ),
+                ("reviewed_at", models.DateTimeField(null=True)),
+                ("note", models.TextField(blank=True)),
+                ("original", models.TextField(blank=True)),
+                (
+                    "reviewer",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.PROTECT, related_name="+", to="workspace.actor"
+                    ),
+                ),
+            ],
+        ),
         migrations.AddConstraint(
-            model_name="chainstop",
+            model_name="approval",
             constraint=models.UniqueConstraint(
-                condition=models.Q(("continued_by", None)), fields=("chain",), name="one_open_chain_stop"
+                condition=models.Q(("closed", False)), fields=("run", "kind", "key"), name="one_open_request"
             ),
         ),
         migrations.AddField(
-            model_name="result",
-            name="reviewer",
+            model_name="optimisation",
+            name="activated_as",
             field=models.ForeignKey(
-                null=True, on_delete=django.db.models.deletion.PROTECT, related_name="+", to="workspace.actor"
+                null=True, on_delete=django.db.models.deletion.RESTRICT, related_name="+", to="agents.agentversion"
             ),
+        ),
+        migrations.AddIndex(
+            model_name="build",
+            index=models.Index(condition=models.Q(("is_open", True)), fields=["run"], name="open_builds"),
+        ),
+        migrations.AddConstraint(
+            model_name="build",
+            constraint=models.CheckConstraint(
+                condition=models.Q(("agent", None), ("is_open", False), _connector="OR"), name="one_agent_per_build"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="caseset",
+            constraint=models.UniqueConstraint(fields=("agent", "name"), name="one_case_set_per_name"),
         ),
         migrations.AddIndex(
             model_name="run",
@@ -551,25 +686,15 @@ class Migration(migrations.Migration):
                 name="one_under_way_in_chat",
             ),
         ),
+        migrations.AddConstraint(
+            model_name="chainstop",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("continued_by", None)), fields=("chain",), name="one_open_chain_stop"
+            ),
+        ),
         migrations.AddIndex(
             model_name="question",
             index=models.Index(condition=models.Q(("answered_at", None)), fields=["run"], name="open_questions"),
-        ),
-        migrations.AddIndex(
-            model_name="build",
-            index=models.Index(condition=models.Q(("is_open", True)), fields=["run"], name="open_builds"),
-        ),
-        migrations.AddConstraint(
-            model_name="build",
-            constraint=models.CheckConstraint(
-                condition=models.Q(("agent", None), ("is_open", False), _connector="OR"), name="one_agent_per_build"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="approval",
-            constraint=models.UniqueConstraint(
-                condition=models.Q(("closed", False)), fields=("run", "kind", "key"), name="one_open_request"
-            ),
         ),
         migrations.AddConstraint(
             model_name="branch",
@@ -604,5 +729,13 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="batchrow",
             constraint=models.UniqueConstraint(fields=("batch", "number"), name="one_row_per_number"),
+        ),
+        migrations.AddIndex(
+            model_name="benchrun",
+            index=models.Index(condition=models.Q(("is_settled", False)), fields=["run"], name="bench_runs_to_settle"),
+        ),
+        migrations.AddConstraint(
+            model_name="benchrun",
+            constraint=models.UniqueConstraint(fields=("test", "part", "place"), name="one_run_per_case_and_part"),
         ),
     ]
