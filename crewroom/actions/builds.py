@@ -1,15 +1,14 @@
 """From a description or a procedure to an agent. It is made whole, with its skills, or not at all."""
 
 from collections.abc import Iterable
-from typing import Annotated
+from typing import Annotated, Any
 from uuid import UUID
 
 from django.db import transaction
 from pydantic import AfterValidator, Field
 
 from agents.config import AgentChanges, NewAgent
-from agents.contract import FieldType
-from agents.drafts import BuilderDraft, ProcedureDraft, Steps, with_steps
+from agents.drafts import BuilderDraft, ProcedureDraft, Steps, required_file, with_steps
 from agents.models import Agent
 from crewroom.actions import events
 from crewroom.actions.agents import create_agent
@@ -105,8 +104,8 @@ def save_draft(*, by: Principal, build: Build, reviewed: Reviewed) -> Agent:
             raise Conflict("This draft is saved already." if build.agent_id else "No draft waits for a review here.")
         draft = draft_of(build)
         assert isinstance(draft, ProcedureDraft)
-        given = {name: getattr(reviewed, name) for name in reviewed.model_fields_set}
-        settings = {"runtime": build.run.agent.runtime_id, "steps": draft.steps} | draft.settings() | given
+        settings: dict[str, Any] = {**draft.settings(), "runtime": build.run.agent.runtime_id, "steps": draft.steps}
+        settings |= {name: getattr(reviewed, name) for name in reviewed.model_fields_set}
         settings["instructions"] = with_steps(settings["instructions"], settings.pop("steps"))
         build.agent, build.is_open = create_agent(by=by, new=parse(NewAgent, settings)), False
         _saved(build)
@@ -149,9 +148,8 @@ def _make_and_try(by: Principal, build: Build) -> None:
 def _request_trial(by: Principal, build: Build) -> Run:
     agent, draft = Agent.objects.with_details().get(pk=build.agent_id), draft_of(build)
     assert isinstance(draft, BuilderDraft)
-    for field in agent.accepted_version.config.input_form:
-        if field.type == FieldType.FILE and field.required:
-            raise Conflict(f"It needs a file for “{field.title}”, which only you can give. Try it on its Run page.")
+    if field := required_file(agent.accepted_version.config.input_form):
+        raise Conflict(f"It needs a file for “{field.title}”, which only you can give. Try it on its Run page.")
     outcome = request_direct_run(by, agent, draft.sample, TriggerKind.BUILD, Trial(agent.accepted_version))
     raise_if_refused(outcome)
     assert outcome.run is not None

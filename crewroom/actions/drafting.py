@@ -2,6 +2,8 @@
 
 from uuid import UUID, uuid4
 
+from pydantic import JsonValue
+
 from agents.availability import Availability
 from agents.config import NewAgent
 from agents.models import Agent, Runtime, Skill, ToolSettings
@@ -50,7 +52,7 @@ def _has_a_model(runtime: Runtime) -> bool:
 def request_draft(by: Principal, build: Build, runtime_id: UUID | None) -> Run:
     """Inside the act's transaction."""
     helper = _helper_on(by, _chosen(by, runtime_id))
-    overlay = {
+    overlay: dict[str, JsonValue] = {
         "instructions": _instructions(by, build),
         "output_schema": DEFINITIONS[build.way].model_json_schema(),
     }

@@ -2,14 +2,17 @@
 
 from functools import cached_property
 
-from agents.drafts import Draft
+from agents.drafts import Draft, required_file, written_so_far
 from agents.models import Agent
 from crewroom.actions.drafts import draft_of
 from crewroom.tools.catalogue import Entry, catalogue_of
 from crewroom.web.cards import RunCard, cards_for
 from crewroom.web.results import ShownField, input_fields, output_fields
 from runs.models import Build, Question, Result, Run
+from runs.states import RunStatus
 from workspace.principal import Principal
+
+MOST_PIECES = 5000  # of a draft that is arriving
 
 
 class BuildView:
@@ -59,6 +62,14 @@ class BuildView:
         return list(self._build.current_run.questions.unanswered().order_by("created_at"))
 
     @cached_property
+    def arriving(self) -> dict[str, str]:
+        run = self._build.run
+        if run.status != RunStatus.RUNNING:
+            return {}
+        said = run.events.filter(kind__in=("message", "stdout"), seq__gt=run.before.seq).order_by("seq")
+        return written_so_far("".join(piece["text"] for piece in said.values_list("data", flat=True)[:MOST_PIECES]))
+
+    @cached_property
     def draft(self) -> Draft | None:
         return draft_of(self._build)
 
@@ -75,6 +86,10 @@ class BuildView:
     @property
     def lacks_a_tool(self) -> bool:
         return any(tool.lacks for tool in self.tools)
+
+    @property
+    def needs_a_file(self) -> bool:
+        return bool(self.agent and required_file(self.agent.config.input_form))
 
     @property
     def gives(self) -> list[str]:

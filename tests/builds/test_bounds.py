@@ -5,7 +5,7 @@ import json
 import pytest
 
 from agents.config import MAX_INSTRUCTIONS, NewAgent
-from agents.drafts import BuilderDraft, ProcedureDraft
+from agents.drafts import BuilderDraft, ProcedureDraft, written_so_far
 from agents.materials import NewSkill
 from agents.models import Agent, Skill, StoredFile
 from crewroom.actions.drafts import draft_faults
@@ -86,7 +86,7 @@ def test_a_fourth_question_is_refused_and_rubbish_fails_clearly_with_the_answers
         assert (waiting["status"], waiting["questions"]) == ("waiting", [f"Question {number}?"])
         assert api.post(f"{build}/answer", body=f"Answer {number}.").json()["status"] == "drafting"
     work = computer.start()
-    with pytest.raises(Conflict, match="you have had your 3. Choose what is most likely"):
+    with pytest.raises(Conflict, match=r"you have had your 3\. Choose what is most likely"):
         call_tool(at_work(work), "ask_person", question="Question 4?")
     computer.finish(work, "Sure! Here is your agent.")
     for rubbish in ("[1, 2]", '{"name": '):
@@ -132,3 +132,12 @@ def test_the_longest_lists_fit_the_builders_instructions():
     skills = {f"{number:064}": "Long. " * 170 for number in range(MOST_SKILLS + 30)}
 
     assert len(builder_instructions([("t" * 60, "Long. " * 500, False)] * 500, skills)) <= MAX_INSTRUCTIONS
+
+
+def test_a_draft_can_be_read_at_every_point_of_its_arrival():
+    answer = f"Here it is:\n```json\n{built()}\n```"
+    seen = [written_so_far(answer[:length]) for length in range(len(answer) + 1)]
+
+    assert {"Name": "Plan re"} in seen
+    assert seen[-1]["It takes"] == "Pricing page" and seen[-1]["Skills"].split() == [skill["name"] for skill in SKILLS]
+    assert written_so_far('{"name": 1, "tools": [[], {"name": {}}], "skills": {') == written_so_far("{rubbish") == {}

@@ -1,3 +1,4 @@
+import json
 from html import escape
 
 import pytest
@@ -10,6 +11,7 @@ from crewroom.actions.default_runtime import choose_default_runtime
 from crewroom.actions.members import remove_member
 from crewroom.actions.runtimes import share_runtime
 from crewroom.actions.upkeep import sweep
+from runs.budgets import spent_this_month
 from runs.models import Build, Run
 from tests.support.cast import Computer, at_work, run_of, run_with
 from tests.support.drafts import DESIGN, PROCEDURE, built, drafted
@@ -23,7 +25,11 @@ def test_the_agent_is_made_once_and_its_failed_trial_is_run_again(ada, api, buil
     assert "- web.search (not set up): " in work.prompt and "- web.browse: " in work.prompt
     form = [DESIGN["input_form"][0] | {"label": MARKUP}]
     texts = {"name": MARKUP, "description": MARKUP, "instructions": MARKUP, "assumptions": [MARKUP]}
-    run = computer.finish(work, built(input_form=form, required_tool_calls=[], **texts))
+    answer, usage = built(input_form=form, **texts), protocol.Usage(cost_usd=0.5, billed_usd=0.5)
+    computer.report(work, protocol.Text(kind="message", text=answer[:40]), usage)
+    assert f'pre-line">{escape(MARKUP)}' in pages(ada).text(build.removeprefix("/v1"), region="arriving")
+    run = computer.finish(work, answer)
+    assert spent_this_month(ada.workspace_id) == {run.agent_id: pytest.approx(run.cost_eur)} and run.cost_eur
     for _ in range(2):
         follow_run(run.pk)
     sweep()
@@ -124,7 +130,6 @@ def test_the_helper_is_in_no_list_does_nothing_else_and_only_its_person_sees_its
         assert reader.patch(f"/v1/agents/{helper.pk}", instructions="Mine").status_code == 404
         assert reader.post(f"/v1/agents/{helper.pk}/runs").status_code == 404
         assert "Builder" not in body_of(reader.get("/v1/agents"))
-    assert "Read pricing pages" not in body_of(admin.get("/v1/export"))
     with pytest.raises(Forbidden, match="only drafts agents"):
         run_with(ada, helper, "Anything")
     with pytest.raises(Forbidden):
@@ -132,6 +137,8 @@ def test_the_helper_is_in_no_list_does_nothing_else_and_only_its_person_sees_its
     for path in (build, f"/v1/runs/{work.lease.run}"):
         assert (api.get(path).status_code, admin.get(path).status_code) == (200, 404)
     assert admin.all("/v1/runs") == admin.all("/v1/agents/builds") == []
+    own = admin.post("/v1/agents/builds", description="Read more", runtime=Computer(owner).runtime.pk)
+    assert own.status_code == 201 and json.loads(body_of(admin.get("/v1/export")))["runs"] == []
 
 
 def test_lists_of_builds_take_the_same_queries_however_long(ada, api, build, pages, django_assert_num_queries):
