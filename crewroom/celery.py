@@ -33,6 +33,7 @@ app: "Celery[Any]" = Celery(
         "crewroom.tasks.batches",
         "crewroom.tasks.bench",
         "crewroom.tasks.builds",
+        "crewroom.tasks.automations",
         "crewroom.tasks.built_in",
         "crewroom.tasks.imports",
         "crewroom.tasks.upkeep",

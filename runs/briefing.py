@@ -12,7 +12,7 @@ from agents.config import Access
 from runs.contract_prompt import contract_in_prompt, what_was_wrong
 from runs.materials import gets_a_folder, materials_in_prompt
 from runs.models import Approval, Branch, Request, Run
-from runs.prompt import Briefing, IssueBrief, Passage
+from runs.prompt import PASSED_ON, Briefing, IssueBrief, Passage
 from runs.states import FOLLOWED, TriggerKind
 from workspace.models import Actor, Attachment, ChatMessage, Comment, HistoryEntry, Issue, Member, Project
 from workspace.models.issues import OPEN, Blocking
@@ -145,8 +145,11 @@ class Briefer:
         return f"```json\n{json.dumps(given, ensure_ascii=False)}\n```\n{labels}"
 
     def _asked(self, request: Request) -> Passage:
+        if request.writers:
+            return Passage("", request.note, quoted=not self._trusted.issuperset(request.writers), kind=PASSED_ON)
         if request.kind in (TriggerKind.DIRECT, *FOLLOWED):
-            return self._passage(request.author, self._input(), request.kind)
+            text = "\n\n".join(filter(None, [request.note, self._input()]))
+            return self._passage(request.author, text, request.kind)
         return self._passage(
             request.author, request.text, request.kind, bool(request.comment and request.comment.imported)
         )

@@ -1,4 +1,5 @@
 from dataclasses import dataclass, field
+from uuid import UUID
 
 from runs.models import Run
 from workspace.errors import Forbidden
@@ -26,3 +27,12 @@ class RunPrincipal(Principal):
         if not isinstance(by, cls):
             raise Forbidden("Only a run's own token can do this.")
         return by
+
+
+@dataclass(frozen=True)
+class AutomationPrincipal(Principal):
+    """An automation at work, as its person. Whatever it sets off stays in the chain of this firing."""
+
+    automation_id: UUID = field(kw_only=True)
+    chain_id: UUID = field(kw_only=True)
+    hop: int = field(kw_only=True)

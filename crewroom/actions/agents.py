@@ -9,6 +9,7 @@ from agents.models import Agent, Runtime
 from agents.setup import EXECUTED, Setup
 from crewroom.actions import events
 from crewroom.actions.agent_versions import add_version, check_against_workspace, follow_versions, revise
+from crewroom.actions.automations.pauses import pause_all
 from crewroom.actions.batches.controls import halt_bulk_work
 from crewroom.actions.cancel import cancel_runs
 from crewroom.actions.materials import with_materials
@@ -113,6 +114,7 @@ def put_away(agent: Agent, reason: str) -> None:
     agent.save(update_fields=["archived_at"])
     halt_bulk_work(Q(agent=agent), reason)
     cancel_runs(agent.runs.all(), reason)
+    pause_all(agent.automations.all(), f"{agent.name} was archived.")
     events.agent_changed(agent)
 
 

@@ -78,7 +78,9 @@ def remove_attachment(*, by: Principal, attachment: Attachment) -> None:
 def erase_abandoned_drafts() -> None:
     with transaction.atomic():
         erase(
-            Attachment.objects.filter(issue=None, runs=None, case_sets=None, created_at__lt=timezone.now() - DRAFT_LIFE)
+            Attachment.objects.filter(
+                issue=None, runs=None, automations=None, case_sets=None, created_at__lt=timezone.now() - DRAFT_LIFE
+            )
         )
 
 

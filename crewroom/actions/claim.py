@@ -13,7 +13,7 @@ from crewroom import protocol
 from crewroom.actions import events
 from crewroom.actions.branches import branches_for, code_work
 from crewroom.actions.cancel import end_run, lease_of, refuse_queued
-from crewroom.actions.gate import refusal_to_run
+from crewroom.actions.gate import refusal_in_chain
 from crewroom.actions.resume import carry_unanswered
 from crewroom.actions.spending import opening_budget
 from crewroom.actions.writing import writing
@@ -84,8 +84,8 @@ def _claim_next(runtimes: QuerySet[Runtime], *, bulk: bool) -> protocol.Assignme
     related = ("agent__actor", "agent__accepted", "agent__latest", "agent__runtime", "person__user", "person__actor")
     queue = claimable(runtimes) if bulk else claimable(runtimes).exclude(IN_BULK)
     while next_id := queue.values_list("pk", flat=True).first():
-        run = Run.objects.select_related(*related, "issue__assignee").get(pk=next_id)
-        if refused := refusal_to_run(run.agent, run.person):
+        run = Run.objects.select_related(*related, "issue__assignee", "chain").get(pk=next_id)
+        if refused := refusal_in_chain(run.agent, run.person, run.chain):
             refuse_queued(run, refused)
             continue
         last = _earlier_runs(run).first()

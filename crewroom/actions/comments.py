@@ -9,7 +9,9 @@ from crewroom.actions.attachments import attach_cited
 from crewroom.actions.gate import refusal_to_run
 from crewroom.actions.inbox import spread_news
 from crewroom.actions.start import keep_refusals, preview_runs, request_runs, triggers_on_issue
+from crewroom.actions.tracker_events import store_event
 from crewroom.actions.writing import acting
+from runs.models.automations import EventKind
 from runs.routing import addressed_by_comment, refusals_for_names
 from runs.states import RefusalCode, TriggerKind
 from runs.triggers import Outcome, Trigger
@@ -29,7 +31,7 @@ class PostedComment:
 def post_comment(*, by: Principal, issue: Issue, new: NewComment) -> PostedComment:
     mentioned = Directory(by).mentioned_in(new.body)  # before the lock: a long text takes time to parse
     with acting(by):
-        issue.refresh_from_db(fields=["assignee", "status"])
+        issue.refresh_from_db(fields=["assignee", "status", "project"])
         comment = _draft(by, issue, new, mentioned)
         comment.save()
         Issue.objects.filter(pk=issue.pk).update(updated_at=timezone.now())
@@ -46,6 +48,8 @@ def post_comment(*, by: Principal, issue: Issue, new: NewComment) -> PostedComme
         triggers, unresolved = _route(by, comment, mentioned, new.skip_agents)
         outcomes = [*request_runs(by, triggers), *unresolved]
         keep_refusals(by, outcomes, issue, comment)
+        if not comment.is_note:
+            store_event(by, EventKind.COMMENT_POSTED, issue, comment=comment)
         events.issue_changed(issue)
     return PostedComment(comment, outcomes)
 

@@ -8,7 +8,7 @@ from runs.budgets import budget_refusal
 from runs.models import Chain, Question, Run
 from runs.models.chains import MAX_HOPS, MAX_RUNS
 from runs.models.runs import JOINABLE
-from runs.principal import RunPrincipal
+from runs.principal import AutomationPrincipal, RunPrincipal
 from runs.states import RefusalCode, TriggerKind
 from runs.triggers import Outcome, Trigger
 from workspace.models import Issue, Member
@@ -27,13 +27,15 @@ class Origin:
     def of(cls, by: Principal) -> "Origin":
         if isinstance(by, RunPrincipal):
             return cls(by, Chain.objects.get(pk=by.run.chain_id), by.run.hop + 1)
+        if isinstance(by, AutomationPrincipal):
+            return cls(by, Chain.objects.get(pk=by.chain_id), by.hop)
         return cls(by, Chain(person=by.member), 0)
 
 
 def admit(trigger: Trigger, origin: Origin) -> Outcome:
     """A refusal; or the queued run to join; or, with neither, leave to make a run."""
     agent, person = trigger.agent, origin.by.member
-    if refused := refusal_to_run(agent, person):
+    if refused := refusal_in_chain(agent, person, origin.chain):
         return refused
     if agent.is_helper and trigger.kind != TriggerKind.BUILD:
         return Outcome(agent, refusal=RefusalCode.NO_ACCESS, reason=f"{agent.name} only drafts agents.")
@@ -64,6 +66,12 @@ def refusal_to_run(agent: Agent, person: Member) -> Outcome | None:
         reason = f"{agent.name} is archived. Its owner or an admin can restore it."
         return Outcome(agent, refusal=RefusalCode.ARCHIVED, reason=reason)
     return None
+
+
+def refusal_in_chain(agent: Agent, person: Member, chain: Chain) -> Outcome | None:
+    """An automation runs as its creator, in a chain that someone else may have begun. Both need Access."""
+    refused = refusal_to_run(agent, person)
+    return refused if refused or chain.person_id == person.pk else refusal_to_run(agent, chain.person)
 
 
 def is_blocked(issue: Issue | None) -> bool:

@@ -7,6 +7,8 @@ from django.db.models import Model
 
 from crewroom.actions.history import record
 from crewroom.actions.labels import labels_called
+from crewroom.actions.tracker_events import store_event
+from runs.models.automations import EventKind
 from workspace.errors import Invalid
 from workspace.forms import MAX_LINKED, IssueChanges
 from workspace.models import HistoryEntry, Issue, Label, Project
@@ -51,6 +53,8 @@ def change_labels(by: Principal, issue: Issue, changes: IssueChanges) -> bool:
     named = set(labels_called(by.workspace_id, [*changes.labels, *changes.add_labels]).values())
     new = named if "labels" in changes.model_fields_set else old | named
     new -= set(Label.objects.visible_to(by).called(*changes.remove_labels))
+    if new - old:
+        store_event(by, EventKind.LABEL_ADDED, issue, added=new - old)
     return _replace(by, issue, Field.LABELS, old, new)
 
 

@@ -1,3 +1,4 @@
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,8 +11,10 @@ from crewroom.actions.attachments import attach_cited
 from crewroom.actions.history import record
 from crewroom.actions.inbox import spread_news
 from crewroom.actions.start import preview_runs
+from crewroom.actions.tracker_events import store_event
 from crewroom.actions.writing import acting
 from runs.models import Run
+from runs.models.automations import EventKind
 from runs.routing import refusals_for_names, starts_assignee
 from runs.triggers import Outcome
 from workspace.errors import Conflict, Invalid
@@ -32,10 +35,12 @@ class SavedIssue:
     reassigned: bool = False
 
 
-def create_issue(*, by: Principal, new: NewIssue) -> SavedIssue:
-    mentioned = Directory(by).mentioned_in(new.description)
+def create_issue(*, by: Principal, new: NewIssue, written_by: Collection[str] = ()) -> SavedIssue:
+    """A description that was `written_by` others mentions no one."""
+    mentioned = Mentioned() if written_by else Directory(by).mentioned_in(new.description)
     with acting(by):
         issue = _draft(by, new, mentioned)
+        issue.writers = sorted({*issue.writers, *written_by})
         workspace = Workspace.objects.get(pk=by.workspace_id)
         issue.title, issue.key, issue.position = new.title, workspace.next_key(), workspace.next_position()
         workspace.save(update_fields=["last_issue_number", "issue_count"])
@@ -46,6 +51,7 @@ def create_issue(*, by: Principal, new: NewIssue) -> SavedIssue:
         links = IssueChanges(**new.model_dump(include={"labels", "blocked_by"}, exclude_defaults=True))
         issue_links.change_labels(by, issue, links)
         issue_links.change_blockers(by, issue, links)
+        store_event(by, EventKind.ISSUE_CREATED, issue)
         attach_cited(by, issue, issue.description)
         reindex(by.workspace_id, [issue.pk])
         spread_news(by, issue, mentioned=mentioned, assigned=issue.assignee, following=[by.member.actor])
@@ -92,7 +98,10 @@ def update_issue(*, by: Principal, issue: Issue, changes: IssueChanges) -> Saved
         news = Notification.Kind.STATUS if moved else None
         spread_news(by, issue, to_subscribers=news, mentioned=added, assigned=issue.assignee if reassigned else None)
         still_running = issue_runs.release_former_assignee(by, issue, old.get(Field.ASSIGNEE))
+        if reassigned:
+            store_event(by, EventKind.ASSIGNEE_CHANGED, issue)
         if moved:
+            store_event(by, EventKind.STATUS_CHANGED, issue)
             issue_runs.call_off_assignment(by, issue)
         if moved or reblocked:
             issue_runs.wake_waiting(issue)

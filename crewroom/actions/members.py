@@ -6,6 +6,7 @@ from agents.permissions import write_agent_permissions, write_member_groups
 from crewroom.actions import events
 from crewroom.actions.agent_versions import add_version, follow_versions
 from crewroom.actions.agents import hand_over, put_away
+from crewroom.actions.automations.pauses import pause_all
 from crewroom.actions.batches.controls import halt_bulk_work
 from crewroom.actions.cancel import cancel_runs
 from crewroom.actions.runtimes import disconnect_for_good
@@ -78,6 +79,7 @@ def remove_member(*, by: Principal, member: Member) -> None:
         reason = f"{member.actor.name} is no longer in the workspace."
         halt_bulk_work(Q(person=member), reason)
         cancel_runs(member.runs.all(), reason)
+        pause_all(member.automations.all(), reason)
         for daemon in member.daemons.paired():
             disconnect_for_good(daemon, reason)
         for agent in member.agents.with_details():

@@ -10,7 +10,8 @@ from crewroom.actions.gate import refusal_to_run
 from crewroom.actions.start import raise_if_refused, request_runs
 from crewroom.actions.waits import stop_waiting_for_quota
 from crewroom.actions.writing import acting, require_person
-from runs.models import ChainStop, Request, Run
+from runs.models import Chain, ChainStop, Request, Run
+from runs.models.automations import FiringState
 from runs.states import FOLLOWED, RETRYABLE, UNFINISHED, RefusalCode, RunStatus, TriggerKind
 from runs.triggers import HeldTrigger, Outcome, Trigger
 from workspace.errors import Conflict, Forbidden
@@ -68,9 +69,13 @@ def continue_chain(*, by: Principal, stop: ChainStop) -> list[Outcome]:
         stop.continued_by = by.actor
         stop.save()
         outcomes = request_runs(by, [_released(HeldTrigger.model_validate(held)) for held in stop.held])
-        if any(outcome.refusal == RefusalCode.NO_ACCESS for outcome in outcomes):
+        refused = [refusal_to_run(agent, by.member) for agent in Agent.objects.filter(automations__firings__stop=stop)]
+        if any(outcome and outcome.refusal == RefusalCode.NO_ACCESS for outcome in (*outcomes, *refused)):
             raise Forbidden("Only someone who may run all of the agents involved can let this go on.")
-        if all(outcome.refusal for outcome in outcomes):
+        if stop.firings.exists():  # the sweeper starts them
+            chain = Chain.objects.create(person=by.member)
+            stop.firings.update(state=FiringState.PENDING, reason="", chain=chain, hop=0, stop=None)
+        elif outcomes and all(outcome.refusal for outcome in outcomes):
             raise_if_refused(outcomes[0])
         events.issue_changed(stop.issue)
         return outcomes

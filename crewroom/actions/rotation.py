@@ -9,6 +9,7 @@ from django.conf import settings
 from agents.models import AgentVersion, Provider, ToolSettings
 from crewroom import data_folder
 from crewroom.actions.writing import writing
+from runs.models import Automation
 from workspace.encryption import current_keys, decrypt, encrypt
 from workspace.errors import Conflict
 from workspace.models import Workspace
@@ -41,7 +42,8 @@ def _encrypt_again() -> int:
     return moved
 
 
-def _with_secrets(workspace_id: UUID) -> Iterator[AgentVersion | Provider | ToolSettings]:
+def _with_secrets(workspace_id: UUID) -> Iterator[AgentVersion | Provider | ToolSettings | Automation]:
     yield from AgentVersion.objects.filter(agent__workspace=workspace_id).exclude(sealed_secrets="")
     yield from Provider.objects.filter(runtime__workspace=workspace_id).exclude(sealed_secrets="")
     yield from ToolSettings.objects.filter(workspace=workspace_id).exclude(sealed_secrets="")
+    yield from Automation.objects.filter(workspace=workspace_id).exclude(sealed_secrets="")

@@ -125,9 +125,7 @@ def _count_in_chain(origin: Origin) -> None:
 
 def _hold(trigger: Trigger, origin: Origin, reason: str) -> None:
     assert trigger.issue is not None  # a chat message always begins a chain
-    stop, is_new = ChainStop.objects.get_or_create(
-        chain=origin.chain, continued_by=None, defaults={"issue": trigger.issue, "reason": reason}
-    )
+    stop = stop_chain(origin, trigger.issue, trigger.agent, reason)
     held = HeldTrigger(
         kind=trigger.kind,
         agent=trigger.agent.pk,
@@ -138,6 +136,14 @@ def _hold(trigger: Trigger, origin: Origin, reason: str) -> None:
     )
     stop.held = [*stop.held, held.model_dump(mode="json")][:MAX_HELD]
     stop.save()
+
+
+def stop_chain(origin: Origin, issue: Issue, agent: Agent, reason: str) -> ChainStop:
+    """The chain's one notice, which is on this issue if it has none yet."""
+    stop, is_new = ChainStop.objects.get_or_create(
+        chain=origin.chain, continued_by=None, defaults={"issue": issue, "reason": reason}
+    )
     if is_new:
-        notify({origin.by.member.pk: Notification.Kind.CHAIN_PAUSED}, actor=trigger.agent.actor, issue=trigger.issue)
+        notify({origin.chain.person_id: Notification.Kind.CHAIN_PAUSED}, actor=agent.actor, issue=issue)
     events.issue_changed(stop.issue)
+    return stop

@@ -10,6 +10,7 @@ from agents.availability import Availability
 from agents.models import Daemon, PairingCode, Runtime
 from crewroom.actions import events
 from crewroom.actions.attachments import erase_abandoned_drafts
+from crewroom.actions.automations.clock import sweep_automations
 from crewroom.actions.batches.advancing import wake_those_behind
 from crewroom.actions.batches.ticks import wake_due_campaigns
 from crewroom.actions.bench.following import settle_runs
@@ -46,6 +47,7 @@ def sweep() -> None:
             events.wake(runtime)
     file_pending_words()
     make_agents_due()
+    sweep_automations()
 
 
 def tidy() -> None:

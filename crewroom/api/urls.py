@@ -5,6 +5,7 @@ from drf_spectacular.views import SpectacularJSONAPIView
 
 from crewroom.api import (
     agents,
+    automations,
     batches,
     bench,
     budget,
@@ -53,6 +54,7 @@ urlpatterns = [
     *deliverables.routes,
     *direct.routes,
     *bench.routes,
+    *automations.routes,
     path("tools", tools.Tools.as_view()),
     path("tool-settings", tool_settings.ToolSettings.as_view()),
     path("me", people.Me.as_view()),

@@ -15,6 +15,7 @@ from agents.config import AgentConfig
 from agents.contract import OutputType, check_nesting
 from agents.materials import MAX_FILE_BYTES, SkillName, digest_of
 from crewroom import protocol
+from runs.automation_settings import Settings
 from runs.bench.cases import Cases
 from runs.models import Approval, Result, ToolUse
 from runs.states import RunStatus, TriggerKind
@@ -258,6 +259,17 @@ class ViewRecord(Record):
     created_at: Moment
 
 
+class AutomationRecord(Record, Settings):
+    """Without its secret and history. Projects go by name."""
+
+    section = "automations"
+    id: UUID
+    creator: UUID
+    project: LabelName | None  # type: ignore[assignment]
+    filter_project: LabelName | None  # type: ignore[assignment]
+    created_at: Moment
+
+
 class ChatRecord(Record):
     section = "chats"
     id: UUID
@@ -426,6 +438,7 @@ KINDS: list[type[Record]] = [
     AttachmentRecord,
     CaseSetRecord,
     ViewRecord,
+    AutomationRecord,
     ChatRecord,
     MessageRecord,
     RunRecord,

@@ -1,4 +1,5 @@
 from runs.models.approvals import Approval, Question, ToolUse
+from runs.models.automations import Automation, Firing, TrackerEvent
 from runs.models.batches import Batch, BatchRow
 from runs.models.bench import BenchRun, BenchTest, CaseSet, Optimisation
 from runs.models.branches import Branch, LineComment, Piece, Push, Revision
@@ -13,6 +14,7 @@ from runs.models.spending import Spending
 
 __all__ = [
     "Approval",
+    "Automation",
     "Batch",
     "BatchRow",
     "BenchRun",
@@ -24,6 +26,7 @@ __all__ = [
     "Chain",
     "ChainStop",
     "Conversation",
+    "Firing",
     "LineComment",
     "Optimisation",
     "Piece",
@@ -38,4 +41,5 @@ __all__ = [
     "Spending",
     "Target",
     "ToolUse",
+    "TrackerEvent",
 ]

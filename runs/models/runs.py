@@ -255,6 +255,7 @@ class Request(Record):
     comment = models.ForeignKey(Comment, models.CASCADE, null=True, related_name="+")
     message = models.ForeignKey(ChatMessage, models.CASCADE, null=True, related_name="+")
     note = models.TextField(blank=True)
+    writers = models.JSONField(default=list)  # of a note that passes on what others wrote
 
     @property
     def text(self) -> str:

@@ -6,6 +6,7 @@ const MINUTE = 60_000;
 const HOUR = 60 * MINUTE;
 const inFull = new Intl.DateTimeFormat(undefined, { dateStyle: "full", timeStyle: "short" });
 const exactly = new Intl.DateTimeFormat(undefined, { weekday: "short", hour: "numeric", minute: "2-digit" });
+const dated = new Intl.DateTimeFormat(undefined, { weekday: "short", month: "short", day: "numeric", hour: "numeric", minute: "2-digit" });
 const thisYear = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric" });
 const anotherYear = new Intl.DateTimeFormat(undefined, { dateStyle: "medium" });
 
@@ -19,7 +20,7 @@ function inWords(when) {
 
 function showMoment(element) {
   const when = new Date(element.dateTime);
-  element.textContent = "exact" in element.dataset ? exactly.format(when) : inWords(when);
+  element.textContent = "dated" in element.dataset ? dated.format(when) : "exact" in element.dataset ? exactly.format(when) : inWords(when);
   element.title = inFull.format(when);
 }
 

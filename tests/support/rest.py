@@ -8,8 +8,10 @@ from urllib.parse import urlencode
 from django.test import Client
 
 from agents.materials import NewSkill
+from agents.models import Agent
 from agents.providers import Connection, NewProvider, Tested
 from crewroom import protocol
+from crewroom.actions.automations.changes import create_automation, run_now
 from crewroom.actions.bench.sets import save_set
 from crewroom.actions.bench.testing import start_test
 from crewroom.actions.builds import NewBuild, start_build
@@ -20,6 +22,7 @@ from crewroom.actions.skills import create_skill
 from crewroom.actions.views import save_view
 from crewroom.tools.own_run import RUN_TOOLS
 from crewroom.tools.tracker import TOOLS
+from runs.automation_settings import Settings
 from runs.bench.cases import NewSet, NewTest
 from tests.support.batches import campaign_ids
 from tests.support.cast import (
@@ -102,6 +105,8 @@ def tracker_ids(admin, issue, text="Text"):
         "views": save_view(by=admin, new=ViewToSave(name=text, query=urlencode({"label": text, "q": text}))).pk,
         "inbox": Notification.objects.filter(member=admin.member).latest("created_at").pk,
         "imports": job.pk,
+        "automations": (automation := _automation(admin, project, text)).pk,
+        "firings": run_now(by=admin, automation=automation).pk,
         "skills": create_skill(by=admin, new=NewSkill(name="own", **skill, files=[{"path": text, "content": text}])).pk,
     }
 
@@ -112,6 +117,12 @@ _unlisted_model = cache(ScriptedProvider)  # so that testing the provider again 
 def _provider(admin, text):
     tested = Tested(Connection("openai", _unlisted_model().url, "s3cret-value-9", text), {text: text})
     return add_provider(by=admin, new=NewProvider(kind="openai", name=text), tested=tested)
+
+
+def _automation(admin, project, text):
+    agent = Agent.objects.get(workspace=admin.workspace_id, is_built_in=True)
+    filters = {"event": "assignee_changed", "filter_project": project.pk, "filter_label": text}
+    return create_automation(by=admin, settings=Settings(name=text, agent=agent.pk, prompt=text, **filters))
 
 
 def _code_ids(admin, project, text):

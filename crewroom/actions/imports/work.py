@@ -12,7 +12,18 @@ from typing import Any
 from django.utils import timezone
 
 from crewroom.actions import events
-from crewroom.actions.imports import agents, branches, case_sets, comments, issues, links, people, runs, skills
+from crewroom.actions.imports import (
+    agents,
+    automations,
+    branches,
+    case_sets,
+    comments,
+    issues,
+    links,
+    people,
+    runs,
+    skills,
+)
 from crewroom.actions.imports.lifecycle import give_up
 from crewroom.actions.imports.target import Target
 from crewroom.actions.writing import acting, let_others_write, require_admin
@@ -48,6 +59,7 @@ _WRITERS: dict[type[records.Record], Any] = {
     records.AttachmentRecord: comments.write_attachments,
     records.CaseSetRecord: case_sets.write_case_sets,
     records.ViewRecord: people.write_views,
+    records.AutomationRecord: automations.write_automations,
     records.ChatRecord: runs.write_chats,
     records.MessageRecord: runs.write_messages,
     records.RunRecord: runs.write_runs,
@@ -211,7 +223,7 @@ def _write(job: Import) -> None:
     job.upload.unlink(missing_ok=True)
     refresh_statistics()
     events.import_changed(job)
-    events.announce(job.workspace_id, "issues", "projects", "labels", "views", "members", "skills")
+    events.announce(job.workspace_id, "issues", "projects", "labels", "views", "members", "skills", "automations")
 
 
 def _write_batches(job: Import, target: Target, staging: Staging, reader: Executor) -> float:

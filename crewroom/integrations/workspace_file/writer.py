@@ -16,7 +16,7 @@ from agents.models import Agent, AgentVersion, Skill, StoredFile
 from agents.pins import digests_behind
 from crewroom.integrations import records
 from crewroom.integrations.workspace_file import VERSION
-from runs.models import CaseSet, Revision, Run, RunEvent
+from runs.models import Automation, CaseSet, Revision, Run, RunEvent
 from workspace.filters import View
 from workspace.models import (
     Actor,
@@ -198,6 +198,15 @@ class _Sections:
             view = View.read(QueryDict(saved.query))
             people = {name: [self._out(who) for who in getattr(view, name)] for name in ("assignee", "creator")}
             yield self._record(records.ViewRecord, saved, query=view.address(**people))
+
+    def automations(self) -> Iterator[records.AutomationRecord]:
+        automations = Automation.objects.visible_to(self._by).filter(agent__in=Agent.objects.visible_to(self._by))
+        for automation in automations.with_details().order_by("created_at"):
+            rows = {name: getattr(automation, name) for name in ("project", "filter_project", "filter_label")}
+            names = {name: row.name if row else None for name, row in rows.items()}
+            if automation.filter_label_id and not names["filter_label"]:
+                names["filter_label"] = "A deleted label"  # with none, every issue would match
+            yield self._record(records.AutomationRecord, automation, **names)
 
     def chats(self) -> Iterator[records.ChatRecord]:
         return (

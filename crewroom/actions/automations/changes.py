@@ -1,0 +1,162 @@
+"""What people do to an automation. It runs as its creator, so no one else can change what it does."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django.utils import timezone
+
+from agents.models import Agent
+from crewroom.actions.automations import queue
+from crewroom.actions.automations.pauses import announce, pause
+from crewroom.actions.automations.starting import start
+from crewroom.actions.direct import checked_input
+from crewroom.actions.gate import refusal_to_run
+from crewroom.actions.issue_links import project_with
+from crewroom.actions.labels import labels_called
+from crewroom.actions.start import raise_if_refused
+from crewroom.actions.writing import acting, require_person
+from runs.automation_settings import Settings, SettingsChanges, values_to_set
+from runs.models import Automation, Firing
+from runs.models.automations import Cause, FiringState, Work
+from runs.schedules import next_time
+from runs.signatures import new_secret
+from workspace.encryption import encrypt
+from workspace.errors import Conflict, Forbidden, Invalid, NotFound
+from workspace.models import Attachment
+from workspace.principal import Principal
+
+MAX_AUTOMATIONS = 500  # in a workspace
+
+
+def create_automation(*, by: Principal, settings: Settings) -> Automation:
+    require_person(by, "make an automation")
+    with acting(by):
+        if Automation.objects.filter(workspace=by.workspace_id).count() >= MAX_AUTOMATIONS:
+            raise Conflict(f"A workspace can have at most {MAX_AUTOMATIONS} automations. Delete one first.")
+        return _save(by, Automation(workspace_id=by.workspace_id, creator=by.member), settings)
+
+
+def update_automation(*, by: Principal, automation: Automation, changes: Settings | SettingsChanges) -> Automation:
+    with _changing(by, automation, "change it") as automation:
+        return _save(by, automation, changes)
+
+
+def pause_automation(*, by: Principal, automation: Automation) -> None:
+    with _changing(by, automation, "pause it", or_admin=True) as automation:
+        if not automation.paused:
+            pause(automation, f"{by.actor.name} paused it.")
+
+
+def resume_automation(*, by: Principal, automation: Automation) -> None:
+    """Ticks that passed meanwhile are not caught up."""
+    with _changing(by, automation, "resume it") as automation:
+        if automation.paused:
+            queue.count_ended(automation)
+            automation.paused, automation.paused_reason, automation.failures = False, "", 0
+            _save(by, automation, SettingsChanges())
+
+
+def delete_automation(*, by: Principal, automation: Automation) -> None:
+    """Its runs and issues stay."""
+    with _changing(by, automation, "delete it", or_admin=True) as automation:
+        automation.delete()
+
+
+def drop_pending(*, by: Principal, automation: Automation) -> None:
+    with _changing(by, automation, "drop what waits", or_admin=True) as automation:
+        queue.pending(automation).update(state=FiringState.SKIPPED, reason=f"{by.actor.name} dropped it.")
+
+
+def replace_secret(*, by: Principal, automation: Automation) -> str:
+    """The one time that it is shown. The former one stops working at once."""
+    with _changing(by, automation, "replace its secret") as automation:
+        if automation.trigger != Cause.WEBHOOK:
+            raise Conflict("This automation doesn't start on a webhook, so it has no secret.")
+        secret = new_secret()
+        automation.sealed_secrets = encrypt(secret)
+        automation.save(update_fields=["sealed_secrets"])
+        return secret
+
+
+def run_now(*, by: Principal, automation: Automation, again: Firing | None = None) -> Firing:
+    """It is this person's, under their own Access. `again` gives it an earlier firing's delivery or event."""
+    with acting(by):
+        automation = _current(by, automation)
+        firing = Firing(automation=automation, cause=Cause.MANUAL, person=by.member, summary=f"Run by {by.actor.name}")
+        if again:
+            again = automation.firings.get(pk=again.pk)
+            if not again.can_go_again:
+                raise Conflict("Only one that failed, or was stopped, interrupted or refused, can be retried.")
+            firing.summary = again.summary if again.about_id else f"Retried by {by.actor.name}"
+            firing.body, firing.about_id, firing.comment_id = again.body, again.about_id, again.comment_id
+        start(automation, firing)
+        return firing
+
+
+@contextmanager
+def _changing(by: Principal, automation: Automation, to: str, *, or_admin: bool = False) -> Iterator[Automation]:
+    with acting(by):
+        automation = _current(by, automation)
+        if automation.creator_id != by.member.pk and not (or_admin and by.member.is_admin):
+            who = "its creator or an admin" if or_admin else "they"
+            raise Forbidden(f"This automation runs as {automation.creator.actor.name}, so only {who} can {to}.")
+        announce(automation)
+        yield automation
+
+
+def _current(by: Principal, automation: Automation) -> Automation:
+    current = Automation.objects.visible_to(by).filter(pk=automation.pk).first()
+    if current is None:
+        raise NotFound("There is no such automation.")
+    return current
+
+
+def _save(by: Principal, automation: Automation, settings: Settings | SettingsChanges) -> Automation:
+    before = (automation.cron, automation.timezone)
+    values = values_to_set(automation, settings)
+    agent = Agent.objects.visible_to(by).with_details().filter(pk=values.pop("agent", automation.agent_id)).first()
+    if agent is None:
+        raise Invalid.at("agent", "There is no agent with this id, or its Access doesn't include you.")
+    raise_if_refused(refusal_to_run(agent, by.member))
+    automation.agent = agent
+    for name, value in values.items():
+        setattr(automation, name, _row_for(by, name, value) if value else value)
+    files = _check_request(by, automation)
+    if automation.trigger != Cause.WEBHOOK:
+        automation.sealed_secrets = ""
+    if automation.paused or not automation.cron:
+        automation.next_run_at = None
+    elif not automation.next_run_at or before != (automation.cron, automation.timezone):
+        automation.next_run_at = next_time(automation.cron, automation.timezone, after=timezone.now())
+    automation.save()
+    automation.input_files.set(files)
+    announce(automation)
+    return automation
+
+
+def _row_for(by: Principal, name: str, value: Any) -> Any:
+    if name == "filter_label":
+        return labels_called(by.workspace_id, [value])[value]
+    try:
+        return project_with(by, value) if name in ("project", "filter_project") else value
+    except Invalid as invalid:
+        raise Invalid.at(name, invalid.fields["project"]) from None
+
+
+def _check_request(by: Principal, automation: Automation) -> list[Attachment]:
+    """Returns the files that its input names."""
+    config = automation.agent.accepted_version.config
+    if config.input_form and automation.work == Work.RUN:
+        try:
+            automation.input, files = checked_input(by, config, automation.input)
+        except Invalid as invalid:
+            at = {name if name == "input" else f"input.{name}": why for name, why in invalid.fields.items()}
+            raise Invalid.of(at) from None
+        return files
+    if automation.input:
+        raise Invalid.at("input", f"{automation.agent.name} has no form. Leave this out, and use the prompt.")
+    if not automation.prompt.strip():
+        raise Invalid.at("prompt", f"Say what {automation.agent.name} should do.")
+    automation.input = None
+    return []

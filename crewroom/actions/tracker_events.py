@@ -1,0 +1,23 @@
+"""Storing what an act did, in its own transaction, for automations to find later. An import never comes here."""
+
+from collections.abc import Iterable
+
+from runs.models.automations import Automation, EventKind, TrackerEvent
+from runs.principal import AutomationPrincipal, RunPrincipal
+from workspace.models import Comment, Issue, Label
+from workspace.principal import Principal
+
+
+def store_event(
+    by: Principal, kind: EventKind, issue: Issue, *, comment: Comment | None = None, added: Iterable[Label] = ()
+) -> None:
+    if not Automation.objects.active().filter(workspace=by.workspace_id, event=kind).exists():
+        return
+    labels = {str(label.pk): label.name for label in added or issue.labels.all()}
+    event = TrackerEvent(kind=kind, issue=issue, comment=comment, actor=by.actor, labels=labels)
+    event.status, event.project_id = issue.status, issue.project_id
+    if isinstance(by, RunPrincipal):
+        event.chain_id, event.hop, event.run = by.run.chain_id, by.run.hop + 1, by.run
+    elif isinstance(by, AutomationPrincipal):
+        event.chain_id, event.hop, event.automation_id = by.chain_id, by.hop + 1, by.automation_id
+    event.save()

@@ -1,0 +1,89 @@
+"""The form that makes or changes an automation."""
+
+from typing import Any
+from uuid import UUID
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+
+from agents.contract import FieldType
+from agents.models import Agent
+from crewroom.actions.automations.changes import create_automation, update_automation
+from crewroom.web.pages import go, in_workspace, show
+from runs.automation_settings import Settings
+from runs.models import Automation
+from runs.models.automations import Cause, EventKind, Work
+from workspace.errors import Forbidden, Invalid
+from workspace.inputs import parse
+from workspace.models import Label, Project, Status
+from workspace.principal import Principal
+
+_ALWAYS = ("name", "agent", "prompt", "work", "trigger", "timezone")
+# The page only hides the controls of the other choices.
+_WITH_CHOICE: dict[str, tuple[str, ...]] = {
+    Cause.SCHEDULE: ("cron",),
+    Cause.WEBHOOK: ("max_runs_per_hour",),
+    Cause.EVENT: ("event", "filter_project", "filter_label", "filter_status", "max_runs_per_hour"),
+    Work.ISSUE: ("project",),
+}
+
+
+def visible_automation(by: Principal, id: UUID) -> Automation:
+    return get_object_or_404(Automation.objects.visible_to(by).with_details(), pk=id)
+
+
+@in_workspace("GET", "POST")
+def form(request: HttpRequest, by: Principal, id: UUID | None = None) -> HttpResponse:
+    automation = visible_automation(by, id) if id else None
+    if request.method == "GET":
+        return _show_form(request, by, automation)
+    settings = _posted(request, by)
+    if automation:
+        update_automation(by=by, automation=automation, changes=settings)
+    else:
+        automation = create_automation(by=by, settings=settings)
+    return go(request, "automation", by.member.workspace.slug, automation.pk)
+
+
+def _show_form(request: HttpRequest, by: Principal, saved: Automation | None) -> HttpResponse:
+    if saved and saved.creator_id != by.member.pk:
+        raise Forbidden(f"This automation runs as {saved.creator.actor.name}, so only they can change it.")
+    agents = _runnable(by)
+    agent = agents.get(request.GET.get("agent", str(saved.agent_id) if saved else ""))
+    is_its_own = saved and agent and agent.pk == saved.agent_id
+    values = saved.input or {} if saved and is_its_own else {}
+    files = {str(file.uid): file.name for file in saved.input_files.all()} if saved and values else {}
+    return show(
+        request,
+        by,
+        "automations/form.html",
+        automation=saved or Automation(trigger=Cause.SCHEDULE, timezone=""),
+        is_new=saved is None,
+        agents=agents.values(),
+        agent=agent,
+        fields=[
+            (field, values.get(field.name), files.get(str(values.get(field.name))))
+            for field in (agent.accepted_version.config.input_form if agent else ())
+        ],
+        projects=Project.objects.visible_to(by).order_by("name").only("name", "archived_at"),
+        labels=Label.objects.visible_to(by).order_by("name"),
+        choices={"causes": Cause.choices, "events": EventKind.choices, "statuses": Status.choices},
+    )
+
+
+def _posted(request: HttpRequest, by: Principal) -> Settings:
+    sent = request.POST
+    if (agent := _runnable(by).get(sent.get("agent", ""))) is None:
+        raise Invalid.at("agent", "Choose an agent that you may run.")
+    names = (*_ALWAYS, *_WITH_CHOICE.get(sent.get("trigger", ""), ()), *_WITH_CHOICE.get(sent.get("work", ""), ()))
+    given: dict[str, Any] = {name: sent[name] for name in names if name in sent}
+    if sent.get("work") != Work.ISSUE:
+        typed = [(field, sent.get(f"input.{field.name}")) for field in agent.accepted_version.config.input_form]
+        values = {field.name: bool(text) if field.type == FieldType.BOOLEAN else text for field, text in typed}
+        given["input"] = values or None
+    return parse(Settings, given)
+
+
+def _runnable(by: Principal) -> dict[str, Agent]:
+    agents = Agent.objects.runnable_by(by.member).active().select_related("actor").order_by("actor__name")
+    return {str(agent.pk): agent for agent in agents}

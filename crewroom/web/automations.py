@@ -1,0 +1,126 @@
+from collections.abc import Callable
+from dataclasses import dataclass
+from uuid import UUID
+
+from django.db.models import OuterRef, Subquery
+from django.db.models.functions import Coalesce
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+from django.urls import path
+
+from agents.models import Agent
+from crewroom.actions.automations import changes, queue
+from crewroom.web.automation_form import form, visible_automation
+from crewroom.web.pages import Window, done, go, in_workspace, lazy, show
+from runs.models import Automation, Firing
+from runs.models.automations import Cause, FiringState
+from runs.reasons import obstacle_to
+from runs.schedules import in_words
+from runs.states import RunStatus
+from workspace.principal import Principal
+
+_GLYPHS: dict[str, str] = {
+    Cause.SCHEDULE: "clock",
+    Cause.WEBHOOK: "webhook",
+    Cause.EVENT: "circle-dot",
+    Cause.MANUAL: "play",
+}
+# Of those with no run: the state whose mark each borrows, and its name.
+_OUTCOMES: dict[str, tuple[str, str]] = {
+    FiringState.PENDING: ("backlog", "Pending"),
+    FiringState.HELD: ("waiting", "Held"),
+    FiringState.SKIPPED: ("cancelled", "Skipped"),
+    FiringState.REFUSED: ("failed", "Refused"),
+} | {status: (status.value, status.label) for status in RunStatus}
+
+
+@dataclass(frozen=True)
+class When:
+    glyph: str
+    words: str
+
+    @classmethod
+    def of(cls, automation: Automation) -> "When":
+        words = automation.get_event_display() if automation.event else automation.get_trigger_display()
+        return cls(_GLYPHS[automation.trigger], in_words(automation.cron) if automation.cron else words)
+
+
+@in_workspace("GET")
+def automation_list(request: HttpRequest, by: Principal) -> HttpResponse:
+    firings = Firing.objects.filter(automation=OuterRef("pk")).order_by("-created_at")
+    last = Subquery(firings.values(came_to=Coalesce("run__status", "state"))[:1])
+    automations = Automation.objects.visible_to(by).with_details().defer("prompt", "input").annotate(last=last)
+    rows = [(each, When.of(each), _OUTCOMES.get(each.last)) for each in automations.order_by("paused", "name")]
+    return show(request, by, "automations/list.html", rows=rows)
+
+
+@in_workspace("GET")
+def automation_page(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
+    automation = visible_automation(by, id)
+    is_own = automation.creator_id == by.member.pk
+    agent = Agent.objects.runnable_by(by.member).active().with_details().filter(pk=automation.agent_id).first()
+    window = Window(request, Firing.objects.filter(automation=id).for_history(by).order_by("-created_at"), 30)
+    files = {str(file.uid): file.name for file in automation.input_files.all()}
+    return show(
+        request,
+        by,
+        "automations/detail.html",
+        automation=automation,
+        when=When.of(automation),
+        given=[(name, files.get(str(value), value)) for name, value in (automation.input or {}).items()],
+        is_own=is_own,
+        may_stop=is_own or by.member.is_admin,
+        may_run=agent is not None,
+        obstacle=obstacle_to(agent) if agent else "",
+        history=[(firing, _OUTCOMES[firing.outcome]) for firing in window.rows],
+        more=window.more,
+        pending=queue.pending(automation).count(),
+        why_they_wait=lazy(lambda: queue.why_they_wait(automation)),
+    )
+
+
+@in_workspace("POST")
+def switch(request: HttpRequest, by: Principal, id: UUID, change: Callable[..., object], toast: str) -> HttpResponse:
+    change(by=by, automation=visible_automation(by, id))
+    return done("automations", toast=toast)
+
+
+@in_workspace("POST")
+def delete(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
+    changes.delete_automation(by=by, automation=visible_automation(by, id))
+    return go(request, "automations", by.member.workspace.slug)
+
+
+@in_workspace("POST")
+def secret(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
+    automation = visible_automation(by, id)
+    made = changes.replace_secret(by=by, automation=automation)
+    return show(request, by, "automations/secret.html", automation=automation, secret=made)
+
+
+@in_workspace("POST")
+def retry(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
+    firing = get_object_or_404(Firing.objects.visible_to(by), pk=id)
+    changes.run_now(by=by, automation=firing.automation, again=firing)
+    return done("automations", toast="Started again.")
+
+
+_SWITCHES: dict[str, tuple[Callable[..., object], str]] = {
+    "run": (changes.run_now, "Started."),
+    "pause": (changes.pause_automation, "Paused."),
+    "resume": (changes.resume_automation, "Resumed."),
+    "drop-pending": (changes.drop_pending, "Dropped."),
+}
+routes = [
+    path("automations", automation_list, name="automations"),
+    path("automations/new", form, name="new_automation"),
+    path("automations/<uuid:id>", automation_page, name="automation"),
+    path("automations/<uuid:id>/edit", form, name="edit_automation"),
+    path("automations/<uuid:id>/secret", secret, name="automation_secret"),
+    *(
+        path(f"automations/<uuid:id>/{verb}", switch, {"change": change, "toast": toast}, name=f"{verb}_automation")
+        for verb, (change, toast) in _SWITCHES.items()
+    ),
+    path("firings/<uuid:id>/retry", retry, name="retry_firing"),
+    path("automations/<uuid:id>/delete", delete, name="delete_automation"),
+]
