@@ -31,6 +31,70 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Automation",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ("name", models.CharField(max_length=80)),
+                ("work", models.CharField(choices=[("run", "Run"), ("issue", "Issue")], default="run", max_length=8)),
+                ("prompt", models.TextField(blank=True)),
+                ("input", workspace.models.base.OrderedJSONField(null=True)),
+                (
+                    "trigger",
+                    models.CharField(
+                        choices=[
+                            ("schedule", "On a schedule"),
+                            ("webhook", "On a webhook"),
+                            ("event", "On a tracker event"),
+                            ("manual", "By hand"),
+                        ],
+                        max_length=8,
+                    ),
+                ),
+                ("cron", models.TextField(null=True)),
+                ("timezone", models.TextField(default="UTC")),
+                (
+                    "event",
+                    models.CharField(
+                        choices=[
+                            ("issue_created", "An issue is created"),
+                            ("status_changed", "An issue's status changes"),
+                            ("label_added", "A label is added"),
+                            ("assignee_changed", "An issue's assignee changes"),
+                            ("comment_posted", "A comment is posted"),
+                        ],
+                        max_length=20,
+                        null=True,
+                    ),
+                ),
+                (
+                    "filter_status",
+                    models.CharField(
+                        choices=[
+                            ("backlog", "Backlog"),
+                            ("todo", "Todo"),
+                            ("in_progress", "In progress"),
+                            ("in_review", "In review"),
+                            ("blocked", "Blocked"),
+                            ("done", "Done"),
+                            ("cancelled", "Cancelled"),
+                        ],
+                        max_length=12,
+                        null=True,
+                    ),
+                ),
+                ("max_runs_per_hour", models.PositiveIntegerField(default=20)),
+                ("sealed_secrets", models.TextField(blank=True)),
+                ("next_run_at", models.DateTimeField(db_index=True, null=True)),
+                ("paused", models.BooleanField(default=False)),
+                ("paused_reason", models.TextField(blank=True)),
+                ("failures", models.PositiveIntegerField(default=0)),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
             name="Batch",
             fields=[
                 ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
@@ -296,6 +360,48 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Firing",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                (
+                    "cause",
+                    models.CharField(
+                        choices=[
+                            ("schedule", "On a schedule"),
+                            ("webhook", "On a webhook"),
+                            ("event", "On a tracker event"),
+                            ("manual", "By hand"),
+                        ],
+                        max_length=8,
+                    ),
+                ),
+                ("summary", models.TextField()),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("pending", "Pending"),
+                            ("held", "Held"),
+                            ("started", "Started"),
+                            ("ended", "Ended"),
+                            ("skipped", "Skipped"),
+                            ("refused", "Refused"),
+                        ],
+                        db_index=True,
+                        default="pending",
+                        max_length=8,
+                    ),
+                ),
+                ("reason", models.TextField(blank=True)),
+                ("times", models.PositiveIntegerField(default=1)),
+                ("delivery", models.CharField(blank=True, max_length=64)),
+                ("hop", models.PositiveIntegerField(default=0)),
+                ("started_at", models.DateTimeField(null=True)),
+                ("body", models.TextField(null=True)),
+            ],
+        ),
+        migrations.CreateModel(
             name="LineComment",
             fields=[
                 ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
@@ -395,6 +501,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("note", models.TextField(blank=True)),
+                ("writers", models.JSONField(default=list)),
             ],
             options={
                 "abstract": False,
@@ -476,5 +583,41 @@ class Migration(migrations.Migration):
             options={
                 "abstract": False,
             },
+        ),
+        migrations.CreateModel(
+            name="TrackerEvent",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("issue_created", "An issue is created"),
+                            ("status_changed", "An issue's status changes"),
+                            ("label_added", "A label is added"),
+                            ("assignee_changed", "An issue's assignee changes"),
+                            ("comment_posted", "A comment is posted"),
+                        ],
+                        max_length=20,
+                    ),
+                ),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("backlog", "Backlog"),
+                            ("todo", "Todo"),
+                            ("in_progress", "In progress"),
+                            ("in_review", "In review"),
+                            ("blocked", "Blocked"),
+                            ("done", "Done"),
+                            ("cancelled", "Cancelled"),
+                        ],
+                        max_length=12,
+                    ),
+                ),
+                ("labels", models.JSONField(default=dict)),
+                ("hop", models.PositiveIntegerField(default=0)),
+            ],
         ),
     ]

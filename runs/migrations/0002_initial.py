@@ -23,6 +23,57 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddField(
+            model_name="automation",
+            name="agent",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="automations", to="agents.agent"
+            ),
+        ),
+        migrations.AddField(
+            model_name="automation",
+            name="creator",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="automations", to="workspace.member"
+            ),
+        ),
+        migrations.AddField(
+            model_name="automation",
+            name="filter_label",
+            field=models.ForeignKey(
+                db_constraint=False,
+                null=True,
+                on_delete=django.db.models.deletion.DO_NOTHING,
+                related_name="+",
+                to="workspace.label",
+            ),
+        ),
+        migrations.AddField(
+            model_name="automation",
+            name="filter_project",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.PROTECT, related_name="+", to="workspace.project"
+            ),
+        ),
+        migrations.AddField(
+            model_name="automation",
+            name="input_files",
+            field=models.ManyToManyField(related_name="automations", to="workspace.attachment"),
+        ),
+        migrations.AddField(
+            model_name="automation",
+            name="project",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.PROTECT, related_name="+", to="workspace.project"
+            ),
+        ),
+        migrations.AddField(
+            model_name="automation",
+            name="workspace",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="+", to="workspace.workspace"
+            ),
+        ),
+        migrations.AddField(
             model_name="batch",
             name="agent",
             field=models.ForeignKey(
@@ -317,6 +368,58 @@ class Migration(migrations.Migration):
             field=models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name="+", to="runs.run"),
         ),
         migrations.AddField(
+            model_name="firing",
+            name="about",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="workspace.issue"
+            ),
+        ),
+        migrations.AddField(
+            model_name="firing",
+            name="automation",
+            field=models.ForeignKey(
+                db_index=False,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="firings",
+                to="runs.automation",
+            ),
+        ),
+        migrations.AddField(
+            model_name="firing",
+            name="chain",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="runs.chain"
+            ),
+        ),
+        migrations.AddField(
+            model_name="firing",
+            name="comment",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="workspace.comment"
+            ),
+        ),
+        migrations.AddField(
+            model_name="firing",
+            name="person",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="workspace.member"
+            ),
+        ),
+        migrations.AddField(
+            model_name="firing",
+            name="run",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.CASCADE, related_name="firings", to="runs.run"
+            ),
+        ),
+        migrations.AddField(
+            model_name="firing",
+            name="stop",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="firings", to="runs.chainstop"
+            ),
+        ),
+        migrations.AddField(
             model_name="linecomment",
             name="author",
             field=models.ForeignKey(
@@ -495,6 +598,55 @@ class Migration(migrations.Migration):
             name="run",
             field=models.ForeignKey(
                 on_delete=django.db.models.deletion.CASCADE, related_name="tool_uses", to="runs.run"
+            ),
+        ),
+        migrations.AddField(
+            model_name="trackerevent",
+            name="actor",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="+", to="workspace.actor"
+            ),
+        ),
+        migrations.AddField(
+            model_name="trackerevent",
+            name="automation",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="+", to="runs.automation"
+            ),
+        ),
+        migrations.AddField(
+            model_name="trackerevent",
+            name="chain",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="runs.chain"
+            ),
+        ),
+        migrations.AddField(
+            model_name="trackerevent",
+            name="comment",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="workspace.comment"
+            ),
+        ),
+        migrations.AddField(
+            model_name="trackerevent",
+            name="issue",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="+", to="workspace.issue"
+            ),
+        ),
+        migrations.AddField(
+            model_name="trackerevent",
+            name="project",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="workspace.project"
+            ),
+        ),
+        migrations.AddField(
+            model_name="trackerevent",
+            name="run",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="runs.run"
             ),
         ),
         migrations.CreateModel(
@@ -690,6 +842,22 @@ class Migration(migrations.Migration):
             model_name="chainstop",
             constraint=models.UniqueConstraint(
                 condition=models.Q(("continued_by", None)), fields=("chain",), name="one_open_chain_stop"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="firing",
+            index=models.Index(fields=["automation", "created_at"], name="firings_in_order"),
+        ),
+        migrations.AddIndex(
+            model_name="firing",
+            index=models.Index(fields=["automation", "started_at"], name="firings_by_start"),
+        ),
+        migrations.AddConstraint(
+            model_name="firing",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("delivery", ""), _negated=True),
+                fields=("automation", "delivery"),
+                name="one_delivery",
             ),
         ),
         migrations.AddIndex(
