@@ -9,8 +9,9 @@ import resource
 import select
 import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
+from difflib import get_close_matches
 from itertools import islice
 from typing import Any
 
@@ -27,6 +28,15 @@ MEMORY = 2**30
 IDLE_SECONDS = 120
 MOST_FAULTS = 20
 _BOUND = re.compile(r"\.\s*(?:all|exists|exists_one|map|filter)\s*\(\s*(\w+)")  # by a macro
+_LOOK_ALIKE = (
+    "minContains",
+    "maxContains",
+    "$dynamicAnchor",
+    "$recursiveAnchor",
+    "exclusiveMinimum",
+    "exclusiveMaximum",
+)
+_SIGNS = {"and": "&&", "or": "||", "not": "!"}
 _FORMATS = FormatChecker(["date", "email", "ipv4", "ipv6", "uuid"])
 
 
@@ -38,7 +48,7 @@ def schema_faults(schema: dict[str, Any]) -> list[tuple[list[str], str]]:
         cause = best_match(error.context or ()) or error
         return [([str(part) for part in cause.absolute_path], f"{_short(cause.message)}.")]
     root = Resource.from_contents(schema, default_specification=DRAFT202012)
-    return [([], f"It refers to {ref}, which isn't in the schema.") for ref in islice(_loose_references(root), 1)]
+    return [([], fault) for fault in islice(_slips(root, keywords=_validator(schema).VALIDATORS), 1)]
 
 
 def output_faults(schema: dict[str, Any], output: Any) -> list[str]:
@@ -52,8 +62,14 @@ def condition_names(condition: str) -> dict[str, Any]:
     try:
         read = set(cel.compile(condition).variables())
     except ValueError as error:
+        if word := re.search(r"\b(and|or|not)\b", re.sub(r"'[^']*'|\"[^\"]*\"", "", condition), re.IGNORECASE):
+            return {"fault": f"write {_SIGNS[word[0].lower()]} for {word[0]}"}
         place = re.findall(r"<input>:\d+:(\d+): (.*)", str(error))
-        return {"fault": f"at character {place[0][0]}: {_short(place[0][1])}" if place else "it is nested too deeply"}
+        return {
+            "fault": f"at character {place[0][0]}: {_short(place[0][1].partition(' expecting ')[0])}"
+            if place
+            else "it is nested too deeply"
+        }
     return {"names": sorted(read - set(_BOUND.findall(condition)))}
 
 
@@ -77,7 +93,8 @@ def _validator(schema: dict[str, Any]) -> Any:
     return validator_for(schema, default=Draft202012Validator)
 
 
-def _loose_references(root: Resource[Any]) -> Iterator[str]:
+def _slips(root: Resource[Any], keywords: Collection[str]) -> Iterator[str]:
+    """JSON Schema ignores a keyword that it doesn't know, so a mistyped one would let any answer through."""
     waiting = [(root, Registry().resolver_with_root(root))]
     while waiting:
         part, resolver = waiting.pop()
@@ -85,7 +102,14 @@ def _loose_references(root: Resource[Any]) -> Iterator[str]:
             try:
                 resolver.lookup(ref)
             except Unresolvable:
-                yield _short(ref)
+                yield f"It refers to {_short(ref)}, which isn't in the schema."
+        for key in part.contents if isinstance(part.contents, dict) else ():
+            if (
+                key not in keywords
+                and key not in _LOOK_ALIKE
+                and (close := get_close_matches(key[:50], keywords, 1, 0.8))
+            ):
+                yield f"There is no keyword {_short(key)}. Did you mean {close[0]}?"
         waiting += [(inner, resolver.in_subresource(inner)) for inner in part.subresources()]
 
 

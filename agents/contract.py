@@ -5,6 +5,7 @@ from typing import Annotated, Any, Self
 
 from django.db import models
 from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, model_validator
+from pydantic_core import from_json
 
 from workspace.inputs import AnySpelling, Filled, Input, OneLine, Storable, distinct, matching, storable
 from workspace.text import without_nul
@@ -52,6 +53,15 @@ def check_nesting[T](value: T) -> T:
         if not (level := [inner for holder in holders for inner in holder]):
             return value
     raise ValueError(f"It is nested more than {MAX_NESTING} deep.")
+
+
+def _as_object(schema: Any) -> Any:
+    """A form gives it as text."""
+    try:
+        read = from_json(schema, allow_inf_nan=False) if isinstance(schema, str) else schema
+    except ValueError as error:
+        raise ValueError(f"This is not valid JSON: {error}.") from None
+    return check_nesting(read)
 
 
 def _small_enough(schema: dict[str, JsonValue]) -> dict[str, JsonValue]:
@@ -104,4 +114,4 @@ ToolNames = Annotated[
     Field(max_length=200),
     AfterValidator(lambda names: list(dict.fromkeys(names))),
 ]
-OutputSchema = Annotated[dict[str, JsonValue], BeforeValidator(check_nesting), AfterValidator(_small_enough)]
+OutputSchema = Annotated[dict[str, JsonValue], BeforeValidator(_as_object), AfterValidator(_small_enough)]

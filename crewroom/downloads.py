@@ -1,5 +1,6 @@
 """Sending files and exports without holding them in memory."""
 
+import re
 from collections.abc import AsyncIterator, Callable, Iterator
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -15,6 +16,7 @@ from runs.models import Revision
 from runs.models.branches import MAX_PATCH_BYTES
 from workspace.errors import NotFound, TooLarge
 from workspace.models import Attachment
+from workspace.text import fold_for_search
 
 CHUNK = 2**18
 
@@ -29,13 +31,20 @@ class Download(StreamingHttpResponse):
 
     def __init__(self, chunks: Iterator[bytes], *, name: str, content_type: str, inline: bool = False) -> None:
         super().__init__(chunks, content_type=content_type)
-        self.headers["Content-Disposition"] = content_disposition_header(not inline, name) or ""
+        self.headers["Content-Disposition"] = _disposition(name, inline=inline)
         self.headers["Content-Security-Policy"] = "sandbox; default-src 'none'"
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
         chunks = iter(self)
         while (chunk := await sync_to_async(lambda: next(chunks, None))()) is not None:
             yield chunk
+
+
+def _disposition(name: str, *, inline: bool) -> str:
+    """With a plain name first, since curl reads no other."""
+    plain = re.sub(r"[^\w .-]", "_", fold_for_search(name), flags=re.ASCII)
+    header = content_disposition_header(not inline, name) or ""
+    return header.replace("filename*=", f'filename="{plain}"; filename*=', 1) if not name.isascii() else header
 
 
 def text_download(pieces: Iterator[str], *, name: str, content_type: str) -> Download:

@@ -7,6 +7,7 @@ from datetime import datetime
 from functools import cached_property
 
 from django.db.models import Case, Q, QuerySet, When
+from django.utils import timezone
 
 from agents.config import Access
 from runs.contract_prompt import contract_in_prompt, what_was_wrong
@@ -38,6 +39,7 @@ class Briefer:
         return Briefing(
             agent=run.agent.name,
             person=run.person.actor.name,
+            today=timezone.now().date(),
             instructions=run.config.instructions,
             materials=materials_in_prompt(run, run.config, has_checkout=bool(self._branches)),
             issue=self._brief(run.issue) if run.issue else None,

@@ -53,6 +53,7 @@ class IssueBrief:
 class Briefing:
     agent: str
     person: str
+    today: date  # in UTC
     instructions: str
     issue: IssueBrief | None  # None in a chat
     earlier: Sequence[Passage]
@@ -114,7 +115,7 @@ def _opening(briefing: Briefing) -> str:
     where = "posted on the issue as your comment, so don't post it yourself" if briefing.issue else "sent in this chat"
     lines = [
         f"You are {briefing.agent}, an agent in Crewroom, a team's issue tracker.",
-        f"You are working for {briefing.person}.",
+        f"You are working for {briefing.person}. Today is {briefing.today}.",
         f"Your final message is {'the result of this run' if briefing.is_direct else where}.",
         "Write it in Markdown" + (", unless you are told otherwise below." if briefing.contract else "."),
         "Crewroom's tools, if you have them, read, create and change issues, and comment.",

@@ -25,7 +25,11 @@ _BLANK = Setup(AgentConfig(name=""), Secrets())
 def create_agent(*, by: Principal, new: NewAgent) -> Agent:
     require_person(by, "make an agent")
     with acting(by):
-        return add_agent(by, with_materials(by, _BLANK.with_changes(new), new))
+        setup = with_materials(by, _BLANK.with_changes(new), new)
+        if "runtime" not in new.model_fields_set:
+            default = Runtime.objects.default_that_suits(setup.config, by.member)
+            setup = setup.with_config(runtime=default and default.pk)
+        return add_agent(by, setup)
 
 
 def add_agent(by: Principal, setup: Setup, *, kept: Sequence[Example] = ()) -> Agent:

@@ -1,5 +1,8 @@
 """Whether an agent's contract can be kept: when it is saved, and before each run."""
 
+import re
+from collections.abc import Collection
+
 from agents import checks
 from agents.config import AgentConfig
 from agents.contract import RULES_READ, TRACKER_TOOLS
@@ -13,9 +16,22 @@ def contract_faults(config: AgentConfig, changed: list[str]) -> dict[str, str]:
     if "output_schema" in changed and config.output_schema is not None:
         faults |= {".".join(["output_schema", *path]): why for path, why in checks.schema_faults(config.output_schema)}
     for place, rule in enumerate(config.review_rules if "review_rules" in changed else ()):
-        if fault := checks.condition_fault(rule.when, RULES_READ):
+        if fault := checks.condition_fault(rule.when, RULES_READ) or _mistyped_field(rule.when, config):
             faults[f"review_rules.{place}.when"] = f"In “{rule.name}”: {fault}"
     return faults
+
+
+def _mistyped_field(condition: str, config: AgentConfig) -> str:
+    """Only a near miss, since an output may have fields that its schema doesn't name."""
+    declared = (config.output_schema or {}).get("properties")
+    known: dict[str, Collection[str]] = {
+        "input": [field.name for field in config.input_form],
+        "output": declared if isinstance(declared, dict) else {},
+    }
+    for whole, name in re.findall(r"(?<![\w.\"'])(input|output)\.(\w+)\b(?!\s*\()", condition):
+        if name not in known[whole] and (hint := near_miss(name, known[whole])):
+            return f"The {whole} has no field {name}.{hint}"
+    return ""
 
 
 def _tool_faults(config: AgentConfig) -> dict[str, str]:

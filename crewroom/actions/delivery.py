@@ -24,7 +24,7 @@ def succeed(run: Run, answer: str) -> None:
 def deliver(run: Run, result: Result) -> None:
     said = as_markdown(result.output) if result.output_json else result.text
     if result.type != OutputType.ANSWER and not run.is_direct:
-        link = f"[Open the {result.noun}]({settings.BASE_URL}/w/{run.workspace.slug}/runs/{run.pk})"
+        link = f"[Download the {result.noun}]({settings.BASE_URL}/w/{run.workspace.slug}/runs/{run.pk}/deliverable)"
         said = f"{said[: MAX_TEXT - len(link) - 2]}\n\n{link}".strip()
     if said and not run.is_direct:
         _post(run, said)

@@ -37,7 +37,7 @@ def skipped_tools(run: Run) -> str:
     for name in (name for name in required if name not in succeeded):
         if last := run.tool_uses.filter(tool=name).order_by("created_at").last():
             return f"It must call {name}, and no call succeeded. The last: {shorten(last.result or last.rule, 300)}"
-        return f"It must call {name}, and answered without doing so. Retry, or say so plainly in its instructions."
+        return f"It must call {name}, and answered without doing so. Retry with something for it to work on."
     return ""
 
 
@@ -50,7 +50,7 @@ def read_result(run: Run, answer: str) -> Result:
     try:
         output = json_in(answer)
     except ValueError as error:
-        raise Missed([f"The answer: {error}"]) from None
+        raise Missed([str(error)]) from None
     beside = {}
     if isinstance(output, dict):
         own = (config.output_schema or {}).get("properties")
@@ -97,7 +97,7 @@ def _without_schema(result: Result, answer: str) -> Result:
     try:
         content = json_in(answer)
     except ValueError as error:
-        raise Missed([f"The answer: {error}"]) from None
+        raise Missed([str(error)]) from None
     if faults := _take_content(result, content, under=[]):
         raise Missed(faults)
     return result
@@ -123,13 +123,17 @@ def _borne_out(run: Run, claimed: dict[str, list[str]]) -> dict[str, list[dict[s
         return {}
     had = {"input", *(pinned.name for pinned in (*run.config.context_files, *run.config.skills))}
     had |= set((run.issue.attachments if run.issue else run.input_files).values_list("name", flat=True))
+    dotted = {for_a_model(tool): tool for tool in run.config.tools}
     for tool, links in run.tool_uses.filter(outcome=ToolUse.Outcome.SUCCEEDED).values_list("tool", "links"):
         had |= {tool, for_a_model(tool), *(link.rstrip("/") for link in links)}
 
     def is_seen(name: str) -> bool:
         return name.rstrip("/") in had or ("://" not in name and name.rpartition("/")[2] in had)
 
-    return {field: [{"name": name, "seen": is_seen(name)} for name in names] for field, names in claimed.items()}
+    return {
+        field: [{"name": dotted.get(name, name), "seen": is_seen(name)} for name in names]
+        for field, names in claimed.items()
+    }
 
 
 def _title(run: Run) -> str:

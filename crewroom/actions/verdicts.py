@@ -1,6 +1,7 @@
 """A person accepts, corrects or rejects a result that a review rule holds."""
 
 import json
+import re
 from typing import Literal
 
 from django.utils import timezone
@@ -83,8 +84,13 @@ def _checked(run: Run, output: JsonValue) -> str:
     except (ValueError, checks.Endless) as error:
         faults = [str(error)]
     if faults:
-        raise Invalid.at("output", " ".join(faults))
+        raise Invalid.of({_place_of(fault, output): fault for fault in reversed(faults)})
     return text
+
+
+def _place_of(fault: str, output: JsonValue) -> str:
+    field = re.split(r"[:.\[]", fault)[0]
+    return f"output.{field}" if isinstance(output, dict) and field in output else "output"
 
 
 def _alike(one: JsonValue, other: JsonValue) -> bool:

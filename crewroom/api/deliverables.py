@@ -19,7 +19,7 @@ class RunDeliverable(Endpoint):
     @extend_schema(responses={(200, "*/*"): OpenApiTypes.BINARY})
     def get(self, request: Request, id: UUID) -> HttpResponseBase:
         """The file of the agent's output type, once the run has succeeded."""
-        run = get_object_or_404(Run.objects.readable_by(self.by).for_cards(), pk=id)
+        run = get_object_or_404(Run.objects.with_deliverable_for(self.by).for_cards(), pk=id)
         if run.status != RunStatus.SUCCEEDED:
             state = run.get_status_display().lower()
             raise Conflict(f"A run has a deliverable once it has succeeded. This one's state is: {state}.")

@@ -37,7 +37,7 @@ class ChosenRuntime(Input):
 def new_agent(request: HttpRequest, by: Principal) -> HttpResponse:
     if request.method == "GET":
         own = Runtime.objects.filter(daemon__in=Daemon.objects.visible_to(by), state=Runtime.State.READY)
-        runtime = own.order_by("kind", "label").first() or Runtime.objects.default_for(by.member)
+        runtime = Runtime.objects.default_for(by.member) or own.order_by("kind", "label").first()
         suggested = AgentConfig(name="", runtime=runtime.pk if runtime else None)
         return show(request, by, "agents/new.html", is_owner=True, **form_context(by, suggested, None))
     agent = create_agent(by=by, new=parse(NewAgent, read_form(request.POST, AgentConfig(name=""))))

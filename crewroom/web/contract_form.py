@@ -34,7 +34,7 @@ def read_contract(form: QueryDict, opened: AgentConfig) -> dict[str, Any]:
     rules = zip(form.getlist("rule_name"), form.getlist("rule_when"), strict=False)
     return _examples(form) | {
         "input_form": [field for row in form.getlist("form_field") if (field := _field(form, row))],
-        "output_schema": _json(form.get("output_schema", ""), "output_schema"),
+        "output_schema": form.get("output_schema", "").strip() or None,
         "review_rules": [{"name": name, "when": _lines(when)} for name, when in rules if (name + when).strip()],
         "tools": _names(form, "tools", opened.tools),
         "required_tool_calls": _names(form, "required_tool_calls", opened.required_tool_calls),

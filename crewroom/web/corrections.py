@@ -1,7 +1,7 @@
 """The form in which a reviewer corrects an output, with a control for each of its fields."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from django.http import QueryDict
@@ -18,6 +18,7 @@ class Control:
     kind: Literal["text", "lines", "json"]
     typed: str
     options: list[str] = field(default_factory=list)
+    is_required: bool = False
 
     def read(self, typed: str) -> JsonValue:
         if self.kind == "lines":
@@ -28,12 +29,19 @@ class Control:
 
 def controls_for(result: Result) -> list[Control]:
     """For the fields that the output has, and then those that only its schema has."""
-    output, declared = result.output, (result.run.config.output_schema or {}).get("properties")
+    output, schema = result.output, result.run.config.output_schema or {}
+    declared, required = schema.get("properties"), schema.get("required")
     if not (isinstance(output, dict) and output):
         return [Control(None, "json", _as_json(output))]
     rules: dict[str, Any] = declared if isinstance(declared, dict) else {}
     names = dict.fromkeys([*output, *rules])
-    return [_control(name, output, rules[name] if isinstance(rules.get(name), dict) else {}) for name in names]
+    controls = [_control(name, output, rules[name] if isinstance(rules.get(name), dict) else {}) for name in names]
+    return [replace(each, is_required=isinstance(required, list) and each.name in required) for each in controls]
+
+
+def at_their_controls(faults: dict[str, str], controls: list[Control]) -> dict[str, str]:
+    places = {f"output.{control.name}": f"value{place}" for place, control in enumerate(controls)}
+    return {places.get(field, field): why for field, why in faults.items()}
 
 
 def corrected(form: QueryDict, controls: list[Control], before: Any) -> JsonValue:
@@ -65,6 +73,8 @@ def _control(name: str, output: dict[str, JsonValue], rule: dict[str, Any]) -> C
         and all(isinstance(item, str) and len(item.splitlines()) == 1 for item in value)
     ):
         return Control(name, "lines", "\n".join(map(str, value)))
+    if not value and rule.get("type") == "array" and rule.get("items") == {"type": "string"}:
+        return Control(name, "lines", "")
     return Control(name, "json", _as_json(value) if name in output else "")
 
 

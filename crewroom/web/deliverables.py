@@ -27,7 +27,7 @@ def preview(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
 
 def _deliverable(by: Principal, id: UUID) -> Deliverable:
     """In any state of its run: a reviewer must see it, and may want to see again what was rejected."""
-    return Deliverable.of(result_of(get_object_or_404(Run.objects.readable_by(by).for_cards(), pk=id)))
+    return Deliverable.of(result_of(get_object_or_404(Run.objects.with_deliverable_for(by).for_cards(), pk=id)))
 
 
 routes = [

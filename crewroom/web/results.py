@@ -11,12 +11,12 @@ from django.urls import path
 from pydantic import JsonValue
 
 from crewroom.actions.verdicts import Verdict, review_result
-from crewroom.web.corrections import controls_for, corrected
+from crewroom.web.corrections import at_their_controls, controls_for, corrected
 from crewroom.web.pages import done, in_workspace, posted, show
 from runs.answers import in_words
 from runs.models import Result, Run
 from runs.states import RunStatus
-from workspace.errors import Conflict
+from workspace.errors import Conflict, Invalid
 from workspace.models import Attachment
 from workspace.principal import Principal
 from workspace.text import shorten
@@ -85,7 +85,10 @@ def review(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
     verdict = posted(
         request, Verdict, output=corrected(request.POST, controls, result.output) if is_corrected else None
     )
-    review_result(by=by, run=result.run, verdict=verdict)
+    try:
+        review_result(by=by, run=result.run, verdict=verdict)
+    except Invalid as invalid:
+        raise Invalid(invalid.message, at_their_controls(invalid.fields, controls)) from None
     return done("approvals", f"run:{id}", toast="Rejected." if verdict.decision == "reject" else "Delivered.")
 
 

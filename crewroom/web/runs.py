@@ -16,7 +16,12 @@ from runs.states import UNFINISHED, RunStatus, TriggerKind
 from workspace.principal import Principal
 
 EVENTS_A_PAGE = 1000
-_TABS = {"all": tuple(RunStatus), "active": UNFINISHED, "failed": (RunStatus.FAILED, RunStatus.INTERRUPTED)}
+_TABS = {
+    "all": tuple(RunStatus),
+    "active": UNFINISHED,
+    "review": (RunStatus.IN_REVIEW,),
+    "failed": (RunStatus.FAILED, RunStatus.INTERRUPTED),
+}
 
 
 @in_workspace("GET")

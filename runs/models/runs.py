@@ -42,6 +42,10 @@ class RunQuerySet(models.QuerySet["Run"]):
         """Runs whose reason, prompt and transcript the reader gets."""
         return self.visible_to(principal).filter(Q(readable=True))
 
+    def with_deliverable_for(self, principal: Principal) -> Self:
+        """What a run delivered on an issue is its answer, which every reader of the issue gets."""
+        return self.visible_to(principal).filter(Q(readable=True) | Q(status=RunStatus.SUCCEEDED))
+
     def unfinished(self) -> Self:
         return self.filter(status__in=UNFINISHED)
 
@@ -198,7 +202,7 @@ class Run(Record):
         """What tells it from the agent's other direct runs."""
         values = self.input.values() if isinstance(self.input, dict) else [self.input]
         texts = (str(value) for value in values if type(value) in (str, int, float) and not _ID.fullmatch(str(value)))
-        return shorten(next(texts, ""), 120)
+        return shorten(min(texts, key=lambda text: not any(map(str.isalpha, text)), default=""), 120)
 
     @property
     def config(self) -> AgentConfig:

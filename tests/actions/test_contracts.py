@@ -272,6 +272,20 @@ def test_a_contract_that_cannot_be_kept_is_refused_when_it_is_saved(ada, checker
     assert all(cause in refusal.value.fields[field] for field, cause in causes.items()), refusal.value.fields
 
 
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"output_schema": {"items": {"requird": ["a"], "x-unit": "€"}}}, "Did you mean required"),
+        ({"review_rules": [{"name": "A", "when": "output.grde == 'ask'"}]}, "Did you mean grade"),
+        ({"review_rules": [{"name": "A", "when": "cost > 1 and cost < 2"}]}, "write && for and"),
+        ({"context_files": [{"name": "a.csv", "content_base64": "6HY="}]}, "Save it as UTF-8"),
+    ],
+)
+def test_a_slip_that_would_pass_in_silence_is_named(ada, checker, settings, cause):
+    with pytest.raises(Invalid, match=cause):
+        configure(ada, checker, **settings)
+
+
 def test_a_schema_can_refer_to_itself_but_fetches_nothing(ada, checker):
     configure(ada, checker, output_schema={"$defs": {"a": {"type": "string"}}, "items": {"$ref": "#/$defs/a"}})
 
@@ -290,11 +304,13 @@ def test_a_tool_that_lacks_its_key_says_so_before_the_run(ada, checker, issue):
     assert not checker.runs.exists()
 
 
-def test_a_deliverable_without_a_schema_takes_content_or_markdown(ada, checker, computer, issue):
+def test_a_deliverable_without_a_schema_takes_content_or_markdown(ada, member, checker, computer, issue, pages):
     configure(ada, checker, output_schema=None, review_rules=[], output_type="slides")
     mention(ada, issue, checker)
 
     missed, run = answers(computer, {"slides": 3}), answers(computer, "# Plan\n\n- One")
 
     assert "slides" in missed.output_faults[0][-1] and (run.status, run.output) == ("succeeded", "# Plan\n\n- One")
-    assert run.answer.body.endswith(f"/w/acme/runs/{run.pk})")
+    assert run.answer.body.endswith(f"/w/acme/runs/{run.pk}/deliverable)")
+    configure(ada, checker, access=Access.ONLY_ME)
+    assert [pages(member).get(f"/runs/{run.pk}{part}").status_code for part in ("", "/deliverable")] == [404, 200]

@@ -42,7 +42,8 @@ def test_it_retries_a_missing_field_fails_a_skipped_tool_and_holds_an_unclear_gr
         Call("load_skill", {"name": "reading-legal-notices"}),
         Call("bodacc_search", {"siren": SOUND}),
         {"siren": SOUND},
-        {"siren": SOUND, "grade": "sign", "_sources": {"siren": ["sirene_search"], "grade": ["scale.md"]}},
+        {"siren": SOUND, "grade": "sign", "_sources": {"siren": ["sirene_search"], "grade": ["scale.md"]}}
+        | {"_content": {"title": "Lefèvre", "blocks": ["## Verdict\n\nSafe to sign."]}},
     )
     first, after_search, after_skill, _, retry = (request.text for request in model.requests)
     assert (signed["status"], signed["output"]) == ("succeeded", {"siren": SOUND, "grade": "sign"}), signed["reason"]
@@ -52,7 +53,10 @@ def test_it_retries_a_missing_field_fails_a_skipped_tool_and_holds_an_unclear_gr
     assert all(source["seen"] for named in signed["result"]["sources"].values() for source in named)
     assert [use["tool"] for use in ada.all(f"/v1/runs/{signed['id']}/tool-uses")] == ["sirene.search", "bodacc.search"]
     assert (signed["input_tokens"], signed["untrusted"]) == (500, True) and 0 < signed["cost_eur"] < 0.5
-    assert SOUND in ada.http.get(f"/v1/runs/{signed['id']}/deliverable").text
+    report = ada.http.get(f"/v1/runs/{signed['id']}/deliverable")
+    assert all(part in report.text for part in ("Safe to sign.", "sirene.search", "scale.md"))
+    assert 'filename="lefevre.html"' in report.headers["Content-Disposition"]
+    assert f"Today is {signed['created_at'][:4]}" in first
 
     skipped = run("Menuiserie Lefevre", {"siren": SOUND, "grade": "sign"})
     assert (skipped["status"], skipped["output"]) == ("failed", None) and "must call sirene.search" in skipped["reason"]

@@ -198,7 +198,7 @@ MANIFESTS = st.fixed_dictionaries(
             st.sampled_from(["shop.a", "1.5"]), st.sampled_from([{}, {"effect": "read"}])
         ),
         "skills": st.lists(SKILL, max_size=2, unique_by=lambda skill: skill["name"]),
-        "context_files": CONTENT.map(lambda content: [{"name": "barème.md", **content}]),
+        "context_files": CONTENT.map(lambda content: [{"name": "barème.dat", **content}]),
     },
 ).map(lambda parts: manifest(**parts))
 

@@ -42,7 +42,7 @@ def test_each_api_thinks_calls_tools_is_priced_and_remembers(owner, model, monke
         assert [status for _, status in calls.values()] == ["completed", "failed", "failed", "completed"]
         assert "not a valid JSON object" in model.requests[1].text and "no such tool" in model.requests[1].text
         assert (run.input_tokens, run.output_tokens, run.cost_usd) == (300, 30, cost and pytest.approx(cost))
-        assert ("price isn't known" in run.warning) == (cost is None)
+        assert ("price isn't known" in str(shown(run, "notice"))) == (cost is None)
         assert all(request.body.items() >= settings.items() for request in model.requests)
         assert "servers-own" not in json.dumps([request.headers for request in model.requests])
 

@@ -23,7 +23,7 @@ def outline_of(deliverable: "Deliverable") -> Outline:
     elif model and deliverable.content_json:
         content = cast(Content, parse(model, json.loads(deliverable.content_json)))  # an import is not checked
         title, subtitle = one_line(content.title) or title, one_line(content.subtitle)
-        sections = written.sections_of(content)
+        sections = _with_sources(written.sections_of(content), deliverable)
     else:
         parts = Reader().parts(deliverable.text)
         if own_title := _own_title(parts):
@@ -31,6 +31,17 @@ def outline_of(deliverable: "Deliverable") -> Outline:
         sections = _divided(_levelled(parts) + _from_output(deliverable), deliverable.type)
     sections = [replace(section, parts=_levelled(section.parts)) for section in sections]
     return Outline(title or "Untitled", subtitle, one_line(deliverable.byline), sections)
+
+
+def _with_sources(sections: list[Section], deliverable: "Deliverable") -> list[Section]:
+    """From Crewroom's record, whatever the agent wrote of them."""
+    if not (table := output.sources_table(deliverable.sources, json.loads(deliverable.output_json or "null"))):
+        return sections
+    if deliverable.type in ("slides", "site", "spreadsheet"):
+        return [*sections, Section("Sources", table[1:])]
+    *others, last = sections
+    top = min((part.level for part in last.parts if isinstance(part, Heading)), default=1)
+    return [*others, replace(last, parts=[*last.parts, Heading("Sources", top), *table[1:]])]
 
 
 def _own_title(parts: list[Part]) -> str:

@@ -81,7 +81,9 @@ class Purse:
         charge = self._tariff.charge(usage)
         if charge.usd is None and self._usage.cost_usd is not None:
             self._transcript.record(
-                protocol.Notice(text=UNPRICED if charge.assumed_usd else NOT_COUNTED, is_warning=True)
+                protocol.Notice(
+                    text=UNPRICED if charge.assumed_usd else NOT_COUNTED, is_warning=bool(charge.assumed_usd)
+                )
             )
         self._usage = charge.added_to(self._usage)
         self._transcript.record(self._usage)
