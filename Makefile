@@ -41,6 +41,7 @@ bench: .venv/installed-dev
 	$(BIN)/python -m benchmarks.mention_to_start
 	$(BIN)/python -m benchmarks.code_work
 	$(BIN)/python -m benchmarks.model_api
+	$(BIN)/python -m benchmarks.batch
 	@echo "== SQLite"
 	$(BIN)/python -m benchmarks.importing
 	$(BIN)/python -m benchmarks.tracker

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from django.db.models import Q
 from django.utils import timezone
 
+from crewroom.actions.gate import refusal_to_run
 from runs.changes import changes_between
 from runs.models import Batch, BatchRow, Chain, Run
 from runs.models.batches import FAILURES, HELD, IN_FLIGHT, UNSETTLED, RowState, output_of
@@ -24,6 +25,7 @@ _READ = (
     "resume_at",
     "lease_expires_at",
 )
+_STARTS_AGAIN = "A row that this stopped partway starts again when you resume."
 _GIVEN_UP = Q(state=RowState.INTERRUPTED, run__status=RunStatus.INTERRUPTED, run__lease_expires_at=None)
 
 
@@ -79,8 +81,8 @@ def _follow(batch: Batch, row: BatchRow, run: Run, standing: Standing) -> list[s
     if run.has_ended and was != RowState.INTERRUPTED:
         batch.ended_since += 1
         batch.unpriced += bool(run.started_at and run.cost_eur is None)
-    if lack := _lack_of_money(batch, run):
-        standing.pause = f"{lack} A row that this stopped partway starts again when you resume."
+    if hindrance := _hindrance(batch, run):
+        standing.pause = hindrance
         row.state, row.reason, row.earlier_eur, row.run = RowState.PENDING, "", row.spent_eur, None
         written += ["earlier_eur", "run"]
     elif row.state == RowState.SUCCEEDED:
@@ -97,12 +99,14 @@ def _follow(batch: Batch, row: BatchRow, run: Run, standing: Standing) -> list[s
     return written
 
 
-def _lack_of_money(batch: Batch, run: Run) -> str:
+def _hindrance(batch: Batch, run: Run) -> str:
     """Where the run was stopped through no fault of its row."""
     if run.limit == "month":
-        return run.reason
+        return f"{run.reason} {_STARTS_AGAIN}"
     if run.limit == "cost" and batch.cap_eur and (run.cap_eur or 0) < batch.row_limit(run.config):
-        return cap_is_reached(batch)
+        return f"{cap_is_reached(batch)} {_STARTS_AGAIN}"
+    if run.status == RunStatus.CANCELLED and not run.attempt and (refused := refusal_to_run(batch.agent, batch.person)):
+        return refused.reason
     return ""
 
 
