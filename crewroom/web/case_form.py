@@ -46,7 +46,7 @@ def row_of(key: str, case: Case, form: Sequence[FormField], files: Mapping[str, 
         controls.append(Control(each, _CONTROLS.get(each.type, "text"), text, files.get(text, "")))
     by_field = [(how, *pair) for how in ("expect", "contains") for pair in getattr(case, how).items()]
     expected = [(how, name, " ".join(_as_text(value).split())) for how, name, value in by_field]
-    expected += [("conditions", "", condition) for condition in case.conditions]
+    expected += [("conditions", "", condition.replace("\n", " ")) for condition in case.conditions]
     return CaseRow(key, case.name, controls, "" if case.input is None else _as_text(case.input), expected, stale)
 
 

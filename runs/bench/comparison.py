@@ -87,8 +87,10 @@ def verdicts_on(tests: Sequence[BenchTest]) -> list[tuple[Verdict, str]]:
     """For a list, in one query and without the outputs."""
     marks, answered = defaultdict[tuple[UUID, str], list[Mark]](list), set()
     parts = BenchRun.objects.filter(test__in=tests, part__in=(Part.TESTED, Part.AGAINST)).order_by("place")
-    for test, part, status, *judged in parts.values_list("test", "part", "run__status", "is_settled", "checks"):
-        marks[test, part].append(mark_of(status, *judged))
+    for test, part, status, is_settled, checks in parts.values_list(
+        "test", "part", "run__status", "is_settled", "checks"
+    ):
+        marks[test, part].append(mark_of(status, is_settled, checks))
         if part == Part.TESTED and status == RunStatus.SUCCEEDED:
             answered.add(test)
     verdicts = []

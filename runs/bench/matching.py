@@ -21,7 +21,7 @@ _LONGEST_VALUE = 60  # of a number or a date
 
 def equals(expected: JsonValue, got: JsonValue) -> bool:
     if isinstance(expected, str) and isinstance(got, str):
-        return plain(expected) == plain(got) or _same_moment(expected, got)
+        return plain(expected).removesuffix(".") == plain(got).removesuffix(".") or _same_moment(expected, got)
     if isinstance(expected, str):
         return _spells(expected, got)
     if isinstance(got, str):

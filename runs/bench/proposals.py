@@ -10,7 +10,7 @@ from agents.config import MAX_INSTRUCTIONS, AgentConfig
 from agents.contract import FieldType
 from runs.bench.cases import Case
 from runs.bench.comparison import Compared
-from runs.bench.matching import contains
+from runs.bench.matching import plain
 from workspace.errors import Invalid
 from workspace.inputs import Filled, Input, Multiline, OneLine, Storable, parse
 from workspace.text import shorten
@@ -96,8 +96,10 @@ def inputs_named(config: AgentConfig, cases: list[Case], proposed: str) -> list[
     choices = {field.name for field in config.input_form if field.type == FieldType.ENUM}
     given = (case.input if isinstance(case.input, dict) else {"": case.input} for case in cases)
     texts = {value for values in given for name, value in values.items() if name not in choices and type(value) is str}
-    named = (text for text in texts if 4 <= len(text) <= 200 and contains(proposed, text))
-    return sorted(text for text in named if not contains(config.instructions, text))[:10]
+    old, new = plain(config.instructions), plain(proposed)
+    return sorted(text for text in texts if 4 <= len(text) <= 200 and plain(text) in new and plain(text) not in old)[
+        :10
+    ]
 
 
 def _room(config: AgentConfig) -> int:

@@ -18,7 +18,7 @@ _FINAL = (RunStatus.SUCCEEDED, RunStatus.FAILED, RunStatus.CANCELLED)  # an inte
 
 def settle_runs(run_id: str | None = None) -> None:
     due = BenchRun.objects.filter(is_settled=False, run__status__in=_FINAL)
-    for pk in (due.filter(run=run_id) if run_id else due).values_list("pk", flat=True):
+    for pk in (due.filter(pk=run_id) if run_id else due).values_list("pk", flat=True):
         try:
             for part in due.filter(pk=pk).select_related("run", "test"):
                 _settle(part)
