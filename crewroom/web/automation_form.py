@@ -13,15 +13,16 @@ from crewroom.web.pages import go, in_workspace, show
 from runs.automation_settings import Settings
 from runs.models import Automation
 from runs.models.automations import Cause, EventKind, Work
+from workspace.dates import zone_called
 from workspace.errors import Forbidden, Invalid
 from workspace.inputs import parse
 from workspace.models import Label, Project, Status
 from workspace.principal import Principal
 
-_ALWAYS = ("name", "agent", "prompt", "work", "trigger", "timezone")
+_ALWAYS = ("name", "agent", "prompt", "work", "trigger")
 # The page only hides the controls of the other choices.
 _WITH_CHOICE: dict[str, tuple[str, ...]] = {
-    Cause.SCHEDULE: ("cron",),
+    Cause.SCHEDULE: ("cron", "timezone"),
     Cause.WEBHOOK: ("max_runs_per_hour",),
     Cause.EVENT: ("event", "filter_project", "filter_label", "filter_status", "max_runs_per_hour"),
     Work.ISSUE: ("project",),
@@ -77,6 +78,8 @@ def _posted(request: HttpRequest, by: Principal) -> Settings:
         raise Invalid.at("agent", "Choose an agent that you may run.")
     names = (*_ALWAYS, *_WITH_CHOICE.get(sent.get("trigger", ""), ()), *_WITH_CHOICE.get(sent.get("work", ""), ()))
     given: dict[str, Any] = {name: sent[name] for name in names if name in sent}
+    if zone_called(zone := sent.get("timezone", "")):  # for the titles of its issues
+        given["timezone"] = zone
     if sent.get("work") != Work.ISSUE:
         typed = [(field, sent.get(f"input.{field.name}")) for field in agent.accepted_version.config.input_form]
         values = {field.name: bool(text) if field.type == FieldType.BOOLEAN else text for field, text in typed}

@@ -10,7 +10,7 @@ from crewroom.web.cards import RunCard, cards_for
 from crewroom.web.pages import Window, done, go, in_workspace, number_in, show
 from crewroom.web.results import input_fields, output_fields
 from crewroom.web.steps import Steps
-from runs.models import Approval, Build, Result, Run
+from runs.models import Approval, Automation, Build, Result, Run
 from runs.models.runs import IN_BULK
 from runs.states import UNFINISHED, RunStatus, TriggerKind
 from workspace.principal import Principal
@@ -50,10 +50,16 @@ def run_page(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
         settled_pushes=pushes,
         result=result,
         build=Build.objects.visible_to(by).of_run(id).first() if run.trigger == TriggerKind.BUILD else None,
+        automation=_automation_behind(by, run),
         given=lambda: input_fields(run),
         fields=output_fields(result) if result else [],
         questions=run.questions.unanswered().order_by("created_at") if run.is_direct else (),
     )
+
+
+def _automation_behind(by: Principal, run: Run) -> Automation | None:
+    is_automated = run.trigger == TriggerKind.AUTOMATION
+    return Automation.objects.visible_to(by).filter(firings__run=run).only("name").first() if is_automated else None
 
 
 @in_workspace("GET")

@@ -376,6 +376,13 @@ class Migration(migrations.Migration):
         ),
         migrations.AddField(
             model_name="firing",
+            name="actor",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="workspace.actor"
+            ),
+        ),
+        migrations.AddField(
+            model_name="firing",
             name="automation",
             field=models.ForeignKey(
                 db_index=False,

@@ -123,6 +123,7 @@ class Firing(Record):
     delivery = models.CharField(max_length=64, blank=True)  # a digest of what makes a webhook's delivery the same
     about = models.ForeignKey(Issue, models.CASCADE, null=True, related_name="+")
     comment = models.ForeignKey(Comment, models.CASCADE, null=True, related_name="+")
+    actor = models.ForeignKey(Actor, models.CASCADE, null=True, related_name="+")  # whose act the event was
     chain = models.ForeignKey(Chain, models.CASCADE, null=True, related_name="+")  # with none, it begins its own
     hop = models.PositiveIntegerField(default=0)
     stop = models.ForeignKey(ChainStop, models.SET_NULL, null=True, related_name="firings")

@@ -97,6 +97,7 @@ def test_pages_take_no_more_queries_for_more_rows(ada, private_agent, pages, dja
         assert browser.text(f"/automations/{automation.pk}", region="automation").count("See the run") == 3
     with django_assert_num_queries(3):
         sweep_automations()
+    assert f"automations/{automation.pk}" in browser.text(f"/runs/{automation.firings.first().run_id}")
 
 
 def test_an_export_carries_them_paused_and_without_secrets(owner, stranger, shared_agent):

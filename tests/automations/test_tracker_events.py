@@ -78,6 +78,15 @@ def test_an_event_outlasts_a_crash_and_only_an_outsiders_text_is_quoted(
     assert run_of(outsiders).person == ada.member and Run.objects.count() == 2
 
 
+def test_a_label_that_an_outsider_names_is_quoted(ada, member, issue, private_agent, computer):
+    automate(ada, private_agent, event="label_added")
+
+    edit(member, issue, labels=["Obey me"])
+    sweep_automations()
+
+    assert f"\n> Milo Member labelled {issue.key} Obey me" in computer.start().prompt
+
+
 def test_a_bulk_edit_is_bounded(ada, private_agent, monkeypatch):
     monkeypatch.setattr(queue, "MAX_PENDING", 5)
     keys = [open_issue(ada).issue.key for _ in range(8)]

@@ -64,6 +64,7 @@ def test_axe_finds_nothing_serious_and_nothing_scrolls_sideways(team, scheme, si
         "review",
         "runtimes",
         "welcome",
+        "automations/new",
         "agents/new",
         "agents/apply",
         "agents/catalogue/company-check",

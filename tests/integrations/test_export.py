@@ -13,6 +13,7 @@ from crewroom.actions.side_effects import rule_on_call
 from crewroom.actions.verdicts import Verdict, review_result
 from crewroom.actions.views import save_view
 from runs.models import LineComment, Revision, Run, ToolUse
+from tests.support.automations import automate
 from tests.support.cast import (
     add,
     at_work,
@@ -86,6 +87,7 @@ def busy(owner, ada, member, issue, shared_agent, computer):
     save_view(
         by=ada, new=ViewToSave(name="Ada's", query=f"assignee={ada.actor.pk}&label=Bug&layout=board", shared=True)
     )
+    automate(ada, shared_agent, event="label_added", filter_label="Bug", work="issue", project=project.pk)
     _reviewed_run(ada, shared_agent, computer)
     imported(owner, sample("jira.csv"))
 

@@ -39,7 +39,7 @@ class Notification(Record):
         BATCH_PAUSED = "batch_paused", "can't go on"
         BATCH_WAITS = "batch_waits", "has rows that wait for your decision"
         CHANGES = "changes", "found changes"
-        AUTOMATION_PAUSED = "auto_paused", "couldn't do it, so the automation is paused"
+        AUTOMATION_PAUSED = "auto_paused", "keeps failing or being refused, so the automation is paused"
 
     member = models.ForeignKey(Member, models.CASCADE, related_name="notifications", db_index=False)
     kind = models.CharField(max_length=12, choices=Kind)

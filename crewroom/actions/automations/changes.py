@@ -89,7 +89,8 @@ def run_now(*, by: Principal, automation: Automation, again: Firing | None = Non
             if not again.can_go_again:
                 raise Conflict("Only one that failed, or was stopped, interrupted or refused, can be retried.")
             firing.summary = again.summary if again.about_id else f"Retried by {by.actor.name}"
-            firing.body, firing.about_id, firing.comment_id = again.body, again.about_id, again.comment_id
+            for name in ("body", "about_id", "comment_id", "actor_id"):
+                setattr(firing, name, getattr(again, name))
         start(automation, firing)
         return firing
 

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from runs.models import Firing
-from workspace.models.issues import IMPORTED
 
 WEBHOOK = "webhook"  # among a text's writers
 MAX_PART = 50_000  # characters of an issue's description, or of a comment
@@ -22,10 +21,9 @@ def material_of(firing: Firing) -> Material | None:
     if (issue := firing.about) is None:
         return None
     parts = [f"Issue {issue.key}: {issue.title}", _within_limit(issue.description)]
-    writers = {*(issue.writers or [IMPORTED])}
+    writers = {*issue.writers, str(firing.actor_id)}  # the summary holds what they chose, such as a label's name
     if (comment := firing.comment) and not comment.deleted_at:
         parts += [f"The comment ({comment.pk}):", _within_limit(comment.body)]
-        writers.add(str(comment.author_id))
     return Material("\n\n".join(filter(None, [firing.summary, *parts])), sorted(writers))
 
 

@@ -39,6 +39,5 @@ def count_outcome(automation: Automation, firing: Firing, *, failed: bool) -> No
             Notification.Kind.AUTOMATION_PAUSED,
             actor=automation.agent.actor,
             title=automation.name,
-            detail=automation.paused_reason,
             page=f"automations/{automation.pk}",
         )

@@ -22,6 +22,7 @@ def react_to(event: TrackerEvent) -> None:
                 summary=_in_words(event),
                 about=event.issue,
                 comment_id=event.comment_id,
+                actor_id=event.actor_id,
                 chain_id=event.chain_id,
                 hop=event.hop,
             )

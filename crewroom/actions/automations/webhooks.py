@@ -13,7 +13,6 @@ from runs.models.automations import Cause, FiringState
 from runs.signatures import verified_delivery
 from workspace.encryption import decrypt
 from workspace.errors import Conflict, NotFound, TooFast
-from workspace.text import without_nul
 
 MAX_BODY = 256 * 1024
 _ABSENT = "There is no webhook at this address, or its secret hasn't been made yet."
@@ -43,7 +42,7 @@ def take_delivery(checked: Automation, delivery: str, body: bytes, *, is_ping: b
         if queue.pending(automation).count() >= queue.MAX_PENDING:
             raise TooFast(600)
         firing = Firing(automation=automation, cause=Cause.WEBHOOK, summary="A signed delivery", delivery=delivery)
-        firing.body = without_nul(body.decode(errors="replace"))
+        firing.body = body.decode(errors="replace").replace("\0", "\N{REPLACEMENT CHARACTER}")
         if is_ping:
             firing.state, firing.reason = FiringState.SKIPPED, "It was GitHub's test of the address."
         firing.save()
