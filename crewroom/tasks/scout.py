@@ -11,7 +11,8 @@ _ABOUT_ME = "I match words; I am not a language model. For real work, connect a 
 
 def investigate(run: Run) -> list[protocol.Event]:
     issue = run.issue
-    asked = "\n".join(request.text for request in run.requests.order_by("-created_at"))
+    given = [run.input] if isinstance(run.input, str) else []
+    asked = "\n".join([*(request.text for request in run.requests.order_by("-created_at")), *given])
     title, text = (issue.title, f"{asked}\n{issue.description}") if issue else (asked, "")
     searched, words = run.workspace.issue_count - bool(issue), list(stems_of(f"{title}\n{text}").values())[:8]
     found = resembling(run.workspace, title=title, text=text, but=run.issue_id)

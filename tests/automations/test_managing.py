@@ -4,6 +4,7 @@ from crewroom.actions.attachments import erase_abandoned_drafts
 from crewroom.actions.automations.changes import run_now
 from crewroom.actions.automations.clock import sweep_automations
 from crewroom.integrations.workspace_file.writer import write_workspace
+from crewroom.tasks.scout import investigate
 from runs.models import Automation, Run
 from tests.support.automations import Clock, Sender, automate, outcomes
 from tests.support.cast import attach, configure, fresh, make_agent, make_project
@@ -82,6 +83,12 @@ def test_an_agent_with_a_form_gets_its_input_and_file_until_the_form_changes(ada
     assert 'Sum it up.\n\n```json\n{"siren": "005420120", "list": "attachments/notes.txt"}' in work.prompt
     assert outcomes(automation) == ["succeeded", "refused"]
     assert "no longer fits Checker's form" in automation.firings.get(state="refused").reason
+
+
+def test_scout_searches_for_the_prompt(ada, issue, scout):
+    run = run_now(by=ada, automation=automate(ada, scout, prompt="The export times out")).run
+
+    assert issue.key in investigate(run)[-1].answer
 
 
 def test_pages_take_no_more_queries_for_more_rows(ada, private_agent, pages, django_assert_num_queries):
