@@ -582,7 +582,7 @@ class Migration(migrations.Migration):
                             ("batch_paused", "can't go on"),
                             ("batch_waits", "has rows that wait for your decision"),
                             ("changes", "found changes"),
-                            ("auto_paused", "couldn't do it, so the automation is paused"),
+                            ("auto_paused", "keeps failing or being refused, so the automation is paused"),
                         ],
                         max_length=12,
                     ),
