@@ -86,6 +86,9 @@ def refresh_statistics(*, roughly: bool = False) -> None:
         if connection.vendor == "sqlite":
             cursor.execute("PRAGMA analysis_limit=1000")
             cursor.execute("ANALYZE")
+            # SQLite keeps only averages. After a batch they say that any state is common; those asked for are rare.
+            cursor.execute("DELETE FROM sqlite_stat1 WHERE tbl IN ('runs_run', 'runs_batchrow')")
+            cursor.execute("ANALYZE sqlite_master")  # reads them again
             return
         if not (roughly or connection.in_atomic_block):
             cursor.execute(f"VACUUM (ANALYZE) {', '.join(_GROWING)}")  # or no count could read an index alone

@@ -30,11 +30,16 @@ def authenticate(token: str) -> Principal:
 
 
 def _run_behind(token: str) -> Principal:
-    runs = Run.objects.leased().select_related("agent__actor", "person__user", "person__actor")
-    run = runs.defer(*PROMPTS).filter(token_digest=digest(token)).first()
+    run = next(iter(_leased_runs(digest(token))), None)
     if run is None:
         raise Unauthenticated("This token's run has ended.")
     return RunPrincipal.at_work(run)
+
+
+@precompiled
+def _leased_runs(hashed: str) -> QuerySet[Run]:
+    runs = Run.objects.leased().select_related("agent__actor", "person__user", "person__actor")
+    return runs.defer(*PROMPTS).filter(token_digest=hashed)
 
 
 def _person_behind(token: str) -> Principal:

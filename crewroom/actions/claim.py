@@ -1,6 +1,9 @@
 """Taking the next run from the queue, within the agent's and the computer's concurrency."""
 
-from datetime import timedelta
+from collections.abc import Callable
+from datetime import datetime, timedelta
+from functools import partial
+from uuid import UUID
 
 from django.db.models import Case, Count, F, OuterRef, Q, QuerySet, Subquery, When
 from django.db.models.functions import Coalesce
@@ -25,6 +28,7 @@ from runs.prompt import write_prompt
 from runs.states import RunStatus
 from workspace.errors import Problem
 from workspace.filters import has_open_blocker
+from workspace.precompiled import precompiled
 from workspace.tokens import TokenKind, digest, new_token
 
 LEASE = timedelta(seconds=45)
@@ -36,14 +40,14 @@ def within_agents_concurrency(runs: RunQuerySet) -> RunQuerySet:
     return runs.alias(in_use=in_use).filter(in_use__lt=F("agent__max_concurrent_runs"))
 
 
-def claimable(runtimes: QuerySet[Runtime]) -> RunQuerySet:
+def claimable(runtimes: QuerySet[Runtime], now: datetime | None = None) -> RunQuerySet:
     """Queued runs that nothing holds back: people's before batches', and then oldest first."""
     runs = Run.objects.filter(
         Q(agent__runtime__shared=True)
         | Q(agent__runtime__daemon__owner=F("agent__owner"))
         | Q(agent__runtime__daemon=None),
         ~BY_ASSIGNMENT | ~has_open_blocker("issue"),
-        ~Q(agent__runtime__quota_resets_at__gt=timezone.now()) | Q(on_fallback=True),
+        ~Q(agent__runtime__quota_resets_at__gt=now or timezone.now()) | Q(on_fallback=True),
         status=RunStatus.QUEUED,
         agent__runtime__in=runtimes.filter(state=Runtime.State.READY),
     )
@@ -68,27 +72,45 @@ def _running_on(daemon: Daemon) -> int:
 
 def claim_for_daemon(daemon: Daemon) -> protocol.Assignment | None:
     with writing(daemon.workspace_id):
-        # A socket that has been replaced or unpaired gets no work.
-        own = Runtime.objects.filter(daemon=daemon, daemon__connection=daemon.connection)
         if (in_use := _running_on(daemon)) >= daemon.max_runs:
             return None
-        return _claim_next(own, bulk=has_room_for_bulk(in_use, daemon.max_runs))
+        bulk = has_room_for_bulk(in_use, daemon.max_runs)
+        return _claim_next(partial(_next_for_daemon, daemon.pk, daemon.connection, timezone.now(), bulk=bulk))
 
 
 def claim_for_built_in(runtime: Runtime, *, bulk: bool = True) -> protocol.Assignment | None:
     with writing(runtime.workspace_id):
-        return _claim_next(Runtime.objects.filter(pk=runtime.pk, daemon=None), bulk=bulk)
+        return _claim_next(partial(_next_for_built_in, runtime.pk, timezone.now(), bulk=bulk))
 
 
-def _claim_next(runtimes: QuerySet[Runtime], *, bulk: bool) -> protocol.Assignment | None:
+@precompiled
+def _next_for_daemon(daemon_id: UUID, connection: str, now: datetime, *, bulk: bool) -> QuerySet[Run, UUID]:
+    """A socket that has been replaced or unpaired gets no work."""
+    return _first_of(claimable(Runtime.objects.filter(daemon=daemon_id, daemon__connection=connection), now), bulk)
+
+
+@precompiled
+def _next_for_built_in(runtime_id: UUID, now: datetime, *, bulk: bool) -> QuerySet[Run, UUID]:
+    return _first_of(claimable(Runtime.objects.filter(pk=runtime_id, daemon=None), now), bulk)
+
+
+def _first_of(queue: RunQuerySet, bulk: bool) -> QuerySet[Run, UUID]:
+    return (queue if bulk else queue.exclude(IN_BULK)).values_list("pk", flat=True)[:1]
+
+
+@precompiled
+def _whole(run_id: UUID) -> QuerySet[Run]:
     related = ("agent__actor", "agent__accepted", "agent__latest", "agent__runtime", "person__user", "person__actor")
-    queue = claimable(runtimes) if bulk else claimable(runtimes).exclude(IN_BULK)
-    while next_id := queue.values_list("pk", flat=True).first():
-        run = Run.objects.select_related(*related, "issue__assignee", "chain").get(pk=next_id)
+    return Run.objects.select_related(*related, "issue__assignee", "chain", "workspace").filter(pk=run_id)
+
+
+def _claim_next(next_in_line: Callable[[], list[UUID]]) -> protocol.Assignment | None:
+    while found := next_in_line():
+        [run] = _whole(found[0])
         if refused := refusal_in_chain(run.agent, run.person, run.chain):
             refuse_queued(run, refused)
             continue
-        last = _earlier_runs(run).first()
+        last = None if run.is_direct else _earlier_runs(run).first()
         if last and last.status == RunStatus.FAILED and not run.briefed_at:
             carry_unanswered(last, to=run)
         try:

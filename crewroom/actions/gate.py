@@ -1,6 +1,10 @@
 """The one gate. Every way to ask for a run passes it, and so does the composer's preview. It writes nothing."""
 
 from dataclasses import dataclass
+from uuid import UUID
+
+from django.contrib.contenttypes.models import ContentType
+from django.db.models import QuerySet
 
 from agents.models import Agent
 from crewroom.actions.contracts import what_tools_lack
@@ -11,7 +15,8 @@ from runs.models.runs import JOINABLE
 from runs.principal import AutomationPrincipal, RunPrincipal
 from runs.states import RefusalCode, TriggerKind
 from runs.triggers import Outcome, Trigger
-from workspace.models import Issue, Member
+from workspace.models import Issue, Member, User
+from workspace.precompiled import precompiled
 from workspace.principal import Principal
 
 
@@ -59,13 +64,21 @@ def admit(trigger: Trigger, origin: Origin) -> Outcome:
 
 def refusal_to_run(agent: Agent, person: Member) -> Outcome | None:
     """Asked when a run is requested, and again when it starts."""
-    if not Agent.objects.directed_by(person).filter(pk=agent.pk).exists():
+    content_type = ContentType.objects.get_for_model(Agent).pk
+    if not _if_directed_by(agent.pk, person.workspace_id, person.user_id, content_type=content_type):
         reason = f"{agent.name}'s Access doesn't include {person.actor.name}. Ask its owner for access."
         return Outcome(agent, refusal=RefusalCode.NO_ACCESS, reason=reason)
     if agent.archived:
         reason = f"{agent.name} is archived. Its owner or an admin can restore it."
         return Outcome(agent, refusal=RefusalCode.ARCHIVED, reason=reason)
     return None
+
+
+@precompiled
+def _if_directed_by(agent_id: UUID, workspace_id: UUID, user_id: int, *, content_type: int) -> QuerySet[Agent, UUID]:
+    """django-guardian writes the content type's id into the query, so it is part of the query's shape."""
+    person = Member(workspace_id=workspace_id, user=User(pk=user_id))
+    return Agent.objects.directed_by(person).filter(pk=agent_id).values_list("pk", flat=True)
 
 
 def refusal_in_chain(agent: Agent, person: Member, chain: Chain) -> Outcome | None:

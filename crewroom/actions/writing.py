@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from uuid import UUID
 
-from django.db import transaction
+from django.db import connection, transaction
 
 from runs.models import Run
 from runs.principal import RunPrincipal
@@ -13,7 +13,10 @@ from workspace.models import Member, Workspace
 from workspace.principal import Principal
 
 LONGEST_PAUSE_SECONDS = 0.5
+LONGEST_WAIT_SECONDS = 5  # in line, after which it is left to SQLite
 
+# SQLite's writers sleep and look again, so beside a batch a person's could be passed over for seconds.
+_turn = threading.Lock()
 _waiting: set[int] = set()  # this process's threads
 
 
@@ -26,9 +29,19 @@ def writing(workspace_id: UUID) -> Iterator[None]:
     Read again, inside, whatever the action decides on.
     """
     with ExitStack() as stack:
-        with _waiting_for_a_turn():
+        if connection.vendor != "sqlite":
+            with _waiting_for_a_turn():
+                stack.enter_context(transaction.atomic())
+            Workspace.objects.select_for_update(no_key=True).values("pk").get(pk=workspace_id)
+        elif connection.in_atomic_block:
             stack.enter_context(transaction.atomic())
-        Workspace.objects.select_for_update(no_key=True).values("pk").get(pk=workspace_id)
+        else:
+            with _waiting_for_a_turn():
+                turn = stack.enter_context(ExitStack())
+                if _turn.acquire(timeout=LONGEST_WAIT_SECONDS):
+                    turn.callback(_turn.release)
+                stack.enter_context(transaction.atomic())
+            transaction.on_commit(turn.close)  # before any push goes out
         yield
 
 
@@ -74,6 +87,12 @@ def let_others_write() -> None:
     deadline = time.monotonic() + LONGEST_PAUSE_SECONDS
     while _waiting and time.monotonic() < deadline:
         time.sleep(0.002)
+
+
+def keep_connection_open() -> None:
+    """For a pool's thread that works often. A new connection to SQLite must read the whole schema again."""
+    if connection.vendor == "sqlite":
+        connection.settings_dict = connection.settings_dict | {"CONN_MAX_AGE": 60}
 
 
 def require_person(by: Principal, to: str) -> None:

@@ -1,7 +1,7 @@
 from typing import Self
 
 from django.db import models
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
 
 from agents.models import Agent
 from runs.models.runs import Run
@@ -13,7 +13,7 @@ from workspace.principal import Principal
 
 class OfRunQuerySet[M: models.Model](models.QuerySet[M]):
     def visible_to(self, principal: Principal) -> Self:
-        return self.filter(run__in=Run.objects.readable_by(principal).values("pk"))
+        return self.filter(Exists(Run.objects.readable_by(principal).filter(pk=OuterRef("run"))))
 
     def within_access_of(self, principal: Principal) -> Self:
         runnable = Agent.objects.directed_by(principal.member).values("pk")

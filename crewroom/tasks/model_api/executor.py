@@ -18,6 +18,7 @@ from agents.models import Runtime
 from crewroom import protocol
 from crewroom.actions.claim import claim_for_built_in, has_room_for_bulk
 from crewroom.actions.leases import give_up_leases, renew_own_leases, still_held
+from crewroom.actions.writing import keep_connection_open
 from crewroom.sockets import in_thread
 from runs.models import Run
 
@@ -46,7 +47,7 @@ class Executor:
         with self._starting:
             if self._loop is None:
                 self._loop = asyncio.new_event_loop()
-                self._loop.set_default_executor(ThreadPoolExecutor(DATABASE_THREADS, "model-runs"))
+                self._loop.set_default_executor(ThreadPoolExecutor(DATABASE_THREADS, "model-runs", keep_connection_open))
                 threading.Thread(target=self._loop.run_forever, name="model-runs", daemon=True).start()
         asyncio.run_coroutine_threadsafe(self._claim(runtime), self._loop)
 
