@@ -86,8 +86,8 @@ def refresh_statistics(*, roughly: bool = False) -> None:
         if connection.vendor == "sqlite":
             cursor.execute("PRAGMA analysis_limit=1000")
             cursor.execute("ANALYZE")
-            # SQLite keeps only averages. After a batch they say that any state is common; those asked for are rare.
-            cursor.execute("DELETE FROM sqlite_stat1 WHERE tbl IN ('runs_run', 'runs_batchrow')")
+            # On runs, SQLite's averages mislead: the states asked for are rare, and a batch soon outgrows any count.
+            cursor.execute("DELETE FROM sqlite_stat1 WHERE tbl GLOB 'runs_*'")
             cursor.execute("ANALYZE sqlite_master")  # reads them again
             return
         if not (roughly or connection.in_atomic_block):

@@ -2,6 +2,8 @@ import csv
 import json
 from io import BytesIO, StringIO
 
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from openpyxl import load_workbook
 
 from crewroom import protocol
@@ -85,15 +87,15 @@ def test_it_obeys_access_and_a_draft_is_its_persons_alone(ada, admin, member, pr
     assert sees.post(f"/v1/campaigns/{campaign.pk}/pause").json()["paused"]
 
 
-def test_pages_make_as_many_queries_for_many_rows_as_for_one(ada, private_agent, pages, django_assert_max_num_queries):
-    batch, browser = started(ada, private_agent, 60), pages(ada)
-    for _ in range(3):
-        campaign = campaign_over(ada, private_agent, "Request\na\nb\nc")
+def test_pages_make_as_many_queries_for_many_rows_as_for_one(ada, private_agent, pages):
+    browser = pages(ada)
 
-    for path, most in (
-        (f"/batches/{batch.pk}", 9),
-        (f"/campaigns/{campaign.pk}", 16),
-        (f"/agents/{private_agent.pk}/batches", 16),
-    ):
-        with django_assert_max_num_queries(most):
-            browser.text(path)
+    def queries(rows):
+        campaign = campaign_over(ada, private_agent, "Request" + "\na" * rows)
+        batch = started(ada, private_agent, rows)
+        with CaptureQueriesContext(connection) as made:
+            for path in (f"/batches/{batch.pk}", f"/campaigns/{campaign.pk}", f"/agents/{private_agent.pk}/batches"):
+                browser.text(path)
+        return len(made)
+
+    assert queries(1) == queries(60) < 45

@@ -239,12 +239,13 @@ def test_browsers_hear_of_the_batch_once_a_second_and_never_of_each_run(ada, com
     batch, heard, now = started(ada, shared_agent, 5), [], timezone.now()
     monkeypatch.setattr(events, "_announce", lambda _, topics: heard.append(list(topics)))
     monkeypatch.setattr(timezone, "now", lambda: now)
-    Batch.objects.update(announced_at=now)
+    Batch.objects.update(announced_at=now, unannounced=[])
 
     work_off(computer, batch, 3)
     assert heard == []
 
     now += timedelta(seconds=1)
     work_off(computer, batch, 1)
-    [topics] = heard
+    [topics, of_its_agent] = heard
+    assert "agents" in of_its_agent
     assert f"batch:{batch.pk}" in topics and sum(topic.startswith("run:") for topic in topics) == 4

@@ -66,7 +66,7 @@ SAVED = {
     "005520135;1\u202f200,50 €;03/02/2027;RUSH\n;;;\n\nLefèvre, Fils;1.234;13/02/2027;\n",
     "American, with tabs": "Urgency\tDUE\tOrder Value\tSIREN\tNote\nrush\t2/3/27\t1,200.50\t005520135\tx\n"
     "\t2/13/27\t1,234\tLefèvre, Fils\n",
-    "a declared separator, and zeros guarded": 'sep=|\nsupplier|order_eur|due|urgency\n="005520135"|1200.5|3 Feb 2027|rush'
+    "sep=, and zeros guarded": 'sep=|\nsupplier|order_eur|due|urgency\n="005520135"|1200.5|3 Feb 2027|rush'
     "\nLefèvre, Fils|1234|February 13th, 2027|",
     "two files joined": CLEAN.replace('"Lef', 'supplier,order_eur,due,urgency\n"Lef'),
     "cells with types": workbook({"A": TYPED}, {"A2": "000000000"}),

@@ -17,10 +17,10 @@ from crewroom.actions.batches.loading import load
 from crewroom.actions.batches.settling import Standing, cap_is_reached, note_failure, settle, withdraw_queued
 from crewroom.actions.direct import request_direct_run
 from crewroom.actions.gate import refusal_to_run
-from crewroom.actions.writing import let_others_write, writing
+from crewroom.actions.writing import writing
 from runs.batch_forms import FREE_TEXT
 from runs.models import Batch, BatchRow
-from runs.models.batches import BEHIND_ITS_RUN, IN_FLIGHT, MAX_HELD, BatchState, RowState
+from runs.models.batches import BEHIND_ITS_RUN, MAX_HELD, BatchState, RowState
 from runs.states import TriggerKind
 from workspace.errors import Invalid, TooLarge
 from workspace.principal import Principal
@@ -47,7 +47,6 @@ def advance(batch_id: UUID) -> None:
     workspace_id, state = found
     if state == BatchState.LOADING:
         load(batch_id)
-    let_others_write()
     with writing(workspace_id), in_step(batch_id) as (batch, standing):
         if batch.state == BatchState.RUNNING and not standing.pause:
             _refill(batch, standing)
@@ -65,7 +64,6 @@ def in_step(batch_id: UUID) -> Iterator[tuple[Batch, Standing]]:
     """Under the write lock: the batch as its runs have left it. What follows from any change is then done."""
     batch = Batch.objects.with_details().select_related("workspace").get(pk=batch_id)
     state, counts, held = batch.state, dict(batch.counts), batch.held
-    was_busy = [bool(batch.count(each)) for each in (RowState.RUNNING, RowState.QUEUED)]
     standing = settle(batch)
     yield batch, standing
     if standing.pause and batch.state == BatchState.RUNNING:
@@ -83,7 +81,6 @@ def in_step(batch_id: UUID) -> Iterator[tuple[Batch, Standing]]:
     has_news = batch.unannounced or standing.running or batch.counts != counts
     if batch.state != state or (has_news and (is_due or batch.state != BatchState.RUNNING)):
         news.announce(batch, standing.running)
-    if batch.state != state or was_busy[0] != bool(standing.running) or was_busy[1] > bool(batch.count(*IN_FLIGHT)):
         events.agent_changed(batch.agent)  # its workload
     batch.save()
 
@@ -153,6 +150,7 @@ def _start(batch: Batch, row: BatchRow, standing: Standing) -> bool:
             batch.reserved_eur += limit
         row.state, row.reason, row.run = RowState.QUEUED, "", outcome.run
         standing.in_flight += 1
+        batch.unannounced.append(str(outcome.run.pk))
     row.save(update_fields=["state", "reason", "run"])
     batch.recount(1, was=RowState.PENDING, now=row.state)
     if batch.campaign and batch.campaign.per_hour:
