@@ -53,7 +53,7 @@ def admit(trigger: Trigger, origin: Origin) -> Outcome:
         return Outcome(agent, run=asking, joined=True, answers=True)
     if reason := budget_refusal(agent):
         return Outcome(agent, refusal=RefusalCode.BUDGET, reason=reason)
-    if lacking := what_tools_lack(agent, trigger.trial and trigger.trial.config):
+    if lacking := what_tools_lack(agent, trigger.trial.config if trigger.trial else None):
         return Outcome(agent, refusal=RefusalCode.TOOL_NOT_READY, reason=f"{agent.name} can't run yet. {lacking}")
     queued = _run_to_join(trigger, person)
     if origin.chain.run_count >= MAX_RUNS and not (queued and queued.chain_id == origin.chain.pk):
