@@ -7,11 +7,13 @@ import pytest
 from agents.models import Agent, StoredFile
 from crewroom import protocol
 from crewroom.actions.approvals import decide_approval
+from crewroom.actions.bench.sets import save_set
 from crewroom.actions.comment_changes import delete_comment, edit_comment, react
 from crewroom.actions.issues import place_issue
 from crewroom.actions.side_effects import rule_on_call
 from crewroom.actions.verdicts import Verdict, review_result
 from crewroom.actions.views import save_view
+from runs.bench.cases import NewSet
 from runs.models import LineComment, Revision, Run, ToolUse
 from tests.support.automations import automate
 from tests.support.cast import (
@@ -87,6 +89,7 @@ def busy(owner, ada, member, issue, shared_agent, computer):
     save_view(
         by=ada, new=ViewToSave(name="Ada's", query=f"assignee={ada.actor.pk}&label=Bug&layout=board", shared=True)
     )
+    save_set(by=ada, agent=shared_agent, new=NewSet(name="Usual", cases=[{"input": text} for text in "abc"]))
     automate(ada, shared_agent, event="label_added", filter_label="Bug", work="issue", project=project.pk)
     _reviewed_run(ada, shared_agent, computer)
     imported(owner, sample("jira.csv"))
