@@ -33,7 +33,7 @@ def test_a_proposal_is_corrected_tested_and_becomes_a_version_only_when_a_person
         rule_on_call(at_work(work), server="shop", tool="find", arguments={}, digest="")
     checker.computer.finish(work, '{"instructions": "New", "reasons": ["Why"], "review_rules": []}')
     assert "review_rules" in checker.answer(PROPOSAL).prompt.partition("It was not accepted")[2]
-    settle_runs(work.lease.run)
+    settle_runs(run_of(work).pk)
     browser, page, run = pages(ada), test.removeprefix("/v1"), work.lease.run
     assert browser.post(f"{page}/activate", run=run).status_code == 409
 

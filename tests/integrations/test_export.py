@@ -48,6 +48,8 @@ def export(by):
 @pytest.fixture
 def busy(owner, ada, member, issue, shared_agent, computer):
     """A workspace with some of everything."""
+    cases = [{"name": "Greets", "input": "Hello", "contains": {"output": "hi"}}] * 3
+    save_set(by=ada, agent=shared_agent, new=NewSet(name="Core", cases=cases))
     configure(
         ada, shared_agent, instructions="Be brief", access="specific", allowed_members=[owner.actor.pk, member.actor.pk]
     )

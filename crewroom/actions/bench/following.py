@@ -1,6 +1,7 @@
 """What follows from the end of a test's run. Its row says whether that is done, so a wake-up may be lost or doubled."""
 
 import logging
+from uuid import UUID
 
 from crewroom.actions import events
 from crewroom.actions.bench.optimising import try_proposal
@@ -16,7 +17,7 @@ log = logging.getLogger(__name__)
 _FINAL = (RunStatus.SUCCEEDED, RunStatus.FAILED, RunStatus.CANCELLED)  # an interrupted run can come back
 
 
-def settle_runs(run_id: str | None = None) -> None:
+def settle_runs(run_id: UUID | None = None) -> None:
     due = BenchRun.objects.filter(is_settled=False, run__status__in=_FINAL)
     for pk in (due.filter(pk=run_id) if run_id else due).values_list("pk", flat=True):
         try:
