@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
+from uuid import UUID
 
 from django.db.models import Case, Q, QuerySet, When
 from django.utils import timezone
@@ -17,6 +18,7 @@ from runs.prompt import PASSED_ON, Briefing, IssueBrief, Passage
 from runs.states import FOLLOWED, TriggerKind
 from workspace.models import Actor, Attachment, ChatMessage, Comment, HistoryEntry, Issue, Member, Project
 from workspace.models.issues import OPEN, Blocking
+from workspace.precompiled import precompiled
 from workspace.text import fold
 
 MAX_EARLIER = 50
@@ -28,10 +30,15 @@ MAX_FILE_BYTES = 500 * 2**20
 MAX_RELATED = 20
 
 
+@precompiled
+def _requests_of(run_id: UUID) -> QuerySet[Request]:
+    return Request.objects.filter(run=run_id).select_related("author", "comment", "message").order_by("created_at")
+
+
 class Briefer:
     def __init__(self, run: Run, branches: Sequence[Branch] = (), content_guide: str = "") -> None:
         self._run, self._branches, self._content_guide = run, branches, content_guide
-        self._requests = list(run.requests.select_related("author", "comment", "message").order_by("created_at"))
+        self._requests = _requests_of(run.pk)
 
     def afresh(self) -> Briefing:
         run = self._run

@@ -2,7 +2,7 @@
 
 from uuid import UUID
 
-from django.db.models import F
+from django.db.models import F, QuerySet
 
 from agents.config import AgentConfig
 from agents.models import Daemon, Runtime
@@ -17,6 +17,7 @@ from runs.states import FOLLOWED
 from workspace.errors import Conflict
 from workspace.forms import BudgetChanges
 from workspace.models import Workspace
+from workspace.precompiled import precompiled
 from workspace.principal import Principal
 from workspace.text import counted, euros
 
@@ -86,8 +87,7 @@ def reserve_call(
     to say if the grant proves too small.
     """
     with writing(workspace_id):
-        leased = Run.objects.leased().select_related("workspace", "agent__accepted").defer(*PROMPTS)
-        if (run := held_under(lease, leased).select_for_update(of=["self"], no_key=True).first()) is None:
+        if (run := next(iter(_locked_run(UUID(lease.run), lease.attempt)), None)) is None:
             raise Conflict("This run has ended.")
         _bill(run, billed_usd)
         tightest = min(budgets_of(run.agent, run.workspace, beside=run), key=lambda budget: budget.free)
@@ -99,6 +99,12 @@ def reserve_call(
         if must_wait:
             return protocol.Allowance()
         return protocol.Allowance(usd=billed_usd + granted, refusal=tightest.too_little if free < most_usd else "")
+
+
+@precompiled
+def _locked_run(run_id: UUID, attempt: int) -> QuerySet[Run]:
+    leased = Run.objects.leased().select_related("workspace", "agent__accepted").defer(*PROMPTS)
+    return leased.filter(pk=run_id, attempt=attempt).select_for_update(of=["self"], no_key=True)
 
 
 def reason_for_limit(run: Run, finished: protocol.Finished) -> str:

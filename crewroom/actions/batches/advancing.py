@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from datetime import timedelta
 from uuid import UUID
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from agents.config import AgentConfig
@@ -23,6 +23,7 @@ from runs.models import Batch, BatchRow
 from runs.models.batches import BEHIND_ITS_RUN, MAX_HELD, BatchState, RowState
 from runs.states import TriggerKind
 from workspace.errors import Invalid, TooLarge
+from workspace.precompiled import precompiled
 from workspace.principal import Principal
 from workspace.text import counted
 
@@ -37,7 +38,7 @@ _BESIDE_THE_WORK = {
 
 def follow(run_id: UUID) -> None:
     """One advance settles many rows, so most of their wake-ups find nothing to do."""
-    for batch_id in list(BatchRow.objects.filter(BEHIND_ITS_RUN, run=run_id).values_list("batch", flat=True)):
+    for batch_id in _batch_behind(run_id):
         advance(batch_id)
 
 
@@ -62,7 +63,7 @@ def wake_those_behind() -> None:
 @contextmanager
 def in_step(batch_id: UUID) -> Iterator[tuple[Batch, Standing]]:
     """Under the write lock: the batch as its runs have left it. What follows from any change is then done."""
-    batch = Batch.objects.with_details().select_related("workspace").get(pk=batch_id)
+    [batch] = _whole(batch_id)
     state, counts, held = batch.state, dict(batch.counts), batch.held
     standing = settle(batch)
     yield batch, standing
@@ -83,6 +84,16 @@ def in_step(batch_id: UUID) -> Iterator[tuple[Batch, Standing]]:
         news.announce(batch, standing.running)
         events.agent_changed(batch.agent)  # its workload
     batch.save()
+
+
+@precompiled
+def _batch_behind(run_id: UUID) -> QuerySet[BatchRow, UUID]:
+    return BatchRow.objects.filter(BEHIND_ITS_RUN, run=run_id).values_list("batch", flat=True)
+
+
+@precompiled
+def _whole(batch_id: UUID) -> QuerySet[Batch]:
+    return Batch.objects.with_details().select_related("workspace").filter(pk=batch_id)
 
 
 def _refill(batch: Batch, standing: Standing) -> None:
