@@ -47,6 +47,12 @@ def show_draft(request: HttpRequest, by: Principal, batch: Batch) -> HttpRespons
 def change_draft(request: HttpRequest, by: Principal, batch: Batch) -> HttpResponse:
     """Starting sends the mapping too, so that what runs is what the page showed."""
     wish, plan = request.POST.get("do"), _posted_plan(request, batch)
+    if (form := form_of(batch.agent.accepted_version.config)) != form_of(batch.version.config):
+        names = {field.name for field in form}
+        plan.columns = {name: title for name, title in plan.columns.items() if name in names}
+        plan.fixed = {name: value for name, value in plan.fixed.items() if name in names}
+        drafts.check_again(by=by, batch=batch, plan=plan)
+        return done(f"batch:{batch.pk}", toast=f"{batch.agent.name}'s form has changed. Look the columns over again.")
     if wish == "check" or plan != batch.plan:
         batch = drafts.check_again(by=by, batch=batch, plan=plan)
     if wish == "start":

@@ -99,3 +99,12 @@ def test_pages_make_as_many_queries_for_many_rows_as_for_one(ada, private_agent,
         return len(made)
 
     assert queries(1) == queries(60) < 45
+
+
+def test_a_draft_is_checked_again_and_not_started_if_the_form_has_changed(ada, private_agent, pages):
+    draft = drafted(ada, private_agent, "Request,SIREN\na,0012")
+    configure(ada, private_agent, input_form=FORM)
+
+    assert Api.of(ada).post(f"/v1/batches/{draft.pk}/start").status_code == 409
+    assert "form has changed" in pages(ada).toast(f"/batches/{draft.pk}", do="start", **{"column.input": "Request"})
+    assert (advanced(draft).state, advanced(draft).sheet_check.columns) == ("draft", {"siren": "SIREN"})
