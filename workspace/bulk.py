@@ -8,9 +8,13 @@ from itertools import batched, chain
 from typing import Any
 
 from django.db import DatabaseError, connection, transaction
+from django.db.backends.utils import CursorWrapper
 from django.db.models import Field, Model
 
 _SQLITE_PARAMETERS = 999
+_RUNS_ASSUMED = 100_000
+_RUNS_SHARING = {"status": 100, "issue_id": 5, "chat_id": 20, "workspace_id": _RUNS_ASSUMED}
+_RUNS_SHARING |= dict.fromkeys(("agent_id", "person_id", "version_id", "runtime_id"), 20_000)
 _GROWING = [f"workspace_{name}" for name in ("issue", "issue_labels", "comment", "importedlink", "searchentry")]
 
 # What to set, and what to set back. `checkpoint` does what SQLite's last one turns off.
@@ -86,9 +90,7 @@ def refresh_statistics(*, roughly: bool = False) -> None:
         if connection.vendor == "sqlite":
             cursor.execute("PRAGMA analysis_limit=1000")
             cursor.execute("ANALYZE")
-            # On runs, SQLite's averages mislead: the states asked for are rare, and a batch soon outgrows any count.
-            cursor.execute("DELETE FROM sqlite_stat1 WHERE tbl GLOB 'runs_*'")
-            cursor.execute("ANALYZE sqlite_master")  # reads them again
+            _assume_many_runs(cursor)
             return
         if not (roughly or connection.in_atomic_block):
             cursor.execute(f"VACUUM (ANALYZE) {', '.join(_GROWING)}")  # or no count could read an index alone
@@ -96,6 +98,22 @@ def refresh_statistics(*, roughly: bool = False) -> None:
         with transaction.atomic():
             cursor.execute("SET LOCAL default_statistics_target = 3")
             cursor.execute(f"ANALYZE {', '.join(_GROWING)}")
+
+
+def _assume_many_runs(cursor: CursorWrapper) -> None:
+    """SQLite's counts of runs mislead: a batch outgrows them in minutes, and the states asked for are the rare ones."""
+    cursor.execute("DELETE FROM sqlite_stat1 WHERE tbl GLOB 'runs_*'")
+    cursor.execute(
+        "SELECT list.name, info.name FROM pragma_index_list('runs_run') list, pragma_index_info(list.name) info"
+        " ORDER BY list.name, info.seqno"
+    )
+    sizes: dict[str, list[int]] = {}  # for an index: all rows, then those that share its first column, its first two…
+    for index, column in cursor.fetchall():
+        narrowing = sizes.setdefault(index, [_RUNS_ASSUMED])
+        narrowing.append(min(narrowing[-1], _RUNS_SHARING.get(column, 1)))
+    rows = [(index, " ".join(map(str, narrowing))) for index, narrowing in sizes.items()]
+    cursor.executemany("INSERT INTO sqlite_stat1 VALUES ('runs_run', %s, %s)", rows)
+    cursor.execute("ANALYZE sqlite_master")  # reads them again
 
 
 def _type_of(field: "Field[Any, Any]") -> str:

@@ -5,11 +5,13 @@ from contextlib import ExitStack, contextmanager
 from uuid import UUID
 
 from django.db import connection, transaction
+from django.db.models import QuerySet
 
 from runs.models import Run
 from runs.principal import RunPrincipal
 from workspace.errors import Forbidden, Unauthenticated
 from workspace.models import Member, Workspace
+from workspace.precompiled import precompiled
 from workspace.principal import Principal
 
 LONGEST_PAUSE_SECONDS = 0.5
@@ -29,20 +31,22 @@ def writing(workspace_id: UUID) -> Iterator[None]:
     Read again, inside, whatever the action decides on.
     """
     with ExitStack() as stack:
-        if connection.vendor != "sqlite":
-            with _waiting_for_a_turn():
-                stack.enter_context(transaction.atomic())
-            Workspace.objects.select_for_update(no_key=True).values("pk").get(pk=workspace_id)
-        elif connection.in_atomic_block:
+        turn = stack.enter_context(ExitStack())
+        is_in_line = connection.vendor == "sqlite" and not connection.in_atomic_block
+        with _waiting_for_a_turn():
+            if is_in_line and _turn.acquire(timeout=LONGEST_WAIT_SECONDS):
+                turn.callback(_turn.release)
             stack.enter_context(transaction.atomic())
-        else:
-            with _waiting_for_a_turn():
-                turn = stack.enter_context(ExitStack())
-                if _turn.acquire(timeout=LONGEST_WAIT_SECONDS):
-                    turn.callback(_turn.release)
-                stack.enter_context(transaction.atomic())
+        if is_in_line:
             transaction.on_commit(turn.close)  # before any push goes out
+        if not _locked(workspace_id):
+            raise Workspace.DoesNotExist
         yield
+
+
+@precompiled
+def _locked(workspace_id: UUID) -> QuerySet[Workspace, UUID]:
+    return Workspace.objects.select_for_update(no_key=True).filter(pk=workspace_id).values_list("pk", flat=True)
 
 
 @contextmanager

@@ -27,7 +27,8 @@ _TABS = {
 @in_workspace("GET")
 def run_list(request: HttpRequest, by: Principal) -> HttpResponse:
     tab = request.GET.get("tab", "") if request.GET.get("tab") in _TABS else "all"
-    runs = Run.objects.readable_by(by).for_cards().defer("output").filter(~IN_BULK, status__in=_TABS[tab])
+    runs = Run.objects.readable_by(by).for_cards().defer("output").filter(~IN_BULK)
+    runs = runs if tab == "all" else runs.filter(status__in=_TABS[tab])  # so that the newest are read by their index
     return show(request, by, "runs/list.html", window=Window(request, runs.order_by("-created_at"), 50), tab=tab)
 
 
