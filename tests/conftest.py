@@ -1,15 +1,27 @@
 """One cast for every test: Acme's owner, its admin, Ada (a member who owns agents), another member, and a stranger."""
 
+from pathlib import Path
+
 import pytest
 from django.core.cache import cache
+from django.db import connection
 
 from agents.config import Access
 from agents.models import Agent
 from crewroom.actions.issues import create_issue
 from tests.support.cast import Computer, add, make_agent
+from tests.support.migrated import copy_migrated_database
 from tests.support.pages import Pages
 from workspace.forms import NewIssue
 from workspace.models import Role
+
+
+@pytest.fixture(scope="session")
+def django_db_keepdb(django_db_modify_db_settings):
+    """On SQLite the tests begin from a copy that is migrated already."""
+    if is_sqlite := connection.vendor == "sqlite":
+        copy_migrated_database(Path(connection.settings_dict["TEST"]["NAME"]))
+    return is_sqlite
 
 
 @pytest.fixture(autouse=True)

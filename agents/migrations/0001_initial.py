@@ -14,7 +14,7 @@ class Migration(migrations.Migration):
     dependencies = [
         ("auth", "0012_alter_user_first_name_max_length"),
         ("workspace", "0001_initial"),
-        migrations.swappable_dependency(settings.AUTH_USER_MODEL),
+        ("workspace", "__first__"),
     ]
 
     operations = [
@@ -143,6 +143,9 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "constraints": [models.UniqueConstraint(fields=("agent", "number"), name="one_version_per_number")],
+            },
         ),
         migrations.AddField(
             model_name="agent",
@@ -193,6 +196,11 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("owner", "machine_digest"), name="one_daemon_per_state_folder")
+                ],
+            },
         ),
         migrations.CreateModel(
             name="PairingCode",
@@ -246,6 +254,18 @@ class Migration(migrations.Migration):
                 ("tested_at", models.DateTimeField()),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
             ],
+            options={
+                "constraints": [
+                    models.CheckConstraint(
+                        condition=models.Q(
+                            models.Q(("input_price_usd", None), ("output_price_usd", None)),
+                            models.Q(("input_price_usd__isnull", False), ("output_price_usd__isnull", False)),
+                            _connector="OR",
+                        ),
+                        name="both_prices_or_neither",
+                    )
+                ],
+            },
         ),
         migrations.AddField(
             model_name="runtime",
@@ -318,6 +338,9 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "constraints": [models.UniqueConstraint(fields=("workspace", "name"), name="one_skill_per_name")],
+            },
         ),
         migrations.CreateModel(
             name="StoredFile",
@@ -336,6 +359,9 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "constraints": [models.UniqueConstraint(fields=("workspace", "digest"), name="one_file_per_digest")],
+            },
         ),
         migrations.CreateModel(
             name="AgentGroupPermission",
@@ -364,25 +390,6 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.AddConstraint(
-            model_name="agentversion",
-            constraint=models.UniqueConstraint(fields=("agent", "number"), name="one_version_per_number"),
-        ),
-        migrations.AddConstraint(
-            model_name="daemon",
-            constraint=models.UniqueConstraint(fields=("owner", "machine_digest"), name="one_daemon_per_state_folder"),
-        ),
-        migrations.AddConstraint(
-            model_name="provider",
-            constraint=models.CheckConstraint(
-                condition=models.Q(
-                    models.Q(("input_price_usd", None), ("output_price_usd", None)),
-                    models.Q(("input_price_usd__isnull", False), ("output_price_usd__isnull", False)),
-                    _connector="OR",
-                ),
-                name="both_prices_or_neither",
-            ),
-        ),
-        migrations.AddConstraint(
             model_name="runtime",
             constraint=models.UniqueConstraint(fields=("daemon", "tool"), name="one_runtime_per_tool"),
         ),
@@ -399,13 +406,5 @@ class Migration(migrations.Migration):
         migrations.AlterUniqueTogether(
             name="runtimeuserpermission",
             unique_together={("user", "permission", "content_object")},
-        ),
-        migrations.AddConstraint(
-            model_name="skill",
-            constraint=models.UniqueConstraint(fields=("workspace", "name"), name="one_skill_per_name"),
-        ),
-        migrations.AddConstraint(
-            model_name="storedfile",
-            constraint=models.UniqueConstraint(fields=("workspace", "digest"), name="one_file_per_digest"),
         ),
     ]

@@ -1,5 +1,6 @@
 import uuid
 
+import django.db.models.deletion
 import django.utils.timezone
 from django.db import migrations, models
 
@@ -9,26 +10,28 @@ import workspace.models.base
 class Migration(migrations.Migration):
     initial = True
 
-    dependencies = []
+    dependencies = [
+        ("agents", "0001_initial"),
+        ("workspace", "0001_initial"),
+    ]
 
     operations = [
         migrations.CreateModel(
-            name="Approval",
+            name="Chain",
             fields=[
                 ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ("run_count", models.PositiveIntegerField(default=0)),
                 (
-                    "kind",
-                    models.CharField(
-                        choices=[("tool", "Tool"), ("call", "Call"), ("push", "Push")], default="tool", max_length=4
+                    "person",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="workspace.member"
                     ),
                 ),
-                ("key", models.CharField(max_length=100)),
-                ("call", models.JSONField()),
-                ("allowed", models.BooleanField(null=True)),
-                ("decided_at", models.DateTimeField(null=True)),
-                ("closed", models.BooleanField(default=False)),
             ],
+            options={
+                "abstract": False,
+            },
         ),
         migrations.CreateModel(
             name="Automation",
@@ -89,6 +92,108 @@ class Migration(migrations.Migration):
                 ("paused", models.BooleanField(default=False)),
                 ("paused_reason", models.TextField(blank=True)),
                 ("failures", models.PositiveIntegerField(default=0)),
+                (
+                    "agent",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="automations", to="agents.agent"
+                    ),
+                ),
+                (
+                    "creator",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="automations", to="workspace.member"
+                    ),
+                ),
+                (
+                    "filter_label",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="workspace.label",
+                    ),
+                ),
+                (
+                    "filter_project",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.PROTECT, related_name="+", to="workspace.project"
+                    ),
+                ),
+                ("input_files", models.ManyToManyField(related_name="automations", to="workspace.attachment")),
+                (
+                    "project",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.PROTECT, related_name="+", to="workspace.project"
+                    ),
+                ),
+                (
+                    "workspace",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="workspace.workspace"
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="Branch",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ("name", models.CharField(max_length=100)),
+                ("folder", models.CharField(max_length=70)),
+                ("pushed", models.CharField(blank=True, max_length=40)),
+                (
+                    "issue",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="branches", to="workspace.issue"
+                    ),
+                ),
+                (
+                    "repository",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="branches", to="workspace.repository"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Campaign",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ("name", models.CharField(max_length=200)),
+                ("cron", models.CharField(max_length=200)),
+                ("timezone", models.CharField(max_length=64)),
+                ("next_tick_at", models.DateTimeField(db_index=True, null=True)),
+                ("reason", models.TextField(blank=True)),
+                ("budget_eur", models.FloatField(null=True)),
+                ("row_limit_eur", models.FloatField(null=True)),
+                ("per_hour", models.PositiveIntegerField(null=True)),
+                ("watched", models.JSONField(default=list)),
+                ("titles", models.JSONField(default=list)),
+                ("places", models.JSONField(default=dict)),
+                (
+                    "agent",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="campaigns", to="agents.agent"
+                    ),
+                ),
+                (
+                    "person",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="workspace.member"
+                    ),
+                ),
+                (
+                    "workspace",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="workspace.workspace"
+                    ),
+                ),
             ],
             options={
                 "abstract": False,
@@ -136,44 +241,123 @@ class Migration(migrations.Migration):
                 ("announced_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("unannounced", models.JSONField(default=list)),
                 ("finished_at", models.DateTimeField(null=True)),
+                (
+                    "agent",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="batches", to="agents.agent"
+                    ),
+                ),
+                (
+                    "file",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="workspace.attachment",
+                    ),
+                ),
+                (
+                    "person",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="workspace.member"
+                    ),
+                ),
+                (
+                    "version",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.RESTRICT, related_name="+", to="agents.agentversion"
+                    ),
+                ),
+                (
+                    "workspace",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="workspace.workspace"
+                    ),
+                ),
+                (
+                    "campaign",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="ticks",
+                        to="runs.campaign",
+                    ),
+                ),
             ],
             options={
                 "abstract": False,
             },
         ),
         migrations.CreateModel(
-            name="BatchRow",
+            name="CaseSet",
             fields=[
                 ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
-                ("number", models.PositiveIntegerField()),
-                ("cells", models.JSONField(default=list)),
-                ("input", workspace.models.base.OrderedJSONField(default=dict)),
-                ("stored_changes", workspace.models.base.OrderedJSONField(default=list)),
+                ("stored_cases", workspace.models.base.OrderedJSONField()),
+                ("name", models.CharField(max_length=80)),
+                ("revision", models.PositiveIntegerField(default=1)),
+                ("updated_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (
-                    "state",
-                    models.CharField(
-                        choices=[
-                            ("pending", "Not run"),
-                            ("skipped", "Skipped"),
-                            ("queued", "Queued"),
-                            ("running", "Running"),
-                            ("waiting", "Waiting"),
-                            ("in_review", "In review"),
-                            ("succeeded", "Succeeded"),
-                            ("failed", "Failed"),
-                            ("cancelled", "Cancelled"),
-                            ("interrupted", "Interrupted"),
-                        ],
-                        default="pending",
-                        max_length=12,
+                    "agent",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="case_sets", to="agents.agent"
                     ),
                 ),
-                ("reason", models.TextField(blank=True)),
-                ("spent_eur", models.FloatField(default=0)),
-                ("earlier_eur", models.FloatField(default=0)),
-                ("has_changed", models.BooleanField(default=False)),
+                (
+                    "author",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="workspace.actor"
+                    ),
+                ),
+                ("files", models.ManyToManyField(related_name="case_sets", to="workspace.attachment")),
             ],
+            options={
+                "constraints": [models.UniqueConstraint(fields=("agent", "name"), name="one_case_set_per_name")],
+            },
+        ),
+        migrations.CreateModel(
+            name="BenchTest",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ("stored_cases", workspace.models.base.OrderedJSONField()),
+                (
+                    "against",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="+",
+                        to="agents.agentversion",
+                    ),
+                ),
+                (
+                    "agent",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="tests", to="agents.agent"
+                    ),
+                ),
+                (
+                    "person",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="workspace.member"
+                    ),
+                ),
+                (
+                    "version",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.RESTRICT, related_name="+", to="agents.agentversion"
+                    ),
+                ),
+                (
+                    "case_set",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="tests", to="runs.caseset"
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
         ),
         migrations.CreateModel(
             name="Run",
@@ -259,82 +443,122 @@ class Migration(migrations.Migration):
                 ("claimed_at", models.DateTimeField(null=True)),
                 ("started_at", models.DateTimeField(null=True)),
                 ("finished_at", models.DateTimeField(null=True)),
-            ],
-        ),
-        migrations.CreateModel(
-            name="BenchTest",
-            fields=[
-                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
-                ("stored_cases", workspace.models.base.OrderedJSONField()),
-            ],
-            options={
-                "abstract": False,
-            },
-        ),
-        migrations.CreateModel(
-            name="Branch",
-            fields=[
-                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
-                ("name", models.CharField(max_length=100)),
-                ("folder", models.CharField(max_length=70)),
-                ("pushed", models.CharField(blank=True, max_length=40)),
-            ],
-        ),
-        migrations.CreateModel(
-            name="Build",
-            fields=[
-                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
-                ("way", models.CharField(choices=[("builder", "Builder"), ("procedure", "Procedure")], max_length=10)),
-                ("text", models.TextField()),
-                ("earlier_answers", models.JSONField(default=list)),
-                ("is_open", models.BooleanField(default=True)),
-                ("problem", models.TextField(blank=True)),
-            ],
-        ),
-        migrations.CreateModel(
-            name="Campaign",
-            fields=[
-                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
-                ("name", models.CharField(max_length=200)),
-                ("cron", models.CharField(max_length=200)),
-                ("timezone", models.CharField(max_length=64)),
-                ("next_tick_at", models.DateTimeField(db_index=True, null=True)),
-                ("reason", models.TextField(blank=True)),
-                ("budget_eur", models.FloatField(null=True)),
-                ("row_limit_eur", models.FloatField(null=True)),
-                ("per_hour", models.PositiveIntegerField(null=True)),
-                ("watched", models.JSONField(default=list)),
-                ("titles", models.JSONField(default=list)),
-                ("places", models.JSONField(default=dict)),
-            ],
-            options={
-                "abstract": False,
-            },
-        ),
-        migrations.CreateModel(
-            name="CaseSet",
-            fields=[
-                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
-                ("stored_cases", workspace.models.base.OrderedJSONField()),
-                ("name", models.CharField(max_length=80)),
-                ("revision", models.PositiveIntegerField(default=1)),
-                ("updated_at", models.DateTimeField(default=django.utils.timezone.now)),
-            ],
-        ),
-        migrations.CreateModel(
-            name="Chain",
-            fields=[
-                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
-                ("run_count", models.PositiveIntegerField(default=0)),
+                (
+                    "agent",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="runs", to="agents.agent"
+                    ),
+                ),
+                (
+                    "answer",
+                    models.OneToOneField(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="run",
+                        to="workspace.comment",
+                    ),
+                ),
+                (
+                    "chat",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.CASCADE, related_name="runs", to="workspace.chat"
+                    ),
+                ),
+                ("input_files", models.ManyToManyField(related_name="runs", to="workspace.attachment")),
+                (
+                    "issue",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="runs",
+                        to="workspace.issue",
+                    ),
+                ),
+                (
+                    "person",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="runs", to="workspace.member"
+                    ),
+                ),
+                (
+                    "runtime",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="runs",
+                        to="agents.runtime",
+                    ),
+                ),
+                (
+                    "version",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="runs",
+                        to="agents.agentversion",
+                    ),
+                ),
+                (
+                    "workspace",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="workspace.workspace"
+                    ),
+                ),
+                (
+                    "chain",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="runs", to="runs.chain"
+                    ),
+                ),
             ],
             options={
-                "abstract": False,
+                "indexes": [
+                    models.Index(fields=["status", "agent"], name="runs_by_status"),
+                    models.Index(fields=["workspace", "-created_at"], name="runs_newest_first"),
+                    models.Index(
+                        condition=models.Q(("trigger", "batch"), _negated=True),
+                        fields=["workspace", "-created_at"],
+                        name="runs_listed",
+                    ),
+                    models.Index(
+                        condition=models.Q(("cost_usd__gt", 0)),
+                        fields=["agent", "-created_at"],
+                        name="runs_with_a_cost",
+                    ),
+                ],
+                "constraints": [
+                    models.CheckConstraint(
+                        condition=models.Q(("issue", None), ("chat", None), _connector="OR"),
+                        name="a_run_has_one_subject",
+                    ),
+                    models.UniqueConstraint(
+                        condition=models.Q(
+                            ("attempt", 0), ("status", "queued"), models.Q(("trigger", "assignment"), _negated=True)
+                        ),
+                        fields=("agent", "issue", "person"),
+                        name="one_queued_on_issue",
+                    ),
+                    models.UniqueConstraint(
+                        condition=models.Q(("attempt", 0), ("status", "queued"), ("trigger", "assignment")),
+                        fields=("agent", "issue", "person"),
+                        name="one_queued_assignment",
+                    ),
+                    models.UniqueConstraint(
+                        condition=models.Q(("attempt", 0), ("status", "queued")),
+                        fields=("chat",),
+                        name="one_queued_in_chat",
+                    ),
+                    models.UniqueConstraint(
+                        condition=models.Q(("status__in", ("running", "waiting"))),
+                        fields=("agent", "issue"),
+                        name="one_under_way_on_issue",
+                    ),
+                    models.UniqueConstraint(
+                        condition=models.Q(("status__in", ("running", "waiting"))),
+                        fields=("chat",),
+                        name="one_under_way_in_chat",
+                    ),
+                ],
             },
         ),
         migrations.CreateModel(
@@ -344,7 +568,32 @@ class Migration(migrations.Migration):
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
                 ("reason", models.TextField()),
                 ("held", models.JSONField(default=list)),
+                (
+                    "chain",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="stops", to="runs.chain"
+                    ),
+                ),
+                (
+                    "continued_by",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.PROTECT, related_name="+", to="workspace.actor"
+                    ),
+                ),
+                (
+                    "issue",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="chain_stops", to="workspace.issue"
+                    ),
+                ),
             ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(
+                        condition=models.Q(("continued_by", None)), fields=("chain",), name="one_open_chain_stop"
+                    )
+                ],
+            },
         ),
         migrations.CreateModel(
             name="Conversation",
@@ -354,6 +603,10 @@ class Migration(migrations.Migration):
                 ("messages", models.TextField()),
                 ("is_acting", models.BooleanField(default=False)),
                 ("cuts", models.PositiveIntegerField(default=0)),
+                (
+                    "run",
+                    models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name="+", to="runs.run"),
+                ),
             ],
             options={
                 "abstract": False,
@@ -399,44 +652,73 @@ class Migration(migrations.Migration):
                 ("hop", models.PositiveIntegerField(default=0)),
                 ("started_at", models.DateTimeField(null=True)),
                 ("body", models.TextField(null=True)),
-            ],
-        ),
-        migrations.CreateModel(
-            name="LineComment",
-            fields=[
-                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
-                ("only_this_run", models.BooleanField()),
-                ("path", models.TextField()),
-                ("side", models.CharField(max_length=3)),
-                ("line", models.PositiveIntegerField()),
-                ("quote", models.TextField(blank=True)),
-                ("body", models.TextField()),
+                (
+                    "about",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="workspace.issue"
+                    ),
+                ),
+                (
+                    "actor",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="workspace.actor"
+                    ),
+                ),
+                (
+                    "automation",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="firings",
+                        to="runs.automation",
+                    ),
+                ),
+                (
+                    "chain",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="runs.chain"
+                    ),
+                ),
+                (
+                    "comment",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="workspace.comment"
+                    ),
+                ),
+                (
+                    "person",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="workspace.member"
+                    ),
+                ),
+                (
+                    "run",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.CASCADE, related_name="firings", to="runs.run"
+                    ),
+                ),
+                (
+                    "stop",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="firings",
+                        to="runs.chainstop",
+                    ),
+                ),
             ],
             options={
-                "abstract": False,
-            },
-        ),
-        migrations.CreateModel(
-            name="Piece",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("of", models.CharField(max_length=6)),
-                ("number", models.PositiveIntegerField()),
-                ("content", models.BinaryField()),
-            ],
-        ),
-        migrations.CreateModel(
-            name="Push",
-            fields=[
-                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
-                ("address", models.CharField(max_length=1000)),
-                ("ended_at", models.DateTimeField(null=True)),
-                ("problem", models.TextField(blank=True)),
-            ],
-            options={
-                "abstract": False,
+                "indexes": [
+                    models.Index(fields=["automation", "created_at"], name="firings_in_order"),
+                    models.Index(fields=["automation", "started_at"], name="firings_by_start"),
+                ],
+                "constraints": [
+                    models.UniqueConstraint(
+                        condition=models.Q(("delivery", ""), _negated=True),
+                        fields=("automation", "delivery"),
+                        name="one_delivery",
+                    )
+                ],
             },
         ),
         migrations.CreateModel(
@@ -446,7 +728,27 @@ class Migration(migrations.Migration):
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
                 ("text", models.TextField()),
                 ("answered_at", models.DateTimeField(null=True)),
+                (
+                    "comment",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="workspace.comment",
+                    ),
+                ),
+                (
+                    "run",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="questions", to="runs.run"
+                    ),
+                ),
             ],
+            options={
+                "indexes": [
+                    models.Index(condition=models.Q(("answered_at", None)), fields=["run"], name="open_questions")
+                ],
+            },
         ),
         migrations.CreateModel(
             name="Refusal",
@@ -470,6 +772,27 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("reason", models.TextField()),
+                (
+                    "comment",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="refusals",
+                        to="workspace.comment",
+                    ),
+                ),
+                (
+                    "issue",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="refusals", to="workspace.issue"
+                    ),
+                ),
+                (
+                    "person",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="workspace.member"
+                    ),
+                ),
             ],
             options={
                 "abstract": False,
@@ -502,6 +825,33 @@ class Migration(migrations.Migration):
                 ),
                 ("note", models.TextField(blank=True)),
                 ("writers", models.JSONField(default=list)),
+                (
+                    "author",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="workspace.actor"
+                    ),
+                ),
+                (
+                    "comment",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="workspace.comment"
+                    ),
+                ),
+                (
+                    "message",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="workspace.chatmessage",
+                    ),
+                ),
+                (
+                    "run",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="requests", to="runs.run"
+                    ),
+                ),
             ],
             options={
                 "abstract": False,
@@ -517,10 +867,121 @@ class Migration(migrations.Migration):
                 ("change", models.JSONField()),
                 ("total", models.JSONField()),
                 ("conflicts", models.JSONField(default=list)),
+                (
+                    "branch",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="revisions", to="runs.branch"
+                    ),
+                ),
+                (
+                    "run",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="revisions", to="runs.run"
+                    ),
+                ),
             ],
             options={
                 "abstract": False,
             },
+        ),
+        migrations.CreateModel(
+            name="Push",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ("address", models.CharField(max_length=1000)),
+                ("ended_at", models.DateTimeField(null=True)),
+                ("problem", models.TextField(blank=True)),
+                (
+                    "by",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="workspace.actor"
+                    ),
+                ),
+                (
+                    "daemon",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="pushes", to="agents.daemon"
+                    ),
+                ),
+                (
+                    "revision",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="pushes", to="runs.revision"
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="Piece",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("of", models.CharField(max_length=6)),
+                ("number", models.PositiveIntegerField()),
+                ("content", models.BinaryField()),
+                (
+                    "run",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="pieces", to="runs.run"
+                    ),
+                ),
+                (
+                    "revision",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="pieces",
+                        to="runs.revision",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="LineComment",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ("only_this_run", models.BooleanField()),
+                ("path", models.TextField()),
+                ("side", models.CharField(max_length=3)),
+                ("line", models.PositiveIntegerField()),
+                ("quote", models.TextField(blank=True)),
+                ("body", models.TextField()),
+                (
+                    "author",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="workspace.actor"
+                    ),
+                ),
+                (
+                    "sent_in",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="line_comments",
+                        to="workspace.comment",
+                    ),
+                ),
+                (
+                    "revision",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="line_comments", to="runs.revision"
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.AddField(
+            model_name="branch",
+            name="tip",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="+", to="runs.revision"
+            ),
         ),
         migrations.CreateModel(
             name="RunEvent",
@@ -530,7 +991,19 @@ class Migration(migrations.Migration):
                 ("kind", models.CharField(max_length=24)),
                 ("data", models.JSONField()),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "run",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="events",
+                        to="runs.run",
+                    ),
+                ),
             ],
+            options={
+                "constraints": [models.UniqueConstraint(fields=("run", "seq"), name="one_event_per_number")],
+            },
         ),
         migrations.CreateModel(
             name="Spending",
@@ -538,7 +1011,23 @@ class Migration(migrations.Migration):
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("day", models.DateField()),
                 ("eur", models.FloatField(default=0)),
+                (
+                    "agent",
+                    models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="+", to="agents.agent"),
+                ),
+                (
+                    "workspace",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="workspace.workspace",
+                    ),
+                ),
             ],
+            options={
+                "constraints": [models.UniqueConstraint(fields=("workspace", "day", "agent"), name="one_sum_a_day")],
+            },
         ),
         migrations.CreateModel(
             name="Target",
@@ -554,7 +1043,84 @@ class Migration(migrations.Migration):
                 ("checked_in", models.PositiveIntegerField(default=0)),
                 ("changed_at", models.DateTimeField(null=True)),
                 ("failure", models.TextField(blank=True)),
+                (
+                    "campaign",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="targets",
+                        to="runs.campaign",
+                    ),
+                ),
             ],
+            options={
+                "indexes": [models.Index(fields=["campaign", "changed_at"], name="targets_by_change")],
+                "constraints": [models.UniqueConstraint(fields=("campaign", "number"), name="one_target_per_number")],
+            },
+        ),
+        migrations.CreateModel(
+            name="BatchRow",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ("number", models.PositiveIntegerField()),
+                ("cells", models.JSONField(default=list)),
+                ("input", workspace.models.base.OrderedJSONField(default=dict)),
+                ("stored_changes", workspace.models.base.OrderedJSONField(default=list)),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("pending", "Not run"),
+                            ("skipped", "Skipped"),
+                            ("queued", "Queued"),
+                            ("running", "Running"),
+                            ("waiting", "Waiting"),
+                            ("in_review", "In review"),
+                            ("succeeded", "Succeeded"),
+                            ("failed", "Failed"),
+                            ("cancelled", "Cancelled"),
+                            ("interrupted", "Interrupted"),
+                        ],
+                        default="pending",
+                        max_length=12,
+                    ),
+                ),
+                ("reason", models.TextField(blank=True)),
+                ("spent_eur", models.FloatField(default=0)),
+                ("earlier_eur", models.FloatField(default=0)),
+                ("has_changed", models.BooleanField(default=False)),
+                (
+                    "batch",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="rows",
+                        to="runs.batch",
+                    ),
+                ),
+                (
+                    "run",
+                    models.OneToOneField(
+                        null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="batch_row", to="runs.run"
+                    ),
+                ),
+                (
+                    "target",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="rows", to="runs.target"
+                    ),
+                ),
+            ],
+            options={
+                "indexes": [
+                    models.Index(fields=["state", "batch", "number"], name="rows_by_state"),
+                    models.Index(
+                        condition=models.Q(("has_changed", True)), fields=["batch", "number"], name="rows_that_changed"
+                    ),
+                ],
+                "constraints": [models.UniqueConstraint(fields=("batch", "number"), name="one_row_per_number")],
+            },
         ),
         migrations.CreateModel(
             name="ToolUse",
@@ -579,6 +1145,12 @@ class Migration(migrations.Migration):
                 ("rule", models.CharField(max_length=200)),
                 ("result", models.TextField(blank=True)),
                 ("links", models.JSONField(default=list)),
+                (
+                    "run",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="tool_uses", to="runs.run"
+                    ),
+                ),
             ],
             options={
                 "abstract": False,
@@ -618,6 +1190,262 @@ class Migration(migrations.Migration):
                 ),
                 ("labels", models.JSONField(default=dict)),
                 ("hop", models.PositiveIntegerField(default=0)),
+                (
+                    "actor",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="workspace.actor"
+                    ),
+                ),
+                (
+                    "automation",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="+", to="runs.automation"
+                    ),
+                ),
+                (
+                    "chain",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="runs.chain"
+                    ),
+                ),
+                (
+                    "comment",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="workspace.comment"
+                    ),
+                ),
+                (
+                    "issue",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="workspace.issue"
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="workspace.project"
+                    ),
+                ),
+                (
+                    "run",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="runs.run"
+                    ),
+                ),
             ],
+        ),
+        migrations.CreateModel(
+            name="BenchRun",
+            fields=[
+                (
+                    "run",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="on_bench",
+                        serialize=False,
+                        to="runs.run",
+                    ),
+                ),
+                (
+                    "part",
+                    models.CharField(
+                        choices=[
+                            ("tested", "Tested"),
+                            ("against", "Against"),
+                            ("proposing", "Proposing"),
+                            ("proposed", "Proposed"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("place", models.PositiveSmallIntegerField(default=0)),
+                ("is_settled", models.BooleanField(default=False)),
+                ("checks", workspace.models.base.OrderedJSONField(default=list)),
+                (
+                    "test",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="parts",
+                        to="runs.benchtest",
+                    ),
+                ),
+            ],
+            options={
+                "indexes": [
+                    models.Index(condition=models.Q(("is_settled", False)), fields=["run"], name="bench_runs_to_settle")
+                ],
+                "constraints": [
+                    models.UniqueConstraint(fields=("test", "part", "place"), name="one_run_per_case_and_part")
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Result",
+            fields=[
+                (
+                    "run",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="result",
+                        serialize=False,
+                        to="runs.run",
+                    ),
+                ),
+                (
+                    "type",
+                    models.CharField(
+                        choices=[
+                            ("answer", "Answer"),
+                            ("report", "Report"),
+                            ("json", "JSON"),
+                            ("spreadsheet", "Spreadsheet"),
+                            ("document", "Document"),
+                            ("slides", "Slides"),
+                            ("dashboard", "Dashboard"),
+                            ("pdf", "PDF"),
+                            ("site", "Site"),
+                        ],
+                        max_length=12,
+                    ),
+                ),
+                ("title", models.CharField(max_length=600)),
+                ("output_json", models.TextField(blank=True)),
+                ("content_json", models.TextField(blank=True)),
+                ("text", models.TextField(blank=True)),
+                ("sources", models.JSONField(default=dict)),
+                ("held_by", models.JSONField(default=list)),
+                (
+                    "verdict",
+                    models.CharField(
+                        blank=True,
+                        choices=[("accepted", "Accepted"), ("corrected", "Corrected"), ("rejected", "Rejected")],
+                        max_length=10,
+                    ),
+                ),
+                ("reviewed_at", models.DateTimeField(null=True)),
+                ("note", models.TextField(blank=True)),
+                ("original", models.TextField(blank=True)),
+                (
+                    "reviewer",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.PROTECT, related_name="+", to="workspace.actor"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Approval",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[("tool", "Tool"), ("call", "Call"), ("push", "Push")], default="tool", max_length=4
+                    ),
+                ),
+                ("key", models.CharField(max_length=100)),
+                ("call", models.JSONField()),
+                ("allowed", models.BooleanField(null=True)),
+                ("decided_at", models.DateTimeField(null=True)),
+                ("closed", models.BooleanField(default=False)),
+                (
+                    "decided_by",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.PROTECT, related_name="+", to="workspace.actor"
+                    ),
+                ),
+                (
+                    "run",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="approvals", to="runs.run"
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(
+                        condition=models.Q(("closed", False)), fields=("run", "kind", "key"), name="one_open_request"
+                    )
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Optimisation",
+            fields=[
+                (
+                    "test",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="optimisation",
+                        serialize=False,
+                        to="runs.benchtest",
+                    ),
+                ),
+                ("instructions", models.TextField(blank=True)),
+                ("reasons", models.JSONField(default=list)),
+                ("problem", models.TextField(blank=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "activated_as",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="+",
+                        to="agents.agentversion",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Build",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ("way", models.CharField(choices=[("builder", "Builder"), ("procedure", "Procedure")], max_length=10)),
+                ("text", models.TextField()),
+                ("earlier_answers", models.JSONField(default=list)),
+                ("is_open", models.BooleanField(default=True)),
+                ("problem", models.TextField(blank=True)),
+                (
+                    "agent",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="agents.agent"
+                    ),
+                ),
+                (
+                    "person",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="builds", to="workspace.member"
+                    ),
+                ),
+                (
+                    "run",
+                    models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name="+", to="runs.run"),
+                ),
+                (
+                    "trial",
+                    models.OneToOneField(
+                        null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="+", to="runs.run"
+                    ),
+                ),
+            ],
+            options={
+                "indexes": [models.Index(condition=models.Q(("is_open", True)), fields=["run"], name="open_builds")],
+                "constraints": [
+                    models.CheckConstraint(
+                        condition=models.Q(("agent", None), ("is_open", False), _connector="OR"),
+                        name="one_agent_per_build",
+                    )
+                ],
+            },
+        ),
+        migrations.AddConstraint(
+            model_name="branch",
+            constraint=models.UniqueConstraint(fields=("issue", "repository"), name="one_branch_per_repository"),
         ),
     ]

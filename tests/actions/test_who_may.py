@@ -197,6 +197,15 @@ def rest_retry(s):
     return lambda: s.api.post(f"/v1/runs/{run.pk}/retry")
 
 
+def rest_direct_run(s):
+    return lambda: s.api.post(f"/v1/agents/{s.agent.pk}/runs", input="Go")
+
+
+def rest_automation_by_hand(s):
+    made = Api.of(s.ada).post("/v1/automations", name="By hand", agent=s.agent.pk, prompt="Go").json()
+    return lambda: s.api.post(f"/v1/automations/{made['id']}/run")
+
+
 def tool_comment(s):
     return lambda: call_tool(authenticate(s.api.token), "post_comment", key=s.issue.key, body=s.text)
 
@@ -256,6 +265,8 @@ WAYS = [
     rest_assignment,
     rest_chat,
     rest_retry,
+    rest_direct_run,
+    rest_automation_by_hand,
     tool_comment,
     tool_new_issue,
     tool_status,

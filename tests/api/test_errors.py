@@ -4,6 +4,7 @@ from functools import partial
 import pytest
 
 from tests.support.cast import mention, open_chat
+from tests.support.marks import repeat
 from tests.support.rest import Api, subject_of, tracker_ids
 from workspace.models import Comment, Issue
 
@@ -70,13 +71,17 @@ def test_guessing_pairing_codes_is_limited(db):
 
 
 NOT_OBJECTS = [b"{", b"\xff\xfe", b"null", b"[]", b'"a"', b"[" * 100_000, b'{"\\ud800": 1}', b'{"a": NaN}']
-ODD_VALUES = [
-    *(b"null", b"true", b"-1", b"1e400", b"9" * 30, b"9" * 5_000, b'""', b'"a\\u0000b"', b'"\\ud800"', b"[[]]"),
-    *(b'["a\\u0000"]', b'{"a\\u0000": 1}', b'{"A": "\\u0000"}', b"[" * 150 + b"]" * 150, b'"%s\\u0000"' % (b"k" * 20)),
+ODD_VALUES = [b"null", b"9" * 30, b'"a\\u0000b"', b'{"A": "\\u0000"}']
+MORE_ODD_VALUES = [
+    *(b"true", b"-1", b"1e400", b"9" * 5_000, b'""', b'"\\ud800"', b"[[]]"),
+    *(b'["a\\u0000"]', b'{"a\\u0000": 1}', b"[" * 150 + b"]" * 150, b'"%s\\u0000"' % (b"k" * 20)),
 ]
 
 
-def test_no_body_is_a_server_error(owner, admin, ada, issue, scout, shared_agent, computer, client, settings, subtests):
+@pytest.mark.parametrize("values", [ODD_VALUES, repeat(MORE_ODD_VALUES)], ids=["some", "more"])
+def test_no_body_is_a_server_error(
+    values, owner, admin, ada, issue, scout, shared_agent, computer, client, settings, subtests
+):
     settings.TOKEN_REQUESTS_A_SECOND = 10**6
     api, document = Api.of(owner), client.get("/v1/openapi.json").json()
     ids = tracker_ids(owner, issue) | {
@@ -114,7 +119,7 @@ def test_no_body_is_a_server_error(owner, admin, ada, issue, scout, shared_agent
             for body in NOT_OBJECTS:
                 error(send(body), 400)
             for field in sorted(fields.keys() - tried):
-                for value in ODD_VALUES:
+                for value in values:
                     given = {name: valid for name, valid in required.items() if name in fields} | {field: value}
                     reply = send(b"{%s}" % b",".join(b'"%s": %s' % (k.encode(), v) for k, v in given.items()))
                     assert reply.status_code < 500

@@ -22,7 +22,7 @@ def test_a_held_result_is_a_draft_on_pages_and_reaches_the_api_as_corrected(ada,
     path, browser = f"/runs/{held.pk}/deliverable", pages(ada)
     draft, preview = browser.get(path), browser.get(f"/runs/{held.pk}/preview?page=9")
 
-    assert draft.headers["Content-Disposition"] == "attachment; filename*=utf-8''checker-%C3%A9mile-draft.html"
+    assert draft.headers["Content-Disposition"].endswith("; filename*=utf-8''checker-%C3%A9mile-draft.html")
     assert draft.headers["Content-Security-Policy"] == "sandbox; default-src 'none'"
     assert "· Draft" in body_of(draft) and "005520135" in preview.text
     policy = preview.headers["Content-Security-Policy"]

@@ -296,6 +296,9 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "indexes": [models.Index(fields=["issue", "created_at"], name="comments_in_order")],
+            },
         ),
         migrations.AddField(
             model_name="issue",
@@ -358,6 +361,11 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("comment", "actor", "emoji"), name="one_reaction_of_a_kind")
+                ],
+            },
         ),
         migrations.CreateModel(
             name="Repository",
@@ -446,6 +454,9 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "indexes": [models.Index(fields=["created_at"], name="stored_replies_by_age")],
+            },
         ),
         migrations.AddField(
             model_name="project",
@@ -489,6 +500,11 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("workspace", "issue", "target", "kind"), name="one_imported_link")
+                ],
+            },
         ),
         migrations.CreateModel(
             name="Attachment",
@@ -533,6 +549,9 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "constraints": [models.UniqueConstraint(fields=("workspace", "uid"), name="one_attachment_per_uid")],
+            },
         ),
         migrations.AddField(
             model_name="actor",
@@ -644,6 +663,15 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "indexes": [
+                    models.Index(fields=["member", "archived", "created_at"], name="inbox_in_order"),
+                    models.Index(fields=["mail_at"], name="mail_due"),
+                ],
+                "constraints": [
+                    models.UniqueConstraint(fields=("member", "issue", "kind"), name="one_entry_of_a_kind")
+                ],
+            },
         ),
         migrations.AddField(
             model_name="member",
@@ -813,6 +841,9 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "indexes": [models.Index(fields=["workspace", "issue"], name="entries_in_order")],
+            },
         ),
         migrations.CreateModel(
             name="HistoryEntry",
@@ -863,18 +894,6 @@ class Migration(migrations.Migration):
             options={
                 "indexes": [models.Index(fields=["issue", "created_at"], name="history_in_order")],
             },
-        ),
-        migrations.AddIndex(
-            model_name="comment",
-            index=models.Index(fields=["issue", "created_at"], name="comments_in_order"),
-        ),
-        migrations.AddConstraint(
-            model_name="reaction",
-            constraint=models.UniqueConstraint(fields=("comment", "actor", "emoji"), name="one_reaction_of_a_kind"),
-        ),
-        migrations.AddIndex(
-            model_name="storedreply",
-            index=models.Index(fields=["created_at"], name="stored_replies_by_age"),
         ),
         migrations.AddConstraint(
             model_name="project",
@@ -933,37 +952,11 @@ class Migration(migrations.Migration):
             constraint=models.UniqueConstraint(fields=("workspace", "uid"), name="one_issue_per_uid"),
         ),
         migrations.AddConstraint(
-            model_name="importedlink",
-            constraint=models.UniqueConstraint(
-                fields=("workspace", "issue", "target", "kind"), name="one_imported_link"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="attachment",
-            constraint=models.UniqueConstraint(fields=("workspace", "uid"), name="one_attachment_per_uid"),
-        ),
-        migrations.AddConstraint(
             model_name="actor",
             constraint=models.UniqueConstraint(fields=("workspace", "slug"), name="one_actor_per_slug"),
-        ),
-        migrations.AddIndex(
-            model_name="notification",
-            index=models.Index(fields=["member", "archived", "created_at"], name="inbox_in_order"),
-        ),
-        migrations.AddIndex(
-            model_name="notification",
-            index=models.Index(fields=["mail_at"], name="mail_due"),
-        ),
-        migrations.AddConstraint(
-            model_name="notification",
-            constraint=models.UniqueConstraint(fields=("member", "issue", "kind"), name="one_entry_of_a_kind"),
         ),
         migrations.AddConstraint(
             model_name="member",
             constraint=models.UniqueConstraint(fields=("workspace", "user"), name="one_membership_per_workspace"),
-        ),
-        migrations.AddIndex(
-            model_name="searchentry",
-            index=models.Index(fields=["workspace", "issue"], name="entries_in_order"),
         ),
     ]
