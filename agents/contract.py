@@ -115,3 +115,7 @@ ToolNames = Annotated[
     AfterValidator(lambda names: list(dict.fromkeys(names))),
 ]
 OutputSchema = Annotated[dict[str, JsonValue], BeforeValidator(_as_object), AfterValidator(_small_enough)]
+
+
+def all_optional(form: list[FormField]) -> list[FormField]:
+    return [field.model_copy(update={"required": False}) for field in form]

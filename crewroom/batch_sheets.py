@@ -27,7 +27,7 @@ class AsFormat(Input):
 
 def results_download(batch: Batch, wanted: AsFormat) -> Download:
     stem = f"{batch.name}-tick-{batch.tick}" if batch.tick else PurePath(batch.name).stem
-    return _download(_results(batch), f"{stem}-results", wanted)
+    return _download(_results(batch), f"{stem}-results", wanted, semicolons=batch.sheet_check.separator == ";")
 
 
 def template_download(agent: Agent, wanted: AsFormat) -> Download:
@@ -39,10 +39,15 @@ def template_download(agent: Agent, wanted: AsFormat) -> Download:
 
 
 def _download(
-    rows: Iterator[Sequence[object]], stem: str, wanted: AsFormat, text_columns: Sequence[int] = ()
+    rows: Iterator[Sequence[object]],
+    stem: str,
+    wanted: AsFormat,
+    text_columns: Sequence[int] = (),
+    *,
+    semicolons: bool = False,
 ) -> Download:
     if wanted.format == "csv":
-        return text_download(as_csv(rows), name=f"{stem}.csv", content_type="text/csv")
+        return text_download(as_csv(rows, semicolons=semicolons), name=f"{stem}.csv", content_type="text/csv")
     write = import_module("crewroom.deliverables.office.plain_sheet").write_sheet
     return download_as_written(partial(write, rows, text_columns=text_columns), name=f"{stem}.xlsx", content_type=XLSX)
 
@@ -55,13 +60,17 @@ def _results(batch: Batch) -> Iterator[Sequence[object]]:
             title = f"{title} (result)"
         header.append(title)
     yield header
+    mapped = {title: name for name, title in batch.sheet_check.columns.items()}
+    fields = [mapped.get(title, "") for title in batch.titles]
     rows, last = batch.rows.with_results().order_by("number"), 0
     while some := list(rows.filter(number__gt=last)[:AT_A_TIME]):
-        yield from ([cell if cell != "" else None for cell in _line(batch, row)] for row in some)
+        yield from ([cell if cell != "" else None for cell in _line(batch, row, fields)] for row in some)
         last = some[-1].number
 
 
-def _line(batch: Batch, row: BatchRow) -> list[object]:
+def _line(batch: Batch, row: BatchRow, fields: list[str]) -> list[object]:
+    """`fields` are those of the form that each column filled. A cell that was read as a number is one again."""
+    given = map((row.input or {}).get, fields)
     run, output = row.run, row.output
     sources = [
         f"{field}: {source['name']}{'' if source['seen'] else ' (not in the record of the run)'}"
@@ -70,7 +79,7 @@ def _line(batch: Batch, row: BatchRow) -> list[object]:
     ]
     cost = round(row.cost_eur, 6) if row.cost_eur is not None else "unknown" if run and run.started_at else None
     return [
-        *row.cells,
+        *(read if cell and type(read) in (int, float) else cell for cell, read in zip(row.cells, given, strict=False)),
         row.get_state_display(),
         row.why,
         *(_as_cell(output.get(name)) for name in batch.output_fields),

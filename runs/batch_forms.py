@@ -83,6 +83,7 @@ class ShownRow(BaseModel):
 class SheetCheck(BaseModel):
     sheets: list[str] = []
     sheet: str = ""
+    separator: str = ""
     header_row: int = 0
     titles: list[str] = []
     columns: dict[str, str] = {}

@@ -146,8 +146,8 @@ class Briefer:
 
     def _input(self) -> str:
         given, paths = self._run.input, {str(file.uid): f"{FILES_FOLDER}/{name}" for name, file in self.files.items()}
-        if not isinstance(given, dict | list):
-            return "" if given is None else str(given)
+        if not (isinstance(given, dict | list) and given):
+            return "" if given in (None, {}) else str(given)
         if isinstance(given, dict):
             given = {name: paths.get(str(value), value) for name, value in given.items()}
         labels = "".join(f"\n- {field.name}: {field.label}" for field in self._run.config.input_form if field.label)

@@ -9,6 +9,7 @@ from django.db.models import Case, Count, F, OuterRef, Q, QuerySet, Subquery, Wh
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
+from agents.contract import all_optional
 from agents.form_values import read_input
 from agents.models import Daemon, Runtime
 from agents.setup import Setup
@@ -25,7 +26,7 @@ from runs.briefing import Briefer
 from runs.models import Run
 from runs.models.runs import BY_ASSIGNMENT, IN_BULK, PROMPTS, RunQuerySet
 from runs.prompt import write_prompt
-from runs.states import RunStatus
+from runs.states import RunStatus, TriggerKind
 from workspace.errors import Problem
 from workspace.filters import has_open_blocker
 from workspace.precompiled import precompiled
@@ -127,7 +128,11 @@ def _check_input_again(run: Run, setup: Setup) -> None:
     """The form may have changed while the run was queued."""
     if run.is_direct and setup.config.input_form and not (run.briefed_at or run.is_trial):
         try:
-            read_input(setup.config.input_form, run.input if isinstance(run.input, dict) else {})
+            form = setup.config.input_form  # an automation may pass on an event or a delivery instead
+            read_input(
+                all_optional(form) if run.trigger == TriggerKind.AUTOMATION else form,
+                run.input if isinstance(run.input, dict) else {},
+            )
         except Problem as problem:
             raise Problem(f"Its input no longer fits {run.agent.name}'s form. {problem.message}") from None
 

@@ -57,9 +57,7 @@ def _conclude(run: Run, finished: protocol.Finished, answer: str) -> None:
         if len(run.output_faults) < OUTPUT_RETRIES:
             park(run, finished, **misses)
         else:
-            reason = (
-                f"After {OUTPUT_RETRIES} retries its answer still misses the contract. {' '.join(missed.faults[:3])}"
-            )
+            reason = f"After {OUTPUT_RETRIES} retries its answer still isn't as asked. {' '.join(missed.faults[:3])}"
             end_run(run, RunStatus.FAILED, reason, **misses)
     else:
         result.held_by = rules_that_hold(run, result)

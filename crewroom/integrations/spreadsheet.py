@@ -16,11 +16,13 @@ _FORMULA = re.compile(r"\A(?=\s*[-+=@－＋＝＠]|[\t\r])|(?<=[;\t\r\n])(?= {0,
 _HEADER = "Key,Title,Status,Priority,Assignee,Creator,Project,Labels,Due,Parent,Blocked by,Created,Updated,Description"
 
 
-def as_csv(rows: Iterable[Sequence[object]]) -> Iterator[str]:
+def as_csv(rows: Iterable[Sequence[object]], *, semicolons: bool = False) -> Iterator[str]:
+    """A spreadsheet that expects semicolons also expects decimal commas."""
     yield "\ufeff"  # or Excel takes it for a legacy encoding
     for row in rows:
         line = io.StringIO()
-        csv.writer(line, quoting=csv.QUOTE_ALL).writerow(map(_harmless, row))
+        cells = (str(cell).replace(".", ",") if semicolons and type(cell) is float else _harmless(cell) for cell in row)
+        csv.writer(line, quoting=csv.QUOTE_ALL, delimiter=";" if semicolons else ",").writerow(cells)
         yield line.getvalue()
 
 

@@ -61,6 +61,8 @@ def batch_page(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
         return change_draft(request, by, batch)
     if batch.state == BatchState.DRAFT:
         return show_draft(request, by, batch)
+    if request.headers.get("X-Region") == "draft":
+        return HttpResponse(status=205)  # it has been started, so the page loads again
     counts = {name: batch.count(*states) for name, states in _TABS.items()} | {"changed": batch.changed}
     filters = {name: Q(state__in=states) for name, states in _TABS.items()} | {"changed": Q(has_changed=True)}
     tab = request.GET.get("tab", "changed" if batch.changed else "")

@@ -12,7 +12,7 @@ export function patch(element, html, morphStyle) {
     callbacks: {
       beforeNodeMorphed(old, next) {
         if (toggledByReader.has(old)) next.classList.toggle("is-open", toggledByReader.get(old));
-        return !old.matches?.("[data-keep], :popover-open");
+        return !old.matches?.("[data-keep], :popover-open, [data-error-for]:not(:empty)"); // a refusal stays until the next try
       },
       beforeAttributeUpdated: (name) => name !== "open",
     },
@@ -29,7 +29,7 @@ const refresh = oneAtATime(async (region) => {
   const source = region.dataset.src;
   const headers = { "X-Region": source ? "" : region.id, "X-Watched": document.hasFocus() ? "yes" : "" };
   const response = await fetch(source ?? location.href, { headers });
-  if ([401, 403, 404].includes(response.status)) return location.reload();
+  if ([205, 401, 403, 404].includes(response.status)) return location.reload();
   if (!response.ok) throw new Error(response.statusText);
   const html = await response.text();
   if (!isLive()) return;

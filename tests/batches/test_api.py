@@ -46,13 +46,15 @@ def test_from_a_file_to_a_results_sheet_in_the_rows_order(ada, computer, private
     sheet = load_workbook(BytesIO(api.get(f"{own}/results").getvalue())).active
     assert [[cell for cell in row if cell is not None] for row in sheet.values] == [
         ["Company no", "Order", "Status", *added],
-        ["0012", "1,5", "=1+1", "Succeeded", FORMULA, -2, "a\ufffd\nb", sources, cost, 2],
+        ["0012", 1.5, "=1+1", "Succeeded", FORMULA, -2, "a\ufffd\nb", sources, cost, 2],
         ["0034", "ten", "Skipped", "Order: Give a number, such as 12.50."],
         ["0056", "@home", "Failed", "-2+3", "unknown", 2],
-        ["0078", "3", "Not run"],
+        ["0078", 3, "Not run"],
     ]
     assert {cell.data_type for row in sheet for cell in row} == {"s", "n"}
-    rows = list(csv.reader(StringIO(api.get(f"{own}/results?format=csv").getvalue().decode("utf-8-sig"))))
+    rows = list(
+        csv.reader(StringIO(api.get(f"{own}/results?format=csv").getvalue().decode("utf-8-sig")), delimiter=";")
+    )
     assert rows[1][:7] == ["0012", "1,5", "'=1+1", "Succeeded", "", f"'{FORMULA}", "-2"]
     assert rows[3][2:5] == ["'@home", "Failed", "'-2+3"]
     assert [row["output"].get("score") for row in api.all(f"{own}/rows?limit=3")] == [-2, None, None, None]

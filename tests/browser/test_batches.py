@@ -52,7 +52,7 @@ def test_a_sheet_is_mapped_and_run_and_as_a_campaign_shows_what_changed(team):
     page.get_by_role("button", name="Results").click()
     with page.expect_download() as download:
         page.get_by_text("CSV", exact=True).click()
-    assert '"005520135","03/02/2027","Lefèvre","Succeeded","","sign"' in download.value.path().read_text()
+    assert '"005520135";"03/02/2027";"Lefèvre";"Succeeded";"";"sign"' in download.value.path().read_text()
 
     upload(team.visit(page, f"/agents/{agent}/batches"), b"SIREN\n005520135")
     page.get_by_role("button", name="Make a campaign").click()

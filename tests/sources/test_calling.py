@@ -45,7 +45,7 @@ def test_a_failure_or_a_strange_reply_is_an_error_and_is_not_remembered(service,
         call(tool, **arguments)  # signs in
     for reply in FAILURES:
         mock.script(service, reply)
-        with pytest.raises(Unavailable, match="don't take this for “nothing found”"):
+        with pytest.raises(Unavailable, match="which is not “nothing found”"):
             call(tool, **arguments)
 
     result = call(tool, **arguments)
@@ -156,5 +156,5 @@ def test_a_private_address_is_reached_neither_directly_nor_by_a_redirect(mock, c
 def test_an_error_never_quotes_a_service_that_was_sent_a_key(mock, call):
     mock.script("brave", Reply({"message": f"Bad key {BRAVE_KEY[:12]}…"}, 400))
 
-    with pytest.raises(Unavailable, match=r"answered 400 Bad Request\. Nothing"):
+    with pytest.raises(Unavailable, match=r"answered 400 Bad Request\. So nothing"):
         call("web.search", query="x", keys=BRAVE)

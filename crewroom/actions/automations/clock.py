@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterable
+from uuid import UUID
 
 from django.db.models import Model, Q
 from django.utils import timezone
@@ -30,7 +31,7 @@ def sweep_automations() -> None:
 
 
 def follow_run(run_id: str) -> None:
-    _each(queue.advance, Automation.objects.filter(firings__run=run_id))
+    _each(queue.advance, Automation.objects.filter(firings__run=UUID(run_id)))
 
 
 def _each[M: Model](attend_to: Callable[[M], None], rows: Iterable[M]) -> None:

@@ -40,7 +40,9 @@ def _listening_for(event: TrackerEvent) -> QuerySet[Automation]:
     )
     if event.run_id:
         listening = listening.exclude(firings__run=event.run_id)
-    return listening.exclude(pk=event.automation_id).order_by("created_at")
+    if event.automation_id:
+        listening = listening.exclude(pk=event.automation_id)
+    return listening.order_by("created_at")
 
 
 def _in_words(event: TrackerEvent) -> str:

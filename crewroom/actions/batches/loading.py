@@ -37,7 +37,8 @@ def load(batch_id: UUID) -> None:
     with writing(batch.workspace_id):
         for batch in loading.with_details():
             batch.state, batch.reason = BatchState.CANCELLED if problem else BatchState.RUNNING, problem
-            batch.file, batch.stored_check, batch.stored_plan = None, {}, {}
+            for_its_results = batch.sheet_check.model_dump(include={"separator", "columns"})
+            batch.file, batch.stored_check, batch.stored_plan = None, for_its_results, {}
             batch.due_at = batch.resumed_at = timezone.now()
             if problem:
                 tell(batch, Kind.BATCH_DONE, problem)

@@ -51,4 +51,6 @@ def tell_of_its_end(batch: Batch) -> None:
         failures = f" {counted(missed, 'target')} couldn't be checked." * bool(missed)
         tell(batch, Kind.CHANGES, f"{row.label}: {'; '.join(map(str, row.changes))}.{failures}")
     elif missed or not batch.tick:
-        tell(batch, Kind.BATCH_DONE, f"{batch.count(RowState.SUCCEEDED):,} of {counted(batch.total, 'row')} succeeded.")
+        skipped = batch.count(RowState.SKIPPED)
+        summary = f"{batch.count(RowState.SUCCEEDED):,} of {counted(batch.total, 'row')} succeeded"
+        tell(batch, Kind.BATCH_DONE, summary + f"; {skipped:,} more left out as faulty" * bool(skipped) + ".")

@@ -76,7 +76,7 @@ class Service:
         return self.failure(f"sent a reply that Crewroom doesn't understand ({fault})")
 
     def failure(self, what: str) -> Unavailable:
-        return Unavailable(f"{self.name} {what.rstrip('.')}. Nothing was checked: don't take this for “nothing found”.")
+        return Unavailable(f"{self.name} {what.rstrip('.')}. So nothing was checked, which is not “nothing found”.")
 
     async def _exchange(self, method: str, url: str, parts: dict[str, Any]) -> httpx2.Response:
         headers = {"User-Agent": USER_AGENT, "Accept": self.accepts}

@@ -24,7 +24,8 @@ class UnclearSeparator(Broken):
     pass
 
 
-def read_csv(path: Path, form: Sequence[FormField], separator: str) -> list[Line]:
+def read_csv(path: Path, form: Sequence[FormField], separator: str) -> tuple[str, list[Line]]:
+    """With the separator that it has."""
     try:
         with path.open(encoding="utf-8-sig", newline="") as file:
             head = file.read(_HEAD)
@@ -35,7 +36,7 @@ def read_csv(path: Path, form: Sequence[FormField], separator: str) -> list[Line
             file.seek(0)
             if declared:
                 file.readline()
-            return within_limits((number, list(map(_text, cells))) for number, cells in records(file, mark))
+            return mark, within_limits((number, list(map(_text, cells))) for number, cells in records(file, mark))
     except UnicodeError:
         raise Broken(
             "The file's encoding is not UTF-8, nor is it an xlsx workbook. "

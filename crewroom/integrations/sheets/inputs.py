@@ -52,6 +52,7 @@ class Sheet:
         check = SheetCheck(
             sheets=table.sheets,
             sheet=table.sheet,
+            separator=table.separator,
             header_row=table.header_row,
             titles=table.titles,
             columns={name: table.titles[place] for name, place in self.places.items()},

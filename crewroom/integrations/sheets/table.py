@@ -19,6 +19,7 @@ _ZIP, _OLD_OFFICE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 class Table:
     sheets: list[str] = field(default_factory=list)
     sheet: str = ""
+    separator: str = ""
     header_row: int = 0
     header: list[str] = field(default_factory=list)
     titles: list[str] = field(default_factory=list)
@@ -40,7 +41,7 @@ def read_table(path: Path, form: Sequence[FormField], plan: SheetPlan) -> Table:
             path, form, plan.sheet
         )
     else:
-        lines = read_csv(path, form, plan.separator)
+        table.separator, lines = read_csv(path, form, plan.separator)
     if table.sheets and not table.sheet:
         table.problem = f"Choose which sheet to read: {', '.join(table.sheets)}."
         return table
