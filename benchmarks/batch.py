@@ -122,7 +122,7 @@ class Measurement:
         for kind in ("xlsx", "csv"):
             began, sheet = time.perf_counter(), self._ada.http.get(f"{own}/results?format={kind}", timeout=300)
             _say(f"Results as {kind}: {time.perf_counter() - began:.1f} s, and then {megabytes(server)}")
-        results = list(csv.DictReader(io.StringIO(sheet.content.decode("utf-8-sig"))))
+        results = list(csv.DictReader(io.StringIO(sheet.content.decode("utf-8-sig")), delimiter=";"))
         in_order = [row["Reference"] for row in results] == [f"ROW-{n}" for n in range(self._rows)]
         right = sum(row["seen"] == row["Reference"] for row in results)
         cut_off = sum(row["Status"] == "Interrupted" for row in results)
