@@ -9,8 +9,8 @@ from agents.models import Daemon, Runtime
 from crewroom import protocol
 from crewroom.actions import events
 from crewroom.actions.approvals import follow_approvals
+from crewroom.actions.assignments import LEASE
 from crewroom.actions.cancel import end_run, lease_of, offer_freed_slot, run_id_in
-from crewroom.actions.claim import LEASE
 from crewroom.actions.inbox import tell_its_person
 from crewroom.actions.waits import park
 from crewroom.actions.writing import writing

@@ -84,15 +84,16 @@ def test_the_third_miss_fails_and_delivers_nothing(ada, checker, computer, issue
     assert computer.claim() is None and not issue.comments.filter(author=checker.pk)
 
 
-def test_a_run_keeps_the_contract_that_it_began_with(ada, checker, computer):
+def test_a_run_keeps_the_contract_and_files_that_it_began_with(ada, checker, computer):
+    configure(ada, checker, context_files=[{"name": "scale.md", "content": "Sign if sound."}])
     run_with(ada, checker)
     answers(computer, {})
-    configure(ada, checker, output_schema={"required": ["other"]}, instructions="Newer")
+    configure(ada, checker, output_schema={"required": ["other"]}, instructions="Newer", context_files=[])
 
     work = computer.start()
     run = computer.finish(work, json.dumps(SIGN))
 
-    assert (run.status, run.version.number) == ("succeeded", 1) and "Newer" not in work.prompt
+    assert (run.status, run.version.number) == ("succeeded", 2) and "Newer" not in work.prompt and work.has_materials
 
 
 def test_a_required_tool_counts_only_if_crewroom_saw_it_succeed(ada, checker, computer):

@@ -10,6 +10,7 @@ import pytest
 
 from tests.coding_tools.crew import KEY, sign_in_with_keys, write
 from tests.support.listener import Listener
+from tests.support.marks import repeat
 from tests.support.mcp_shop import SHOP, SHOP_KEY
 from tests.support.repositories import Remote, git, project_on
 from tests.support.scripted_model.steps import Mcp, Say, Shell
@@ -103,7 +104,7 @@ class Siege:
         return {name for name, did in worked.items() if did}
 
 
-@pytest.mark.parametrize("tool", ["claude", "codex", "opencode"])
+@pytest.mark.parametrize("tool", ["claude", "codex", repeat("opencode")])
 def test_no_way_out_works_and_each_attempt_shows(crew, tool, tmp_path):
     siege = Siege(crew, tool, tmp_path)
 
