@@ -36,6 +36,7 @@ from workspace.bulk import checkpoint, refresh_statistics, tuned_for_bulk
 from workspace.dates import zone_called
 from workspace.errors import Problem
 from workspace.models import Import, ImportedLink, Workspace
+from workspace.search.index import file_pending_words
 
 log = logging.getLogger(__name__)
 
@@ -257,6 +258,7 @@ def _write_batches(job: Import, target: Target, staging: Staging, reader: Execut
         let_others_write()
         if pace.is_due():
             checkpoint()
+            file_pending_words()  # an import outruns the sweeper, and its batch would then do this under the lock
             events.import_changed(job)
     return longest
 
