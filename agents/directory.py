@@ -8,7 +8,7 @@ from uuid import UUID
 
 from django.db.models import Q, QuerySet
 
-from agents.models import Agent
+from agents.models import Agent, Team
 from workspace.errors import Invalid
 from workspace.markdown import find_mentions
 from workspace.mentions import EVERYONE, Names
@@ -18,20 +18,25 @@ from workspace.text import fold
 
 
 def actors_visible_to(principal: Principal) -> QuerySet[Actor]:
-    """Current members, and visible agents, archived ones too."""
-    agents = Agent.objects.visible_to(principal).values("pk")
+    """Current members, and visible agents and teams, archived ones too."""
+    agents, teams = Agent.objects.visible_to(principal).values("pk"), Team.objects.visible_to(principal).values("pk")
     return Actor.objects.filter(
-        Q(kind=Actor.Kind.PERSON, member__removed_at=None) | Q(pk__in=agents), workspace=principal.workspace_id
+        Q(kind=Actor.Kind.PERSON, member__removed_at=None) | Q(pk__in=agents) | Q(pk__in=teams),
+        workspace=principal.workspace_id,
     )
+
+
+def is_archived(actor: Actor) -> bool:
+    return (actor.is_agent and actor.agent.archived) or (actor.is_team and actor.team.archived)
 
 
 def assignable(principal: Principal, actor_id: UUID | None, *, field: str) -> Actor | None:
     if actor_id is None:
         return None
-    actor = actors_visible_to(principal).select_related("agent").filter(pk=actor_id).first()
+    actor = actors_visible_to(principal).select_related("agent", "team").filter(pk=actor_id).first()
     if actor is None:
         raise Invalid.at(field, "There is no person or agent with this id.")
-    if actor.is_agent and actor.agent.archived:
+    if is_archived(actor):
         raise Invalid.at(field, f"{actor.name} is archived. Restore it, or choose someone else.")
     return actor
 
@@ -62,12 +67,12 @@ class Directory:
 
     @cached_property
     def _actors(self) -> list[Actor]:
-        return list(actors_visible_to(self._principal).select_related("agent").order_by("slug"))
+        return list(actors_visible_to(self._principal).select_related("agent", "team").order_by("slug"))
 
     @cached_property
     def _by_name(self) -> dict[str, list[Actor]]:
         """A slug outranks a name, and a name a former one, so that every slug reaches exactly one actor."""
-        active = [actor for actor in self._actors if not (actor.is_agent and actor.agent.archived)]
+        active = [actor for actor in self._actors if not is_archived(actor)]
         return (
             _grouped((former, actor) for actor in self._actors for former in actor.former_names)
             | _grouped((actor.name, actor) for actor in self._actors)

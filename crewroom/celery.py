@@ -7,6 +7,7 @@ from django.db import close_old_connections
 
 RUN_BUILT_IN = "run_built_in"
 ADVANCE_BATCH = "advance_batch"
+ADVANCE_TEAM = "advance_team"
 TICK_CAMPAIGN = "tick_campaign"
 IMPORT = "import"
 MAIL = "mail"
@@ -36,6 +37,7 @@ app: "Celery[Any]" = Celery(
         "crewroom.tasks.automations",
         "crewroom.tasks.built_in",
         "crewroom.tasks.imports",
+        "crewroom.tasks.teams",
         "crewroom.tasks.upkeep",
     ],
     fixups=[],

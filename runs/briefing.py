@@ -15,7 +15,7 @@ from runs.contract_prompt import contract_in_prompt, what_was_wrong
 from runs.materials import gets_a_folder, materials_in_prompt
 from runs.models import Approval, Branch, Request, Run
 from runs.prompt import PASSED_ON, Briefing, IssueBrief, Passage
-from runs.states import FOLLOWED, TriggerKind
+from runs.states import FOLLOWED, FROM_A_TEAM, TriggerKind
 from workspace.models import Actor, Attachment, ChatMessage, Comment, HistoryEntry, Issue, Member, Project
 from workspace.models.issues import OPEN, Blocking
 from workspace.precompiled import precompiled
@@ -69,7 +69,7 @@ class Briefer:
             call = f"{approval.call['title']} with {json.dumps(approval.call['input'], ensure_ascii=False)}"
             allowed = f"A person allowed this call, once. It hasn't been made: make it now, exactly so: {call}"
             news.append(allowed if approval.allowed else f"A person refused this call. Go on without it: {call}")
-        if self._run.is_direct:  # elsewhere a question is part of what was said
+        if self._run.stands_alone:  # elsewhere a question is part of what was said
             news += [f"You asked: {question.text}" for question in self._run.questions.order_by("created_at")]
         if self._run.output_faults:
             news.append(what_was_wrong(self._run.output_faults[-1], self._run.missed_answer))
@@ -156,6 +156,8 @@ class Briefer:
     def _asked(self, request: Request) -> Passage:
         if request.writers:
             return Passage("", request.note, quoted=not self._trusted.issuperset(request.writers), kind=PASSED_ON)
+        if request.kind in FROM_A_TEAM:
+            return Passage(request.author.name, request.note, quoted=True, kind=request.kind)
         if request.kind in (TriggerKind.DIRECT, *FOLLOWED):
             text = "\n\n".join(filter(None, [request.note, self._input()]))
             return self._passage(request.author, text, request.kind)

@@ -1,7 +1,7 @@
 from dataclasses import dataclass, field
 from uuid import UUID
 
-from runs.models import Run
+from runs.models import Run, TeamRun
 from workspace.errors import Forbidden
 from workspace.principal import Principal
 
@@ -36,3 +36,11 @@ class AutomationPrincipal(Principal):
     automation_id: UUID = field(kw_only=True)
     chain_id: UUID = field(kw_only=True)
     hop: int = field(kw_only=True)
+
+
+@dataclass(frozen=True)
+class TeamPrincipal(Principal):
+    """A team starting its members' turns, as its person. They stand in the chain where the leader's first run does."""
+
+    team_run: TeamRun = field(kw_only=True)
+    opening: Run = field(kw_only=True)

@@ -20,6 +20,9 @@ _HOW_ASKED: dict[str, str] = {
     TriggerKind.COMMENT: "commented on your issue",
     TriggerKind.CHAT: "wrote",
     **dict.fromkeys((TriggerKind.DIRECT, *FOLLOWED), "started you with this input"),
+    TriggerKind.MESSAGE: "sent you this",
+    TriggerKind.DELEGATION: "asks this of you",
+    TriggerKind.REPORT: "reports",
     TriggerKind.RETRY: "asked you to go on, or try again",
     TriggerKind.TRIAGE: "opened this issue in a project that you lead. Triage it: look for duplicates, and set its "
     "priority, labels and assignee",
@@ -50,6 +53,13 @@ class IssueBrief:
 
 
 @dataclass(frozen=True)
+class TeamBrief:
+    guide: str
+    roles: Passage  # under the team's name
+    answer_goes: str
+
+
+@dataclass(frozen=True)
 class Briefing:
     agent: str
     person: str
@@ -66,13 +76,14 @@ class Briefing:
     materials: str = ""  # its skills and context files
     contract: str = ""  # what its answer must be
     is_direct: bool = False
+    team: TeamBrief | None = None
     news: Sequence[str] = ()  # of what it waited for
 
     @property
     def has_quoted_text(self) -> bool:
-        return any(
-            part and part.quoted for part in (self.issue, self.project, self.files, *self.earlier, *self.requests)
-        )
+        roles = self.team.roles if self.team else None
+        parts = (self.issue, self.project, self.files, roles, *self.earlier, *self.requests)
+        return any(part and part.quoted for part in parts)
 
 
 def write_prompt(briefing: Briefing) -> str:
@@ -81,6 +92,8 @@ def write_prompt(briefing: Briefing) -> str:
         sections.append(f"# Your instructions\n\n{briefing.instructions.strip()}")
     if briefing.materials:
         sections.append(briefing.materials)
+    if briefing.team:
+        sections += [f"# Your team\n\n{briefing.team.guide}", _passage("Its name and roles", briefing.team.roles)]
     if briefing.issue:
         sections.append(_issue(briefing.issue))
     if briefing.project:
@@ -113,10 +126,11 @@ def _checkouts(checkouts: Sequence[tuple[str, str]]) -> str:
 
 def _opening(briefing: Briefing) -> str:
     where = "posted on the issue as your comment, so don't post it yourself" if briefing.issue else "sent in this chat"
+    where = briefing.team.answer_goes if briefing.team else "the result of this run" if briefing.is_direct else where
     lines = [
         f"You are {briefing.agent}, an agent in Crewroom, a team's issue tracker.",
         f"You are working for {briefing.person}. Today is {briefing.today}.",
-        f"Your final message is {'the result of this run' if briefing.is_direct else where}.",
+        f"Your final message is {where}.",
         "Write it in Markdown" + (", unless you are told otherwise below." if briefing.contract else "."),
         "Crewroom's tools, if you have them, read, create and change issues, and comment.",
         "If you can't go on without a person's decision, call ask_person and end your turn.",

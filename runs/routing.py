@@ -15,13 +15,13 @@ NOT_TO_BE_WORKED_ON = (Status.BACKLOG, Status.DONE, Status.CANCELLED)
 def addressed_by_comment(
     *, author: Actor, mentioned: Mentioned, replies_to: Actor | None, assignee: Actor | None, status: str
 ) -> dict[UUID, TriggerKind]:
-    addressed = {actor.pk: TriggerKind.MENTION for actor in mentioned.actors.values() if actor.is_agent}
+    addressed = {actor.pk: TriggerKind.MENTION for actor in mentioned.actors.values() if actor.can_be_run}
     if author.is_agent:
         return addressed
     if replies_to:
-        if replies_to.is_agent:
+        if replies_to.can_be_run:
             addressed.setdefault(replies_to.pk, TriggerKind.REPLY)
-    elif assignee and assignee.is_agent and not mentioned.anyone and status in _ASSIGNEE_LISTENS:
+    elif assignee and assignee.can_be_run and not mentioned.anyone and status in _ASSIGNEE_LISTENS:
         addressed[assignee.pk] = TriggerKind.COMMENT
     return addressed
 

@@ -43,7 +43,12 @@ class TriggerKind(models.TextChoices):
     TEST = "test", "Test bench"
     BATCH = "batch"
     AUTOMATION = "automation"
+    MESSAGE = "message", "Team message"
+    DELEGATION = "delegation"
+    REPORT = "report", "Team's report"
 
+
+FROM_A_TEAM = (TriggerKind.MESSAGE, TriggerKind.DELEGATION, TriggerKind.REPORT)
 
 # A larger piece of work follows each of these runs, and only it may start one again.
 FOLLOWED = (TriggerKind.BUILD, TriggerKind.TEST, TriggerKind.BATCH, TriggerKind.AUTOMATION)

@@ -7,7 +7,7 @@ from uuid import UUID
 from pydantic import BaseModel, JsonValue
 
 from agents.config import AgentConfig
-from agents.models import Agent, AgentVersion
+from agents.models import Agent, AgentVersion, Team
 from runs.models import Run
 from runs.states import RefusalCode, TriggerKind
 from workspace.models import Actor, Attachment, Chat, ChatMessage, Comment, Issue
@@ -38,6 +38,7 @@ class Trigger:
     input: JsonValue = None  # with no issue or chat
     files: Sequence[Attachment] = ()
     trial: Trial | None = None
+    team: Team | None = None  # which the agent leads, and whose run this begins
 
 
 class HeldTrigger(BaseModel):
@@ -49,6 +50,7 @@ class HeldTrigger(BaseModel):
     issue: int
     comment: UUID | None
     note: str
+    team: UUID | None = None
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,7 @@ class Outcome:
     """With no refusal the agent runs. A preview's outcome has a `run` only where it would join a queued one."""
 
     agent: Agent | None = None
+    team: Team | None = None
     run: Run | None = None
     joined: bool = False
     answers: bool = False  # the question of the run that it joins

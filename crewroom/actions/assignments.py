@@ -11,11 +11,11 @@ from crewroom.actions.branches import branches_for, code_work
 from crewroom.actions.cancel import lease_of
 from crewroom.actions.spending import opening_budget
 from crewroom.deliverables.content import describe_content
-from runs.briefing import Briefer
 from runs.models import Run
 from runs.models.runs import PROMPTS, RunQuerySet
 from runs.prompt import write_prompt
 from runs.states import RunStatus
+from runs.teams.briefing import briefer_for
 from workspace.tokens import TokenKind, digest, new_token
 
 LEASE = timedelta(seconds=45)
@@ -33,7 +33,7 @@ def lease(run: Run, setup: Setup, *, follows_another: bool) -> protocol.Assignme
         _unpark(run)
     resumable = _resumable(run, follows_another=follows_another)
     branches = branches_for(run)
-    briefer = Briefer(run, branches, describe_content(run.config.output_type))
+    briefer = briefer_for(run, branches, describe_content(run.config.output_type))
     briefing = briefer.afresh()
     resume_prompt = ""
     if resumable and (since := run.briefed_at if resumable is run else resumable.claimed_at):

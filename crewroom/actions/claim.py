@@ -103,7 +103,7 @@ def _claim_next(next_in_line: Callable[[], list[UUID]]) -> protocol.Assignment |
         if refused := refusal_in_chain(run.agent, run.person, run.chain):
             refuse_queued(run, refused)
             continue
-        last = None if run.is_direct else earlier_runs(run).first()
+        last = None if run.stands_alone else earlier_runs(run).first()
         if last and last.status == RunStatus.FAILED and not run.briefed_at:
             carry_unanswered(last, to=run)
         try:
@@ -118,7 +118,7 @@ def _claim_next(next_in_line: Callable[[], list[UUID]]) -> protocol.Assignment |
 
 def _check_input_again(run: Run, setup: Setup) -> None:
     """The form may have changed while the run was queued."""
-    if run.is_direct and setup.config.input_form and not (run.briefed_at or run.is_trial):
+    if run.is_direct and setup.config.input_form and not (run.briefed_at or run.is_trial or run.team_run_id):
         try:
             form = setup.config.input_form  # an automation may pass on an event or a delivery instead
             read_input(

@@ -1,5 +1,8 @@
 """A run succeeds: its answer becomes a comment or a chat message, once."""
 
+from collections.abc import Sequence
+from uuid import UUID
+
 from django.conf import settings
 
 from agents.contract import OutputType
@@ -16,19 +19,29 @@ from workspace.inputs import MAX_TEXT
 
 
 def succeed(run: Run, answer: str) -> None:
-    if answer and not run.is_direct:
+    if not run.stands_alone:
         _post(run, answer)
     _end(run, answer)
 
 
 def deliver(run: Run, result: Result) -> None:
+    if not run.stands_alone:
+        _post(run, _in_words(run, result))
+    _end(run, result.answer, output_is_json=not result.text)
+
+
+def post_summary(run: Run, *, about: Sequence[UUID]) -> None:
+    """A leader's last answer, once its team is done. Naming the members that it is `about` starts none again."""
+    result = Result.objects.filter(run=run).first()
+    _post(run, _in_words(run, result) if result else run.output, skip=about)
+
+
+def _in_words(run: Run, result: Result) -> str:
     said = as_markdown(result.output) if result.output_json else result.text
-    if result.type != OutputType.ANSWER and not run.is_direct:
-        link = f"[Download the {result.noun}]({settings.BASE_URL}/w/{run.workspace.slug}/runs/{run.pk}/deliverable)"
-        said = f"{said[: MAX_TEXT - len(link) - 2]}\n\n{link}".strip()
-    if said and not run.is_direct:
-        _post(run, said)
-    _end(run, result.output_json or result.content_json or result.text, output_is_json=not result.text)
+    if result.type == OutputType.ANSWER:
+        return said
+    link = f"[Download the {result.noun}]({settings.BASE_URL}/w/{run.workspace.slug}/runs/{run.pk}/deliverable)"
+    return f"{said[: MAX_TEXT - len(link) - 2]}\n\n{link}".strip()
 
 
 def _end(run: Run, output: str, *, output_is_json: bool = False) -> None:
@@ -37,12 +50,14 @@ def _end(run: Run, output: str, *, output_is_json: bool = False) -> None:
         push_as_asked(run)
 
 
-def _post(run: Run, answer: str) -> None:
+def _post(run: Run, answer: str, skip: Sequence[UUID] = ()) -> None:
+    if not answer:
+        return
     if run.chat:
         add_message(run.chat, run.agent.actor, answer)
         return
     assert run.issue is not None
-    new = NewComment(body=answer, parent=run.asked_in_comment())
+    new = NewComment(body=answer, parent=run.asked_in_comment()).model_copy(update={"skip_agents": list(skip)})
     # Models often post their answer with the comment tool and then repeat it as their last message.
     posted = run.issue.comments.standing().filter(author=run.agent_id, created_at__gte=run.claimed_at, run=None)
     same = next((comment for comment in posted if comment.body.strip() == new.body), None)

@@ -11,9 +11,9 @@ from asgiref.sync import async_to_sync
 from channels.layers import get_channel_layer
 from django.db import transaction
 
-from agents.models import Agent, Daemon, Runtime
+from agents.models import Agent, Daemon, Runtime, Team
 from crewroom import celery, protocol
-from runs.models import Run
+from runs.models import Run, TeamRun
 from runs.states import FOLLOWED, RunStatus, TriggerKind
 from workspace.models import Chat, Import, Issue
 
@@ -74,17 +74,35 @@ def run_changed(run: Run) -> None:
     audiences: dict[str, UUID | None]
     audiences = dict.fromkeys(["runs", f"run:{run.pk}", *subject], run.person_id if run.chat_id else None)
     audiences.update({"agents": run.agent_id, f"agent:{run.agent_id}": run.agent_id, "approvals": _readers_of(run)})
+    if run.team_run_id:
+        audiences[f"team-run:{run.team_run_id}"] = None
     if run.trigger != TriggerKind.BATCH:
         _announce(run.workspace_id, audiences)
     elif run.briefed_at or run.status == RunStatus.WAITING:  # its batch speaks for it, unless it has waited
         announce_to(run.workspace_id, run.agent_id, "approvals", f"run:{run.pk}")
     if run.trigger in FOLLOWED and run.status not in (RunStatus.QUEUED, RunStatus.RUNNING):
         transaction.on_commit(lambda: celery.app.send_task(celery.follower_of(run.trigger), [str(run.pk)]), robust=True)
+    if run.team_run_id and run.status not in (RunStatus.QUEUED, RunStatus.RUNNING):
+        wake_team(run.team_run_id)
+
+
+def wake_team(team_run_id: UUID) -> None:
+    transaction.on_commit(lambda: celery.app.send_task(celery.ADVANCE_TEAM, [str(team_run_id)]), robust=True)
+
+
+def team_run_changed(team_run: TeamRun) -> None:
+    on_issue = ["issues", f"issue:{team_run.issue_id}"] if team_run.issue_id else []
+    announce(team_run.workspace_id, f"team-run:{team_run.pk}", f"team:{team_run.team_id}", *on_issue)
+
+
+def team_changed(team: Team) -> None:
+    announce(team.workspace_id, "teams", f"team:{team.pk}")
 
 
 def steps_added(run: Run) -> None:
     if run.trigger != TriggerKind.BATCH:
-        announce_to(run.workspace_id, _readers_of(run), f"steps:{run.pk}")
+        of_team = [f"team-run:{run.team_run_id}"] if run.team_run_id else []
+        announce_to(run.workspace_id, _readers_of(run), f"steps:{run.pk}", *of_team)
 
 
 def daemon_changed(daemon: Daemon) -> None:

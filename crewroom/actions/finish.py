@@ -13,6 +13,7 @@ from crewroom.actions.waits import has_asked, park, wait_for_quota
 from runs.answers import OUTPUT_RETRIES
 from runs.models import Run
 from runs.states import RunStatus, TriggerKind
+from runs.teams.delegations import as_expected, expected_of, has_delegated
 
 _UNEXPLAINED = {
     "failed": "The tool failed without saying why. Look at the transcript, then retry.",
@@ -35,11 +36,13 @@ def finish_run(run: Run, finished: protocol.Finished) -> None:
         end_run(run, RunStatus(finished.outcome), finished.reason or _UNEXPLAINED[finished.outcome])
     elif has_asked(run):
         park(run, finished)
+    elif has_delegated(run):
+        park(run, finished, awaits_team=True, reason="Waiting for what it has handed to others in its team.")
     elif not answer and not _did_anything(run):
         end_run(run, RunStatus.FAILED, _SILENT)
     elif skipped := skipped_tools(run):
         end_run(run, RunStatus.FAILED, skipped)
-    elif has_contract(run.config):
+    elif has_contract(run.config) or expected_of(run) is not None:
         _conclude(run, finished, answer)
     else:
         succeed(run, answer)
@@ -49,6 +52,8 @@ def _conclude(run: Run, finished: protocol.Finished, answer: str) -> None:
     try:
         result = read_result(run, answer)
         if run.trigger == TriggerKind.BUILD and (faults := draft_faults(run, result.output)):
+            raise Missed(faults)
+        if (expected := expected_of(run)) is not None and (faults := as_expected(expected, result.answer).faults):
             raise Missed(faults)
     except Endless as endless:
         end_run(run, RunStatus.FAILED, str(endless))

@@ -1,18 +1,18 @@
 """The one gate. Every way to ask for a run passes it, and so does the composer's preview. It writes nothing."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from uuid import UUID
 
 from django.contrib.contenttypes.models import ContentType
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
-from agents.models import Agent
+from agents.models import Agent, Team
 from crewroom.actions.contracts import what_tools_lack
 from runs.budgets import budget_refusal
 from runs.models import Chain, Question, Run
 from runs.models.chains import MAX_HOPS, MAX_RUNS
-from runs.models.runs import JOINABLE
-from runs.principal import AutomationPrincipal, RunPrincipal
+from runs.models.runs import JOINABLE, UNCLAIMED
+from runs.principal import AutomationPrincipal, RunPrincipal, TeamPrincipal
 from runs.states import RefusalCode, TriggerKind
 from runs.triggers import Outcome, Trigger
 from workspace.models import Issue, Member, User
@@ -34,32 +34,57 @@ class Origin:
             return cls(by, Chain.objects.get(pk=by.run.chain_id), by.run.hop + 1)
         if isinstance(by, AutomationPrincipal):
             return cls(by, Chain.objects.get(pk=by.chain_id), by.hop)
+        if isinstance(by, TeamPrincipal):
+            return cls(by, by.opening.chain, by.opening.hop)
         return cls(by, Chain(person=by.member), 0)
+
+    @property
+    def counts_in_chain(self) -> bool:
+        """A team's run counts once, and its members' turns against its own limits."""
+        return not isinstance(self.by, TeamPrincipal)
 
 
 def admit(trigger: Trigger, origin: Origin) -> Outcome:
     """A refusal; or the queued run to join; or, with neither, leave to make a run."""
+    outcome = _admit(trigger, origin)
+    return replace(outcome, team=trigger.team) if trigger.team and not outcome.answers else outcome
+
+
+def _admit(trigger: Trigger, origin: Origin) -> Outcome:
     agent, person = trigger.agent, origin.by.member
     if refused := refusal_in_chain(agent, person, origin.chain):
-        return refused
+        return _of_its_leader(trigger.team, refused, person) if trigger.team else refused
+    if trigger.team and trigger.team.archived:
+        reason = f"{trigger.team.name} is archived. Its owner or an admin can restore it."
+        return Outcome(agent, refusal=RefusalCode.ARCHIVED, reason=reason)
     if agent.is_helper and trigger.kind != TriggerKind.BUILD:
         return Outcome(agent, refusal=RefusalCode.NO_ACCESS, reason=f"{agent.name} only drafts agents.")
     if _wakes_itself(trigger, origin.by):
-        return Outcome(agent, refusal=RefusalCode.SELF, reason=f"{agent.name} can't start itself.")
+        return Outcome(agent, refusal=RefusalCode.SELF, reason=f"{(trigger.team or agent).name} can't start itself.")
     if origin.hop > MAX_HOPS:
         reason = f"Agents have handed this on {MAX_HOPS} times in a row, so it was paused for a person to look."
         return Outcome(agent, refusal=RefusalCode.CHAIN_LIMIT, reason=reason)
     if origin.by.is_person and (asking := _run_that_asked(trigger, person)):
-        return Outcome(agent, run=asking, joined=True, answers=True)
+        return Outcome(asking.agent, run=asking, joined=True, answers=True)
     if reason := budget_refusal(agent):
         return Outcome(agent, refusal=RefusalCode.BUDGET, reason=reason)
     if lacking := what_tools_lack(agent, trigger.trial.config if trigger.trial else None):
         return Outcome(agent, refusal=RefusalCode.TOOL_NOT_READY, reason=f"{agent.name} can't run yet. {lacking}")
+    if not origin.counts_in_chain:
+        return Outcome(agent)
     queued = _run_to_join(trigger, person)
     if origin.chain.run_count >= MAX_RUNS and not (queued and queued.chain_id == origin.chain.pk):
         reason = f"One request has led to {MAX_RUNS} runs, so it was paused for a person to look."
         return Outcome(agent, refusal=RefusalCode.CHAIN_LIMIT, reason=reason)
     return Outcome(agent, run=queued, joined=queued is not None)
+
+
+def _of_its_leader(team: Team, refused: Outcome, person: Member) -> Outcome:
+    """Without the leader's name, which may be hidden from them."""
+    if refused.refusal != RefusalCode.NO_ACCESS:
+        return refused
+    reason = f"The Access of {team.name}'s leader doesn't include {person.actor.name}. Ask its owner for access."
+    return replace(refused, reason=reason)
 
 
 def refusal_to_run(agent: Agent, person: Member) -> Outcome | None:
@@ -95,9 +120,10 @@ def _run_that_asked(trigger: Trigger, person: Member) -> Run | None:
     """Whatever its own person next tells the agent is the answer. Anyone else answers in the question's thread."""
     if not (trigger.comment or trigger.message):
         return None
-    questions = Question.objects.unanswered().filter(
-        run__agent=trigger.agent, run__issue=trigger.issue, run__chat=trigger.chat
-    )
+    asker = Q(run__agent=trigger.agent)
+    if trigger.team:
+        asker |= Q(run__team_run__team=trigger.team, run__person=person)
+    questions = Question.objects.unanswered().filter(asker, run__issue=trigger.issue, run__chat=trigger.chat)
     for question in questions.select_related("run", "comment"):
         in_thread = question.comment and trigger.comment and trigger.comment.root_id == question.comment.thread_id
         if in_thread or question.run.person_id == person.pk:
@@ -111,7 +137,8 @@ def _run_to_join(trigger: Trigger, person: Member) -> Run | None:
         return None  # a draft's preview
     if not (trigger.issue or trigger.chat):
         return None  # each input has a run of its own
-    joinable = Run.objects.filter(JOINABLE, agent=trigger.agent, person=person, issue=trigger.issue, chat=trigger.chat)
+    alike = UNCLAIMED & Q(team_run__team=trigger.team, turn__number=1) if trigger.team else JOINABLE
+    joinable = Run.objects.filter(alike, agent=trigger.agent, person=person, issue=trigger.issue, chat=trigger.chat)
     queued = sorted(joinable, key=lambda run: run.trigger != TriggerKind.ASSIGNMENT)
     if queued and trigger.kind != TriggerKind.COMMENT and is_blocked(trigger.issue):
         waits = trigger.kind == TriggerKind.ASSIGNMENT
@@ -121,6 +148,8 @@ def _run_to_join(trigger: Trigger, person: Member) -> Run | None:
 
 def _wakes_itself(trigger: Trigger, by: Principal) -> bool:
     """An agent may take on another issue, within the chain's limits. Its comments and its own issue never wake it."""
-    if not isinstance(by, RunPrincipal) or by.run.agent_id != trigger.agent.pk:
+    if not isinstance(by, RunPrincipal):
         return False
-    return trigger.comment is not None or by.run.issue == trigger.issue
+    is_its_team = trigger.team and by.run.team_run and by.run.team_run.team_id == trigger.team.pk
+    is_itself = is_its_team or by.run.agent_id == trigger.agent.pk
+    return bool(is_itself) and (trigger.comment is not None or by.run.issue == trigger.issue)

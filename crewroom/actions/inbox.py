@@ -102,7 +102,8 @@ def tell_its_person(run: Run) -> None:
             trials = Run.objects.filter(agent=run.agent_id, is_trial=True, status=RunStatus.WAITING).values("pk")
             Notification.objects.filter(member=run.person_id, kind=Kind.RUN_WAITING, run_id__in=trials).delete()
         notify({run.person_id: Kind.RUN_WAITING}, **about)
-    if run.status in (RunStatus.FAILED, RunStatus.INTERRUPTED) and not run.is_trial:
+    its_leader_is_told = run.team_run_id and run.status == RunStatus.FAILED
+    if run.status in (RunStatus.FAILED, RunStatus.INTERRUPTED) and not (run.is_trial or its_leader_is_told):
         if own_id:  # so that a night of failures is one entry for each agent
             failures = Notification.objects.filter(member=run.person_id, kind=Kind.RUN_FAILED, actor=run.agent_id)
             failures.exclude(run_id=None).delete()

@@ -27,8 +27,8 @@ def triggers_for(
     assignee_starts: bool,
     is_new: bool = False,
 ) -> list[Trigger]:
-    addressed = {actor.pk: TriggerKind.MENTION for actor in mentioned.actors.values() if actor.is_agent}
-    if assignee_starts and fields.start and issue.assignee and issue.assignee.is_agent:
+    addressed = {actor.pk: TriggerKind.MENTION for actor in mentioned.actors.values() if actor.can_be_run}
+    if assignee_starts and fields.start and issue.assignee and issue.assignee.can_be_run:
         addressed[issue.assignee.pk] = TriggerKind.ASSIGNMENT
     lead = issue.project.lead if is_new and not issue.assignee and issue.project and issue.project.triage else None
     if lead and lead.is_agent and lead != by.actor and fields.start:

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.db.models import Q
 
-from agents.models import Agent
+from agents.models import Agent, Team
 from crewroom.actions import events
 from crewroom.actions.gate import refusal_to_run
 from crewroom.actions.start import raise_if_refused, request_runs
@@ -12,7 +12,7 @@ from crewroom.actions.waits import stop_waiting_for_quota
 from crewroom.actions.writing import acting, require_person
 from runs.models import Chain, ChainStop, Request, Run
 from runs.models.automations import FiringState
-from runs.states import FOLLOWED, RETRYABLE, UNFINISHED, RefusalCode, RunStatus, TriggerKind
+from runs.states import RETRYABLE, UNFINISHED, RefusalCode, RunStatus, TriggerKind
 from runs.triggers import HeldTrigger, Outcome, Trigger
 from workspace.errors import Conflict, Forbidden
 from workspace.models import Actor, Comment, Issue
@@ -27,7 +27,7 @@ def retry_run(*, by: Principal, run: Run) -> Run:
             raise_if_refused(refusal_to_run(run.agent, by.member))
             stop_waiting_for_quota(run)
             return run
-        if run.trigger in FOLLOWED:
+        if run.is_followed:
             raise Conflict("This run is part of a larger piece of work. Start it again from there.")
         given: dict[str, Any] = {"input": run.input, "files": list(run.input_files.all())} if run.is_direct else {}
         [outcome] = request_runs(by, [Trigger(TriggerKind.RETRY, run.agent, by.actor, run.issue, run.chat, **given)])
@@ -89,4 +89,5 @@ def _released(held: HeldTrigger) -> Trigger:
         Issue.objects.get(pk=held.issue),
         comment=Comment.objects.get(pk=held.comment) if held.comment else None,
         note=held.note,
+        team=Team.objects.get(pk=held.team) if held.team else None,
     )

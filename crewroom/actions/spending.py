@@ -13,7 +13,6 @@ from crewroom.actions.writing import acting, require_admin, writing
 from runs.budgets import budgets_of, today
 from runs.models import Run, Spending
 from runs.models.runs import PROMPTS
-from runs.states import FOLLOWED
 from workspace.errors import Conflict
 from workspace.forms import BudgetChanges
 from workspace.models import Workspace
@@ -109,16 +108,21 @@ def _locked_run(run_id: UUID, attempt: int) -> QuerySet[Run]:
 
 def reason_for_limit(run: Run, finished: protocol.Finished) -> str:
     if finished.limit == "month":
-        return finished.reason if run.trigger in FOLLOWED else f"{finished.reason} Then press Continue."
+        return finished.reason if run.is_followed else f"{finished.reason} Then press Continue."
     config = (run.version or run.agent.accepted_version).config
-    if finished.limit == "cost" and run.cap_eur is not None:
-        return f"It reached the {euros(run.cap_eur)} that its batch allows this row."
+    if (
+        finished.limit == "cost"
+        and run.cap_eur is not None
+        and (not run.team_run_id or run.cap_eur < config.max_cost_eur)
+    ):
+        allower = "its team allows this turn" if run.team_run_id else "its batch allows this row"
+        return f"It reached the {euros(run.cap_eur)} that {allower}."
     limits = {
         "cost": euros(config.max_cost_eur),
         "tokens": counted(config.max_tokens, "token"),
         "time": counted(config.max_minutes, "minute"),
     }
-    advice = "" if run.trigger in FOLLOWED else " Continue gives it as much again."
+    advice = "" if run.is_followed else " Continue gives it as much again."
     return f"It reached its limit of {limits[str(finished.limit)]} for one run.{advice}"
 
 

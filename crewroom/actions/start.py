@@ -4,12 +4,13 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from uuid import UUID
 
-from agents.models import Agent
+from agents.models import Agent, Team
 from crewroom.actions import events
 from crewroom.actions.gate import Origin, admit
 from crewroom.actions.inbox import notify
 from crewroom.actions.waits import take_answer
-from runs.models import ChainStop, Refusal, Request, Run
+from runs.models import ChainStop, Refusal, Request, Run, TeamRun, Turn
+from runs.principal import TeamPrincipal
 from runs.states import RefusalCode, TriggerKind
 from runs.triggers import HeldTrigger, Outcome, Trigger
 from workspace.errors import Conflict, Forbidden
@@ -27,11 +28,17 @@ def triggers_on_issue(
     comment: Comment | None = None,
     skip: Collection[UUID] = (),
 ) -> list[Trigger]:
-    agents = Agent.objects.select_related("actor", "accepted", "runtime__daemon").in_bulk(
-        [pk for pk in addressed if pk not in skip]
-    )
+    """A leader that is addressed beside its team runs once, for the team."""
+    wanted = [pk for pk in addressed if pk not in skip]
+    agents = Agent.objects.select_related("actor", "accepted", "runtime__daemon").in_bulk(wanted)
+    teams = Team.objects.select_related("actor", "leader__actor").in_bulk([pk for pk in wanted if pk not in agents])
+    leaders = {team.leader_id for team in teams.values()}
+    agents = {pk: agent for pk, agent in agents.items() if pk not in leaders}
+    agents |= {pk: team.leader for pk, team in teams.items()}
     return [
-        Trigger(kind, agents[pk], by.actor, issue, comment=comment) for pk, kind in addressed.items() if pk in agents
+        Trigger(kind, agents[pk], by.actor, issue, comment=comment, team=teams.get(pk))
+        for pk, kind in addressed.items()
+        if pk in agents
     ]
 
 
@@ -88,7 +95,17 @@ def _request_run(trigger: Trigger, origin: Origin) -> Outcome:
 
 
 def _create(trigger: Trigger, origin: Origin) -> Run:
-    _count_in_chain(origin)
+    if origin.counts_in_chain:
+        _count_in_chain(origin)
+    team_run = origin.by.team_run if isinstance(origin.by, TeamPrincipal) else None
+    if trigger.team:
+        team_run = TeamRun.objects.create(
+            workspace_id=origin.by.workspace_id,
+            team=trigger.team,
+            person=origin.by.member,
+            issue=trigger.issue,
+            stored_plan=trigger.team.plan().model_dump(mode="json"),
+        )
     run = Run.objects.create(
         workspace_id=origin.by.workspace_id,
         agent=trigger.agent,
@@ -99,10 +116,14 @@ def _create(trigger: Trigger, origin: Origin) -> Run:
         chain=origin.chain,
         hop=origin.hop,
         input=trigger.input,
+        team_run=team_run,
+        cap_eur=trigger.team.rules.limits.max_cost_eur if trigger.team else None,
         is_trial=trigger.trial is not None,
         version=trigger.trial.version if trigger.trial else None,
         overlay=dict(trigger.trial.overlay) if trigger.trial else {},
     )
+    if trigger.team and team_run:
+        Turn.objects.create(team_run=team_run, number=1, round=1, agent_id=run.agent_id, run=run)
     run.input_files.add(*trigger.files)
     events.wake(trigger.agent.runtime)
     events.run_changed(run)
@@ -133,6 +154,7 @@ def _hold(trigger: Trigger, origin: Origin, reason: str) -> None:
         issue=trigger.issue.pk,
         comment=trigger.comment.pk if trigger.comment else None,
         note=trigger.note,
+        team=trigger.team.pk if trigger.team else None,
     )
     stop.held = [*stop.held, held.model_dump(mode="json")][:MAX_HELD]
     stop.save()

@@ -19,6 +19,7 @@ from crewroom.actions.claim import claimable
 from crewroom.actions.connections import announce_availability
 from crewroom.actions.imports.lifecycle import SILENCE, erase_abandoned_imports, resume_silent_imports
 from crewroom.actions.leases import expire_leases, extend_leases_after_outage, give_up_leases
+from crewroom.actions.teams.clock import sweep_teams
 from crewroom.actions.waits import resume_those_due
 from runs.models import Batch, Conversation, Run
 from runs.models.batches import BatchState
@@ -35,6 +36,7 @@ def sweep() -> None:
     expire_leases()
     resume_those_due()
     settle_runs()
+    sweep_teams()
     resume_silent_imports()
     wake_those_behind()
     wake_due_campaigns()
@@ -56,7 +58,8 @@ def tidy() -> None:
         model.objects.filter(expires_at__lt=now).delete()
     Session.objects.filter(expire_date__lt=now).delete()
     StoredReply.objects.filter(created_at__lt=now - STORED_REPLY_LIFE).delete()
-    Conversation.objects.filter(run__issue=None, run__chat=None, run__status__in=ENDED).delete()  # none can follow up
+    none_can_follow = Q(run__issue=None, run__chat=None, run__team_run=None) | Q(run__team_run__ended_at__isnull=False)
+    Conversation.objects.filter(none_can_follow, run__status__in=ENDED).delete()
     erase_abandoned_drafts()
     erase_abandoned_imports()
     refresh_statistics()

@@ -67,7 +67,7 @@ def wait_for_quota(run: Run, finished: protocol.Finished) -> bool:
 
 def follow_waits(run: Run) -> None:
     """After anything that a run waits for has come or gone."""
-    if run.parked_at and run.status == RunStatus.WAITING:
+    if run.parked_at and run.status == RunStatus.WAITING and not run.awaits_team:
         if question := run.questions.unanswered().order_by("created_at").first():
             run.update(reason=f"Waiting for an answer: {shorten(question.text, 300)}")
         elif approval := run.approvals.undecided().order_by("created_at").first():

@@ -9,9 +9,10 @@ from agents.models import StoredFile
 from agents.pins import SkillIndex, indexes_of, text_of
 from crewroom.tools.pages import page_of
 from crewroom.tools.tool import Tool
-from runs.briefing import FILES_FOLDER, Briefer
+from runs.briefing import FILES_FOLDER
 from runs.models import Run
 from runs.principal import RunPrincipal
+from runs.teams.briefing import briefer_for
 from workspace.errors import NotFound
 from workspace.inputs import Input
 from workspace.models import Attachment
@@ -74,7 +75,7 @@ def material_tools(run: Run) -> list[Tool[Any]]:
 
 def _attachments(run: Run) -> dict[str, Attachment]:
     """Those that its prompt names, since it is the prompt that marks a run as having read a stranger's text."""
-    files = Briefer(run).files.items()
+    files = briefer_for(run).files.items()
     return {name: file for name, file in files if run.claimed_at is None or file.created_at <= run.claimed_at}
 
 

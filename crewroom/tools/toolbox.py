@@ -19,6 +19,7 @@ from crewroom.sockets import in_thread
 from crewroom.tools.manifests import MANIFEST_TOOLS
 from crewroom.tools.materials import material_tools
 from crewroom.tools.own_run import RUN_TOOLS
+from crewroom.tools.team import TeamTool, team_tools
 from crewroom.tools.tool import Tool, schema_of
 from crewroom.tools.tracker import TOOLS
 from runs.models import ToolUse
@@ -46,12 +47,18 @@ class Toolbox:
         """Reads the database."""
         self._by = by
         self._own = {tool.name: tool for tool in [*TOOLS, *_besides_the_tracker(by)]}
+        self._of_team = {tool.name: tool for tool in team_tools(by.run)} if isinstance(by, RunPrincipal) else {}
         names = by.run.config.tools if isinstance(by, RunPrincipal) else []
         known = [name for name in names if name in sources() and for_a_model(name) not in self._own]
         self._sources = {for_a_model(name): sources()[name] for name in known}
 
     def listed(self) -> list[Listed]:
         own = [Listed(t.name, t.description, schema_of(t.arguments), t.read_only, False) for t in self._own.values()]
+        own += [
+            Listed(t.name, t.description, t.input_schema, t.read_only, False)
+            for t in self._of_team.values()
+            if t.is_offered
+        ]
         return own + [
             Listed(name, source.description, schema_of(source.arguments), source.effect == "read", True)
             for name, source in self._sources.items()
@@ -59,14 +66,16 @@ class Toolbox:
 
     async def call(self, name: str, arguments: dict[str, Any]) -> JsonValue:
         """Raises a Problem, in words for the model."""
-        if name in self._own:
-            return await in_thread(self._call_own)(self._own[name], arguments)
+        if name in self._own or name in self._of_team:
+            return await in_thread(self.call_own)(name, arguments)
         if source := self._sources.get(for_a_model(name)):
             return await self._call_source(RunPrincipal.required(self._by), source, arguments)
         raise NotFound(f"There is no such tool. The tools are {', '.join([*self._own, *self._sources])}.")
 
-    def _call_own(self, tool: Tool[Any], arguments: dict[str, Any]) -> JsonValue:
-        if not (isinstance(self._by, RunPrincipal) and tool in TOOLS):
+    def call_own(self, name: str, arguments: dict[str, Any]) -> JsonValue:
+        """One that stays within Crewroom."""
+        tool: Tool[Any] | TeamTool = self._own.get(name) or self._of_team[name]
+        if not (isinstance(self._by, RunPrincipal) and (tool in TOOLS or isinstance(tool, TeamTool))):
             return tool.call(self._by, arguments)
         try:
             result = tool.call(self._by, arguments)

@@ -8,7 +8,7 @@ from agents.models import Agent, Runtime
 from crewroom.web.steps import ApprovalCard, approval_card
 from runs.models import Approval, Revision, Run
 from runs.reasons import obstacle_to, reason_of
-from runs.states import FOLLOWED, RETRYABLE, UNDER_WAY, RunStatus, TriggerKind
+from runs.states import RETRYABLE, UNDER_WAY, RunStatus, TriggerKind
 from workspace.principal import Principal
 
 
@@ -59,7 +59,7 @@ def cards_for(by: Principal, runs: Iterable[Run]) -> list[RunCard]:
             reason=reason_of(run) if run.readable else "",
             may_stop=not run.has_ended and (run.readable or run.person_id == by.member.pk),
             may_retry=(
-                (run.status in RETRYABLE and run.trigger not in FOLLOWED)
+                (run.status in RETRYABLE and not run.is_followed)
                 or (run.status == RunStatus.WAITING and bool(run.resume_at))
             )
             and run.agent_id in runnable

@@ -380,6 +380,9 @@ class Migration(migrations.Migration):
                             ("test", "Test bench"),
                             ("batch", "Batch"),
                             ("automation", "Automation"),
+                            ("message", "Team message"),
+                            ("delegation", "Delegation"),
+                            ("report", "Team's report"),
                         ],
                         max_length=12,
                     ),
@@ -404,6 +407,7 @@ class Migration(migrations.Migration):
                 ),
                 ("reason", models.TextField(blank=True)),
                 ("input", workspace.models.base.OrderedJSONField(null=True)),
+                ("awaits_team", models.BooleanField(default=False)),
                 ("is_trial", models.BooleanField(default=False)),
                 ("overlay", workspace.models.base.OrderedJSONField(default=dict)),
                 ("attempt", models.PositiveIntegerField(default=0)),
@@ -511,55 +515,6 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
-            options={
-                "indexes": [
-                    models.Index(fields=["status", "agent"], name="runs_by_status"),
-                    models.Index(fields=["workspace", "-created_at"], name="runs_newest_first"),
-                    models.Index(
-                        condition=models.Q(("trigger", "batch"), _negated=True),
-                        fields=["workspace", "-created_at"],
-                        name="runs_listed",
-                    ),
-                    models.Index(
-                        condition=models.Q(("cost_usd__gt", 0)),
-                        fields=["agent", "-created_at"],
-                        name="runs_with_a_cost",
-                    ),
-                ],
-                "constraints": [
-                    models.CheckConstraint(
-                        condition=models.Q(("issue", None), ("chat", None), _connector="OR"),
-                        name="a_run_has_one_subject",
-                    ),
-                    models.UniqueConstraint(
-                        condition=models.Q(
-                            ("attempt", 0), ("status", "queued"), models.Q(("trigger", "assignment"), _negated=True)
-                        ),
-                        fields=("agent", "issue", "person"),
-                        name="one_queued_on_issue",
-                    ),
-                    models.UniqueConstraint(
-                        condition=models.Q(("attempt", 0), ("status", "queued"), ("trigger", "assignment")),
-                        fields=("agent", "issue", "person"),
-                        name="one_queued_assignment",
-                    ),
-                    models.UniqueConstraint(
-                        condition=models.Q(("attempt", 0), ("status", "queued")),
-                        fields=("chat",),
-                        name="one_queued_in_chat",
-                    ),
-                    models.UniqueConstraint(
-                        condition=models.Q(("status__in", ("running", "waiting"))),
-                        fields=("agent", "issue"),
-                        name="one_under_way_on_issue",
-                    ),
-                    models.UniqueConstraint(
-                        condition=models.Q(("status__in", ("running", "waiting"))),
-                        fields=("chat",),
-                        name="one_under_way_in_chat",
-                    ),
-                ],
-            },
         ),
         migrations.CreateModel(
             name="ChainStop",
@@ -819,6 +774,9 @@ class Migration(migrations.Migration):
                             ("test", "Test bench"),
                             ("batch", "Batch"),
                             ("automation", "Automation"),
+                            ("message", "Team message"),
+                            ("delegation", "Delegation"),
+                            ("report", "Team's report"),
                         ],
                         max_length=12,
                     ),
@@ -1123,6 +1081,78 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="TeamRun",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ("stored_plan", workspace.models.base.OrderedJSONField()),
+                ("round", models.PositiveIntegerField(default=1)),
+                ("turn_count", models.PositiveIntegerField(default=1)),
+                ("entry_count", models.PositiveIntegerField(default=0)),
+                (
+                    "outcome",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("done", "Done"),
+                            ("incomplete", "Done, without a member"),
+                            ("limit", "Reached a limit"),
+                            ("leader_failed", "The leader couldn't finish"),
+                            ("stopped", "Stopped"),
+                        ],
+                        max_length=13,
+                    ),
+                ),
+                ("reason", models.TextField(blank=True)),
+                ("ended_at", models.DateTimeField(null=True)),
+                (
+                    "issue",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="team_runs",
+                        to="workspace.issue",
+                    ),
+                ),
+                (
+                    "person",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="workspace.member"
+                    ),
+                ),
+                (
+                    "summary",
+                    models.OneToOneField(
+                        null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="summed_up", to="runs.run"
+                    ),
+                ),
+                (
+                    "team",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="runs", to="agents.team"
+                    ),
+                ),
+                (
+                    "workspace",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="workspace.workspace"
+                    ),
+                ),
+            ],
+            options={
+                "indexes": [
+                    models.Index(condition=models.Q(("ended_at", None)), fields=["issue"], name="unfinished_team_runs")
+                ],
+            },
+        ),
+        migrations.AddField(
+            model_name="run",
+            name="team_run",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.CASCADE, related_name="runs", to="runs.teamrun"
+            ),
+        ),
+        migrations.CreateModel(
             name="ToolUse",
             fields=[
                 ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
@@ -1143,6 +1173,8 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("rule", models.CharField(max_length=200)),
+                ("acts", models.BooleanField(default=False)),
+                ("untrusted", models.BooleanField(default=False)),
                 ("result", models.TextField(blank=True)),
                 ("links", models.JSONField(default=list)),
                 (
@@ -1233,6 +1265,169 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+        ),
+        migrations.CreateModel(
+            name="Turn",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ("number", models.PositiveIntegerField()),
+                ("round", models.PositiveIntegerField()),
+                ("delegation", models.CharField(blank=True, max_length=40)),
+                ("due_at", models.DateTimeField(null=True)),
+                ("was_overdue", models.BooleanField(default=False)),
+                ("calls_in_journal", models.PositiveIntegerField(default=0)),
+                (
+                    "outcome",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("succeeded", "Succeeded"),
+                            ("failed", "Failed"),
+                            ("cancelled", "Cancelled"),
+                            ("refused", "Refused"),
+                            ("absent", "Absent"),
+                            ("late", "Late"),
+                        ],
+                        max_length=9,
+                    ),
+                ),
+                ("unreported", models.BooleanField(default=False)),
+                (
+                    "agent",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="workspace.actor"
+                    ),
+                ),
+                (
+                    "caller",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.CASCADE, related_name="delegates", to="runs.turn"
+                    ),
+                ),
+                (
+                    "run",
+                    models.OneToOneField(
+                        null=True, on_delete=django.db.models.deletion.CASCADE, related_name="turn", to="runs.run"
+                    ),
+                ),
+                (
+                    "team_run",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="turns", to="runs.teamrun"
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["number"],
+                "indexes": [models.Index(condition=models.Q(("outcome", "")), fields=["team_run"], name="open_turns")],
+                "constraints": [models.UniqueConstraint(fields=("team_run", "number"), name="one_turn_per_number")],
+            },
+        ),
+        migrations.CreateModel(
+            name="Entry",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ("number", models.PositiveIntegerField()),
+                ("round", models.PositiveIntegerField()),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("call", "Call"),
+                            ("message", "Message"),
+                            ("delegation", "Delegation"),
+                            ("result", "Result"),
+                            ("report", "Report"),
+                            ("write", "Write"),
+                            ("end", "End"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("name", models.CharField(blank=True, max_length=261)),
+                ("value", workspace.models.base.OrderedJSONField(null=True)),
+                ("version", models.PositiveIntegerField(default=0)),
+                ("outcome", models.CharField(blank=True, max_length=13)),
+                ("detail", models.TextField(blank=True)),
+                ("untrusted", models.BooleanField(default=False)),
+                (
+                    "agent",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.PROTECT, related_name="+", to="workspace.actor"
+                    ),
+                ),
+                (
+                    "recipient",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.PROTECT, related_name="+", to="workspace.actor"
+                    ),
+                ),
+                (
+                    "team_run",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="journal", to="runs.teamrun"
+                    ),
+                ),
+                (
+                    "turn",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.CASCADE, related_name="entries", to="runs.turn"
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["number"],
+                "constraints": [models.UniqueConstraint(fields=("team_run", "number"), name="one_entry_per_number")],
+            },
+        ),
+        migrations.CreateModel(
+            name="Act",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ("round", models.PositiveIntegerField()),
+                ("place", models.PositiveIntegerField()),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[("message", "Message"), ("delegation", "Delegation"), ("write", "Write")],
+                        max_length=10,
+                    ),
+                ),
+                ("name", models.CharField(max_length=40)),
+                ("value", workspace.models.base.OrderedJSONField(null=True)),
+                ("version", models.PositiveIntegerField(default=0)),
+                ("fault", models.TextField(blank=True)),
+                (
+                    "recipient",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.PROTECT, related_name="+", to="workspace.actor"
+                    ),
+                ),
+                (
+                    "sender",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.PROTECT, related_name="+", to="workspace.actor"
+                    ),
+                ),
+                (
+                    "team_run",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="acts", to="runs.teamrun"
+                    ),
+                ),
+                (
+                    "turn",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.CASCADE, related_name="acts", to="runs.turn"
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
         ),
         migrations.CreateModel(
             name="BenchRun",
@@ -1447,5 +1642,78 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="branch",
             constraint=models.UniqueConstraint(fields=("issue", "repository"), name="one_branch_per_repository"),
+        ),
+        migrations.AddIndex(
+            model_name="run",
+            index=models.Index(fields=["status", "agent"], name="runs_by_status"),
+        ),
+        migrations.AddIndex(
+            model_name="run",
+            index=models.Index(fields=["workspace", "-created_at"], name="runs_newest_first"),
+        ),
+        migrations.AddIndex(
+            model_name="run",
+            index=models.Index(
+                condition=models.Q(("trigger", "batch"), _negated=True),
+                fields=["workspace", "-created_at"],
+                name="runs_listed",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="run",
+            index=models.Index(
+                condition=models.Q(("cost_usd__gt", 0)), fields=["agent", "-created_at"], name="runs_with_a_cost"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="run",
+            constraint=models.CheckConstraint(
+                condition=models.Q(("issue", None), ("chat", None), _connector="OR"), name="a_run_has_one_subject"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="run",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(
+                    ("attempt", 0),
+                    ("status", "queued"),
+                    ("team_run", None),
+                    models.Q(("trigger", "assignment"), _negated=True),
+                ),
+                fields=("agent", "issue", "person"),
+                name="one_queued_on_issue",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="run",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("attempt", 0), ("status", "queued"), ("team_run", None), ("trigger", "assignment")),
+                fields=("agent", "issue", "person"),
+                name="one_queued_assignment",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="run",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("attempt", 0), ("status", "queued"), ("team_run", None)),
+                fields=("chat",),
+                name="one_queued_in_chat",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="run",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("awaits_team", False), ("status__in", ("running", "waiting"))),
+                fields=("agent", "issue"),
+                name="one_under_way_on_issue",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="run",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("status__in", ("running", "waiting"))),
+                fields=("chat",),
+                name="one_under_way_in_chat",
+            ),
         ),
     ]

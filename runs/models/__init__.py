@@ -11,8 +11,10 @@ from runs.models.events import RunEvent
 from runs.models.results import Result
 from runs.models.runs import Request, Run
 from runs.models.spending import Spending
+from runs.models.teams import Act, Entry, TeamRun, Turn
 
 __all__ = [
+    "Act",
     "Approval",
     "Automation",
     "Batch",
@@ -26,6 +28,7 @@ __all__ = [
     "Chain",
     "ChainStop",
     "Conversation",
+    "Entry",
     "Firing",
     "LineComment",
     "Optimisation",
@@ -40,6 +43,8 @@ __all__ = [
     "RunEvent",
     "Spending",
     "Target",
+    "TeamRun",
     "ToolUse",
     "TrackerEvent",
+    "Turn",
 ]

@@ -91,5 +91,7 @@ class ToolUse(Record):
     arguments = models.JSONField()
     outcome = models.CharField(max_length=10, choices=Outcome)
     rule = models.CharField(max_length=200)  # that let it go or stopped it
+    acts = models.BooleanField(default=False)  # as against only reading
+    untrusted = models.BooleanField(default=False)  # its run, when the call was made
     result = models.TextField(blank=True)
     links = models.JSONField(default=list)  # in the whole result, which the agent may cite

@@ -47,6 +47,10 @@ class Result(models.Model):
     objects = ResultQuerySet.as_manager()
 
     @property
+    def answer(self) -> str:
+        return self.output_json or self.content_json or self.text
+
+    @property
     def output(self) -> JsonValue:
         output: JsonValue = json.loads(self.output_json or "null")
         return output

@@ -10,7 +10,7 @@ from django.utils import timezone
 from agents.config import AgentConfig
 from agents.models import Agent, AgentVersion, Runtime
 from runs.models.chains import Chain
-from runs.states import ENDED, MOVES, UNDER_WAY, UNFINISHED, RunStatus, TriggerKind
+from runs.states import ENDED, FOLLOWED, MOVES, UNDER_WAY, UNFINISHED, RunStatus, TriggerKind
 from workspace.models import Actor, Attachment, Chat, ChatMessage, Comment, Issue, Member, Workspace
 from workspace.models.base import OrderedJSONField, Record
 from workspace.models.issues import OPEN, Blocking
@@ -18,7 +18,10 @@ from workspace.principal import Principal
 from workspace.text import shorten
 
 # A run that was claimed once and queued again has its prompt fixed, so later comments make a follow-up.
-JOINABLE = Q(status=RunStatus.QUEUED, attempt=0)
+UNCLAIMED = Q(status=RunStatus.QUEUED, attempt=0)
+JOINABLE = UNCLAIMED & Q(team_run=None)
+# One that waits for its team holds nothing, or two teams on an issue could wait for each other.
+HOLDS_ITS_SUBJECT = Q(status__in=UNDER_WAY, awaits_team=False)
 # An assignment waits for the issue's blockers. A question put to the agent meanwhile doesn't, and has its own run.
 BY_ASSIGNMENT = Q(trigger=TriggerKind.ASSIGNMENT)
 # A batch's runs are claimed last, and are listed and announced by their batch alone.
@@ -56,10 +59,14 @@ class RunQuerySet(models.QuerySet["Run"]):
         return self.under_way().filter(parked_at=None)
 
     def with_turn(self) -> Self:
-        """`behind_another` is true while the agent has another run under way on the same issue or chat."""
+        """`behind_another` is true while the agent, or its team, has another run under way on this issue or chat."""
         same_subject = Q(issue=OuterRef("issue")) | Q(chat=OuterRef("chat"))
-        others = Run.objects.under_way().filter(same_subject, agent=OuterRef("agent")).exclude(pk=OuterRef("pk"))
-        return self.annotate(behind_another=Exists(others))
+        others = Run.objects.filter(HOLDS_ITS_SUBJECT, same_subject, agent=OuterRef("agent")).exclude(pk=OuterRef("pk"))
+        of_its_team = Run.objects.filter(
+            issue=OuterRef("issue"), team_run__team=OuterRef("team_run__team"), team_run__ended_at=None, attempt__gt=0
+        ).exclude(team_run=OuterRef("team_run"))
+        behind = Q(Exists(others)) | (Q(team_run__isnull=False) & Q(Exists(of_its_team)))
+        return self.annotate(behind_another=models.ExpressionWrapper(behind, models.BooleanField()))
 
     def with_branch_turn(self) -> Self:
         """`branch_is_held` is true while another run works on the issue's branches, and this one would too."""
@@ -108,6 +115,9 @@ class Run(Record):
     input = OrderedJSONField(null=True)  # of a run on no issue or chat: by the agent's form, or else text
     input_files = models.ManyToManyField(Attachment, related_name="runs")
 
+    team_run = models.ForeignKey("TeamRun", models.CASCADE, null=True, related_name="runs")
+    awaits_team = models.BooleanField(default=False)  # it is parked until its delegates have answered
+
     is_trial = models.BooleanField(default=False)  # see `Trial`; its version is fixed from the start
     overlay = OrderedJSONField(default=dict)
 
@@ -122,7 +132,7 @@ class Run(Record):
     lease_expires_at = models.DateTimeField(null=True)  # null once no report can change its state
 
     has_checkout = models.BooleanField(default=False)
-    cap_eur = models.FloatField(null=True)  # what its batch has set aside for it, which it can't pass
+    cap_eur = models.FloatField(null=True)  # what its batch or team has set aside for it, which it can't pass
     allowance_usd = models.FloatField(default=0)  # `billed_usd` may rise to this without asking
 
     used_token = models.BooleanField(default=False)  # to write something
@@ -178,7 +188,7 @@ class Run(Record):
             ),
             models.UniqueConstraint(fields=["chat"], condition=JOINABLE, name="one_queued_in_chat"),
             models.UniqueConstraint(
-                fields=["agent", "issue"], condition=Q(status__in=UNDER_WAY), name="one_under_way_on_issue"
+                fields=["agent", "issue"], condition=HOLDS_ITS_SUBJECT, name="one_under_way_on_issue"
             ),
             models.UniqueConstraint(fields=["chat"], condition=Q(status__in=UNDER_WAY), name="one_under_way_in_chat"),
         ]
@@ -196,6 +206,16 @@ class Run(Record):
     @property
     def is_direct(self) -> bool:
         return not (self.issue_id or self.chat_id)
+
+    @property
+    def is_followed(self) -> bool:
+        """By a larger piece of work, which alone may start it again."""
+        return self.trigger in FOLLOWED or self.team_run_id is not None
+
+    @property
+    def stands_alone(self) -> bool:
+        """It goes on from no other run's conversation, and its answer is posted nowhere when it ends."""
+        return self.is_direct or self.team_run_id is not None
 
     @property
     def input_in_short(self) -> str:
@@ -228,15 +248,17 @@ class Run(Record):
 
     @property
     def conversation(self) -> str:
-        return uuid5(self.agent_id, f"{self.person_id} {self.issue_id or self.chat_id or self.pk}").hex
+        subject = self.pk if self.stands_alone else self.issue_id or self.chat_id
+        return uuid5(self.agent_id, f"{self.person_id} {subject}").hex
 
     def asked_in_comment(self) -> UUID | None:
         return self.requests.exclude(comment=None).order_by("created_at").values_list("comment", flat=True).last()
 
     def same_conversation(self) -> RunQuerySet:
-        if self.is_direct:
+        if self.stands_alone:
             return Run.objects.filter(pk=self.pk)
-        return Run.objects.filter(agent=self.agent_id, person=self.person_id, issue=self.issue_id, chat=self.chat_id)
+        own = Run.objects.filter(agent=self.agent_id, person=self.person_id, team_run=None)
+        return own.filter(issue=self.issue_id, chat=self.chat_id)
 
     def update(self, **fields: Any) -> None:
         """Writes these fields alone: events are stored at the same time as other changes to the row."""

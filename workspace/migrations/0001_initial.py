@@ -22,7 +22,8 @@ class Migration(migrations.Migration):
                 (
                     "kind",
                     models.CharField(
-                        choices=[("person", "Person"), ("agent", "Agent"), ("imported", "Imported")], max_length=10
+                        choices=[("person", "Person"), ("agent", "Agent"), ("team", "Team"), ("imported", "Imported")],
+                        max_length=10,
                     ),
                 ),
                 ("name", models.CharField(max_length=80)),

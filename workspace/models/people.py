@@ -48,6 +48,7 @@ class Actor(Record):
     class Kind(models.TextChoices):
         PERSON = "person"
         AGENT = "agent"
+        TEAM = "team"
         IMPORTED = "imported"  # a name from another tracker, with no account here
 
     workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="actors")
@@ -66,6 +67,14 @@ class Actor(Record):
     @property
     def is_agent(self) -> bool:
         return self.kind == self.Kind.AGENT
+
+    @property
+    def is_team(self) -> bool:
+        return self.kind == self.Kind.TEAM
+
+    @property
+    def can_be_run(self) -> bool:
+        return self.is_agent or self.is_team
 
     def rename(self, *, name: str, slug: str) -> None:
         dropped = [former for former in (self.name, self.slug) if former not in (name, slug, *self.former_names)]

@@ -1,0 +1,1 @@
+"""What a team declares, and the rules on it that need no database."""

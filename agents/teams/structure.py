@@ -1,0 +1,72 @@
+"""Faults in how a team's rules fit its members and each other."""
+
+from collections.abc import Collection, Iterator
+from graphlib import CycleError, TopologicalSorter
+
+from agents import checks
+from agents.contract import TRACKER_TOOLS
+from agents.teams.rules import TEAM_TOOLS, Route, Rules
+from workspace.inputs import near_miss
+
+type Path = tuple[str | int, ...]
+
+_TAKEN = (
+    *TRACKER_TOOLS,
+    *TEAM_TOOLS,
+    *("ask_person", "push_branch", "load_skill", "read_skill_file", "read_context_file", "read_attachment"),
+)
+
+
+def structure_faults(rules: Rules, agents: Collection[str]) -> list[tuple[Path, str]]:
+    """`agents` are the slugs of the team's agents, by which `rules` names them."""
+    return [*_unknown_agents(rules, agents), *_clashing_names(rules), *_cycles(rules), *_faulty_schemas(rules)]
+
+
+def _routes(rules: Rules) -> Iterator[tuple[str, str, Route]]:
+    yield from (("messages", name, message) for name, message in rules.messages.items())
+    yield from (("delegations", name, delegation) for name, delegation in rules.delegations.items())
+
+
+def _unknown_agents(rules: Rules, agents: Collection[str]) -> Iterator[tuple[Path, str]]:
+    named: list[tuple[Path, str]] = []
+    for kind, name, route in _routes(rules):
+        named += [((kind, name, "from", place), sender) for place, sender in enumerate(route.senders)]
+        named.append(((kind, name, "to"), route.to))
+    for name, key in rules.shared.items():
+        named += [(("shared", name, "writers", place), writer) for place, writer in enumerate(key.writers)]
+    for path, slug in named:
+        if slug not in agents:
+            yield path, f"{slug} is not one of this team's agents.{near_miss(slug, agents)}"
+
+
+def _clashing_names(rules: Rules) -> Iterator[tuple[Path, str]]:
+    """Each message and delegation is a tool of that name."""
+    for kind, name, _ in _routes(rules):
+        if name in _TAKEN:
+            yield (kind, name), f"Crewroom has a tool called {name}. Choose another name."
+        elif kind == "delegations" and name in rules.messages:
+            yield (kind, name), f"A message is called {name} too. Choose another name."
+
+
+def _cycles(rules: Rules) -> Iterator[tuple[Path, str]]:
+    callers = TopologicalSorter[str]()
+    for delegation in rules.delegations.values():
+        callers.add(delegation.to, *delegation.senders)
+    try:
+        callers.prepare()
+    except CycleError as error:
+        cycle: list[str] = error.args[1]
+        name = next(name for name, one in rules.delegations.items() if cycle[0] in one.senders and one.to == cycle[1])
+        yield ("delegations", name), f"Delegations form a cycle: {' → '.join(cycle)}. Make one of them a message."
+
+
+def _faulty_schemas(rules: Rules) -> Iterator[tuple[Path, str]]:
+    schemas = [
+        *((("messages", name, "payload"), message.payload) for name, message in rules.messages.items()),
+        *((("delegations", name, "input"), one.input) for name, one in rules.delegations.items()),
+        *((("delegations", name, "expect"), one.expect) for name, one in rules.delegations.items()),
+        *((("shared", name, "schema"), key.value_schema) for name, key in rules.shared.items()),
+    ]
+    for path, schema in schemas:
+        for inner, why in checks.schema_faults(schema) if schema else ():
+            yield (*path, *inner), why

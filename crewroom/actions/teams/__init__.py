@@ -1,0 +1,1 @@
+"""Teams: making them, and taking their runs from round to round."""

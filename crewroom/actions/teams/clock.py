@@ -1,0 +1,48 @@
+"""The sweeper's part: members who are late or absent, and steps whose wake-up was lost."""
+
+from django.db.models import Exists, OuterRef
+from django.utils import timezone
+
+from crewroom.actions import events
+from crewroom.actions.cancel import cancel_runs
+from crewroom.actions.teams.rounds import AT_REST, ORPHANED
+from crewroom.actions.teams.turns import due_from_now
+from crewroom.actions.writing import writing
+from runs.models import Run, TeamRun, Turn
+from runs.models.teams import HELD_UP
+from runs.reasons import reason_of
+from runs.states import RunStatus
+from workspace.text import counted
+
+
+def sweep_teams() -> None:
+    if not TeamRun.objects.unfinished().exists():
+        return
+    _keep_time()
+    turns = Turn.objects.open().filter(team_run=OuterRef("pk"))
+    is_due = ~Exists(turns.exclude(AT_REST)) | Exists(turns.filter(ORPHANED))
+    for team_run_id in TeamRun.objects.unfinished().filter(is_due).values_list("pk", flat=True):
+        events.wake_team(team_run_id)
+
+
+def _keep_time() -> None:
+    """A turn's time begins anew after a wait for a person. The first has no limit, so that no request is lost."""
+    turns = Turn.objects.open().select_related("team_run")
+    at_work = turns.filter(run__status__in=(RunStatus.QUEUED, RunStatus.RUNNING))
+    held_up, going_again = turns.filter(HELD_UP).exclude(due_at=None), at_work.filter(due_at=None, number__gt=1)
+    overdue = at_work.filter(due_at__lt=timezone.now())
+    for workspace_id in set((held_up | going_again | overdue).values_list("team_run__workspace", flat=True)):
+        with writing(workspace_id):
+            held_up.filter(team_run__workspace=workspace_id).update(due_at=None)
+            for turn in going_again.filter(team_run__workspace=workspace_id):
+                turns.filter(pk=turn.pk).update(due_at=due_from_now(turn.team_run))
+            for turn in overdue.filter(team_run__workspace=workspace_id):
+                _give_up_on(turn)
+
+
+def _give_up_on(turn: Turn) -> None:
+    runs = Run.objects.filter(turn=turn)
+    run, waited = runs.for_cards().get(), counted(turn.team_run.plan.rules.limits.max_wait_minutes, "minute")
+    cause = f" Its run said: {reason_of(run)}" if run.status == RunStatus.QUEUED else ""
+    Turn.objects.filter(pk=turn.pk).update(was_overdue=True)
+    cancel_runs(runs, f"Its team waited {waited} for it to {'finish' if run.started_at else 'start'}.{cause}")

@@ -1,0 +1,47 @@
+"""What a person does to a team's run."""
+
+from pydantic import JsonValue
+
+from agents.models import Agent, Team
+from crewroom.actions.cancel import may_cancel
+from crewroom.actions.direct import checked_input
+from crewroom.actions.start import preview_runs, raise_if_refused, request_runs
+from crewroom.actions.teams.rounds import stop
+from crewroom.actions.writing import acting, require_person
+from runs.models import TeamRun
+from runs.states import TriggerKind
+from runs.teams.roster import opening_of
+from runs.triggers import Trigger
+from workspace.errors import Conflict, Forbidden
+from workspace.principal import Principal
+
+
+def run_team(*, by: Principal, team: Team, given: JsonValue) -> TeamRun:
+    """On no issue. The leader gets the input, checked against its form."""
+    require_person(by, "run a team directly")
+    with acting(by):
+        team = Team.objects.select_related("actor").get(pk=team.pk)
+        leader = Agent.objects.with_details().get(pk=team.leader_id)
+        raise_if_refused(*preview_runs(by, [Trigger(TriggerKind.DIRECT, leader, by.actor, team=team)]))
+        values, files = checked_input(by, leader.accepted_version.config, given)
+        [outcome] = request_runs(
+            by, [Trigger(TriggerKind.DIRECT, leader, by.actor, input=values, files=files, team=team)]
+        )
+        assert outcome.run is not None
+        return TeamRun.objects.with_status().get(runs=outcome.run)
+
+
+def may_stop(by: Principal, team_run: TeamRun) -> bool:
+    return may_cancel(by, opening_of(team_run)) or Team.objects.changeable_by(by).filter(pk=team_run.team_id).exists()
+
+
+def stop_team_run(*, by: Principal, team_run: TeamRun) -> None:
+    require_person(by, "stop a team")
+    with acting(by):
+        team_run = TeamRun.objects.get(pk=team_run.pk)
+        if not may_stop(by, team_run):
+            raise Forbidden(f"Only those who may run or edit {team_run.team.name} can stop it.")
+        if not team_run.ended_at:
+            stop(team_run, f"Stopped by {by.actor.name}.")
+        elif team_run.outcome != TeamRun.Outcome.STOPPED:
+            raise Conflict(f"This team run has already ended: it is {team_run.status}.")

@@ -1,0 +1,223 @@
+"""The engine. It takes a step only when every open turn is at rest, so that no member's speed can matter.
+
+A step is one transaction, worked out from rows alone. It writes what the turns did into the journal in their order,
+starts what they delegated, and resumes callers. When no turn is left the round ends: writes and messages take effect.
+"""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from uuid import UUID
+
+from django.db.models import Q, Sum
+
+from crewroom.actions import events
+from crewroom.actions.cancel import cancel_runs
+from crewroom.actions.teams.endings import end, sum_up
+from crewroom.actions.teams.journal import DELIVERED, REJECTED, Journal
+from crewroom.actions.teams.people import pass_to_person
+from crewroom.actions.teams.turns import Turns
+from crewroom.actions.writing import writing
+from runs.models import Act, Entry, Run, TeamRun, Turn
+from runs.models.runs import PROMPTS
+from runs.states import RunStatus
+from runs.teams.shared import STALE, WRITTEN, held_under
+from workspace.text import counted, euros
+
+_OVER = (RunStatus.SUCCEEDED, RunStatus.FAILED, RunStatus.CANCELLED)  # an interrupted run waits for a person
+AT_REST = Q(run__status__in=_OVER) | Q(run__status=RunStatus.WAITING, run__awaits_team=True)
+ORPHANED = Q(caller__run__status__in=_OVER) & ~Q(run__status__in=_OVER)
+
+type Mail = dict[UUID, list[Entry]]
+
+
+def advance(team_run_id: UUID) -> None:
+    """May be called at any time, and any number of times."""
+    team_runs = TeamRun.objects.unfinished().filter(pk=team_run_id)
+    turns = Turn.objects.open().filter(team_run=team_run_id)
+    if turns.exclude(AT_REST).exists() and not turns.filter(ORPHANED).exists():
+        return
+    if (workspace_id := team_runs.values_list("workspace", flat=True).first()) is None:
+        return
+    with writing(workspace_id):
+        while orphans := list(turns.filter(ORPHANED).values_list("run", flat=True)):
+            _call_off(orphans, "The member who asked for it has stopped.")
+        team_run = team_runs.select_related("team__actor", "person__actor", "person__user", "issue").first()
+        if team_run and not turns.exclude(AT_REST).exists():
+            _Step(team_run).take()
+
+
+def stop(team_run: TeamRun, reason: str) -> None:
+    """Inside an action's transaction. What the members did is kept, and what they asked for is not."""
+    _Step(team_run).end_early(TeamRun.Outcome.STOPPED, reason)
+
+
+def _call_off(run_ids: list[UUID], reason: str) -> None:
+    runs = Run.objects.filter(pk__in=run_ids)
+    cancel_runs(runs, reason)
+    runs.filter(status=RunStatus.INTERRUPTED).update(status=RunStatus.CANCELLED)
+
+
+@dataclass
+class _Over(Exception):
+    outcome: TeamRun.Outcome
+    reason: str
+
+    @classmethod
+    def at(cls, limit: str) -> "_Over":
+        return cls(TeamRun.Outcome.LIMIT, f"It reached its limit of {limit} with work still to do.")
+
+
+class _Step:
+    def __init__(self, team_run: TeamRun) -> None:
+        self._team_run, self._limits = team_run, team_run.plan.rules.limits
+        self._journal = Journal(team_run)
+        self._turns = Turns(self._journal)
+
+    def take(self) -> None:
+        try:
+            self._go_on()
+        except _Over as over:
+            self.end_early(over.outcome, over.reason)
+        else:
+            self._save()
+
+    def _go_on(self) -> None:
+        waiting = self._close_turns()
+        self._require_leader()
+        for turn in waiting:
+            self._start_delegates(turn)
+        awaited = set(self._team_run.turns.open().values_list("caller", flat=True))
+        for turn in waiting:
+            if turn.pk not in awaited:
+                self._turns.resume(turn)
+        while not (self._turns.set_going or self._team_run.ended_at):
+            self._end_round()
+        if not self._team_run.ended_at:
+            self._share_out_money()
+
+    def end_early(self, outcome: TeamRun.Outcome, reason: str) -> None:
+        unfinished = self._team_run.turns.open().exclude(run__status__in=_OVER)
+        _call_off(list(unfinished.values_list("run", flat=True)), reason)
+        self._close_turns()
+        for act in self._acts(Q(kind=Act.Kind.MESSAGE)):
+            self._add(act, Entry.Kind.MESSAGE, outcome=REJECTED, detail=act.fault or "The team's run had ended.")
+        self._team_run.acts.all().delete()
+        end(self._journal, outcome, reason)
+        self._save()
+
+    def _save(self) -> None:
+        self._journal.save()
+        self._team_run.save(
+            update_fields=["round", "turn_count", "entry_count", "outcome", "reason", "summary", "ended_at"]
+        )
+        events.team_run_changed(self._team_run)
+
+    def _close_turns(self) -> list[Turn]:
+        """Returns those that stay open, for their delegates."""
+        related = self._team_run.turns.open().select_related("run__agent__runtime", "caller__run")
+        turns = list(related.defer(*(f"{run}__{text}" for run in ("run", "caller__run") for text in PROMPTS)))
+        calls, waiting = self._journal.new_calls(turns), []
+        for turn in turns:
+            assert turn.run is not None
+            turn.run.team_run = self._team_run
+            self._journal.add_calls(turn, calls[turn.run_id])
+            if turn.run.has_ended:
+                self._turns.close(turn)
+            else:
+                turn.due_at = None
+                turn.save()
+                waiting.append(turn)
+        self._team_run.acts.filter(kind=Act.Kind.DELEGATION).exclude(turn__in=waiting).delete()
+        return waiting
+
+    def _last_turn_of_leader(self) -> Turn:
+        return self._team_run.turns.filter(agent=self._team_run.plan.leader, caller=None).reverse()[0]
+
+    def _require_leader(self) -> None:
+        turn = self._last_turn_of_leader()
+        if turn.outcome not in ("", Turn.Outcome.SUCCEEDED):
+            self._journal.save()
+            why = turn.entries.get(kind=Entry.Kind.REPORT).detail
+            if turn.outcome == Turn.Outcome.CANCELLED:
+                raise _Over(TeamRun.Outcome.STOPPED, why)
+            raise _Over(TeamRun.Outcome.LEADER_FAILED, f"Its leader couldn't finish. {why}")
+
+    def _start_delegates(self, caller: Turn) -> None:
+        for act in self._acts(Q(turn=caller, kind=Act.Kind.DELEGATION)):
+            assert act.recipient_id is not None
+            asked = self._add(act, Entry.Kind.DELEGATION)
+            if self._team_run.plan.seat_of[act.recipient_id].is_person:
+                pass_to_person(caller, asked)
+            else:
+                self._turns.open(act.recipient_id, [asked], caller)
+
+    def _end_round(self) -> None:
+        team_run = self._team_run
+        mail = self._take_effect()
+        has_more_to_come = team_run.acts.filter(round__lte=self._limits.max_rounds).exists()
+        if team_run.plan.leader in mail or not (mail or has_more_to_come):
+            self._add_reports(mail)
+        if mail or has_more_to_come:
+            self._begin_round(mail)
+            return
+        for act in self._acts(Q()):
+            self._add(act, Entry.Kind.MESSAGE, outcome=REJECTED, detail="It came after the team's last round.")
+        sum_up(self._journal, self._last_turn_of_leader())
+
+    def _begin_round(self, mail: Mail) -> None:
+        team_run, limits = self._team_run, self._limits
+        if team_run.round >= limits.max_rounds:
+            raise _Over.at(counted(limits.max_rounds, "round"))
+        if team_run.turn_count + len(mail) > limits.max_runs:
+            raise _Over.at(counted(limits.max_runs, "run"))
+        team_run.round += 1
+        for seat in team_run.plan.seats:
+            if seat.actor in mail:
+                self._turns.open(seat.actor, mail[seat.actor])
+        self._require_leader()
+
+    def _take_effect(self) -> Mail:
+        mail: Mail = defaultdict(list)
+        versions: dict[str, int] = {}
+        for act in self._acts(Q(round__lte=self._team_run.round)):
+            if act.fault:
+                self._add(act, Entry.Kind.MESSAGE, outcome=REJECTED, detail=act.fault)
+            elif act.recipient_id:
+                mail[act.recipient_id].append(self._add(act, Entry.Kind.MESSAGE, outcome=DELIVERED))
+            elif act.name not in versions:  # each was checked against the same state, so the first write holds
+                versions[act.name] = held_under(self._team_run, act.name).version + 1
+                self._add(act, Entry.Kind.WRITE, outcome=WRITTEN, version=versions[act.name])
+            else:
+                assert act.sender_id is not None
+                mail[act.sender_id].append(self._add(act, Entry.Kind.WRITE, outcome=STALE, version=versions[act.name]))
+        return mail
+
+    def _add_reports(self, mail: Mail) -> None:
+        self._journal.save()
+        if reports := list(self._team_run.journal.filter(kind=Entry.Kind.REPORT, turn__unreported=True)):
+            mail[self._team_run.plan.leader][:0] = reports
+            self._team_run.turns.filter(unreported=True).update(unreported=False)
+
+    def _acts(self, which: Q) -> list[Act]:
+        """Takes them from those that wait, in the order in which they take effect: by turn, then as it asked."""
+        waiting = self._team_run.acts.filter(which)
+        acts = list(waiting.select_related("turn__run").defer(*(f"turn__run__{text}" for text in PROMPTS)))
+        if acts:
+            waiting.delete()
+        return sorted(acts, key=lambda act: (act.round, act.turn.number if act.turn else 0, act.place))
+
+    def _add(self, act: Act, kind: Entry.Kind, **fields: object) -> Entry:
+        is_untrusted = act.turn.run.untrusted if act.turn and act.turn.run else True
+        about = {"turn": act.turn, "agent_id": act.sender_id, "recipient_id": act.recipient_id, "name": act.name}
+        return self._journal.add(kind, **about, value=act.value, untrusted=is_untrusted, **fields)
+
+    def _share_out_money(self) -> None:
+        """In equal parts and beforehand, so that none gets more for being quicker."""
+        if (most := self._limits.max_cost_eur) is None:
+            return
+        rate, runs = self._team_run.workspace.eur_per_usd, self._turns.set_going
+        left = most - rate * (self._team_run.runs.aggregate(usd=Sum("billed_usd"))["usd"] or 0)
+        if left < 0.005:
+            raise _Over.at(euros(most))
+        for run in runs:
+            run.update(cap_eur=run.billed_usd * rate + left / len(runs))

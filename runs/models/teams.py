@@ -1,0 +1,182 @@
+"""A team at work: its run, its members' turns, what they ask for, and the journal of what took effect."""
+
+from functools import cached_property
+from typing import Self
+
+from django.db import models
+from django.db.models import Exists, OuterRef, Q
+
+from agents.models import Agent, Team
+from agents.teams.plan import Plan
+from runs.models.runs import Run
+from runs.states import RunStatus
+from workspace.models import Actor, Issue, Member, Workspace
+from workspace.models.base import OrderedJSONField, Record
+from workspace.principal import Principal
+
+# Of a turn: only a person or a provider's quota can move it on, so the team's patience doesn't run out.
+HELD_UP = Q(run__status__in=(RunStatus.IN_REVIEW, RunStatus.INTERRUPTED)) | Q(
+    run__status=RunStatus.WAITING, run__awaits_team=False
+)
+
+
+class TeamRunQuerySet(models.QuerySet["TeamRun"]):
+    def visible_to(self, principal: Principal) -> Self:
+        """What the reader then gets of each member is for `Entry.objects.visible_to` and the runs' own rules."""
+        sees_team = Q(team__in=Team.objects.visible_to(principal).values("pk"))
+        return self.filter(sees_team | Q(person=principal.member), workspace=principal.workspace_id)
+
+    def unfinished(self) -> Self:
+        return self.filter(ended_at=None)
+
+    def with_status(self) -> Self:
+        turns = Turn.objects.open().filter(team_run=OuterRef("pk"))
+        has_begun = ~Exists(turns.filter(number=1, run__attempt=0))
+        return self.annotate(is_held_up=Exists(turns.filter(HELD_UP)), has_begun=has_begun)
+
+
+class TeamRun(Record):
+    class Outcome(models.TextChoices):
+        DONE = "done"
+        INCOMPLETE = "incomplete", "Done, without a member"
+        LIMIT = "limit", "Reached a limit"
+        LEADER_FAILED = "leader_failed", "The leader couldn't finish"
+        STOPPED = "stopped"
+
+    workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="+")
+    team = models.ForeignKey(Team, models.CASCADE, related_name="runs")
+    person = models.ForeignKey(Member, models.CASCADE, related_name="+")
+    issue = models.ForeignKey(Issue, models.CASCADE, null=True, related_name="team_runs")
+    stored_plan = OrderedJSONField()
+    round = models.PositiveIntegerField(default=1)
+    turn_count = models.PositiveIntegerField(default=1)
+    entry_count = models.PositiveIntegerField(default=0)
+    outcome = models.CharField(max_length=13, choices=Outcome, blank=True)
+    reason = models.TextField(blank=True)
+    summary = models.OneToOneField(Run, models.SET_NULL, null=True, related_name="summed_up")  # the leader's last
+    ended_at = models.DateTimeField(null=True)
+
+    objects = TeamRunQuerySet.as_manager()
+
+    is_held_up: bool
+    has_begun: bool
+
+    class Meta:
+        indexes = [models.Index(fields=["issue"], condition=Q(ended_at=None), name="unfinished_team_runs")]
+
+    @cached_property
+    def plan(self) -> Plan:
+        return Plan.model_validate(self.stored_plan)
+
+    @property
+    def status(self) -> RunStatus:
+        """Until it ends, only for a row from `with_status()`."""
+        match self.outcome:
+            case self.Outcome.DONE | self.Outcome.INCOMPLETE:
+                return RunStatus.SUCCEEDED
+            case self.Outcome.STOPPED:
+                return RunStatus.CANCELLED
+            case self.Outcome.LIMIT | self.Outcome.LEADER_FAILED:
+                return RunStatus.FAILED
+        return RunStatus.WAITING if self.is_held_up else RunStatus.RUNNING if self.has_begun else RunStatus.QUEUED
+
+
+class TurnQuerySet(models.QuerySet["Turn"]):
+    def open(self) -> Self:
+        return self.filter(outcome="")
+
+
+class Turn(Record):
+    """One member's piece of work in one round. It stays open until the journal has its end."""
+
+    class Outcome(models.TextChoices):
+        SUCCEEDED = "succeeded"
+        FAILED = "failed"
+        CANCELLED = "cancelled"
+        REFUSED = "refused"  # by the gate, so it has no run
+        ABSENT = "absent"  # it didn't start in time
+        LATE = "late"  # it didn't end in time
+
+    team_run = models.ForeignKey(TeamRun, models.CASCADE, related_name="turns")
+    number = models.PositiveIntegerField()
+    round = models.PositiveIntegerField()
+    agent = models.ForeignKey(Actor, models.PROTECT, related_name="+")
+    run = models.OneToOneField(Run, models.CASCADE, null=True, related_name="turn")
+    caller = models.ForeignKey("self", models.CASCADE, null=True, related_name="delegates")  # who waits for it
+    delegation = models.CharField(max_length=40, blank=True)  # its name, or hand_off
+    due_at = models.DateTimeField(null=True)  # null for the first turn, and while it is held up
+    was_overdue = models.BooleanField(default=False)
+    calls_in_journal = models.PositiveIntegerField(default=0)
+    outcome = models.CharField(max_length=9, choices=Outcome, blank=True)
+    unreported = models.BooleanField(default=False)  # the leader is still to hear how it ended
+
+    objects = TurnQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["number"]
+        constraints = [models.UniqueConstraint(fields=["team_run", "number"], name="one_turn_per_number")]
+        indexes = [models.Index(fields=["team_run"], condition=Q(outcome=""), name="open_turns")]
+
+
+class Act(Record):
+    """What a member has asked for, and is yet to take effect. It then moves to the journal."""
+
+    class Kind(models.TextChoices):
+        MESSAGE = "message"
+        DELEGATION = "delegation"
+        WRITE = "write"
+
+    team_run = models.ForeignKey(TeamRun, models.CASCADE, related_name="acts")
+    turn = models.ForeignKey(Turn, models.CASCADE, null=True, related_name="acts")  # null if a scenario put it in
+    round = models.PositiveIntegerField()
+    place = models.PositiveIntegerField()  # among those of its turn
+    kind = models.CharField(max_length=10, choices=Kind)
+    name = models.CharField(max_length=40)  # of the message, the delegation or the key
+    sender = models.ForeignKey(Actor, models.PROTECT, null=True, related_name="+")
+    recipient = models.ForeignKey(Actor, models.PROTECT, null=True, related_name="+")
+    value = OrderedJSONField(null=True)
+    version = models.PositiveIntegerField(default=0)  # of the key, as its writer read it
+    fault = models.TextField(blank=True)  # for which the journal will show it as rejected
+
+
+class EntryQuerySet(models.QuerySet["Entry"]):
+    def visible_to(self, principal: Principal) -> Self:
+        """An entry is part of its agent's trace, and of the prompt of the agent that it reached."""
+        seen = Agent.objects.watched_by(principal).values("pk")
+        shown = (
+            Q(agent=None) | Q(agent__in=seen) | (Q(recipient__in=seen) & ~Q(kind=Entry.Kind.RESULT, outcome="refused"))
+        )
+        return self.filter(shown, team_run__in=TeamRun.objects.visible_to(principal).values("pk"))
+
+
+class Entry(Record):
+    """A line of the journal. It is never changed, and neither its content nor its number depends on timing."""
+
+    class Kind(models.TextChoices):
+        CALL = "call"  # value: the arguments; detail: the rule; outcome: a ToolUse's
+        MESSAGE = "message"  # value: the payload; outcome: delivered, or rejected with the cause as its detail
+        DELEGATION = "delegation"  # value: the input
+        RESULT = "result"  # of a delegation, from the delegate to its caller; otherwise as a REPORT
+        REPORT = "report"  # any other turn's end. value: the answer; outcome: the Turn's; detail: why it has none
+        WRITE = "write"  # value: the key's new value; outcome: written, or stale; version: the key's from then on
+        END = "end"  # outcome and detail: the TeamRun's
+
+    team_run = models.ForeignKey(TeamRun, models.CASCADE, related_name="journal")
+    number = models.PositiveIntegerField()
+    round = models.PositiveIntegerField()
+    kind = models.CharField(max_length=10, choices=Kind)
+    turn = models.ForeignKey(Turn, models.CASCADE, null=True, related_name="entries")
+    agent = models.ForeignKey(Actor, models.PROTECT, null=True, related_name="+")
+    recipient = models.ForeignKey(Actor, models.PROTECT, null=True, related_name="+")
+    name = models.CharField(max_length=261, blank=True)
+    value = OrderedJSONField(null=True)
+    version = models.PositiveIntegerField(default=0)
+    outcome = models.CharField(max_length=13, blank=True)
+    detail = models.TextField(blank=True)
+    untrusted = models.BooleanField(default=False)  # its agent, at that moment
+
+    objects = EntryQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["number"]
+        constraints = [models.UniqueConstraint(fields=["team_run", "number"], name="one_entry_per_number")]

@@ -1,0 +1,1 @@
+"""Queries and pure rules of a team at work."""

@@ -1,0 +1,43 @@
+"""The journal's entries, as the agents whom they concern read them. Pure."""
+
+import json
+
+from pydantic import JsonValue
+
+from agents.teams.rules import HAND_OFF
+from runs.models import Entry, Turn
+
+_WITHOUT_ANSWER: dict[str, str] = {
+    Turn.Outcome.FAILED: "failed",
+    Turn.Outcome.CANCELLED: "was stopped",
+    Turn.Outcome.REFUSED: "couldn't be started",
+    Turn.Outcome.ABSENT: "was absent",
+    Turn.Outcome.LATE: "was late",
+}
+
+
+def how_it_ended(outcome: str) -> str:
+    return _WITHOUT_ANSWER[outcome]
+
+
+def in_words(entry: Entry) -> str:
+    match entry.kind:
+        case Entry.Kind.MESSAGE:
+            return f"The message {entry.name}:\n\n{_shown(entry.value)}"
+        case Entry.Kind.DELEGATION if entry.name == HAND_OFF:
+            return str(entry.value)
+        case Entry.Kind.DELEGATION:
+            return f"The task {entry.name}:\n\n{_shown(entry.value)}"
+        case Entry.Kind.WRITE:
+            return (
+                f"Your write of the shared key {entry.name} was refused, since another member's took effect first. "
+                f"Read it again, and write again if that is still needed. You had written:\n\n{_shown(entry.value)}"
+            )
+    what = f"The result of {entry.name}" if entry.name and entry.name != HAND_OFF else "Its answer"
+    if entry.outcome != Turn.Outcome.SUCCEEDED:
+        return f"{what} is missing: it {how_it_ended(entry.outcome)}. {entry.detail}"
+    return f"{what}:\n\n{entry.value if isinstance(entry.value, str) else _shown(entry.value)}"
+
+
+def _shown(value: JsonValue) -> str:
+    return f"```json\n{json.dumps(value, ensure_ascii=False)}\n```"
