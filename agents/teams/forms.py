@@ -3,10 +3,11 @@
 from typing import Annotated
 from uuid import UUID
 
-from pydantic import Field, JsonValue
+from pydantic import Field
 
 from agents.config import Slug
 from agents.teams.rules import MAX_MEMBERS, Role, Rules
+from agents.teams.scenarios import Scenarios
 from workspace.inputs import Input, Multiline, Name, OneLine, Storable
 
 
@@ -24,7 +25,7 @@ class TeamChanges(Rules):
     description: Annotated[str, Field(max_length=2000), Multiline, Storable] = ""
     leader: UUID | None = None
     members: Annotated[list[NewSeat], Field(max_length=MAX_MEMBERS)] = []
-    scenarios: Annotated[list[dict[str, JsonValue]], Field(max_length=200)] = []
+    scenarios: Scenarios = []
 
 
 class NewTeam(TeamChanges):

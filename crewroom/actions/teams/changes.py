@@ -69,7 +69,7 @@ def _save(by: Principal, team: Team, changes: TeamChanges, seats: list[Seat]) ->
         raise Invalid.at("slug", "This slug can't be used. Choose another.")
     actor.avatar = changes.avatar if "avatar" in given else actor.avatar
     team.description = changes.description if "description" in given else team.description
-    team.scenarios = changes.scenarios if "scenarios" in given else team.scenarios
+    team.scenarios = [one.as_written() for one in changes.scenarios] if "scenarios" in given else team.scenarios
     team.leader_id = changes.leader or team.leader_id
     members = _members(by, team.leader_id, changes.members if "members" in given else None, seats)
     team.rules = _rules(team, changes, members, seats)
