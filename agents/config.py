@@ -1,15 +1,16 @@
 """An agent's configuration: what a version stores, and what may be written to it."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 from uuid import UUID
 
 from django.db import models
-from pydantic import AfterValidator, BaseModel, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, model_serializer, model_validator
 
 from agents.contract import InputForm, OutputSchema, OutputType, ReviewRules, ToolNames
 from agents.examples import Example, Examples
 from agents.materials import ContextFiles, Pinned, Skills
+from agents.policy import NO_POLICY, Passage, Policy
 from workspace.forms import OptionalId
 from workspace.inputs import (
     Amount,
@@ -100,8 +101,34 @@ class McpServerInput(McpAddress):
     env: Variables = {}
 
 
+def _as_paths(given: Any) -> Any:
+    return [given] if isinstance(given, str) else given
+
+
+FieldPath = Annotated[
+    str,
+    Field(max_length=200),
+    Storable,
+    matching(r"[^\s.,\[\]*]+(\.[^\s.,\[\]*]+)*", "Name a field of the result, such as order or returns.order."),
+]
+
+
 class ToolContract(Input):
     effect: Literal["read", "write"] = "write"
+    attests: Annotated[
+        list[FieldPath], Field(max_length=20), BeforeValidator(_as_paths, json_schema_input_type=str | list[str])
+    ] = Field([], description="The fields of its result whose values it vouches for.")
+    trusted: bool | None = Field(None, description="Whether a run stays trusted after reading its result.")
+
+    @property
+    def taints(self) -> bool:
+        return self.effect == "read" and not self.attests if self.trusted is None else not self.trusted
+
+    @model_serializer
+    def as_written(self) -> Any:
+        attests = self.attests[0] if len(self.attests) == 1 else self.attests or None
+        given = {"effect": self.effect, "attests": attests, "trusted": self.trusted}
+        return {name: value for name, value in given.items() if value is not None}
 
 
 ToolName = Annotated[
@@ -128,6 +155,7 @@ class PlainSettings(Input):
     cli_args: Arguments = []
     side_effect_policy: Annotated[SideEffectPolicy, AnySpelling] = SideEffectPolicy.DENY
     tool_contracts: Annotated[dict[ToolName, ToolContract], Field(max_length=2000)] = {}  # an unmarked tool acts
+    policy: Policy | None = None
     max_cost_eur: Euros = 5
     max_minutes: int = Field(60, ge=1, le=7 * 24 * 60)
     max_tokens: int = Field(2_000_000, ge=1, le=10**10)
@@ -155,6 +183,10 @@ class AgentConfig(PlainSettings):
     def fitting_examples(self) -> list[Example]:
         """An example stays when the form changes, so it may no longer fit."""
         return [example for example in self.examples if not example.fault(self.input_form)]
+
+    def passage_of(self, tool: str) -> Passage:
+        """By its own policy alone. The side-effect policy comes after that."""
+        return (self.policy or NO_POLICY).passage_of(tool)
 
     def has_mcp_tool(self, server: str, tool: str) -> bool:
         """All of a server's, unless `tools` names some of them."""

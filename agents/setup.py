@@ -9,7 +9,7 @@ from agents.config import AgentChanges, AgentConfig, McpAddress, McpServer, Plai
 # These run with the owner's computer, secrets and bill, so another person's change waits for the owner.
 EXECUTED = (
     *("instructions", "runtime", "model", "default_effort", "service_tier", "cli_args", "env", "mcp_servers"),
-    *("side_effect_policy", "tool_contracts", "fallback_model", "skills", "context_files", "tools"),
+    *("side_effect_policy", "policy", "tool_contracts", "fallback_model", "skills", "context_files", "tools"),
     *("input_form", "output_type", "output_schema", "required_tool_calls", "review_rules"),
     *("max_cost_eur", "max_minutes", "max_tokens", "monthly_budget_eur"),
 )

@@ -128,6 +128,7 @@ class Run(Record):
     prompt = models.TextField(blank=True)
     resume_prompt = models.TextField(blank=True)
     untrusted = models.BooleanField(default=False)
+    untrusted_by = models.CharField(max_length=200, blank=True)  # the first thing it read that made it so
     token_digest = models.CharField(max_length=64, blank=True, db_index=True)
     lease_expires_at = models.DateTimeField(null=True)  # null once no report can change its state
 
