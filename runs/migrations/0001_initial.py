@@ -414,6 +414,7 @@ class Migration(migrations.Migration):
                 ("prompt", models.TextField(blank=True)),
                 ("resume_prompt", models.TextField(blank=True)),
                 ("untrusted", models.BooleanField(default=False)),
+                ("untrusted_by", models.CharField(blank=True, max_length=200)),
                 ("token_digest", models.CharField(blank=True, db_index=True, max_length=64)),
                 ("lease_expires_at", models.DateTimeField(null=True)),
                 ("has_checkout", models.BooleanField(default=False)),
