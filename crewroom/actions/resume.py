@@ -12,7 +12,7 @@ from crewroom.actions.waits import stop_waiting_for_quota
 from crewroom.actions.writing import acting, require_person
 from runs.models import Chain, ChainStop, Request, Run
 from runs.models.automations import FiringState
-from runs.states import RETRYABLE, UNFINISHED, RefusalCode, RunStatus, TriggerKind
+from runs.states import FROM_A_TEAM, RETRYABLE, UNFINISHED, RefusalCode, RunStatus, TriggerKind
 from runs.triggers import HeldTrigger, Outcome, Trigger
 from workspace.errors import Conflict, Forbidden
 from workspace.models import Actor, Comment, Issue
@@ -37,24 +37,26 @@ def retry_run(*, by: Principal, run: Run) -> Run:
                 f"Only a run that failed, was stopped or was interrupted can be retried; this is {run.status}."
             )
         assert outcome.run is not None
-        _carry(run, to=outcome.run, unless_in=Q(run=outcome.run))
+        carry_requests(run, to=outcome.run, unless_in=Q(run=outcome.run))
         return outcome.run
 
 
 def carry_unanswered(failed: Run, *, to: Run) -> None:
     """Leaves out what a colleague's retry has taken on."""
     taken_on = Q(run__agent=failed.agent_id, run__issue=failed.issue_id, run__chat=failed.chat_id)
-    _carry(failed, to=to, unless_in=Q(run=to) | (taken_on & Q(run__status__in=(*UNFINISHED, RunStatus.SUCCEEDED))))
+    carry_requests(
+        failed, to=to, unless_in=Q(run=to) | (taken_on & Q(run__status__in=(*UNFINISHED, RunStatus.SUCCEEDED)))
+    )
 
 
-def _carry(run: Run, *, to: Run, unless_in: Q) -> None:
+def carry_requests(run: Run, *, to: Run, unless_in: Q) -> None:
     """A request's copies keep its time and author, which is how they are known."""
     held = set(Request.objects.filter(unless_in).values_list("created_at", "author"))
     Request.objects.bulk_create(
         Request(run=to, **request)
-        for request in run.requests.exclude(kind=TriggerKind.RETRY)
+        for request in run.requests.exclude(kind__in=(TriggerKind.RETRY, *FROM_A_TEAM))
         .filter(comment__deleted_at=None)
-        .values("kind", "author_id", "comment_id", "message_id", "note", "created_at")
+        .values("kind", "author_id", "comment_id", "message_id", "note", "writers", "created_at")
         if (request["created_at"], request["author_id"]) not in held
     )
 

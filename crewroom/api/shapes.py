@@ -168,6 +168,7 @@ class RunShape(Shape):
     input: JsonValue = None
     person: UUID | None = None
     trigger: TriggerKind | None = None
+    team_run: UUID | None = None
     is_trial: bool | None = None
     version: int | None = None
     untrusted: bool | None = None

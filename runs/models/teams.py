@@ -34,6 +34,10 @@ class TeamRunQuerySet(models.QuerySet["TeamRun"]):
         has_begun = ~Exists(turns.filter(number=1, run__attempt=0))
         return self.annotate(is_held_up=Exists(turns.filter(HELD_UP)), has_begun=has_begun)
 
+    def for_cards(self) -> Self:
+        heavy = ("issue__description", "issue__origin", "team__stored_rules", "team__scenarios")
+        return self.with_status().select_related("team__actor", "person__actor", "issue").defer(*heavy)
+
 
 class TeamRun(Record):
     class Outcome(models.TextChoices):
@@ -143,9 +147,7 @@ class EntryQuerySet(models.QuerySet["Entry"]):
     def visible_to(self, principal: Principal) -> Self:
         """An entry is part of its agent's trace, and of the prompt of the agent that it reached."""
         seen = Agent.objects.watched_by(principal).values("pk")
-        shown = (
-            Q(agent=None) | Q(agent__in=seen) | (Q(recipient__in=seen) & ~Q(kind=Entry.Kind.RESULT, outcome="refused"))
-        )
+        shown = Q(agent=None) | Q(agent__in=seen) | (Q(recipient__in=seen) & ~Q(outcome=Turn.Outcome.REFUSED))
         return self.filter(shown, team_run__in=TeamRun.objects.visible_to(principal).values("pk"))
 
 

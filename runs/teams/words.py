@@ -1,6 +1,8 @@
 """The journal's entries, as the agents whom they concern read them. Pure."""
 
 import json
+from collections.abc import Mapping
+from uuid import UUID
 
 from pydantic import JsonValue
 
@@ -18,6 +20,16 @@ _WITHOUT_ANSWER: dict[str, str] = {
 
 def how_it_ended(outcome: str) -> str:
     return _WITHOUT_ANSWER[outcome]
+
+
+def gaps_in(last_turns: Mapping[UUID, str], names: Mapping[UUID, str]) -> str:
+    """Each member whose last turn gave no answer. One that was refused isn't named, since it may be hidden."""
+    gaps = [
+        f"{names[agent] if agent in names and outcome != Turn.Outcome.REFUSED else 'A member'} {how_it_ended(outcome)}."
+        for agent, outcome in last_turns.items()
+        if outcome != Turn.Outcome.SUCCEEDED
+    ]
+    return " ".join(gaps[:10])
 
 
 def in_words(entry: Entry) -> str:

@@ -1,15 +1,19 @@
 """What a person does to a team's run."""
 
+from dataclasses import replace
+
+from django.db.models import Q
 from pydantic import JsonValue
 
 from agents.models import Agent, Team
 from crewroom.actions.cancel import may_cancel
 from crewroom.actions.direct import checked_input
+from crewroom.actions.resume import carry_requests
 from crewroom.actions.start import preview_runs, raise_if_refused, request_runs
 from crewroom.actions.teams.rounds import stop
 from crewroom.actions.writing import acting, require_person
-from runs.models import TeamRun
-from runs.states import TriggerKind
+from runs.models import Run, TeamRun
+from runs.states import FOLLOWED, TriggerKind
 from runs.teams.roster import opening_of
 from runs.triggers import Trigger
 from workspace.errors import Conflict, Forbidden
@@ -28,6 +32,30 @@ def run_team(*, by: Principal, team: Team, given: JsonValue) -> TeamRun:
             by, [Trigger(TriggerKind.DIRECT, leader, by.actor, input=values, files=files, team=team)]
         )
         assert outcome.run is not None
+        return TeamRun.objects.with_status().get(runs=outcome.run)
+
+
+def run_team_again(*, by: Principal, team_run: TeamRun) -> TeamRun:
+    """The same request, for this person, to the team as it is now."""
+    require_person(by, "run a team again")
+    with acting(by):
+        team_run = TeamRun.objects.select_related("team__actor", "issue").get(pk=team_run.pk)
+        team, opening = team_run.team, opening_of(team_run)
+        leader = Agent.objects.with_details().get(pk=team.leader_id)
+        trigger = Trigger(TriggerKind.RETRY, leader, by.actor, team_run.issue, team=team)
+        raise_if_refused(*preview_runs(by, [trigger]))
+        if not team_run.ended_at:
+            raise Conflict("This team run hasn't ended. Stop it first, or wait for it.")
+        if opening.trigger in FOLLOWED:
+            raise Conflict("An automation started this team run. Start it again from there.")
+        if not Run.objects.readable_by(by).filter(pk=opening.pk).exists():
+            raise Forbidden("Its request went to a former leader, whose runs you can't read. Ask the team anew.")
+        if opening.is_direct:
+            values, files = checked_input(by, leader.accepted_version.config, opening.input, opening.input_files.all())
+            trigger = replace(trigger, input=values, files=files)
+        [outcome] = request_runs(by, [trigger])
+        assert outcome.run is not None
+        carry_requests(opening, to=outcome.run, unless_in=Q(run=outcome.run))
         return TeamRun.objects.with_status().get(runs=outcome.run)
 
 

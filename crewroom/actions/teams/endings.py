@@ -10,9 +10,11 @@ from crewroom.actions.inbox import notify, tell_of
 from crewroom.actions.teams.journal import Journal
 from runs.models import Entry, Run, TeamRun, Turn
 from runs.states import RunStatus
-from runs.teams.words import how_it_ended
+from runs.teams.sight import sights_of
+from runs.teams.words import gaps_in
 from workspace.errors import Unauthenticated
 from workspace.models import Notification
+from workspace.principal import Principal
 
 
 def sum_up(journal: Journal, leader: Turn) -> None:
@@ -22,8 +24,9 @@ def sum_up(journal: Journal, leader: Turn) -> None:
     if team_run.issue_id:
         with suppress(Unauthenticated):  # its person has left, and nothing more is written for them
             post_summary(leader.run, about=[team_run.team_id, *team_run.plan.seat_of])
-    gaps = _gaps(team_run)
-    end(journal, TeamRun.Outcome.INCOMPLETE if gaps else TeamRun.Outcome.DONE, " ".join(gaps[:10]))
+    names = {seat.actor: seat.name for seat in team_run.plan.seats}
+    gaps = gaps_in(dict(team_run.turns.values_list("agent", "outcome")), names)
+    end(journal, TeamRun.Outcome.INCOMPLETE if gaps else TeamRun.Outcome.DONE, gaps)
 
 
 def end(journal: Journal, outcome: TeamRun.Outcome, reason: str) -> None:
@@ -37,21 +40,11 @@ def end(journal: Journal, outcome: TeamRun.Outcome, reason: str) -> None:
         events.wake(run.agent.runtime)
 
 
-def _gaps(team_run: TeamRun) -> list[str]:
-    """Each member whose last turn gave no answer. One that was refused isn't named, since it may be hidden."""
-    last = dict(team_run.turns.values_list("agent", "outcome"))
-    seats = team_run.plan.seat_of
-    return [
-        f"{'A member' if outcome == Turn.Outcome.REFUSED else seats[agent].name} {how_it_ended(outcome)}."
-        for agent, outcome in last.items()
-        if outcome != Turn.Outcome.SUCCEEDED
-    ]
-
-
 def _tell_of_failure(team_run: TeamRun) -> None:
     kind, team = Notification.Kind.RUN_FAILED, team_run.team
     if team_run.issue:
         notify({team_run.person_id: kind}, actor=team.actor, issue=team_run.issue)
     else:
         page, title = f"team-runs/{team_run.pk}", f"Your run of {team.name}"
-        tell_of(team_run.person, kind, actor=team.actor, page=page, title=title, detail=team_run.reason)
+        [sight] = sights_of(Principal.of(team_run.person), [team_run])
+        tell_of(team_run.person, kind, actor=team.actor, page=page, title=title, detail=sight.reason)
