@@ -7,7 +7,7 @@ from agents.config import Access
 from crewroom import protocol
 from crewroom.actions.teams.controls import run_team
 from runs.models import TeamRun
-from tests.support.cast import make_agent, say
+from tests.support.cast import Computer, make_agent, say
 from tests.support.teams import call, end_turn, make_team, start_all
 from workspace.errors import Problem
 
@@ -63,3 +63,15 @@ def play_desk(computer, order="A-17"):
         for work in works.values():
             spend(computer, work, 0.01)
             end_turn(computer, work, f"Order {order} is settled.")
+
+
+def team_run_ids(admin, text):
+    """For the tests that walk every route: a team run under way, with the text wherever it can go."""
+    computer = Computer(admin, "team's")
+    lead, aide = (make_agent(admin, text, slug=slug, runtime=computer.runtime.pk) for slug in ("team-lead", "aide"))
+    team = make_team(admin, lead, aide, name=text, slug="at-work", shared={"notes": {"writers": "team-lead"}})
+    team_run, work = begin(admin, team, given=text), computer.start()
+    call(work, "write_shared", key="notes", value={text: text})
+    call(work, "hand_off", member="aide", task=text)
+    end_turn(computer, work, text)
+    return {"teams": team.pk, "team-runs": team_run.pk}
