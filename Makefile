@@ -42,6 +42,7 @@ bench: .venv/installed-dev
 	$(BIN)/python -m benchmarks.code_work
 	$(BIN)/python -m benchmarks.model_api
 	$(BIN)/python -m benchmarks.batch
+	$(BIN)/python -m benchmarks.teams
 	@echo "== SQLite"
 	$(BIN)/python -m benchmarks.importing
 	$(BIN)/python -m benchmarks.tracker

@@ -45,7 +45,10 @@ def in_words(entry: Entry) -> str:
                 f"Your write of the shared key {entry.name} was refused, since another member's took effect first. "
                 f"Read it again, and write again if that is still needed. You had written:\n\n{_shown(entry.value)}"
             )
-    what = f"The result of {entry.name}" if entry.name and entry.name != HAND_OFF else "Its answer"
+    is_typed = entry.name not in ("", HAND_OFF)
+    what = f"The result of {entry.name}" if is_typed else "Its answer"
+    if is_typed and entry.outcome == Turn.Outcome.FAILED:
+        return f"{what} is missing: it failed."  # the reason can quote the very words that `expect` keeps out
     if entry.outcome != Turn.Outcome.SUCCEEDED:
         return f"{what} is missing: it {how_it_ended(entry.outcome)}. {entry.detail}"
     return f"{what}:\n\n{entry.value if isinstance(entry.value, str) else _shown(entry.value)}"

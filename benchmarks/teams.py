@@ -1,0 +1,86 @@
+"""What a round of a team costs besides its models' time, as the team grows; and how long `teams verify` takes."""
+
+import subprocess
+import time
+from contextlib import redirect_stdout
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+
+from tests.support.installation import CREWROOM, Installation, Person, wait_for
+from tests.support.providers import add_provider
+from tests.support.scripted_model import Request
+from tests.support.scripted_model.provider import ScriptedProvider
+from tests.support.scripted_model.steps import Call, Depending, Forever, Reply, Say
+
+SIZES, REPEATS, GOAL_MS = {10: 9, 25: 3, 50: 3, 100: 3}, 5, 250
+VERIFY_GOAL_SECONDS = 3
+EXAMPLE = Path(__file__).parent.parent / "tests/samples/refund-desk.yaml"
+FACT = {"type": "object", "required": ["order"], "properties": {"order": {"type": "string"}}}
+
+
+def make_team(ada: Person, lead: dict, members: list[dict]) -> dict:
+    return ada.post(
+        "/v1/teams",
+        name=f"Team of {len(members)}",
+        leader=lead["id"],
+        members=[{"member": member["id"]} for member in members],
+        messages={
+            f"to_{n}": {"from": "lead", "to": member["slug"], "payload": FACT} for n, member in enumerate(members)
+        },
+        limits={"max_runs": len(members) + 2},
+    )
+
+
+def one_round(ada: Person, model: ScriptedProvider, team: dict, size: int) -> float:
+    """From the leader's last word in round 1 until its first request in round 3. The model answers at once."""
+
+    def answer(request: Request) -> object:
+        if request is model.requests[0]:
+            return Reply(*(Call(f"to_{n}", {"order": "A-17"}) for n in range(size)))
+        return Say("Done.")
+
+    model.script(Forever(Depending(answer)))
+    team_run = ada.post(f"/v1/teams/{team['id']}/runs")["id"]
+    wait_for("the leader's summary", lambda: len(model.answered) == size + 3, 120)  # without asking the server
+    outcome = wait_for("the team's end", lambda: ada.get(f"/v1/team-runs/{team_run}")["outcome"])
+    assert outcome == "done" and "This is round 3" in model.requests[-1].text
+    return 1000 * (model.requests[-1].arrived - model.requests[1].ended)
+
+
+def rounds(installation: Installation, model: ScriptedProvider) -> list[str]:
+    ada = installation.start().person("Ada", "owner")
+    runtime = add_provider(ada, model)["id"]
+    lead = ada.post("/v1/agents", name="Lead", runtime=runtime)
+    members = [ada.post("/v1/agents", name=f"Member {n}", runtime=runtime) for n in range(max(SIZES))]
+    lines = [f"A whole round, with every member's run; the goal is {GOAL_MS} ms for 10 agents, and linear growth"]
+    for size, repeats in SIZES.items():
+        team = make_team(ada, lead, members[:size])
+        _warm_up, *times = (one_round(ada, model, team, size) for _ in range(repeats + 1))
+        lines.append(f"  {size:>3} agents: median {median(times):5.0f} ms, or {median(times) / size:.1f} ms each")
+    return lines
+
+
+def verifying() -> str:
+    times = []
+    for _ in range(REPEATS):
+        began = time.perf_counter()
+        subprocess.run([CREWROOM, "teams", "verify", EXAMPLE], check=True, capture_output=True)
+        times.append(time.perf_counter() - began)
+    return f"teams verify on the refund desk: median {median(times):.2f} s; the goal is {VERIFY_GOAL_SECONDS} s"
+
+
+def main() -> None:
+    with (
+        TemporaryDirectory() as folder,
+        redirect_stdout(None),
+        ScriptedProvider() as model,
+        Installation(folder, model.env) as installation,
+    ):
+        lines = rounds(installation, model)
+    print("\n".join(lines))
+    print(verifying())
+
+
+if __name__ == "__main__":
+    main()
