@@ -92,7 +92,7 @@ def wake_team(team_run_id: UUID) -> None:
 
 def team_run_changed(team_run: TeamRun) -> None:
     on_issue = ["issues", f"issue:{team_run.issue_id}"] if team_run.issue_id else []
-    announce(team_run.workspace_id, f"team-run:{team_run.pk}", f"team:{team_run.team_id}", *on_issue)
+    announce(team_run.workspace_id, f"team-run:{team_run.pk}", "teams", f"team:{team_run.team_id}", *on_issue)
 
 
 def team_changed(team: Team) -> None:

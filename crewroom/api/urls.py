@@ -28,6 +28,7 @@ from crewroom.api import (
     skills,
     structure,
     team_runs,
+    teams,
     tool_settings,
     tools,
     transfers,
@@ -46,6 +47,7 @@ def nothing_here(request: HttpRequest) -> JsonResponse:
 
 urlpatterns = [
     *skills.routes,
+    *teams.routes,
     *catalogue.routes,
     *manifests.routes,
     *builds.routes,

@@ -9,7 +9,7 @@ from django.db.models.functions import RowNumber
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
-from agents.models import Agent
+from agents.models import Agent, Seat, Team
 from crewroom.actions import agents as actions
 from crewroom.actions.contracts import what_tools_lack
 from crewroom.web.agent_changes import Comparer
@@ -89,6 +89,9 @@ def overview(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
         window=lazy(
             lambda: Window(request, runs.filter(~IN_BULK).for_cards().defer("output").order_by("-created_at"), 20)
         ),
+        seats=Seat.objects.filter(actor=agent.pk, team__in=Team.objects.visible_to(by).active())
+        .select_related("team__actor")
+        .order_by("team__actor__name"),
         totals=lazy(lambda: runs.aggregate(**totals)),
     )
 

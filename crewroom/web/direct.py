@@ -1,6 +1,8 @@
 """The page that runs an agent with its form."""
 
 import json
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 from uuid import UUID
 
@@ -8,8 +10,9 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404
 from django.urls import path
+from pydantic import JsonValue
 
-from agents.contract import FieldType
+from agents.contract import FieldType, FormField
 from agents.models import Agent
 from crewroom.actions.direct import answer_question, run_agent
 from crewroom.actions.examples import keep_as_example
@@ -31,19 +34,35 @@ def run_form(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
     form = agent.accepted_version.config.input_form
     if request.method == "GET":
         return _form_page(request, by, agent)
-    given: dict[str, Any] = {f.name: request.POST.get(_PREFIX + f.name) for f in form}
-    given |= {f.name: bool(given[f.name]) for f in form if f.type == FieldType.BOOLEAN}
-    typed = given if form else request.POST.get("input", "").strip() or None
-    try:
+    typed = typed_input(request, form)
+    with at_the_fields(form):
         if "keep" in request.POST:
             number = keep_as_example(by=by, agent=agent, given=typed) + 1
             messages.info(request, "Kept as an example. Rename or remove it in the settings.")
             return go(request, "run_agent", by.member.workspace.slug, id, query=f"?example={number}")
         run = run_agent(by=by, agent=agent, given=typed)
-    except Invalid as invalid:
-        fields_at = {_PREFIX + name if name in given else name: why for name, why in invalid.fields.items()}
-        raise Invalid(invalid.message, fields_at) from None
     return go(request, "run", by.member.workspace.slug, run.pk)
+
+
+def typed_input(request: HttpRequest, form: Sequence[FormField]) -> JsonValue:
+    given: dict[str, Any] = {f.name: request.POST.get(_PREFIX + f.name) for f in form}
+    given |= {f.name: bool(given[f.name]) for f in form if f.type == FieldType.BOOLEAN}
+    return given if form else request.POST.get("input", "").strip() or None
+
+
+@contextmanager
+def at_the_fields(form: Sequence[FormField]) -> Iterator[None]:
+    """Gives each refusal the name of its control."""
+    try:
+        yield
+    except Invalid as invalid:
+        names = {field.name for field in form}
+        fields_at = {_PREFIX + name if name in names else name: why for name, why in invalid.fields.items()}
+        raise Invalid(invalid.message, fields_at) from None
+
+
+def form_fields(form: Sequence[FormField], values: Mapping[str, object]) -> list[tuple[str, FormField, str, object]]:
+    return [(_PREFIX + f.name, f, _CONTROLS.get(f.type, "text"), values.get(f.name)) for f in form]
 
 
 def _form_page(request: HttpRequest, by: Principal, agent: Agent) -> HttpResponse:
@@ -56,7 +75,7 @@ def _form_page(request: HttpRequest, by: Principal, agent: Agent) -> HttpRespons
         by,
         agent,
         "agents/run.html",
-        fields=[(_PREFIX + f.name, f, _CONTROLS.get(f.type, "text"), values.get(f.name)) for f in form],
+        fields=form_fields(form, values),
         text=whole if isinstance(whole, str) else json.dumps(whole, ensure_ascii=False),
         picked=picked,
         misfit=picked and picked.fault(form),

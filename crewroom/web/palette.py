@@ -1,6 +1,6 @@
 from django.http import HttpRequest, HttpResponse
 
-from agents.models import Agent
+from agents.models import Agent, Team
 from crewroom.web.pages import in_workspace, show
 from workspace.models import Issue, Project, SavedView
 from workspace.principal import Principal
@@ -15,6 +15,8 @@ _PLACES = [
     ("Review queue", "review", "shield-check"),
     ("Agents", "agents", "bot"),
     ("New agent", "new_agent", "plus"),
+    ("Teams", "teams", "users"),
+    ("New team", "new_team", "plus"),
     ("Skills", "skills", "book-open"),
     ("New skill", "new_skill", "plus"),
     ("Chats", "chats", "message-circle"),
@@ -37,6 +39,7 @@ def search(request: HttpRequest, by: Principal) -> HttpResponse:
         return show(request, by, "palette.html", issues=issues.order_by("-pk")[:4], places=places)
     ids = Search(by.workspace_id, query).best(issues, 8)
     agents = Agent.objects.visible_to(by).active().select_related("actor").order_by("actor__name")
+    teams = Team.objects.visible_to(by).active().select_related("actor").only("actor").order_by("actor__name")
     projects = Project.objects.visible_to(by).active().only("name").order_by("name")
     return show(
         request,
@@ -45,6 +48,7 @@ def search(request: HttpRequest, by: Principal) -> HttpResponse:
         query=query,
         issues=sorted(issues.filter(pk__in=ids), key=lambda issue: ids.index(issue.pk)),
         agents=[agent for agent in agents if holds_words(f"{agent.name} {agent.slug}", query)][:5],
+        teams=[team for team in teams if holds_words(f"{team.name} {team.slug}", query)][:5],
         projects=[project for project in projects if holds_words(project.name, query)][:5],
         views=[view for view in SavedView.objects.visible_to(by) if holds_words(view.name, query)][:5],
         places=places,

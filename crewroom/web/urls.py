@@ -40,6 +40,8 @@ from crewroom.web import (
     runtimes,
     schedules,
     skills,
+    team_form,
+    teams,
     tool_settings,
     transfers,
     usage,
@@ -48,6 +50,8 @@ from crewroom.web import (
 
 in_workspace = [
     *skills.routes,
+    *teams.routes,
+    *team_form.routes,
     *catalogue.routes,
     *versions.routes,
     *bench.routes,

@@ -1,0 +1,38 @@
+"""What would keep a team's members from their work."""
+
+from uuid import UUID
+
+from agents.config import Access
+from agents.models import Agent
+
+
+def warnings_of(agent: Agent, leader: Agent | None) -> list[str]:
+    """Takes agents from `with_details()`."""
+    is_leader = agent == leader
+    if agent.archived:
+        return [f"{agent.name} is archived, so the team {"can't run" if is_leader else 'works without it'}."]
+    warnings = []
+    if leader and _is_narrower(agent, leader):
+        others = len(set(agent.config.allowed_members) - {agent.owner_id}) * (agent.config.access == Access.SPECIFIC)
+        who = agent.owner.actor.name + (f" and {others} more" if others else "")
+        warnings.append(
+            f"{agent.name}'s Access is narrower than the leader's: only {who} may run it. "
+            "For anyone else, the team works without it."
+        )
+    if agent.runtime is None:
+        then = "the team's runs wait" if is_leader else "the team waits for it, then goes on without it"
+        warnings.append(f"{agent.name} has no runtime. Until it is given one, {then}.")
+    return warnings
+
+
+def _is_narrower(agent: Agent, leader: Agent) -> bool:
+    own, leaders = _people_of(agent), _people_of(leader)
+    return own is not None and (leaders is None or not leaders <= own)
+
+
+def _people_of(agent: Agent) -> set[UUID] | None:
+    """None is everyone."""
+    config = agent.config
+    if config.access == Access.WORKSPACE:
+        return None
+    return {agent.owner_id, *(config.allowed_members if config.access == Access.SPECIFIC else ())}
