@@ -23,7 +23,8 @@ MOVES: dict[str, tuple[RunStatus, ...]] = {
     RunStatus.RUNNING: (RunStatus.QUEUED, RunStatus.WAITING, RunStatus.IN_REVIEW, *ENDED),
     RunStatus.WAITING: (RunStatus.RUNNING, RunStatus.QUEUED, RunStatus.IN_REVIEW, *ENDED),
     RunStatus.IN_REVIEW: (RunStatus.SUCCEEDED, RunStatus.FAILED, RunStatus.CANCELLED),
-    RunStatus.INTERRUPTED: UNDER_WAY,  # its daemon came back, with the run still going or with its result
+    # Its daemon came back, with the run still going or with its result; or a person settled its team's turn.
+    RunStatus.INTERRUPTED: (*UNDER_WAY, RunStatus.QUEUED, RunStatus.CANCELLED),
     RunStatus.SUCCEEDED: (),
     RunStatus.FAILED: (),
     RunStatus.CANCELLED: (),

@@ -38,9 +38,13 @@ def cancel_runs(runs: QuerySet[Run], reason: str) -> None:
     """Ends every unfinished one. One that was interrupted can no longer come back to life with its daemon."""
     runs.filter(status=RunStatus.INTERRUPTED).update(lease_expires_at=None)
     for run in runs.filter(status__in=UNFINISHED).select_related("runtime", "agent__runtime"):
-        if run.status in UNDER_WAY and run.runtime and run.runtime.daemon_id:
-            events.tell_daemon(run.runtime.daemon_id, protocol.Stop(lease=lease_of(run)))
+        tell_to_stop(run)
         end_run(run, RunStatus.CANCELLED, reason)
+
+
+def tell_to_stop(run: Run) -> None:
+    if run.status in UNDER_WAY and run.runtime and run.runtime.daemon_id:
+        events.tell_daemon(run.runtime.daemon_id, protocol.Stop(lease=lease_of(run)))
 
 
 def refuse_queued(run: Run, refused: Outcome) -> None:

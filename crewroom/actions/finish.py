@@ -9,7 +9,7 @@ from crewroom.actions.delivery import deliver, succeed
 from crewroom.actions.drafts import draft_faults
 from crewroom.actions.outputs import Missed, has_contract, read_result, rules_that_hold, skipped_tools
 from crewroom.actions.spending import reason_for_limit
-from crewroom.actions.waits import has_asked, park, wait_for_quota
+from crewroom.actions.waits import has_asked, is_in_doubt, park, wait_for_quota
 from runs.answers import OUTPUT_RETRIES
 from runs.models import Run
 from runs.states import RunStatus, TriggerKind
@@ -34,7 +34,7 @@ def finish_run(run: Run, finished: protocol.Finished) -> None:
             )
     elif finished.outcome != "succeeded":
         end_run(run, RunStatus(finished.outcome), finished.reason or _UNEXPLAINED[finished.outcome])
-    elif has_asked(run):
+    elif has_asked(run) or is_in_doubt(run):
         park(run, finished)
     elif has_delegated(run):
         park(run, finished, awaits_team=True, reason="Waiting for what it has handed to others in its team.")

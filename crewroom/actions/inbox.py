@@ -12,7 +12,7 @@ from django.utils import timezone
 from agents.directory import Mentioned
 from crewroom.actions import events
 from crewroom.actions.writing import acting, require_person
-from runs.models import Approval, Question, Run
+from runs.models import Approval, Question, Run, Turn
 from runs.states import RunStatus, TriggerKind
 from workspace.forms import InboxChange
 from workspace.models import Actor, Chat, Comment, Issue, Member, Notification
@@ -92,6 +92,7 @@ def tell_its_person(run: Run) -> None:
         Q(status=RunStatus.IN_REVIEW)
         | Exists(Approval.objects.undecided().filter(run=OuterRef("pk")))
         | Exists(Question.objects.unanswered().filter(run=OuterRef("pk")))
+        | Exists(Turn.objects.unsettled().filter(run=OuterRef("pk")))
     )
     if not (waiting := set(runs.filter(waits).values_list("pk", flat=True))):
         if asking.delete()[0]:
@@ -102,8 +103,8 @@ def tell_its_person(run: Run) -> None:
             trials = Run.objects.filter(agent=run.agent_id, is_trial=True, status=RunStatus.WAITING).values("pk")
             Notification.objects.filter(member=run.person_id, kind=Kind.RUN_WAITING, run_id__in=trials).delete()
         notify({run.person_id: Kind.RUN_WAITING}, **about)
-    its_leader_is_told = run.team_run_id and run.status == RunStatus.FAILED
-    if run.status in (RunStatus.FAILED, RunStatus.INTERRUPTED) and not (run.is_trial or its_leader_is_told):
+    # A member's failure goes to its leader, and its interruption waits for a decision.
+    if run.status in (RunStatus.FAILED, RunStatus.INTERRUPTED) and not (run.is_trial or run.team_run_id):
         if own_id:  # so that a night of failures is one entry for each agent
             failures = Notification.objects.filter(member=run.person_id, kind=Kind.RUN_FAILED, actor=run.agent_id)
             failures.exclude(run_id=None).delete()

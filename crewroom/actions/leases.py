@@ -12,14 +12,13 @@ from crewroom.actions.approvals import follow_approvals
 from crewroom.actions.assignments import LEASE
 from crewroom.actions.cancel import end_run, lease_of, offer_freed_slot, run_id_in
 from crewroom.actions.inbox import tell_its_person
-from crewroom.actions.waits import park
+from crewroom.actions.waits import park_after_cut
 from crewroom.actions.writing import writing
 from runs.models import Conversation, Run
 from runs.models.runs import PROMPTS, RunQuerySet
 from runs.states import UNDER_WAY, RunStatus
 
 MAX_ATTEMPTS = 5
-_MAY_BE_HALF_DONE = "so it may have done part of the work. Check, then retry."
 
 
 def renew_leases(daemon: Daemon, leases: Collection[protocol.Lease]) -> list[protocol.Stop]:
@@ -58,12 +57,10 @@ def drop_leases_not_held(daemon: Daemon, leases: Collection[protocol.Lease]) -> 
     for run in Run.objects.leased().filter(runtime__daemon=daemon):
         if lease_of(run) in leases:
             continue
-        if not run.has_reported:
+        if not _has_begun(run):
             _requeue(run)
         else:
-            end_run(
-                run, RunStatus.INTERRUPTED, f"{daemon.name} restarted and lost track of this run, {_MAY_BE_HALF_DONE}"
-            )
+            end_run(run, RunStatus.INTERRUPTED, _half_done(run, f"{daemon.name} restarted and lost track of this run"))
 
 
 def expire_leases() -> None:
@@ -73,14 +70,14 @@ def expire_leases() -> None:
             run = expired.filter(pk=run_id).first()
             if run is None:
                 continue
-            if not run.has_reported:
+            if not _has_begun(run):
                 _requeue(run)
                 continue
             if run.runtime and run.runtime.kind == Runtime.Kind.MODEL_API:
                 _go_on_from_last_step(run)
                 continue
             # The lease and the token's hash stay, so that the true result can still replace this state.
-            reason = f"Its computer went silent while it ran, {_MAY_BE_HALF_DONE} If it returns, this mends itself."
+            reason = f"{_half_done(run, 'Its computer went silent while it ran')} If it returns, this mends itself."
             run.move_to(RunStatus.INTERRUPTED, reason)
             tell_its_person(run)
             offer_freed_slot(run)
@@ -115,14 +112,21 @@ def _go_on_from_last_step(run: Run) -> None:
     """A model call or a read can be made again. Whether to repeat a call that acts is for a person to say."""
     conversation = Conversation.objects.defer("messages").filter(run=run).first()
     if conversation is None or conversation.is_acting:
-        end_run(run, RunStatus.INTERRUPTED, f"The server stopped while it was calling a tool, {_MAY_BE_HALF_DONE}")
+        end_run(run, RunStatus.INTERRUPTED, _half_done(run, "The server stopped while it was calling a tool"))
     elif conversation.cuts + 1 >= MAX_ATTEMPTS:
-        end_run(run, RunStatus.INTERRUPTED, f"The server stopped {MAX_ATTEMPTS} times under it, {_MAY_BE_HALF_DONE}")
+        end_run(run, RunStatus.INTERRUPTED, _half_done(run, f"The server stopped {MAX_ATTEMPTS} times under it"))
     else:
         Conversation.objects.filter(pk=conversation.pk).update(cuts=conversation.cuts + 1)
-        last_heard = run.events.latest("seq").created_at
-        seconds = max(0, (last_heard - (run.claimed_at or last_heard)).total_seconds())
-        park(run, protocol.Finished(outcome="interrupted", seconds=seconds))
+        park_after_cut(run)
+
+
+def _has_begun(run: Run) -> bool:
+    """Its calls come over HTTP, so they can arrive while its reports still wait for the daemon's socket."""
+    return run.has_reported or run.tool_uses.filter(acts=True, created_at__gte=run.claimed_at).exists()
+
+
+def _half_done(run: Run, cause: str) -> str:
+    return f"{cause}, so it may have done part of the work.{'' if run.team_run_id else ' Check, then retry.'}"
 
 
 def _requeue(run: Run) -> None:

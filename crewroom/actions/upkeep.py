@@ -19,7 +19,7 @@ from crewroom.actions.claim import claimable
 from crewroom.actions.connections import announce_availability
 from crewroom.actions.imports.lifecycle import SILENCE, erase_abandoned_imports, resume_silent_imports
 from crewroom.actions.leases import expire_leases, extend_leases_after_outage, give_up_leases
-from crewroom.actions.teams.clock import sweep_teams
+from crewroom.actions.teams.clock import restart_clocks, sweep_teams
 from crewroom.actions.waits import resume_those_due
 from runs.models import Batch, Conversation, Run
 from runs.models.batches import BatchState
@@ -67,6 +67,7 @@ def tidy() -> None:
 
 def recover_from_restart(*, only_server: bool) -> None:
     extend_leases_after_outage()
+    restart_clocks()
     if only_server:
         Daemon.objects.update(connection="")
         give_up_leases(Run.objects.filter(runtime__kind=Runtime.Kind.MODEL_API))

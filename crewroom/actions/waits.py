@@ -11,7 +11,7 @@ from crewroom.actions import events
 from crewroom.actions.cancel import offer_freed_slot
 from crewroom.actions.inbox import tell_its_person
 from crewroom.actions.writing import writing
-from runs.models import Approval, Run
+from runs.models import Approval, Run, Turn
 from runs.models.runs import Carried
 from runs.reasons import in_utc
 from runs.states import RunStatus
@@ -47,6 +47,29 @@ def park(run: Run, finished: protocol.Finished, *, status: RunStatus = RunStatus
     follow_waits(run)
 
 
+def park_after_cut(run: Run, *, status: RunStatus = RunStatus.WAITING) -> None:
+    """Its lease had no end of its own, so its time counts up to its last event."""
+    last_heard = run.events.order_by("seq").values_list("created_at", flat=True).last()
+    seconds = max(0, (last_heard - run.claimed_at).total_seconds()) if last_heard and run.claimed_at else 0
+    park(run, protocol.Finished(outcome="interrupted", seconds=seconds), status=status)
+
+
+def is_in_doubt(run: Run) -> bool:
+    """A team doesn't move past a call that may or may not have acted."""
+    return run.team_run_id is not None and run.tool_uses.unanswered().exists()
+
+
+def follow_late_reply(run: Run) -> None:
+    """The record now says what a person was to be asked."""
+    if not run.team_run_id or Run.objects.leased().filter(pk=run.pk).exists():
+        return
+    with writing(run.workspace_id):
+        if turn := Turn.objects.open().filter(run=run).select_related("run").first():
+            assert turn.run is not None
+            Turn.objects.filter(pk=turn.pk).update(went_on_at=timezone.now())
+            follow_waits(turn.run)
+
+
 def wait_for_quota(run: Run, finished: protocol.Finished) -> bool:
     """Or moves to the fallback model. False once it has waited too often."""
     assert finished.over_quota
@@ -68,7 +91,9 @@ def wait_for_quota(run: Run, finished: protocol.Finished) -> bool:
 def follow_waits(run: Run) -> None:
     """After anything that a run waits for has come or gone."""
     if run.parked_at and run.status == RunStatus.WAITING and not run.awaits_team:
-        if question := run.questions.unanswered().order_by("created_at").first():
+        if is_in_doubt(run):
+            run.update(reason="Waiting for a person to say whether a call that had no reply was done.")
+        elif question := run.questions.unanswered().order_by("created_at").first():
             run.update(reason=f"Waiting for an answer: {shorten(question.text, 300)}")
         elif approval := run.approvals.undecided().order_by("created_at").first():
             run.update(reason=f"Waiting for a person to allow or refuse: {shorten(approval.call['title'], 200)}")

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from agents.models import Agent, Runtime
+from crewroom.web.settling import UnsettledCard, unsettled_by_run
 from crewroom.web.steps import ApprovalCard, approval_card
 from runs.models import Approval, Revision, Run
 from runs.reasons import obstacle_to, reason_of
@@ -21,6 +22,7 @@ class RunCard:
     may_run: bool
     has_obstacle: bool  # that the agent's page helps to mend
     approvals: list[ApprovalCard]
+    unsettled: UnsettledCard | None
     revisions: list[Revision]
     blocked: list[tuple[str, bool]]  # addresses that its sandbox refused, and whether each is allowed by now
     may_allow: bool
@@ -44,6 +46,7 @@ def cards_for(by: Principal, runs: Iterable[Run]) -> list[RunCard]:
     if waiting := [run.pk for run in runs if run.readable and (run.status in UNDER_WAY or run.wants_push)]:
         for approval in Approval.objects.undecided().filter(run__in=waiting).order_by("created_at"):
             asked[approval.run_id].append(approval)
+    unsettled = unsettled_by_run(by, runs)
     revisions = defaultdict(list)
     for revision in Revision.objects.filter(run__in=[run.pk for run in runs if run.has_checkout]).order_by(
         "created_at"
@@ -71,6 +74,7 @@ def cards_for(by: Principal, runs: Iterable[Run]) -> list[RunCard]:
             and not run.agent.is_helper
             and bool(obstacle_to(run.agent)),
             approvals=[approval_card(approval, may_decide=run.agent_id in runnable) for approval in asked[run.pk]],
+            unsettled=unsettled.get(run.pk),
             revisions=revisions[run.pk],
             blocked=[(address, address in daemon.allowed_hosts) for address in run.blocked if daemon and run.readable],
             may_allow=bool(daemon and daemon.owner_id == by.member.pk),

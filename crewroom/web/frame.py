@@ -6,7 +6,7 @@ from django.db.models import Exists, F, QuerySet
 
 from agents.models import Agent
 from agents.models.agents import AgentQuerySet
-from runs.models import Approval, Question, Result, Run
+from runs.models import Approval, Question, Result, Run, Turn
 from runs.states import RunStatus
 from workspace.models import Member, Notification, SavedView
 from workspace.precompiled import count_of, precompiled
@@ -37,7 +37,8 @@ class Frame:
         approvals = Approval.objects.for_decision_by(by).count() if counts["any_approvals"] else 0
         questions = Question.objects.within_access_of(by).unanswered().count() if counts["any_questions"] else 0
         results = Result.objects.for_decision_by(by).count() if counts["any_results"] else 0
-        return approvals + questions + results + counts["changed_agents"]
+        turns = Turn.objects.for_decision_by(by).count() if counts["any_turns"] else 0
+        return approvals + questions + results + turns + counts["changed_agents"]
 
     @cached_property
     def _counts(self) -> Mapping[str, int]:
@@ -68,4 +69,5 @@ def _counts(by: Principal) -> QuerySet[Member, Any]:
         any_approvals=Exists(Approval.objects.filter(closed=False, allowed=None)),
         any_questions=Exists(Question.objects.filter(answered_at=None)),
         any_results=Exists(Run.objects.filter(status=RunStatus.IN_REVIEW)),
+        any_turns=Exists(Turn.objects.unsettled()),
     )

@@ -10,8 +10,9 @@ from crewroom.actions.approvals import decide_approval
 from crewroom.web.frame import agents_awaiting
 from crewroom.web.pages import done, in_workspace, posted, show
 from crewroom.web.results import output_fields
+from crewroom.web.settling import unsettled_cards
 from crewroom.web.steps import approval_card
-from runs.models import Approval, Question, Result
+from runs.models import Approval, Question, Result, Turn
 from runs.models.runs import PROMPTS
 from workspace.inputs import Input
 from workspace.principal import Principal
@@ -33,6 +34,7 @@ def review_queue(request: HttpRequest, by: Principal) -> HttpResponse:
         by,
         "runs/review.html",
         cards=cards,
+        unsettled=unsettled_cards(by, Turn.objects.within_access_of(by)),
         results=[(result, output_fields(result)) for result in held.order_by("run__parked_at")[:100]],
         questions=questions.select_related(*related).order_by("created_at")[:100],
         agents=agents_awaiting(by).select_related("actor", "latest__author"),

@@ -76,6 +76,12 @@ class Question(Record):
         indexes = [models.Index(fields=["run"], condition=Q(answered_at=None), name="open_questions")]
 
 
+class ToolUseQuerySet(models.QuerySet["ToolUse"]):
+    def unanswered(self) -> Self:
+        """Calls that act, and may or may not have been made."""
+        return self.filter(acts=True, outcome=ToolUse.Outcome.SENT)
+
+
 class ToolUse(Record):
     """A call of one of an agent's tools, as Crewroom saw it. Secrets are masked."""
 
@@ -85,6 +91,8 @@ class ToolUse(Record):
         SENT = "sent", "Sent, with no reply"
         SUCCEEDED = "succeeded"
         FAILED = "failed"
+        DONE = "done", "Done, a person said"
+        NOT_DONE = "not_done", "Not done, a person said"
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="tool_uses")
     tool = models.CharField(max_length=261)  # server.tool
@@ -95,3 +103,6 @@ class ToolUse(Record):
     untrusted = models.BooleanField(default=False)  # its run, when the call was made
     result = models.TextField(blank=True)
     links = models.JSONField(default=list)  # in the whole result, which the agent may cite
+    step = models.CharField(max_length=40, blank=True)  # its place in a model-API run's conversation
+
+    objects = ToolUseQuerySet.as_manager()

@@ -8,16 +8,23 @@ from django.db.models import Exists, OuterRef, Q
 
 from agents.models import Agent, Team
 from agents.teams.plan import Plan
+from runs.models.approvals import OfRunQuerySet, ToolUse
 from runs.models.runs import Run
 from runs.states import RunStatus
 from workspace.models import Actor, Issue, Member, Workspace
 from workspace.models.base import OrderedJSONField, Record
 from workspace.principal import Principal
 
-# Of a turn: only a person or a provider's quota can move it on, so the team's patience doesn't run out.
-HELD_UP = Q(run__status__in=(RunStatus.IN_REVIEW, RunStatus.INTERRUPTED)) | Q(
-    run__status=RunStatus.WAITING, run__awaits_team=False
+WENT_ON, GAVE_UP = "went_on", "gave_up"
+
+# Of a turn: its run was cut off, or has stopped with a call that may or may not have acted. A person must say.
+UNSETTLED = Q(run__status=RunStatus.INTERRUPTED) | Q(
+    Q(run__status__in=(RunStatus.FAILED, RunStatus.CANCELLED))
+    | Q(run__status=RunStatus.WAITING, run__parked_at__isnull=False),
+    Exists(ToolUse.objects.unanswered().filter(run=OuterRef("run"))),
 )
+# Of a turn: only a person or a provider's quota can move it on, so the team's patience doesn't run out.
+HELD_UP = Q(run__status=RunStatus.IN_REVIEW) | Q(run__status=RunStatus.WAITING, run__awaits_team=False) | UNSETTLED
 
 
 class TeamRunQuerySet(models.QuerySet["TeamRun"]):
@@ -85,9 +92,15 @@ class TeamRun(Record):
         return RunStatus.WAITING if self.is_held_up else RunStatus.RUNNING if self.has_begun else RunStatus.QUEUED
 
 
-class TurnQuerySet(models.QuerySet["Turn"]):
+class TurnQuerySet(OfRunQuerySet["Turn"]):
     def open(self) -> Self:
         return self.filter(outcome="")
+
+    def unsettled(self) -> Self:
+        return self.open().filter(UNSETTLED)
+
+    def for_decision_by(self, principal: Principal) -> Self:
+        return self.within_access_of(principal).unsettled()
 
 
 class Turn(Record):
@@ -110,6 +123,8 @@ class Turn(Record):
     delegation = models.CharField(max_length=40, blank=True)  # its name, or hand_off
     due_at = models.DateTimeField(null=True)  # null for the first turn, and while it is held up
     was_overdue = models.BooleanField(default=False)
+    decisions = models.JSONField(default=list)  # of people, while it was unsettled, until the journal has them
+    went_on_at = models.DateTimeField(null=True)  # after it was last unsettled
     calls_in_journal = models.PositiveIntegerField(default=0)
     outcome = models.CharField(max_length=9, choices=Outcome, blank=True)
     unreported = models.BooleanField(default=False)  # the leader is still to hear how it ended
@@ -161,6 +176,7 @@ class Entry(Record):
         RESULT = "result"  # of a delegation, from the delegate to its caller; otherwise as a REPORT
         REPORT = "report"  # any other turn's end. value: the answer; outcome: the Turn's; detail: why it has none
         WRITE = "write"  # value: the key's new value; outcome: written, or stale; version: the key's from then on
+        DECISION = "decision"  # a person's, on an unsettled turn. outcome: went_on or gave_up; detail: it in words
         END = "end"  # outcome and detail: the TeamRun's
 
     team_run = models.ForeignKey(TeamRun, models.CASCADE, related_name="journal")

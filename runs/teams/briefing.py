@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import datetime
 from functools import cached_property
 
 from django.db.models import Q, QuerySet
@@ -13,6 +14,7 @@ from runs.models import Branch, Entry, Run
 from runs.prompt import Briefing, Passage, TeamBrief
 from runs.teams.delegations import expected_of
 from runs.teams.roster import available_in, leads, opening_of
+from runs.teams.unsettled import calls_so_far
 from runs.teams.words import in_words
 from workspace.models import Attachment, ChatMessage, Comment
 from workspace.text import shorten
@@ -56,6 +58,12 @@ class TurnBriefer(Briefer):
         """As it stood when the turn was made, so that no member reads more for starting later."""
         said = super()._context
         return said.filter(created_at__lte=self._run.created_at) if self._reads_the_issue else said.none()
+
+    def _news(self, since: datetime) -> list[str]:
+        if not (went_on_at := self._turn.went_on_at):
+            return super()._news(since)
+        made = self._run.tool_uses.filter(acts=True, created_at__lte=went_on_at).order_by("created_at")
+        return [*super()._news(since), calls_so_far(list(made))]
 
     def _team(self) -> TeamBrief:
         team_run, plan, is_leader = self._team_run, self._team_run.plan, leads(self._turn)

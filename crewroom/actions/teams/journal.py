@@ -35,7 +35,8 @@ class Journal:
         return {turn.run_id: uses[turn.run_id][turn.calls_in_journal :] for turn in turns}
 
     def add_calls(self, turn: Turn, uses: Sequence[ToolUse]) -> None:
-        for use in _in_fixed_order(uses):
+        """Without the reads that a crash cut short, which gave the agent nothing and are made again."""
+        for use in _in_fixed_order(use for use in uses if use.acts or use.outcome != ToolUse.Outcome.SENT):
             about = {"turn": turn, "agent_id": turn.agent_id, "name": use.tool, "value": use.arguments}
             self.add(Entry.Kind.CALL, **about, outcome=use.outcome, detail=use.rule, untrusted=use.untrusted)
             has_failed = use.outcome in (ToolUse.Outcome.FAILED, ToolUse.Outcome.REFUSED)
@@ -43,6 +44,12 @@ class Journal:
                 why = use.result or use.rule
                 self.add(Entry.Kind.MESSAGE, **about, outcome=REJECTED, detail=why, untrusted=use.untrusted)
         turn.calls_in_journal += len(uses)
+
+    def add_decisions(self, turn: Turn) -> None:
+        """Here, and not when they are made, so that their place doesn't depend on who decided first."""
+        for decision in turn.decisions:
+            self.add(Entry.Kind.DECISION, turn=turn, agent_id=turn.agent_id, **decision)
+        turn.decisions = []
 
 
 def _in_fixed_order(uses: Iterable[ToolUse]) -> Iterator[ToolUse]:

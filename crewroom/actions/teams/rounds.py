@@ -11,7 +11,8 @@ from uuid import UUID
 from django.db.models import Q, Sum
 
 from crewroom.actions import events
-from crewroom.actions.cancel import cancel_runs
+from crewroom.actions.cancel import cancel_runs, end_run
+from crewroom.actions.inbox import tell_its_person
 from crewroom.actions.teams.endings import end, sum_up
 from crewroom.actions.teams.journal import DELIVERED, REJECTED, Journal
 from crewroom.actions.teams.people import pass_to_person
@@ -19,12 +20,13 @@ from crewroom.actions.teams.turns import Turns
 from crewroom.actions.writing import writing
 from runs.models import Act, Entry, Run, TeamRun, Turn
 from runs.models.runs import PROMPTS
+from runs.models.teams import UNSETTLED
 from runs.states import RunStatus
 from runs.teams.shared import STALE, WRITTEN, held_under
 from workspace.text import counted, euros
 
 _OVER = (RunStatus.SUCCEEDED, RunStatus.FAILED, RunStatus.CANCELLED)  # an interrupted run waits for a person
-AT_REST = Q(run__status__in=_OVER) | Q(run__status=RunStatus.WAITING, run__awaits_team=True)
+AT_REST = (Q(run__status__in=_OVER) | Q(run__status=RunStatus.WAITING, run__awaits_team=True)) & ~UNSETTLED
 ORPHANED = Q(caller__run__status__in=_OVER) & ~Q(run__status__in=_OVER)
 
 type Mail = dict[UUID, list[Entry]]
@@ -54,7 +56,8 @@ def stop(team_run: TeamRun, reason: str) -> None:
 def _call_off(run_ids: list[UUID], reason: str) -> None:
     runs = Run.objects.filter(pk__in=run_ids)
     cancel_runs(runs, reason)
-    runs.filter(status=RunStatus.INTERRUPTED).update(status=RunStatus.CANCELLED)
+    for run in runs.filter(status=RunStatus.INTERRUPTED):
+        end_run(run, RunStatus.CANCELLED, reason)
 
 
 @dataclass
@@ -98,7 +101,11 @@ class _Step:
     def end_early(self, outcome: TeamRun.Outcome, reason: str) -> None:
         unfinished = self._team_run.turns.open().exclude(run__status__in=_OVER)
         _call_off(list(unfinished.values_list("run", flat=True)), reason)
+        in_doubt = list(Run.objects.filter(turn__in=self._team_run.turns.unsettled()))
         self._close_turns()
+        for run in in_doubt:  # nothing waits for the decision any more
+            tell_its_person(run)
+            events.run_changed(run)
         for act in self._acts(Q(kind=Act.Kind.MESSAGE)):
             self._add(act, Entry.Kind.MESSAGE, outcome=REJECTED, detail=act.fault or "The team's run had ended.")
         self._team_run.acts.all().delete()
@@ -121,6 +128,7 @@ class _Step:
             assert turn.run is not None
             turn.run.team_run = self._team_run
             self._journal.add_calls(turn, calls[turn.run_id])
+            self._journal.add_decisions(turn)
             if turn.run.has_ended:
                 self._turns.close(turn)
             else:
