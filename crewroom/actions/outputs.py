@@ -27,7 +27,8 @@ def has_contract(config: AgentConfig) -> bool:
 
 
 def tools_that_succeeded(run: Run) -> list[str]:
-    return sorted(set(run.tool_uses.filter(outcome=ToolUse.Outcome.SUCCEEDED).values_list("tool", flat=True)))
+    made = run.tool_uses.filter(outcome__in=(ToolUse.Outcome.SUCCEEDED, ToolUse.Outcome.DONE))
+    return sorted(set(made.values_list("tool", flat=True)))
 
 
 def skipped_tools(run: Run) -> str:

@@ -2,6 +2,7 @@
 
 from dataclasses import asdict
 from datetime import timedelta
+from uuid import UUID
 
 from django.utils import timezone
 
@@ -59,15 +60,11 @@ def is_in_doubt(run: Run) -> bool:
     return run.team_run_id is not None and run.tool_uses.unanswered().exists()
 
 
-def follow_late_reply(run: Run) -> None:
+def follow_late_reply(run_id: UUID) -> None:
     """The record now says what a person was to be asked."""
-    if not run.team_run_id or Run.objects.leased().filter(pk=run.pk).exists():
-        return
-    with writing(run.workspace_id):
-        if turn := Turn.objects.open().filter(run=run).select_related("run").first():
-            assert turn.run is not None
-            Turn.objects.filter(pk=turn.pk).update(went_on_at=timezone.now())
-            follow_waits(turn.run)
+    turns = Turn.objects.open().filter(run=run_id).exclude(run__in=Run.objects.leased().filter(pk=run_id))
+    if turns.update(went_on_at=timezone.now()):
+        follow_waits(Run.objects.get(pk=run_id))
 
 
 def wait_for_quota(run: Run, finished: protocol.Finished) -> bool:

@@ -1169,6 +1169,8 @@ class Migration(migrations.Migration):
                             ("sent", "Sent, with no reply"),
                             ("succeeded", "Succeeded"),
                             ("failed", "Failed"),
+                            ("done", "Done, a person said"),
+                            ("not_done", "Not done, a person said"),
                         ],
                         max_length=10,
                     ),
@@ -1178,6 +1180,7 @@ class Migration(migrations.Migration):
                 ("untrusted", models.BooleanField(default=False)),
                 ("result", models.TextField(blank=True)),
                 ("links", models.JSONField(default=list)),
+                ("step", models.CharField(blank=True, max_length=40)),
                 (
                     "run",
                     models.ForeignKey(
@@ -1277,6 +1280,8 @@ class Migration(migrations.Migration):
                 ("delegation", models.CharField(blank=True, max_length=40)),
                 ("due_at", models.DateTimeField(null=True)),
                 ("was_overdue", models.BooleanField(default=False)),
+                ("decisions", models.JSONField(default=list)),
+                ("went_on_at", models.DateTimeField(null=True)),
                 ("calls_in_journal", models.PositiveIntegerField(default=0)),
                 (
                     "outcome",
@@ -1342,6 +1347,7 @@ class Migration(migrations.Migration):
                             ("result", "Result"),
                             ("report", "Report"),
                             ("write", "Write"),
+                            ("decision", "Decision"),
                             ("end", "End"),
                         ],
                         max_length=10,

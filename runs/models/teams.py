@@ -17,14 +17,23 @@ from workspace.principal import Principal
 
 WENT_ON, GAVE_UP = "went_on", "gave_up"
 
-# Of a turn: its run was cut off, or has stopped with a call that may or may not have acted. A person must say.
-UNSETTLED = Q(run__status=RunStatus.INTERRUPTED) | Q(
-    Q(run__status__in=(RunStatus.FAILED, RunStatus.CANCELLED))
-    | Q(run__status=RunStatus.WAITING, run__parked_at__isnull=False),
-    Exists(ToolUse.objects.unanswered().filter(run=OuterRef("run"))),
-)
-# Of a turn: only a person or a provider's quota can move it on, so the team's patience doesn't run out.
-HELD_UP = Q(run__status=RunStatus.IN_REVIEW) | Q(run__status=RunStatus.WAITING, run__awaits_team=False) | UNSETTLED
+
+def in_doubt() -> Exists:
+    """Of a turn: one of its calls may or may not have acted."""
+    return Exists(ToolUse.objects.unanswered().filter(run=OuterRef("run")))
+
+
+def unsettled() -> Q:
+    """Of a turn: its run was cut off, or has stopped with a call in doubt. A person must say what happened."""
+    is_parked = Q(run__status=RunStatus.WAITING, run__parked_at__isnull=False)
+    has_stopped = is_parked | Q(run__status__in=(RunStatus.FAILED, RunStatus.CANCELLED))
+    return Q(run__status=RunStatus.INTERRUPTED) | (has_stopped & in_doubt())
+
+
+def held_up() -> Q:
+    """Of a turn: only a person or a provider's quota can move it on, so the team's patience doesn't run out."""
+    waits = Q(run__status=RunStatus.IN_REVIEW) | Q(run__status=RunStatus.WAITING, run__awaits_team=False)
+    return waits | unsettled()
 
 
 class TeamRunQuerySet(models.QuerySet["TeamRun"]):
@@ -39,7 +48,7 @@ class TeamRunQuerySet(models.QuerySet["TeamRun"]):
     def with_status(self) -> Self:
         turns = Turn.objects.open().filter(team_run=OuterRef("pk"))
         has_begun = ~Exists(turns.filter(number=1, run__attempt=0))
-        return self.annotate(is_held_up=Exists(turns.filter(HELD_UP)), has_begun=has_begun)
+        return self.annotate(is_held_up=Exists(turns.filter(held_up())), has_begun=has_begun)
 
     def for_cards(self) -> Self:
         heavy = ("issue__description", "issue__origin", "team__stored_rules", "team__scenarios")
@@ -97,7 +106,7 @@ class TurnQuerySet(OfRunQuerySet["Turn"]):
         return self.filter(outcome="")
 
     def unsettled(self) -> Self:
-        return self.open().filter(UNSETTLED)
+        return self.open().filter(unsettled())
 
     def for_decision_by(self, principal: Principal) -> Self:
         return self.within_access_of(principal).unsettled()

@@ -5,12 +5,12 @@ from django.utils import timezone
 
 from crewroom.actions import events
 from crewroom.actions.cancel import cancel_runs, end_run, tell_to_stop
-from crewroom.actions.teams.rounds import AT_REST, ORPHANED
+from crewroom.actions.teams.rounds import ORPHANED, at_rest
 from crewroom.actions.teams.turns import due_from_now
 from crewroom.actions.waits import is_in_doubt
 from crewroom.actions.writing import writing
-from runs.models import Run, TeamRun, ToolUse, Turn
-from runs.models.teams import HELD_UP
+from runs.models import Run, TeamRun, Turn
+from runs.models.teams import held_up, in_doubt
 from runs.reasons import reason_of
 from runs.states import RunStatus
 from workspace.text import counted
@@ -21,7 +21,7 @@ def sweep_teams() -> None:
         return
     _keep_time()
     turns = Turn.objects.open().filter(team_run=OuterRef("pk"))
-    is_due = ~Exists(turns.exclude(AT_REST)) | Exists(turns.filter(ORPHANED))
+    is_due = ~Exists(turns.exclude(at_rest())) | Exists(turns.filter(ORPHANED))
     for team_run_id in TeamRun.objects.unfinished().filter(is_due).values_list("pk", flat=True):
         events.wake_team(team_run_id)
 
@@ -35,14 +35,13 @@ def _keep_time() -> None:
     """A turn's time begins anew after a wait for a person. The first has no limit, so that no request is lost."""
     turns = Turn.objects.open().select_related("team_run")
     at_work = turns.filter(run__status__in=(RunStatus.QUEUED, RunStatus.RUNNING))
-    held_up, going_again = turns.filter(HELD_UP).exclude(due_at=None), at_work.filter(due_at=None, number__gt=1)
+    waiting, going_again = turns.filter(held_up()).exclude(due_at=None), at_work.filter(due_at=None, number__gt=1)
     overdue = at_work.filter(due_at__lt=timezone.now())
-    in_doubt = Exists(ToolUse.objects.unanswered().filter(run=OuterRef("run")))
-    answered_since = turns.filter(~in_doubt, was_overdue=True, run__status=RunStatus.INTERRUPTED)
-    due = held_up | going_again | overdue | answered_since
+    answered_since = turns.filter(~in_doubt(), was_overdue=True, run__status=RunStatus.INTERRUPTED)
+    due = waiting | going_again | overdue | answered_since
     for workspace_id in set(due.values_list("team_run__workspace", flat=True)):
         with writing(workspace_id):
-            held_up.filter(team_run__workspace=workspace_id).update(due_at=None)
+            waiting.filter(team_run__workspace=workspace_id).update(due_at=None)
             for turn in going_again.filter(team_run__workspace=workspace_id):
                 turns.filter(pk=turn.pk).update(due_at=due_from_now(turn.team_run))
             for turn in (overdue | answered_since).filter(team_run__workspace=workspace_id):

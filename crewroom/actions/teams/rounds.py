@@ -20,23 +20,26 @@ from crewroom.actions.teams.turns import Turns
 from crewroom.actions.writing import writing
 from runs.models import Act, Entry, Run, TeamRun, Turn
 from runs.models.runs import PROMPTS
-from runs.models.teams import UNSETTLED
+from runs.models.teams import unsettled
 from runs.states import RunStatus
 from runs.teams.shared import STALE, WRITTEN, held_under
 from workspace.text import counted, euros
 
 _OVER = (RunStatus.SUCCEEDED, RunStatus.FAILED, RunStatus.CANCELLED)  # an interrupted run waits for a person
-AT_REST = (Q(run__status__in=_OVER) | Q(run__status=RunStatus.WAITING, run__awaits_team=True)) & ~UNSETTLED
 ORPHANED = Q(caller__run__status__in=_OVER) & ~Q(run__status__in=_OVER)
 
 type Mail = dict[UUID, list[Entry]]
+
+
+def at_rest() -> Q:
+    return (Q(run__status__in=_OVER) | Q(run__status=RunStatus.WAITING, run__awaits_team=True)) & ~unsettled()
 
 
 def advance(team_run_id: UUID) -> None:
     """May be called at any time, and any number of times."""
     team_runs = TeamRun.objects.unfinished().filter(pk=team_run_id)
     turns = Turn.objects.open().filter(team_run=team_run_id)
-    if turns.exclude(AT_REST).exists() and not turns.filter(ORPHANED).exists():
+    if turns.exclude(at_rest()).exists() and not turns.filter(ORPHANED).exists():
         return
     if (workspace_id := team_runs.values_list("workspace", flat=True).first()) is None:
         return
@@ -44,7 +47,7 @@ def advance(team_run_id: UUID) -> None:
         while orphans := list(turns.filter(ORPHANED).values_list("run", flat=True)):
             _call_off(orphans, "The member who asked for it has stopped.")
         team_run = team_runs.select_related("team__actor", "person__actor", "person__user", "issue").first()
-        if team_run and not turns.exclude(AT_REST).exists():
+        if team_run and not turns.exclude(at_rest()).exists():
             _Step(team_run).take()
 
 
