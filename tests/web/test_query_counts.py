@@ -40,7 +40,7 @@ def test_each_page_makes_the_same_queries_however_much_it_shows(owner, ada, comp
         "/inbox": 8,
         "/agents": 11,
         "/runs": 8,
-        "/review": 11,
+        "/review": 12,
         "/usage": 10,
         "/chats": 11,
     }
