@@ -1,1 +1,1 @@
-"""Agents as files: reading, checking and writing manifests."""
+"""Agents and teams as files: reading, checking and writing manifests."""

@@ -1,8 +1,7 @@
-"""What a manifest holds. Its settings are those of `AgentChanges`, so one that is added there is here too."""
+"""What an agent's manifest holds. Its settings are those of `AgentChanges`, so one that is added there is here too."""
 
 import unicodedata
 from collections.abc import Iterable, Mapping
-from functools import cache
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, create_model
@@ -46,6 +45,8 @@ def _composed(text: Any) -> Any:
     return unicodedata.normalize("NFC", text) if isinstance(text, str) else text
 
 
+ApiVersion = Literal["crewroom/v1", "forge/v1"]
+MetadataSlug = Annotated[Slug, Filled, BeforeValidator(_composed)]
 VariableNames = Annotated[
     list[VariableName], Field(max_length=100, description="Names, without values."), BeforeValidator(_only_names)
 ]
@@ -68,7 +69,7 @@ else:
 
 
 class Metadata(_Part):
-    slug: Annotated[Slug, Filled, BeforeValidator(_composed)] = Field(description="Finds the agent to change.")
+    slug: MetadataSlug = Field(description="Finds the agent to change.")
     name: Name
 
 
@@ -87,7 +88,7 @@ class Spec(_Settings):
 class AgentManifest(_Part):
     """An agent of Crewroom, as a file."""
 
-    apiVersion: Literal["crewroom/v1", "forge/v1"]
+    apiVersion: ApiVersion
     kind: Literal["Agent"]
     metadata: Metadata
     spec: Spec = Field(default_factory=Spec)
@@ -97,8 +98,3 @@ class AgentManifest(_Part):
 
 def path_of(setting: str) -> tuple[str, ...]:
     return (setting,) if setting in AT_THE_TOP else ("metadata" if setting in IN_METADATA else "spec", setting)
-
-
-@cache
-def json_schema() -> dict[str, Any]:
-    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **AgentManifest.model_json_schema()}

@@ -12,7 +12,7 @@ from agents.manifests.text import MAX_BYTES, Bare, as_yaml
 
 MAX_DEPTH = 50
 MAX_VALUES = 200_000
-MAX_DOCUMENTS = 100
+MAX_DOCUMENTS = 250  # room for the largest team and its agents
 
 _PARSER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)  # libyaml's is twenty times as fast
 _QUOTE = "If this is text, put it in quotes."

@@ -1,5 +1,6 @@
 """What the definition expects at a place in a manifest, read from its JSON Schema."""
 
+import json
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
@@ -29,7 +30,8 @@ class Expected:
     @property
     def values(self) -> list[str]:
         constants = [choice["const"] for choice in self._choices if "const" in choice]
-        return [*constants, *(value for choice in self._choices for value in choice.get("enum", ()))]
+        values = [*constants, *(value for choice in self._choices for value in choice.get("enum", ()))]
+        return [value if isinstance(value, str) else json.dumps(value) for value in values]
 
     def at(self, path: Path) -> "Expected":
         return self._inside(path[0]).at(path[1:]) if path else self
@@ -43,9 +45,14 @@ class Expected:
             return {
                 name: self._inside(name).value_of(value)
                 for name, value in content.items()
-                if not (name in self.fields and isinstance(value.content, Bare) and value.content.value is None)
+                if not (name in self.fields and self._inside(name)._is_left_out(value))
             }
         return content.value if isinstance(content, Bare) and "string" not in self._types else str(content)
+
+    def _is_left_out(self, node: Node) -> bool:
+        """Where any value will do, a null that is written out is one."""
+        content = node.content
+        return isinstance(content, Bare) and content.value is None and not (content and self._types == {None})
 
     def _inside(self, part: str | int) -> "Expected":
         key = 0 if isinstance(part, int) else part if part in self.fields else None

@@ -7,7 +7,7 @@ from uuid import UUID
 from pydantic import BaseModel, Field, JsonValue
 
 from agents.config import AgentConfig
-from agents.models import Agent, AgentVersion
+from agents.models import Agent, AgentVersion, Team
 
 
 @dataclass(frozen=True)
@@ -16,6 +16,27 @@ class Applied:
     before: AgentVersion | None
     changed: list[str]
     notes: list[str]
+
+
+class TeamChange(BaseModel):
+    team: str = Field(description="Its slug.")
+    field: str = Field(description="Such as leader, or messages.refund_request.")
+    before: JsonValue
+    after: JsonValue
+
+
+@dataclass(frozen=True)
+class AppliedTeam:
+    team: Team
+    is_new: bool
+    changes: list[TeamChange]
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    agents: list[Applied]
+    teams: list[AppliedTeam]
 
 
 class Change(BaseModel):
@@ -51,24 +72,42 @@ class AgentReport(BaseModel):
         )
 
 
+class TeamReport(BaseModel):
+    id: UUID | None = Field(description="Null in a dry run that would make the team.")
+    slug: str
+    is_new: bool
+    changes: list[TeamChange]
+    notes: list[str]
+
+    @classmethod
+    def of(cls, applied: AppliedTeam, *, dry_run: bool) -> Self:
+        team, is_new = applied.team, applied.is_new
+        id = None if dry_run and is_new else team.pk
+        return cls(id=id, slug=team.slug, is_new=is_new, changes=applied.changes, notes=applied.notes)
+
+
 class Report(BaseModel):
-    """`id` and `version` are the first agent's; `changes` and `notes` are those of all."""
+    """`id` is the first team's, or without one the first agent's, as is `version`. `changes` and `notes` are of all."""
 
     id: UUID | None
     version: int | None
     dry_run: bool
-    changes: list[Change]
+    changes: list[Change | TeamChange]
     notes: list[str]
     agents: list[AgentReport]
+    teams: list[TeamReport]
 
     @classmethod
-    def of(cls, applied: list[Applied], *, dry_run: bool) -> Self:
-        agents = [AgentReport.of(one, dry_run=dry_run) for one in applied]
+    def of(cls, outcome: Outcome, *, dry_run: bool) -> Self:
+        agents = [AgentReport.of(one, dry_run=dry_run) for one in outcome.agents]
+        teams = [TeamReport.of(one, dry_run=dry_run) for one in outcome.teams]
+        parts: list[AgentReport | TeamReport] = [*agents, *teams]
         return cls(
-            id=agents[0].id,
-            version=agents[0].version,
+            id=teams[0].id if teams else agents[0].id,
+            version=None if teams else agents[0].version,
             dry_run=dry_run,
-            changes=[change for agent in agents for change in agent.changes],
-            notes=[note for agent in agents for note in agent.notes],
+            changes=[change for part in parts for change in part.changes],
+            notes=[note for part in parts for note in part.notes],
             agents=agents,
+            teams=teams,
         )

@@ -6,7 +6,7 @@ from agents.directory import Directory
 from agents.models import Agent, Runtime
 from workspace.errors import Invalid
 from workspace.inputs import near_miss
-from workspace.models import Member
+from workspace.models import Actor, Member
 from workspace.principal import Principal
 from workspace.text import fold
 
@@ -36,15 +36,22 @@ def _names_of(runtime: Runtime) -> tuple[str, ...]:
 
 
 def people_called(by: Principal, names: list[str]) -> list[UUID]:
-    directory, people, faults = Directory(by), [], {}
-    slugs = Member.objects.visible_to(by).values_list("actor__slug", flat=True)
-    for place, name in enumerate(names):
-        found = [actor.pk for actor in directory.called(name) if not actor.is_agent]
-        people += found
-        if len(found) > 1:
-            faults[f"allowed_members.{place}"] = "Several people have this name. Give the slug of one."
-        elif not found:
-            faults[f"allowed_members.{place}"] = f"No member of this workspace is called this.{near_miss(name, slugs)}"
+    people, faults = find_people(by, {f"allowed_members.{place}": name for place, name in enumerate(names)})
     if faults:
         raise Invalid.of(faults)
-    return people
+    return [person.pk for person in people.values()]
+
+
+def find_people[K](by: Principal, names: dict[K, str]) -> tuple[dict[K, Actor], dict[K, str]]:
+    """Those that are found, and why each of the others isn't."""
+    directory, people, faults = Directory(by), {}, {}
+    slugs = Member.objects.visible_to(by).values_list("actor__slug", flat=True)
+    for key, name in names.items():
+        found = [actor for actor in directory.called(name) if not actor.can_be_run]
+        if len(found) > 1:
+            faults[key] = "Several people have this name. Give the slug of one."
+        elif not found:
+            faults[key] = f"No member of this workspace is called this.{near_miss(name, slugs)}"
+        else:
+            people[key] = found[0]
+    return people, faults

@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management import BaseCommand
 
-from agents.manifests.definition import json_schema
+from agents.manifests.schema import json_schema
 
 
 class Command(BaseCommand):
