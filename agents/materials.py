@@ -9,6 +9,7 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, model_validator
 
 from agents.skill_md import SKILL_MD, split_front_matter
+from workspace.errors import Invalid
 from workspace.forms import FileName
 from workspace.inputs import Input, OneLine, Storable, distinct, parse
 from workspace.text import fold, fold_for_search, shorten
@@ -138,6 +139,12 @@ class NewContextFile(Content):
     """With no content, the agent's file of this name stays as it is."""
 
     name: FileName
+
+    def check_encoding(self) -> None:
+        if self.name.lower().endswith((".csv", ".tsv", ".txt", ".md")) and text_in(self.as_bytes()) is None:
+            raise Invalid.at(
+                "context_files", f"{self.name} isn't UTF-8 text, so a model couldn't read it. Save it as UTF-8."
+            )
 
     @classmethod
     def uploaded(cls, name: str, content: bytes) -> Self:

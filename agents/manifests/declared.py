@@ -1,11 +1,21 @@
 """What a file declares, with the way back from each part to its line."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from agents.manifests.definition import AgentManifest, path_of
 from agents.manifests.documents import Node
 from agents.manifests.faults import Fault, Path
 from agents.manifests.team_definition import TeamManifest, TeamSpec
+
+# With the first left out for a fault of its own, a fault in the others may only be a consequence.
+_DEPENDENTS = {
+    "mcp_servers": ("tools", "required_tool_calls"),
+    "tools": ("required_tool_calls",),
+    "input_form": ("examples",),
+    "access": ("allowed_members",),
+    "runtime": ("model", "fallback_model", "default_effort", "service_tier"),
+}
 
 
 @dataclass(frozen=True)
@@ -65,6 +75,12 @@ class Declared:
         whole = (*path_of(setting), rest)  # a key may itself hold dots
         is_key = rest and len(self.document.node.find(whole)[0]) == len(whole)
         return self.document.fault(whole if is_key else (*path_of(setting), *filter(None, rest.split("."))), message)
+
+    def faults(self, by_field: Mapping[str, str]) -> list[Fault]:
+        """Without those that may only follow from another."""
+        left_out = self.faulty | ({"runtime"} & by_field.keys())
+        doubtful = {dependent for name in left_out for dependent in _DEPENDENTS.get(name, ())}
+        return [self.fault(name, why) for name, why in by_field.items() if name.partition(".")[0] not in doubtful]
 
 
 @dataclass(frozen=True)

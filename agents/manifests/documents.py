@@ -13,6 +13,7 @@ from agents.manifests.text import MAX_BYTES, Bare, as_yaml
 MAX_DEPTH = 50
 MAX_VALUES = 200_000
 MAX_DOCUMENTS = 250  # room for the largest team and its agents
+TOO_MANY = f"A file can hold at most {MAX_DOCUMENTS} documents."
 
 _PARSER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)  # libyaml's is twenty times as fast
 _QUOTE = "If this is text, put it in quotes."
@@ -71,7 +72,7 @@ class _Builder:
                 if (node := self._node(next(self._events), ())).content != "":
                     self._documents.append(node)
                 if len(self._documents) > MAX_DOCUMENTS:
-                    raise FaultyManifest(Fault(f"A file can hold at most {MAX_DOCUMENTS} documents.", node.line))
+                    raise FaultyManifest(Fault(TOO_MANY, node.line))
         return self._documents
 
     def _node(self, event: Any, path: Path) -> Node:

@@ -12,11 +12,11 @@ from agents.models import Agent, StoredFile
 from agents.pins import context_files_of, indexes_of, skills_of
 
 _FILE_OVERHEAD = 100  # its path and the YAML around it
-_BY_NAME = "# Skills and files that are too large for a manifest are only named. This agent keeps those as they are.\n"
+BY_NAME = "# Skills and files that are too large for a manifest are only named. Applying keeps those as they are.\n"
 
 
 def export_yaml(agent: Agent) -> str:
-    return _fitting(agent, lambda manifest, is_whole: ("" if is_whole else _BY_NAME) + to_yaml(manifest))
+    return _fitting(agent, lambda manifest, is_whole: ("" if is_whole else BY_NAME) + to_yaml(manifest))
 
 
 def export_json(agent: Agent) -> str:
@@ -24,16 +24,16 @@ def export_json(agent: Agent) -> str:
 
 
 def _fitting(agent: Agent, write: Callable[[dict[str, Any], bool], str]) -> str:
-    sizes = _sizes(agent)
+    sizes = sizes_of(agent)
     for room in (MAX_BYTES, MAX_BYTES // 2, MAX_BYTES // 4, -1):
         whole = [pin for pin in sorted(sizes, key=sizes.__getitem__) if (room := room - sizes[pin]) >= 0]
-        text = write(_manifest(agent, set(whole)), len(whole) == len(sizes))
+        text = write(manifest_of(agent, set(whole)), len(whole) == len(sizes))
         if len(text.encode()) <= MAX_BYTES:
             break
     return text
 
 
-def _sizes(agent: Agent) -> dict[Pinned, int]:
+def sizes_of(agent: Agent) -> dict[Pinned, int]:
     config = agent.config
     skills = dict(zip(config.skills, indexes_of(agent.workspace_id, config.skills), strict=True))
     digests = [*(pin.digest for pin in config.context_files), *(index.text for index in skills.values())]
@@ -44,7 +44,7 @@ def _sizes(agent: Agent) -> dict[Pinned, int]:
     }
 
 
-def _manifest(agent: Agent, whole: set[Pinned]) -> dict[str, Any]:
+def manifest_of(agent: Agent, whole: set[Pinned]) -> dict[str, Any]:
     config, workspace_id = agent.config, agent.workspace_id
     elsewhere = {*IN_METADATA, *AT_THE_TOP, *THE_WORKSPACES_OWN}
     spec = config.model_dump(mode="json", exclude_defaults=True, exclude=elsewhere)

@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from agents.config import AgentChanges
 from agents.manifests.declared import Declared, DeclaredTeam, Document, Manifest
 from agents.manifests.definition import API_VERSION, AgentManifest
-from agents.manifests.documents import read_documents
+from agents.manifests.documents import MAX_DOCUMENTS, TOO_MANY, Node, read_documents
 from agents.manifests.expected import Expected
 from agents.manifests.explaining import faults_of
 from agents.manifests.faults import Fault, FaultyManifest, Path
@@ -26,11 +26,12 @@ from workspace.text import fold
 _BEGINNING = f"A manifest has apiVersion: {API_VERSION}, kind: Agent or Team, metadata and spec."
 
 
-def read_manifest(source: bytes | str | Mapping[str, Any]) -> Manifest:
+def read_manifest(source: bytes | str | Mapping[str, Any] | list[Any]) -> Manifest:
     """Raises only if it can't be read at all."""
-    has_lines = not isinstance(source, Mapping)
+    has_lines = isinstance(source, bytes | str)
     try:
         nodes, faults = read_documents(source if isinstance(source, bytes | str) else _as_json(source))
+        nodes, faults = _unwrapped(nodes, faults)
     except FaultyManifest as error:
         raise error if has_lines else FaultyManifest(*(replace(f, line=None) for f in error.faults)) from None
     if not nodes:
@@ -43,8 +44,20 @@ def read_manifest(source: bytes | str | Mapping[str, Any]) -> Manifest:
     return replace(manifest, faults=faults + _contradictions([one for one in read if one]) + team_faults(manifest))
 
 
-def _as_json(manifest: Mapping[str, Any]) -> str:
+def _as_json(manifest: Mapping[str, Any] | list[Any]) -> str:
     return json.dumps(manifest, ensure_ascii=False, separators=(",", ":"))
+
+
+def _unwrapped(nodes: list[Node], faults: list[Fault]) -> tuple[list[Node], list[Fault]]:
+    """JSON has no documents, so it gives several as one list."""
+    items = nodes[0].content if len(nodes) == 1 else ""
+    if not (isinstance(items, list) and any(item.find(("kind",))[0] for item in items)):
+        return nodes, faults
+    if len(items) > MAX_DOCUMENTS:
+        raise FaultyManifest(Fault(TOO_MANY, items[MAX_DOCUMENTS].line))
+    return items, [
+        replace(one, path=one.path[1:], document=int(one.path[0]) + 1) if one.path else one for one in faults
+    ]
 
 
 def _declared(document: Document, faults: list[Fault]) -> Declared | DeclaredTeam | None:

@@ -1,15 +1,22 @@
 """What is wrong with a team in any workspace."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from agents.manifests.declared import DeclaredTeam, Manifest, Placement
-from agents.manifests.faults import Fault
+from agents.manifests.faults import Fault, Path
 from agents.teams.rules import MAX_MEMBERS
 from agents.teams.structure import structure_faults
 from workspace.inputs import near_miss
 from workspace.text import fold
 
 LEADER_REQUIRED = "This is required. Give the slug of the agent that leads."
+NO_TEAM = "This file declares no team. Add a document with kind: Team, or use `crewroom agents` for agents alone."
+
+
+def needing_a_team(manifest: Manifest) -> Manifest:
+    is_lacking = not (manifest.teams or manifest.has_unread)
+    return replace(manifest, faults=[*manifest.faults, Fault(NO_TEAM)]) if is_lacking else manifest
 
 
 def team_faults(manifest: Manifest) -> list[Fault]:
@@ -21,7 +28,7 @@ def team_faults(manifest: Manifest) -> list[Fault]:
     return faults
 
 
-def places_of_agents(team: DeclaredTeam) -> Iterator[tuple[tuple[str | int, ...], str]]:
+def places_of_agents(team: DeclaredTeam) -> Iterator[tuple[Path, str]]:
     if team.spec.leader:
         yield ("leader",), team.spec.leader
     yield from ((("members", place, "agent"), one.agent) for place, one in enumerate(team.spec.members) if one.agent)

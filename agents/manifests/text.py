@@ -56,6 +56,6 @@ def _decoded(content: bytes) -> str:
 
 def _is_json(text: str) -> bool:
     try:
-        return isinstance(from_json(text.encode()), dict)
+        return isinstance(from_json(text.encode()), dict | list)
     except ValueError:
         return False

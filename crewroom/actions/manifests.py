@@ -1,4 +1,4 @@
-"""Making agents what a manifest declares: all of them, or none."""
+"""Making agents and teams what a manifest declares: all of them, or none."""
 
 from contextlib import nullcontext
 from typing import Any
@@ -7,11 +7,11 @@ from uuid import UUID
 from django.db import transaction
 
 from agents.config import AgentChanges, AgentConfig, NewAgent, Secrets
+from agents.manifests.declared import Declared, Manifest, Placement
 from agents.manifests.definition import AT_THE_TOP
 from agents.manifests.faults import Fault, FaultyManifest
 from agents.manifests.notes import runtime_note, secret_notes, state_notes
-from agents.manifests.outcome import Applied, Report
-from agents.manifests.reading import Declared, Manifest
+from agents.manifests.outcome import Applied, Outcome, Report
 from agents.manifests.settings import settings_for
 from agents.materials import NewSkill
 from agents.models import Agent, Skill
@@ -20,6 +20,7 @@ from crewroom.actions.agents import create_agent, update_agent
 from crewroom.actions.contracts import what_tools_lack
 from crewroom.actions.default_runtime import await_default_runtime
 from crewroom.actions.materials import with_materials
+from crewroom.actions.team_manifests import TeamSteps, place_agent
 from crewroom.actions.writing import acting, rehearsing, require_person
 from workspace.errors import Invalid
 from workspace.inputs import parse
@@ -27,14 +28,6 @@ from workspace.principal import Principal
 from workspace.text import fold
 
 _BLANK = AgentConfig(name="")
-# With the first left out for a fault of its own, a fault in the others may only be a consequence.
-_DEPENDENTS = {
-    "mcp_servers": ("tools", "required_tool_calls"),
-    "tools": ("required_tool_calls",),
-    "input_form": ("examples",),
-    "access": ("allowed_members",),
-    "runtime": ("model", "fallback_model", "default_effort", "service_tier"),
-}
 
 
 def report_on_applying(*, by: Principal, manifest: Manifest, dry_run: bool) -> Report:
@@ -42,23 +35,37 @@ def report_on_applying(*, by: Principal, manifest: Manifest, dry_run: bool) -> R
         return Report.of(apply_manifest(by=by, manifest=manifest), dry_run=dry_run)
 
 
-def apply_manifest(*, by: Principal, manifest: Manifest) -> list[Applied]:
+def apply_manifest(*, by: Principal, manifest: Manifest) -> Outcome:
     require_person(by, "apply a manifest")
     with acting(by):
         slugs = Agent.objects.visible_to(by).values_list("actor__slug", "pk")
         ids = {fold(slug): pk for slug, pk in slugs}
+        placements = {placement.slug: placement for placement in manifest.placements}
         # All are read first, since one document's skill can change the agent of the next.
-        steps = [_Step(by, one, ids.get(fold(one.manifest.metadata.slug))) for one in manifest.agents]
-        if faults := manifest.faults + [fault for step in steps for fault in step.take()]:
+        steps = [
+            _Step(by, one, ids.get(fold(one.slug)), placements.pop(one.slug, None), with_team=bool(manifest.teams))
+            for one in manifest.agents
+        ]
+        faults = manifest.faults + [fault for step in steps for fault in step.take()]
+        placed = [place_agent(by, one, ids[fold(slug)]) for slug, one in placements.items() if fold(slug) in ids]
+        teams = TeamSteps(by, manifest)
+        if faults := [*faults, *(one for one in placed if isinstance(one, Fault)), *teams.faults()]:
             raise FaultyManifest(*faults)
-        return [step.outcome() for step in steps]
+        agents = [*(step.outcome() for step in steps), *(one for one in placed if isinstance(one, Applied))]
+        return Outcome(agents, teams.take(changed={one.agent.slug for one in agents if one.changed}))
 
 
 class _Step:
     """One document's agent. To the person, a hidden one is absent, and its slug is taken."""
 
-    def __init__(self, by: Principal, declared: Declared, agent_id: UUID | None) -> None:
+    def __init__(
+        self, by: Principal, declared: Declared, agent_id: UUID | None, placement: Placement | None, *, with_team: bool
+    ) -> None:
         self._by, self._declared, self._manifest, self._id = by, declared, declared.manifest, agent_id
+        self._placement, self._with_team = placement, with_team
+        if placement:
+            spec = self._manifest.spec.model_copy(update={"runtime": placement.runtime})
+            self._manifest = self._manifest.model_copy(update={"spec": spec})
         self._agent = self._read() if agent_id else None
         self._inline = {skill.name for skill in self._manifest.skills if isinstance(skill, NewSkill)}
         self._faults: dict[str, str] = {}
@@ -78,10 +85,10 @@ class _Step:
             for name, digest in self._shared_skills().items()
             if skills_before.get(name, digest) != digest
         ]
-        left_out = self._declared.faulty | ({"runtime"} & self._faults.keys())
-        doubtful = {dependent for name in left_out for dependent in _DEPENDENTS.get(name, ())}
-        faults = self._faults.items()
-        return [self._declared.fault(field, why) for field, why in faults if field.partition(".")[0] not in doubtful]
+        faults = self._declared.faults(self._faults)
+        if placement := self._placement:
+            return [placement.fault(one.message) if one.path == ("spec", "runtime") else one for one in faults]
+        return faults
 
     def outcome(self) -> Applied:
         agent, before = self._read(), self._agent.latest_version if self._agent else None
@@ -92,11 +99,22 @@ class _Step:
 
     def _save(self, settings: dict[str, Any]) -> None:
         if self._agent:
-            update_agent(by=self._by, agent=self._agent, changes=parse(AgentChanges, settings))
+            changes = parse(AgentChanges, settings)
+            if not (self._with_team and self._is_anothers_as_declared(self._agent, changes)):
+                update_agent(by=self._by, agent=self._agent, changes=changes)
         else:
             agent = create_agent(by=self._by, new=parse(NewAgent, settings))
             await_default_runtime(agent)
             self._id = agent.pk
+
+    def _is_anothers_as_declared(self, agent: Agent, changes: AgentChanges) -> bool:
+        """A team's file may hold a colleague's agent, which needs no right while it stays as it is."""
+        if Agent.objects.changeable_by(self._by).filter(pk=agent.pk).exists():
+            return False
+        with rehearsing(self._by):
+            latest = agent.latest_version.unseal()
+            wanted = with_materials(self._by, latest.with_changes(changes), changes, agent.pk)
+            return not wanted.differences_from(latest)
 
     def _find_all_faults(self, settings: dict[str, Any], refusal: Invalid) -> None:
         """Saving stops at the first faulty skill or file, so each is tried alone, and then the rest without them."""

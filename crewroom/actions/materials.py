@@ -3,7 +3,7 @@
 from uuid import UUID
 
 from agents.config import AgentChanges
-from agents.materials import NewContextFile, NewSkill, Pinned, text_in
+from agents.materials import NewContextFile, NewSkill, Pinned
 from agents.models import Skill
 from agents.setup import Setup
 from crewroom.actions.skills import publish
@@ -53,12 +53,8 @@ def _inline(by: Principal, new: NewSkill, own: dict[str, Pinned], agent_id: UUID
 
 def _context_file(by: Principal, file: NewContextFile, own: dict[str, Pinned]) -> Pinned:
     if file.has_content:
-        pin = Pinned(name=file.name, digest=store(by.workspace_id, content := file.as_bytes())[0])
-        if file.name.lower().endswith((".csv", ".tsv", ".txt", ".md")) and text_in(content) is None:
-            raise Invalid.at(
-                "context_files", f"{file.name} isn't UTF-8 text, so a model couldn't read it. Save it as UTF-8."
-            )
-        return pin
+        file.check_encoding()
+        return Pinned(name=file.name, digest=store(by.workspace_id, file.as_bytes())[0])
     if file.name not in own:
         raise Invalid.at("context_files", f"Give {file.name} its content: the agent has no such file yet.")
     return own[file.name]

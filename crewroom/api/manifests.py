@@ -11,11 +11,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agents.config import NewAgent
-from agents.manifests.schema import json_schema
 from agents.manifests.declared import Manifest
 from agents.manifests.export import export_json, export_yaml
 from agents.manifests.outcome import Change, Report, TeamChange
 from agents.manifests.reading import read_manifest
+from agents.manifests.schema import json_schema
 from crewroom.actions.agents import create_agent
 from crewroom.actions.catalogue import clone_from_catalogue
 from crewroom.actions.copies import NewClone, clone_agent, restore_version

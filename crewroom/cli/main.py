@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from crewroom.cli import admin, agents
+from crewroom.cli import admin, agents, teams
 from crewroom.cli.bench import run_test
 from crewroom.cli.client import login
 from crewroom.cli.daemon import daemon
@@ -30,6 +30,7 @@ app.command()(export)
 app.add_typer(admin.app, name="admin")
 agents.app.command("test")(run_test)
 app.add_typer(agents.app, name="agents")
+app.add_typer(teams.app, name="teams")
 
 
 @app.callback(invoke_without_command=True)

@@ -1,0 +1,94 @@
+"""`crewroom teams`: checking a file offline, and keeping teams in files by way of a server."""
+
+import json
+from contextlib import suppress
+from typing import TYPE_CHECKING, Annotated, Any
+from uuid import UUID
+
+import typer
+
+from crewroom.cli.agents import printable
+from crewroom.cli.client import AsJson, answer_of, connect
+from crewroom.cli.manifests import DryRun, ManifestFile, Output, content_of, described, send
+from crewroom.cli.transfers import download
+from workspace.errors import Problem
+from workspace.text import counted
+
+if TYPE_CHECKING:
+    import httpx2
+
+    from agents.manifests.faults import Fault
+    from crewroom.actions.team_checks import Checked
+
+app = typer.Typer(help="Check teams, keep them in files, and run them.", no_args_is_help=True)
+
+
+@app.command()
+def check(file: ManifestFile, as_json: AsJson = False) -> None:
+    """Find the faults in a team's file. It needs no server."""
+    content = content_of(file)
+    _load_without_data()
+    from crewroom.actions.team_checks import check_team_file
+
+    checked = check_team_file(content)
+    if as_json:
+        typer.echo(json.dumps(check_as_json(checked)))
+    else:
+        typer.echo(printable(check_in_words(checked)), err=bool(checked.faults))
+    raise typer.Exit(1 if checked.faults else 0)
+
+
+@app.command()
+def apply(file: ManifestFile, dry_run: DryRun = False, as_json: AsJson = False) -> None:
+    """Make or update the teams and agents that a file declares."""
+    report = send("/v1/teams/apply", file, dry_run=dry_run)
+    typer.echo(json.dumps(report) if as_json else printable(described(report)))
+
+
+@app.command()
+def export(
+    team: Annotated[str, typer.Argument(metavar="ID_OR_SLUG")], output: Output = None, as_json: AsJson = False
+) -> None:
+    """Write a team's manifest, with those of its agents that you can see."""
+    with connect() as server:
+        download(server, f"/v1/teams/{id_of(server, team)}/manifest?format={'json' if as_json else 'yaml'}", output)
+
+
+def id_of(server: "httpx2.Client", team: str) -> str:
+    for archived in (False, True) if (slug := team.strip().removeprefix("@")) else ():
+        if found := answer_of(server.get("/v1/teams", params={"slug": slug, "archived": archived}))["results"]:
+            return str(found[0]["id"])
+    with suppress(ValueError):
+        return str(UUID(team))
+    raise Problem("No team that you can see has this slug or id.")
+
+
+def check_in_words(checked: "Checked") -> list[str]:
+    """Faults come last, where they are seen."""
+    lines = [*(f"Warning: {warning}" for warning in checked.warnings), *(f"Fault: {one}" for one in checked.faults)]
+    warnings = counted(len(checked.warnings), "warning")
+    if checked.faults:
+        return [*lines, f"{counted(len(checked.faults), 'fault')} and {warnings}."]
+    return [*lines, f"No faults in {', '.join(team.slug for team in checked.manifest.teams)}, and {warnings}."]
+
+
+def check_as_json(checked: "Checked") -> dict[str, Any]:
+    def listed(faults: list["Fault"]) -> list[dict[str, Any]]:
+        return [{"line": one.line, "path": one.field, "message": one.message} for one in faults]
+
+    return {
+        "valid": not checked.faults,
+        "teams": [team.slug for team in checked.manifest.teams],
+        "faults": listed(checked.faults),
+        "warnings": listed(checked.warnings),
+    }
+
+
+def _load_without_data() -> None:
+    """The server's own settings would make a data folder and its keys."""
+    import django
+    from django.conf import settings
+
+    apps = ["django.contrib.auth", "django.contrib.contenttypes", "guardian", "workspace", "agents"]
+    settings.configure(INSTALLED_APPS=apps, AUTH_USER_MODEL="workspace.User", USE_I18N=False)
+    django.setup()
