@@ -136,7 +136,7 @@ def test_servers_can_be_a_map_or_a_list():
         ("  description: a\u2028b", "Line 5:", "U+2028"),
         ('  output_schema: {a: "\\0"}', "Line 5, spec.output_schema.a:", "NUL"),
         ("---\n- a", "Line 6:", "not a manifest"),
-        ("---\nkind: Team\nspec: {leader: bot}", "Line 6, kind:", "only these kinds: Agent"),
+        ("---\nkind: Service\nspec: {port: 80}", "Line 6, kind:", "only these kinds: Agent, Team"),
         (f"---\n{HEAD}", "Line 8, metadata.slug:", "An earlier document has this slug"),
     ],
 )
