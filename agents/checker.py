@@ -58,9 +58,9 @@ def output_faults(schema: dict[str, Any], output: Any) -> list[str]:
 
 
 def condition_names(condition: str) -> dict[str, Any]:
-    """The variables that it reads, or what is wrong with it."""
+    """The variables that it reads and the functions that it calls, or what is wrong with it."""
     try:
-        read = set(cel.compile(condition).variables())
+        program = cel.compile(condition)
     except ValueError as error:
         if word := re.search(r"\b(and|or|not)\b", re.sub(r"'[^']*'|\"[^\"]*\"", "", condition), re.IGNORECASE):
             return {"fault": f"write {_SIGNS[word[0].lower()]} for {word[0]}"}
@@ -70,12 +70,18 @@ def condition_names(condition: str) -> dict[str, Any]:
             if place
             else "it is nested too deeply"
         }
-    return {"names": sorted(read - set(_BOUND.findall(condition)))}
+    return {"names": sorted(set(program.variables()) - set(_BOUND.findall(condition))), "calls": program.functions()}
 
 
-def outcomes(conditions: list[str], facts: dict[str, Any]) -> list[bool | str]:
+def outcomes(conditions: list[str], facts: dict[str, Any], attested: dict[str, list[str]] | None) -> list[bool | str]:
     """For each condition, its value, or why it has none."""
-    context = cel.Context(facts)
+    try:
+        context = cel.Context(facts)
+    except ValueError:
+        return ["a value is no valid text"] * len(conditions)
+    if attested is not None:
+        known = {tool: set(values) for tool, values in attested.items()}
+        context.add_function("attested", lambda value, tool: json.dumps(value, sort_keys=True) in known.get(tool, ()))
     return [_outcome(condition, context) for condition in conditions]
 
 

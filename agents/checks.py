@@ -5,11 +5,13 @@ import subprocess
 import sys
 import threading
 from contextlib import suppress
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
 from pydantic import JsonValue
 
+_FUNCTIONS = ("attested", "contains", "startsWith", "endsWith", "matches", "size", "timestamp", "duration")
 _ENDLESS = "it takes over a second to work out, or never ends"
 
 
@@ -69,9 +71,16 @@ def condition_fault(condition: str, known: tuple[str, ...]) -> str:
         return f"This isn't CEL: {read['fault']}."
     types = ("int", "uint", "double", "string", "bool", "bytes", "list", "map", "null_type", "type", "optional")
     unknown = [name for name in read["names"] if name not in known + types]
-    return f"There is no {unknown[0]}. A condition can read {', '.join(known)}." if unknown else ""
+    if unknown:
+        return f"There is no {unknown[0]}. A condition can read {', '.join(known)}."
+    for name in read["calls"]:
+        if name not in _FUNCTIONS and (close := get_close_matches(name, _FUNCTIONS, 1, 0.8)):
+            return f"There is no function {name}. Did you mean {close[0]}?"
+    return ""
 
 
-def outcomes(conditions: list[str], facts: dict[str, Any]) -> list[bool | str]:
-    """For each condition, its value, or why it has none."""
-    return (_ask("outcomes", conditions, facts) or [_ENDLESS] * len(conditions)) if conditions else []
+def outcomes(
+    conditions: list[str], facts: dict[str, Any], attested: dict[str, list[str]] | None = None
+) -> list[bool | str]:
+    """For each condition, its value, or why it has none. `attested` holds each tool's values, as JSON text."""
+    return (_ask("outcomes", conditions, facts, attested) or [_ENDLESS] * len(conditions)) if conditions else []

@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, model_se
 from agents.contract import InputForm, OutputSchema, OutputType, ReviewRules, ToolNames
 from agents.examples import Example, Examples
 from agents.materials import ContextFiles, Pinned, Skills
-from agents.policy import NO_POLICY, Passage, Policy
+from agents.policy import NO_POLICY, Condition, Passage, Policy
 from workspace.forms import OptionalId
 from workspace.inputs import (
     Amount,
@@ -118,6 +118,7 @@ class ToolContract(Input):
     attests: Annotated[
         list[FieldPath], Field(max_length=20), BeforeValidator(_as_paths, json_schema_input_type=str | list[str])
     ] = Field([], description="The fields of its result whose values it vouches for.")
+    attests_when: Condition = Field("", description="CEL, over result and args. Unless it holds, nothing is attested.")
     trusted: bool | None = Field(None, description="Whether a run stays trusted after reading its result.")
 
     @property
@@ -127,7 +128,12 @@ class ToolContract(Input):
     @model_serializer
     def as_written(self) -> Any:
         attests = self.attests[0] if len(self.attests) == 1 else self.attests or None
-        given = {"effect": self.effect, "attests": attests, "trusted": self.trusted}
+        given = {
+            "effect": self.effect,
+            "attests": attests,
+            "attests_when": self.attests_when or None,
+            "trusted": self.trusted,
+        }
         return {name: value for name, value in given.items() if value is not None}
 
 

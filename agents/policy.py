@@ -5,7 +5,14 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, SerializerFunctionWrapHandler, model_serializer, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    SerializerFunctionWrapHandler,
+    model_serializer,
+    model_validator,
+)
 
 from agents.contract import MAX_CONDITION, TRACKER_TOOLS, Line
 from agents.teams.rules import HAND_OFF, READ_SHARED, WRITE_SHARED
@@ -19,9 +26,12 @@ READING_OWN_FILES = ("load_skill", "read_skill_file", "read_context_file", "read
 OUTSIDE_THE_DEFAULT = (ASK_PERSON, *READING_OWN_FILES, READ_SHARED, WRITE_SHARED)
 OWN_TOOLS = (*TRACKER_TOOLS, PUSH_BRANCH, HAND_OFF, *OUTSIDE_THE_DEFAULT)
 
+type Arguments = dict[str, Any]
+type Outcomes = Callable[[str, Arguments, list[str]], list[bool | str]]  # for a call, each condition's value or fault
 type Kind = Literal["never", "deny", "allow"]
 KINDS: tuple[Kind, ...] = ("never", "deny", "allow")  # in the order that they apply
 
+Condition = Annotated[str, Field(max_length=MAX_CONDITION), Multiline, Storable, AfterValidator(str.strip)]
 Pattern = Annotated[
     str,
     OneLine,
@@ -34,18 +44,24 @@ Pattern = Annotated[
 
 class Rule(Input):
     tool: Pattern
-    when: Annotated[str, Field(max_length=MAX_CONDITION), Multiline, Storable] = Field(
-        "", description='CEL, over args, tool, untrusted and attested(value, "server.tool").'
-    )
+    when: Condition = Field("", description='CEL, over args, tool, untrusted and attested(value, "server.tool").')
     name: Line = Field("", description="Stands for the rule in a refusal and in the trace.")
     reason: Annotated[str, Field(max_length=500), OneLine, Storable] = Field("", description="Told to the agent.")
 
-    def matches(self, tool: str) -> bool:
-        return tool.startswith(self.tool[:-1]) if self.tool.endswith("*") else tool == self.tool
+    def matches(self, tool: str, *, exactly: bool = True) -> bool:
+        pattern, tool = (self.tool, tool) if exactly else (self.tool.casefold(), tool.strip().casefold())
+        return tool.startswith(pattern[:-1]) if pattern.endswith("*") else tool == pattern
 
     def in_words(self, kind: Kind) -> str:
-        condition = f" when {' '.join(self.when.split())}" if self.when else ""
-        return f"{kind}: {self.name or self.tool + condition}"
+        return f"{kind}: {self.name or self._terms}"
+
+    def in_full(self, kind: Kind) -> str:
+        wording = ": ".join(filter(None, [self.name, self.reason]))
+        return f"{kind}: {self._terms}" + (f" ({wording})" if wording else "")
+
+    @property
+    def _terms(self) -> str:
+        return f"{self.tool} when {' '.join(self.when.splitlines())}" if self.when else self.tool
 
     @model_serializer(mode="wrap")
     def as_written(self, fields: SerializerFunctionWrapHandler) -> Any:
@@ -76,6 +92,10 @@ class Verdict:
     rule: str = ""  # empty where the policy has nothing to say
     reason: str = ""
 
+    def refusal_of(self, tool: str) -> str:
+        reason = f" {self.reason.removesuffix('.')}." if self.reason else ""
+        return f"Refused: {tool} is stopped by this agent's policy ({self.rule}).{reason}"
+
 
 class Policy(Input):
     default: Annotated[Literal["allow", "deny"], AnySpelling] = Field(
@@ -95,7 +115,13 @@ class Policy(Input):
         return {"default": self.default} | {name: rules for name, rules in fields(self).items() if rules}
 
     def rules(self, kind: Kind, tool: str | None = None) -> list[Rule]:
-        return [rule for rule in getattr(self, kind) if tool is None or rule.matches(tool)]
+        """Some servers take a tool's name in any letter case, so the rules that refuse do too."""
+        rules: list[Rule] = getattr(self, kind)
+        return [rule for rule in rules if tool is None or rule.matches(tool, exactly=kind == "allow")]
+
+    def in_words(self) -> list[str]:
+        """In the order that they apply."""
+        return [*(rule.in_full(kind) for kind in KINDS for rule in self.rules(kind)), f"default: {self.default}"]
 
     def passage_of(self, tool: str) -> Passage:
         against, allowing = self.rules("never", tool) + self.rules("deny", tool), self.rules("allow", tool)
@@ -105,36 +131,28 @@ class Policy(Input):
         is_sure = any(not rule.when for rule in allowing) or not allowing
         return Passage.ALWAYS if is_sure and not against else Passage.SOMETIMES
 
-    def verdict_on(self, tool: str, outcomes: Callable[[list[str]], list[bool | str]]) -> Verdict:
-        """`outcomes` gives each condition's value for this call, or why it has none."""
-        if objection := self.objection_to(tool, outcomes):
-            return objection
-        if found := self._first_that_holds("allow", tool, outcomes):
-            return found
-        if self._allows_by_default(tool):
-            return Verdict(allowed=True)
+    def verdict_on(self, tool: str, arguments: Arguments, outcomes: Outcomes) -> Verdict:
+        found = self.objection_to(tool, arguments, outcomes) or self._holding("allow", tool, arguments, outcomes)
+        if found or self._allows_by_default(tool):
+            return found or Verdict(allowed=True)
         unmet = " or ".join(rule.when for rule in self.rules("allow", tool))
         return Verdict(False, "default: deny", f"It is allowed only when {unmet}" if unmet else "No rule allows it")
 
-    def objection_to(self, tool: str, outcomes: Callable[[list[str]], list[bool | str]]) -> Verdict | None:
-        return self._first_that_holds("never", tool, outcomes) or self._first_that_holds("deny", tool, outcomes)
+    def objection_to(self, tool: str, arguments: Arguments, outcomes: Outcomes) -> Verdict | None:
+        return self._holding("never", tool, arguments, outcomes) or self._holding("deny", tool, arguments, outcomes)
 
     def _allows_by_default(self, tool: str) -> bool:
         return self.default == "allow" or tool in OUTSIDE_THE_DEFAULT
 
-    def _first_that_holds(
-        self, kind: Kind, tool: str, outcomes: Callable[[list[str]], list[bool | str]]
-    ) -> Verdict | None:
+    def _holding(self, kind: Kind, tool: str, arguments: Arguments, outcomes: Outcomes) -> Verdict | None:
         rules = self.rules(kind, tool)
-        if plain := next((rule for rule in rules if not rule.when), None):
-            return Verdict(kind == "allow", plain.in_words(kind), plain.reason)
-        found = list(zip(rules, outcomes([rule.when for rule in rules]) if rules else [], strict=True))
-        for rule, outcome in found:
-            if isinstance(outcome, str):
-                return Verdict(False, rule.in_words(kind), f"Its condition couldn't be worked out: {outcome}")
-        return next(
-            (Verdict(kind == "allow", rule.in_words(kind), rule.reason) for rule, holds in found if holds), None
-        )
+        holding = [rule for rule in rules if not rule.when]
+        if rules and not holding:
+            for rule, outcome in zip(rules, outcomes(tool, arguments, [rule.when for rule in rules]), strict=True):
+                if isinstance(outcome, str):
+                    return Verdict(False, rule.in_words(kind), f"Its condition couldn't be worked out: {outcome}")
+                holding += [rule] * outcome
+        return Verdict(kind == "allow", holding[0].in_words(kind), holding[0].reason) if holding else None
 
 
 NO_POLICY = Policy()

@@ -445,6 +445,14 @@ class CallWanted(BaseModel):
 class CallVerdict(BaseModel):
     id: Id
     refusal: str = ""  # for the agent
+    attests: bool = False  # so its whole result is wanted
+
+
+class Returned(BaseModel):
+    """An MCP tool's whole result, masked."""
+
+    structured: JsonValue = None
+    texts: list[str] = []
 
 
 class CallEnded(BaseModel):
@@ -452,7 +460,15 @@ class CallEnded(BaseModel):
 
     id: Id
     failed: bool
-    result: str
+    result: str  # clipped
+    whole: Returned = Returned()  # where it attests
+
+
+class Fetching(BaseModel):
+    """To /fetches, before a run first reaches a host that its computer's owner has allowed."""
+
+    lease: Lease
+    address: str = Field(max_length=300)
 
 
 class ToolsListed(BaseModel):
@@ -461,6 +477,12 @@ class ToolsListed(BaseModel):
     lease: Lease
     server: str = Field(max_length=60)
     tools: list[str]
+
+
+class ToolsWithheld(BaseModel):
+    """Those of them that the agent's policy always refuses."""
+
+    tools: list[str] = []
 
 
 _PART = r"([^./\x00][^/\x00]*|\.[^./\x00][^/\x00]*|\.\.[^/\x00]+)"  # any name but . and ..

@@ -10,13 +10,13 @@ from uuid import UUID
 from django.db.models import Case, Q, QuerySet, When
 from django.utils import timezone
 
-from agents.config import Access
 from runs.contract_prompt import contract_in_prompt, what_was_wrong
 from runs.materials import gets_a_folder, materials_in_prompt
 from runs.models import Approval, Branch, Request, Run
 from runs.prompt import PASSED_ON, Briefing, IssueBrief, Passage
 from runs.states import FOLLOWED, FROM_A_TEAM, TriggerKind
-from workspace.models import Actor, Attachment, ChatMessage, Comment, HistoryEntry, Issue, Member, Project
+from runs.trust import AN_AGENT, Trust, writers_of
+from workspace.models import Actor, Attachment, ChatMessage, Comment, HistoryEntry, Issue, Project
 from workspace.models.issues import OPEN, Blocking
 from workspace.precompiled import precompiled
 from workspace.text import fold
@@ -38,7 +38,7 @@ def _requests_of(run_id: UUID) -> QuerySet[Request]:
 class Briefer:
     def __init__(self, run: Run, branches: Sequence[Branch] = (), content_guide: str = "") -> None:
         self._run, self._branches, self._content_guide = run, branches, content_guide
-        self._requests = _requests_of(run.pk)
+        self._requests, self._trust = _requests_of(run.pk), Trust(run.agent)
 
     def afresh(self) -> Briefing:
         run = self._run
@@ -141,7 +141,7 @@ class Briefer:
             room -= len(text)
             if room < 0:
                 break
-            kept.append((said.created_at, self._passage(said.author, text, imported=said.imported)))
+            kept.append((said.created_at, self._passage(said.author, text, self._doubt_of(said))))
         return [passage for _, passage in sorted(kept, key=lambda pair: pair[0])]
 
     def _input(self) -> str:
@@ -154,20 +154,24 @@ class Briefer:
         return f"```json\n{json.dumps(given, ensure_ascii=False)}\n```\n{labels}"
 
     def _asked(self, request: Request) -> Passage:
+        author, kind = request.author, request.kind
         if request.writers:
-            return Passage("", request.note, quoted=not self._trusted.issuperset(request.writers), kind=PASSED_ON)
-        if request.kind in FROM_A_TEAM:
-            return Passage(request.author.name, request.note, quoted=True, kind=request.kind)
-        if request.kind in (TriggerKind.DIRECT, *FOLLOWED):
-            text = "\n\n".join(filter(None, [request.note, self._input()]))
-            return self._passage(request.author, text, request.kind)
-        return self._passage(
-            request.author, request.text, request.kind, bool(request.comment and request.comment.imported)
-        )
+            return Passage("", request.note, self._trust.doubt("text", request.writers), PASSED_ON)
+        if kind in FROM_A_TEAM:
+            return Passage(author.name, request.note, f"a {kind} from its team", kind)
+        if said := request.comment or request.message:
+            return self._passage(author, said.body, self._doubt_of(said), kind)
+        # Its own handoff note too, which it may have been misled into writing.
+        doubt = self._trust.doubt("a request", [AN_AGENT if author.is_agent else str(author.pk)])
+        given = self._input() if kind in (TriggerKind.DIRECT, *FOLLOWED) else ""
+        return self._passage(author, "\n\n".join(filter(None, [request.note, given])), doubt, kind)
 
-    def _passage(self, author: Actor, text: str, kind: str = "", imported: bool = False) -> Passage:
+    def _doubt_of(self, said: Comment | ChatMessage) -> str:
+        return self._trust.doubt("a comment" if isinstance(said, Comment) else "a chat message", writers_of(said))
+
+    def _passage(self, author: Actor, text: str, doubt: str, kind: str = "") -> Passage:
         name = "You" if author.pk == self._run.agent_id else author.name + (" (an agent)" if author.is_agent else "")
-        return Passage(name, text, quoted=imported or str(author.pk) not in self._trusted, kind=kind)
+        return Passage(name, text, doubt, kind)
 
     def _brief(self, issue: Issue) -> IssueBrief:
         links = Blocking.objects.filter(
@@ -181,7 +185,7 @@ class Briefer:
             status=issue.status,
             priority=issue.priority,
             assignee=issue.assignee.name if issue.assignee else "no one",
-            quoted=not self._trusted.issuperset(issue.writers),
+            doubt=self._trust.doubt(f"text in {issue.key}", issue.writers),
             due_date=issue.due_date,
             parent=issue.parent.key if issue.parent else "",
             blocked_by=[blocker for waiting, blocker in waits if waiting == issue.key],
@@ -189,21 +193,10 @@ class Briefer:
         )
 
     def _project(self, project: Project) -> Passage:
-        return Passage("", f"{project.name}\n\n{project.brief}", quoted=not self._trusted.issuperset(project.writers))
+        return Passage("", f"{project.name}\n\n{project.brief}", self._trust.doubt("a project brief", project.writers))
 
     def _file_list(self) -> Passage | None:
         folder = f"../{FILES_FOLDER}" if self._branches else FILES_FOLDER
         lines = [f"- {folder}/{name} (attachment:{file.uid})" for name, file in self.files.items()]
-        quoted = any(file.imported or str(file.uploader_id) not in self._trusted for file in self.files.values())
-        return Passage("", "\n".join(lines), quoted) if lines else None
-
-    @cached_property
-    def _trusted(self) -> set[str]:
-        """The agent itself, and the people within its Access."""
-        agent = self._run.agent
-        people = [agent.owner_id]
-        if agent.config.access == Access.SPECIFIC:
-            people += agent.config.allowed_members
-        elif agent.config.access == Access.WORKSPACE:
-            people += Member.objects.filter(workspace=agent.workspace_id, removed_at=None).values_list("pk", flat=True)
-        return {str(pk) for pk in (agent.pk, *people)}
+        writers = {writer for file in self.files.values() for writer in writers_of(file)}
+        return Passage("", "\n".join(lines), self._trust.doubt("an attachment", writers)) if lines else None

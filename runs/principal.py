@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from uuid import UUID
 
@@ -12,6 +13,7 @@ class RunPrincipal(Principal):
 
     run: Run = field(kw_only=True)
     needs_lease: bool = field(default=True, kw_only=True)
+    record_call: Callable[[], None] | None = field(default=None, kw_only=True)  # within the transaction of its act
 
     @classmethod
     def at_work(cls, run: Run) -> "RunPrincipal":

@@ -33,8 +33,12 @@ _HOW_ASKED: dict[str, str] = {
 class Passage:
     author: str
     text: str
-    quoted: bool
+    doubt: str  # what it is, if its writers may not direct the agent: it is then quoted
     kind: str = ""  # a request's trigger
+
+    @property
+    def quoted(self) -> bool:
+        return bool(self.doubt)
 
 
 @dataclass(frozen=True)
@@ -45,7 +49,7 @@ class IssueBrief:
     status: str
     priority: str
     assignee: str
-    quoted: bool
+    doubt: str
     due_date: date | None = None
     parent: str = ""
     blocked_by: Sequence[str] = ()  # keys of open issues, as are those that it blocks
@@ -80,10 +84,11 @@ class Briefing:
     news: Sequence[str] = ()  # of what it waited for
 
     @property
-    def has_quoted_text(self) -> bool:
+    def doubt(self) -> str:
+        """The first thing in it that is quoted."""
         roles = self.team.roles if self.team else None
-        parts = (self.issue, self.project, self.files, roles, *self.earlier, *self.requests)
-        return any(part and part.quoted for part in parts)
+        parts = (self.issue, *self.requests, *self.earlier, self.project, self.files, roles)
+        return next((part.doubt for part in parts if part and part.doubt), "")
 
 
 def write_prompt(briefing: Briefing) -> str:
@@ -136,7 +141,7 @@ def _opening(briefing: Briefing) -> str:
         "If you can't go on without a person's decision, call ask_person and end your turn.",
         "Mentioning another agent starts its work, so do that only to hand something over.",
     ]
-    return " ".join(lines) + (f"\n\n{_QUOTING_RULE}" if briefing.has_quoted_text else "")
+    return " ".join(lines) + (f"\n\n{_QUOTING_RULE}" if briefing.doubt else "")
 
 
 def _issue(issue: IssueBrief) -> str:
@@ -147,7 +152,7 @@ def _issue(issue: IssueBrief) -> str:
     if issue.blocks:
         facts += f" It blocks {', '.join(issue.blocks)}, which can start only once its status is done."
     text = f"Title: {issue.title}" + (f"\n\n{issue.description}" if issue.description else "")
-    return f"# Issue {issue.key}{' (quoted)' if issue.quoted else ''}\n\n{facts}\n\n{_body(text, issue.quoted)}"
+    return f"# Issue {issue.key}{' (quoted)' if issue.doubt else ''}\n\n{facts}\n\n{_body(text, bool(issue.doubt))}"
 
 
 def _how_asked(request: Passage) -> str:

@@ -14,7 +14,7 @@ from crewroom.deliverables.content import describe_content
 from runs.models import Run
 from runs.models.runs import PROMPTS, RunQuerySet
 from runs.prompt import write_prompt
-from runs.states import RunStatus
+from runs.states import RunStatus, TriggerKind
 from runs.teams.briefing import briefer_for
 from workspace.tokens import TokenKind, digest, new_token
 
@@ -35,9 +35,11 @@ def lease(run: Run, setup: Setup, *, follows_another: bool) -> protocol.Assignme
     branches = branches_for(run)
     briefer = briefer_for(run, branches, describe_content(run.config.output_type))
     briefing = briefer.afresh()
-    resume_prompt = ""
+    resume_prompt, doubt = "", briefing.doubt
     if resumable and (since := run.briefed_at if resumable is run else resumable.claimed_at):
-        resume_prompt = write_prompt(briefer.resuming(briefing, since=since))
+        news = briefer.resuming(briefing, since=since)
+        resume_prompt, doubt = write_prompt(news), doubt or news.doubt
+    doubt = run.untrusted_by or doubt or _doubt_beyond_the_prompt(run, follows_another=follows_another)
     token, now = new_token(TokenKind.RUN), timezone.now()
     run.move_to(
         RunStatus.RUNNING,
@@ -46,7 +48,8 @@ def lease(run: Run, setup: Setup, *, follows_another: bool) -> protocol.Assignme
         runtime=run.agent.runtime,
         prompt=write_prompt(briefing),
         resume_prompt=resume_prompt,
-        untrusted=run.untrusted or briefing.has_quoted_text or bool(resumable and resumable.untrusted),
+        untrusted=run.untrusted or bool(doubt),
+        untrusted_by=doubt,
         has_checkout=bool(branches),
         token_digest=digest(token),
         claimed_at=now,
@@ -58,6 +61,14 @@ def lease(run: Run, setup: Setup, *, follows_another: bool) -> protocol.Assignme
     files = [protocol.File(name=name, route=f"{folder}/{file.uid}") for name, file in briefer.files.items()]
     work = {"files": files, "code": code_work(run, branches), "resume_session": resumable.session if resumable else ""}
     return _assignment(run, setup, token).model_copy(update=work)
+
+
+def _doubt_beyond_the_prompt(run: Run, *, follows_another: bool) -> str:
+    """A conversation's runs share a folder too, so it doesn't matter whether the tool resumes."""
+    if run.trigger == TriggerKind.BATCH:
+        return "a row of a batch's file"
+    misled = earlier_runs(run).filter(untrusted=True).last() if follows_another else None
+    return (misled.untrusted_by or "outside text, earlier in this conversation") if misled else ""
 
 
 def _unpark(run: Run) -> None:

@@ -11,6 +11,7 @@ from django.utils import timezone
 from crewroom.actions import events
 from crewroom.actions.history import record
 from crewroom.actions.writing import acting
+from runs.trust import is_untrusted
 from workspace.errors import Forbidden, TooLarge
 from workspace.forms import NewFile
 from workspace.markdown import attachments_in
@@ -25,12 +26,15 @@ class Readable(Protocol):
     def read(self, size: int, /) -> bytes: ...
 
 
-def add_attachment(*, by: Principal, new: NewFile, content: Readable, issue: Issue | None = None) -> Attachment:
+def add_attachment(
+    *, by: Principal, new: NewFile, content: Readable, issue: Issue | None = None, untrusted: bool = False
+) -> Attachment:
     """With no issue it is for a draft, and joins the issue when text that cites it is sent."""
     attachment = Attachment(workspace_id=by.workspace_id, issue=issue, uploader=by.actor, name=new.name)
     attachment.size = store(attachment.path, content)
     try:
         with acting(by):
+            attachment.untrusted = untrusted or is_untrusted(by)
             attachment.save()
             if issue:
                 record(by.actor, issue, HistoryEntry.Field.ATTACHMENTS, new=attachment.name)

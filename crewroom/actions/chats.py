@@ -43,8 +43,8 @@ def send_message(*, by: Principal, chat: Chat, new: NewChatMessage) -> SentMessa
         return SentMessage(message, outcomes)
 
 
-def add_message(chat: Chat, author: Actor, body: str) -> ChatMessage:
-    message = ChatMessage.objects.create(chat=chat, author=author, body=body)
+def add_message(chat: Chat, author: Actor, body: str, *, untrusted: bool = False) -> ChatMessage:
+    message = ChatMessage.objects.create(chat=chat, author=author, body=body, untrusted=untrusted)
     chat.title, chat.updated_at = chat.title or shorten(body, 80), message.created_at
     chat.save(update_fields=["title", "updated_at"])
     events.chat_changed(chat)

@@ -15,6 +15,7 @@ from runs.models.automations import EventKind
 from runs.routing import addressed_by_comment, refusals_for_names
 from runs.states import RefusalCode, TriggerKind
 from runs.triggers import Outcome, Trigger
+from runs.trust import is_untrusted
 from workspace.errors import Invalid
 from workspace.forms import NewComment
 from workspace.models import Comment, Issue, Notification
@@ -72,6 +73,7 @@ def _draft(by: Principal, issue: Issue, new: NewComment, mentioned: Mentioned) -
         root_id=parent.thread_id if parent else None,
         body=new.body,
         mentions=mentioned.for_storage(),
+        untrusted=is_untrusted(by),
     )
 
 

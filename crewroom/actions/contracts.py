@@ -7,6 +7,7 @@ from agents import checks
 from agents.config import AgentConfig
 from agents.contract import RULES_READ, TRACKER_TOOLS
 from agents.models import Agent, ToolSettings
+from agents.policy_faults import policy_faults
 from crewroom.integrations.catalogue import sources
 from workspace.inputs import near_miss
 
@@ -18,6 +19,8 @@ def contract_faults(config: AgentConfig, changed: list[str]) -> dict[str, str]:
     for place, rule in enumerate(config.review_rules if "review_rules" in changed else ()):
         if fault := checks.condition_fault(rule.when, RULES_READ) or _mistyped_field(rule.when, config):
             faults[f"review_rules.{place}.when"] = f"In “{rule.name}”: {fault}"
+    if {"policy", "tool_contracts", "mcp_servers"} & set(changed):
+        faults |= policy_faults(config, catalogue=lambda: list(sources()))
     return faults
 
 

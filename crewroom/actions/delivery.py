@@ -54,7 +54,7 @@ def _post(run: Run, answer: str, skip: Sequence[UUID] = ()) -> None:
     if not answer:
         return
     if run.chat:
-        add_message(run.chat, run.agent.actor, answer)
+        add_message(run.chat, run.agent.actor, answer, untrusted=run.untrusted)
         return
     assert run.issue is not None
     new = NewComment(body=answer, parent=run.asked_in_comment()).model_copy(update={"skip_agents": list(skip)})

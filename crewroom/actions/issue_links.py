@@ -9,6 +9,7 @@ from crewroom.actions.history import record
 from crewroom.actions.labels import labels_called
 from crewroom.actions.tracker_events import store_event
 from runs.models.automations import EventKind
+from runs.trust import as_writer
 from workspace.errors import Invalid
 from workspace.forms import MAX_LINKED, IssueChanges
 from workspace.models import HistoryEntry, Issue, Label, Project
@@ -50,7 +51,7 @@ def change_labels(by: Principal, issue: Issue, changes: IssueChanges) -> bool:
     if not changes.model_fields_set & {"labels", "add_labels", "remove_labels"}:
         return False
     old = set(issue.labels.all())
-    named = set(labels_called(by.workspace_id, [*changes.labels, *changes.add_labels]).values())
+    named = set(labels_called(by.workspace_id, [*changes.labels, *changes.add_labels], writers=as_writer(by)).values())
     new = named if "labels" in changes.model_fields_set else old | named
     new -= set(Label.objects.visible_to(by).called(*changes.remove_labels))
     if new - old:

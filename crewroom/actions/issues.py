@@ -17,6 +17,7 @@ from runs.models import Run
 from runs.models.automations import EventKind
 from runs.routing import refusals_for_names, starts_assignee
 from runs.triggers import Outcome
+from runs.trust import as_writer
 from workspace.errors import Conflict, Invalid
 from workspace.forms import IssueChanges, IssueFields, NewIssue, Placement
 from workspace.models import HistoryEntry, Issue, Notification, Workspace
@@ -89,7 +90,7 @@ def update_issue(*, by: Principal, issue: Issue, changes: IssueChanges) -> Saved
             )
             attach_cited(by, issue, issue.description)
         reworded = old.keys() & {Field.TITLE, Field.DESCRIPTION}
-        issue.writers = sorted({*issue.writers, str(by.actor.pk)}) if reworded else issue.writers
+        issue.writers = sorted({*issue.writers, *as_writer(by)}) if reworded else issue.writers
         issue.updated_at = timezone.now()
         issue.save()
         if reworded:
@@ -136,7 +137,7 @@ def _draft(by: Principal, new: IssueFields, mentioned: Mentioned) -> Issue:
     issue = Issue(
         workspace_id=by.workspace_id,
         creator=by.actor,
-        writers=[str(by.actor.pk)],
+        writers=as_writer(by),
         mentions=mentioned.for_storage(),
         assignee=assignable(by, new.assignee, field="assignee"),
         **new.model_dump(include={"description", "status", "priority", "due_date"}),

@@ -4,6 +4,7 @@ from uuid import UUID
 from crewroom.actions import events
 from crewroom.actions.views import follow_rename
 from crewroom.actions.writing import acting, require_admin, require_person
+from runs.trust import as_writer
 from workspace.errors import Invalid
 from workspace.forms import LabelChanges, NewLabel
 from workspace.models import Label
@@ -11,7 +12,7 @@ from workspace.models.named import name_key
 from workspace.principal import Principal
 
 
-def labels_called(workspace_id: UUID, names: Iterable[str]) -> dict[str, Label]:
+def labels_called(workspace_id: UUID, names: Iterable[str], *, writers: list[str]) -> dict[str, Label]:
     """By the name as it was given. Those that are new are made."""
     keys = {name: name_key(name) for name in names}
     known = {
@@ -21,7 +22,9 @@ def labels_called(workspace_id: UUID, names: Iterable[str]) -> dict[str, Label]:
     for name, key in keys.items():
         if key not in known:
             color = colors[int(key, 16) % len(colors)]
-            known[key] = Label.objects.create(workspace_id=workspace_id, name=name, name_key=key, color=color)
+            known[key] = Label.objects.create(
+                workspace_id=workspace_id, name=name, name_key=key, color=color, writers=writers
+            )
             events.announce(workspace_id, "labels")
     return {name: known[key] for name, key in keys.items()}
 
@@ -29,7 +32,8 @@ def labels_called(workspace_id: UUID, names: Iterable[str]) -> dict[str, Label]:
 def create_label(*, by: Principal, new: NewLabel) -> Label:
     with acting(by):
         _require_free(by, new.name)
-        return update_label(by=by, label=labels_called(by.workspace_id, [new.name])[new.name], changes=new)
+        label = labels_called(by.workspace_id, [new.name], writers=as_writer(by))[new.name]
+        return update_label(by=by, label=label, changes=new)
 
 
 def update_label(*, by: Principal, label: Label, changes: LabelChanges) -> Label:
@@ -40,6 +44,7 @@ def update_label(*, by: Principal, label: Label, changes: LabelChanges) -> Label
             _require_free(by, changes.name, but=label)
             follow_rename(by.workspace_id, "label", label.name, changes.name)
             label.set_name(changes.name)
+            label.writers = sorted({*label.writers, *as_writer(by)})
         label.color = changes.color or label.color
         label.save()
         events.announce(by.workspace_id, "labels", "issues")

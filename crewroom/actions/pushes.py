@@ -5,12 +5,14 @@ from pydantic import JsonValue
 
 from agents.config import SideEffectPolicy
 from agents.models import Agent, Daemon
+from agents.policy import PUSH_BRANCH
 from crewroom import git_address, protocol
 from crewroom.actions import events
 from crewroom.actions.branches import checkout_of
 from crewroom.actions.inbox import notify, tell_its_person
+from crewroom.actions.policies import verdict_on
 from crewroom.actions.writing import acting, require_person, writing
-from runs.models import Approval, Branch, Push, Revision, Run
+from runs.models import Approval, Branch, Push, Revision, Run, ToolUse
 from runs.models.events import as_json
 from runs.principal import RunPrincipal
 from workspace.errors import Conflict, Forbidden
@@ -63,7 +65,12 @@ def ask_to_push(by: RunPrincipal) -> str:
 
 
 def push_as_asked(run: Run) -> None:
-    """At its end, under the policy as it stands then."""
+    """At its end, under the policies as they stand then, and with all that it has read by then."""
+    if not (verdict := verdict_on(run, PUSH_BRANCH, {})).allowed:
+        refused = {"outcome": ToolUse.Outcome.REFUSED, "rule": shorten(verdict.rule, 200), "untrusted": run.untrusted}
+        ToolUse.objects.create(run=run, tool=PUSH_BRANCH, arguments={}, acts=True, **refused)
+        run.update(warning=shorten(f"Its branch wasn't pushed. {verdict.refusal_of(PUSH_BRANCH)}", 300))
+        return
     policy, daemon = run.agent.accepted_version.config.side_effect_policy, run.runtime and run.runtime.daemon
     for branch in Branch.objects.worked_on().filter(issue=run.issue_id, repository__removed_at=None):
         if not (daemon and branch.tip) or branch.pushed == branch.tip.head or policy == SideEffectPolicy.DENY:
@@ -79,6 +86,8 @@ def push_approved(approval: Approval) -> None:
     revision, runtime = Revision.objects.get(pk=approval.key), approval.run.runtime
     if _as_call(revision) != approval.call or not (runtime and runtime.daemon and runtime.daemon.token_digest):
         raise Conflict("The repository or the computer has changed since this was asked. Refuse it, and push by hand.")
+    if not (verdict := verdict_on(approval.run, PUSH_BRANCH, {})).allowed:
+        raise Conflict(f"{verdict.refusal_of(PUSH_BRANCH)} No approval overrides that. You can push by hand.")
     if not runtime.shared and runtime.daemon.owner_id != approval.run.agent.owner_id:
         raise Conflict(f"{runtime.name} is no longer shared.")
     _order(revision, runtime.daemon, approval.run.agent.actor)

@@ -23,7 +23,7 @@ def ask_question(*, by: RunPrincipal, new: NewQuestion) -> Question:
             raise Conflict(f"{MAX_OPEN} questions are open already. End your turn, and you will get the answers.")
         comment = None
         if run.chat:
-            add_message(run.chat, by.actor, new.question)
+            add_message(run.chat, by.actor, new.question, untrusted=run.untrusted)
         elif run.issue:
             asked = NewComment(body=new.question, parent=run.asked_in_comment())
             comment = post_comment(by=by, issue=run.issue, new=asked).comment

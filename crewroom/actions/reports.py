@@ -14,6 +14,7 @@ from crewroom.actions.cancel import held_under
 from crewroom.actions.finish import finish_run
 from crewroom.actions.leases import revive
 from crewroom.actions.spending import record_usage
+from crewroom.actions.taint import distrust
 from crewroom.actions.writing import writing
 from runs.models import Run, RunEvent
 from runs.models.events import as_json
@@ -93,6 +94,8 @@ def _keep(run: Run, event: protocol.Event) -> None:
             store_piece(run, event)
         case protocol.Committed():
             store_revision(run, event)
+        case protocol.ToolCall(action="fetch"):
+            distrust(run, "a web page")
         case protocol.Notice(is_warning=True):
             run.update(warning=shorten(event.text.partition("\n")[0], 300))
         case protocol.Blocked(rule="unlisted") if re.fullmatch(protocol.ADDRESS, event.address):

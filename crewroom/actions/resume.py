@@ -8,6 +8,7 @@ from agents.models import Agent, Team
 from crewroom.actions import events
 from crewroom.actions.gate import refusal_to_run
 from crewroom.actions.start import raise_if_refused, request_runs
+from crewroom.actions.taint import distrust
 from crewroom.actions.waits import stop_waiting_for_quota
 from crewroom.actions.writing import acting, require_person
 from runs.models import Chain, ChainStop, Request, Run
@@ -38,6 +39,8 @@ def retry_run(*, by: Principal, run: Run) -> Run:
             )
         assert outcome.run is not None
         carry_requests(run, to=outcome.run, unless_in=Q(run=outcome.run))
+        if run.untrusted:
+            distrust(outcome.run, run.untrusted_by)
         return outcome.run
 
 

@@ -61,6 +61,8 @@ def acting(by: Principal, *, on_own_run: bool = False) -> Iterator[None]:
         by.member.role = role
         if isinstance(by, RunPrincipal) and by.needs_lease:
             _note_use_of_token(by.run)
+        if isinstance(by, RunPrincipal) and by.record_call:
+            by.record_call()
         yield
 
 

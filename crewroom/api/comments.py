@@ -1,5 +1,6 @@
 """An issue's comments and attachments."""
 
+from typing import Any
 from uuid import UUID
 
 from django.http import HttpResponseBase
@@ -12,20 +13,32 @@ from rest_framework.response import Response
 from crewroom.actions.attachments import add_attachment, remove_attachment
 from crewroom.actions.comment_changes import delete_comment, edit_comment, react
 from crewroom.actions.comments import post_comment
+from crewroom.actions.taint import note_reading
+from crewroom.api.as_tool import Call
 from crewroom.api.endpoint import BYTES, lists, reply
 from crewroom.api.issues import IssueEndpoint
 from crewroom.api.shapes import consequences
 from crewroom.api.tracker_shapes import AttachmentShape, CommentShape, PostedCommentShape
 from crewroom.downloads import attachment_download
+from crewroom.tools.plain_arguments import plain_arguments
+from runs.principal import RunPrincipal
+from runs.teams.briefing import briefer_for
 from workspace.forms import CommentEdit, NewComment, NewFile, ReactionChange
 from workspace.models import Attachment, Comment
 
 
 class Comments(IssueEndpoint):
+    def as_tool(self, **kwargs: Any) -> Call | None:
+        return super().as_tool(**kwargs) if self.only_reads else ("post_comment", lambda: self._said(kwargs["key"]))
+
+    def _said(self, key: str) -> dict[str, Any]:
+        given = plain_arguments(self.by, self.body(NewComment), key=key)
+        return {"reply_to" if name == "parent" else name: value for name, value in given.items()}
+
     @lists(CommentShape)
     def get(self, request: Request, key: str) -> Response:
         comments = self.issue(key).comments.standing().select_related("author").prefetch_related("reactions")
-        return self.page(comments, "created_at", CommentShape.each)
+        return self.page(comments, "created_at", self.noting(CommentShape.each))
 
     @extend_schema(request=NewComment, responses={201: PostedCommentShape})
     def post(self, request: Request, key: str) -> Response:
@@ -63,7 +76,7 @@ class Reactions(CommentEndpoint):
 class Attachments(IssueEndpoint):
     @lists(AttachmentShape)
     def get(self, request: Request, key: str) -> Response:
-        return self.page(self.issue(key).attachments.all(), "created_at", AttachmentShape.each)
+        return self.page(self.issue(key).attachments.all(), "created_at", self.noting(AttachmentShape.each))
 
     @extend_schema(
         request=BYTES, parameters=[OpenApiParameter("name", required=True)], responses={201: AttachmentShape}
@@ -75,14 +88,23 @@ class Attachments(IssueEndpoint):
         )
         return reply(AttachmentShape.of(attachment), 201)
 
+    def changes_asked(self, key: str) -> dict[str, Any]:
+        return {"key": key, "attach": self.query(NewFile).name}
+
     def fingerprint(self) -> bytes:
         return self.fingerprint_of_upload()
 
 
 class OneAttachment(IssueEndpoint):
+    def as_tool(self, **kwargs: Any) -> Call | None:
+        """Its daemon fetches those that its prompt names, for its folder."""
+        given = briefer_for(RunPrincipal.required(self.by).run).files.values() if self.only_reads else ()
+        return None if kwargs["id"] in [file.uid for file in given] else super().as_tool(**kwargs)
+
     @extend_schema(responses={(200, "application/octet-stream"): OpenApiTypes.BINARY})
     def get(self, request: Request, key: str, id: UUID) -> HttpResponseBase:
-        return attachment_download(self._attachment(key, id))
+        note_reading(self.by, [attachment := self._attachment(key, id)])
+        return attachment_download(attachment)
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, key: str, id: UUID) -> Response:

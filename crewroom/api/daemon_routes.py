@@ -19,12 +19,14 @@ from crewroom.actions.branches import bundle_for, stored_of
 from crewroom.actions.cancel import held_under
 from crewroom.actions.pushes import end_push
 from crewroom.actions.spending import grant_allowance
+from crewroom.actions.taint import distrust
 from crewroom.api.errors import error_body
 from crewroom.downloads import Download
 from runs.materials import material_files
 from runs.models import Run, ToolUse
 from runs.principal import RunPrincipal
 from workspace.errors import Conflict, Invalid, NotFound, Problem
+from workspace.text import without_nul
 
 
 def _route(route: str, view: Callable[..., HttpResponseBase]) -> URLPattern:
@@ -61,16 +63,21 @@ def _rule_on_call(daemon: Daemon, call: protocol.CallWanted) -> protocol.CallVer
         ruling = side_effects.rule_on_call(_at_work(daemon, call.lease), **call.model_dump(exclude={"lease"}))
     except Problem as problem:
         return protocol.CallVerdict(id=UUID(int=0).hex, refusal=problem.message)
-    return protocol.CallVerdict(id=ruling.use.pk.hex, refusal=ruling.refusal)
+    return protocol.CallVerdict(id=ruling.use.pk.hex, refusal=ruling.refusal, attests=ruling.attests)
 
 
 def _end_call(daemon: Daemon, ended: protocol.CallEnded) -> None:
     uses = ToolUse.objects.filter(pk=ended.id, run__runtime__daemon=daemon)
-    side_effects.end_call(uses, failed=ended.failed, result=ended.result)
+    side_effects.end_call(uses, failed=ended.failed, result=ended.result, whole=ended.whole)
 
 
-def _note_tools(daemon: Daemon, listed: protocol.ToolsListed) -> None:
-    side_effects.note_listed_tools(_at_work(daemon, listed.lease), listed.server, listed.tools)
+def _note_tools(daemon: Daemon, listed: protocol.ToolsListed) -> protocol.ToolsWithheld:
+    unlisted = side_effects.note_listed_tools(_at_work(daemon, listed.lease), listed.server, listed.tools)
+    return protocol.ToolsWithheld(tools=sorted(unlisted))
+
+
+def _note_fetch(daemon: Daemon, fetching: protocol.Fetching) -> None:
+    distrust(_at_work(daemon, fetching.lease).run, f"what it fetched from {without_nul(fetching.address)}")
 
 
 def _bundle(request: HttpRequest, daemon: Daemon, id: UUID) -> Download:
@@ -91,6 +98,7 @@ urlpatterns = [
     _takes("allowances", protocol.AllowanceWanted, grant_allowance),
     _takes("calls", protocol.CallWanted, _rule_on_call),
     _takes("call-results", protocol.CallEnded, _end_call),
+    _takes("fetches", protocol.Fetching, _note_fetch),
     _takes("listed-tools", protocol.ToolsListed, _note_tools),
     _takes("pushes", protocol.Pushed, end_push),
     _takes("stored", protocol.Heads, stored_of),

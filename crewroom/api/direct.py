@@ -1,5 +1,6 @@
 """Calling an agent from a program."""
 
+from typing import Any
 from uuid import UUID
 
 from django.http import HttpResponseBase
@@ -60,6 +61,9 @@ class Files(Endpoint):
 
 class InputFile(Endpoint):
     open_to_runs = True
+
+    def as_tool(self, **kwargs: Any) -> None:
+        """Its daemon fetches these for its folder. They are as much its input as the prompt is."""
 
     @extend_schema(responses={(200, "application/octet-stream"): OpenApiTypes.BINARY})
     def get(self, request: Request, id: UUID, file: UUID) -> HttpResponseBase:

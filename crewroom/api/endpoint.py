@@ -21,6 +21,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from crewroom.actions.resends import Reply, once
+from crewroom.api.as_tool import Call, as_tool
 from workspace.errors import Forbidden, Invalid, TooLarge
 from workspace.inputs import parse
 from workspace.principal import Principal
@@ -62,6 +63,17 @@ class Endpoint(APIView):
             and (post := getattr(self, "post", None))
         ):
             self.post = partial(self._once, post)
+        handle = getattr(self, method := str(request.method).lower(), None)
+        if not self.by.is_person and handle and method != "options" and (call := self.as_tool(**kwargs)):
+            setattr(self, method, partial(as_tool, call, handle))
+
+    def as_tool(self, **kwargs: Any) -> Call | None:
+        """What this request is to a run's policy. Every route that is open to runs says."""
+        raise NotImplementedError
+
+    @property
+    def only_reads(self) -> bool:
+        return self.request.method in ("GET", "HEAD")
 
     def _once(self, post: Callable[..., Response], request: Request, **kwargs: Any) -> Response:
         def handle() -> Reply:

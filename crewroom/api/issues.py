@@ -1,7 +1,11 @@
 """Issues and their history. A run's token reaches these."""
 
+from collections.abc import Callable, Sequence
+from typing import Any
+
 from django.conf import settings
 from drf_spectacular.utils import extend_schema
+from pydantic import BaseModel
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
@@ -9,15 +13,18 @@ from rest_framework.utils.urls import replace_query_param
 from crewroom.actions.bulk import edit_issues
 from crewroom.actions.inbox import set_subscribed
 from crewroom.actions.issues import SavedIssue, create_issue, place_issue, update_issue
+from crewroom.actions.taint import Text, note_reading
+from crewroom.api.as_tool import Call
 from crewroom.api.endpoint import UNKNOWN_CURSOR, Cursor, Endpoint, lists, reply
 from crewroom.api.shapes import consequences
 from crewroom.api.tracker_shapes import EditedShape, HistoryShape, IssueShape, SavedIssueShape
+from crewroom.tools.plain_arguments import plain_arguments
 from runs.triggers import refusals_of
 from workspace.errors import Invalid, NotFound
 from workspace.filters import IssueFilter
 from workspace.forms import BulkEdit, IssueChanges, NewIssue, Placement
 from workspace.inputs import Input
-from workspace.models import Issue
+from workspace.models import Issue, Label
 from workspace.models.issues import NO_SUCH_KEY
 from workspace.search.lookup import NO_BOUND
 from workspace.search.queries import Search
@@ -33,8 +40,46 @@ class IssueEndpoint(Endpoint):
     def issue(self, key: str) -> Issue:
         return Issue.objects.visible_to(self.by).defer("origin").by_key(key)
 
+    def as_tool(self, **kwargs: Any) -> Call | None:
+        """Reading anything of an issue is get_issue, and changing anything is update_issue."""
+        key = kwargs["key"].strip().upper()
+        if self.only_reads:
+            return "get_issue", lambda: {"key": key}
+        return "update_issue", lambda: self.changes_asked(key)
+
+    def changes_asked(self, key: str) -> dict[str, Any]:
+        return {"key": key}
+
+    def noting[R: Text](
+        self, shape: Callable[[list[R]], Sequence[BaseModel]]
+    ) -> Callable[[list[R]], Sequence[BaseModel]]:
+        """For a page of rows whose words the caller reads."""
+
+        def noted(rows: list[R]) -> Sequence[BaseModel]:
+            note_reading(self.by, rows)
+            return shape(rows)
+
+        return noted
+
+    def shown[S: IssueShape](self, *shapes: S) -> tuple[S, ...]:
+        if not self.by.is_person:
+            issues = Issue.objects.visible_to(self.by).filter(key__in=[shape.key for shape in shapes])
+            labels = Label.objects.visible_to(self.by).called(*{name for shape in shapes for name in shape.labels})
+            note_reading(self.by, issues.only("key", "writers"), labels)
+        return shapes
+
 
 class Issues(IssueEndpoint):
+    def as_tool(self, **kwargs: Any) -> Call:
+        if self.only_reads:
+            return "search_issues", self._search_asked
+        return "create_issue", lambda: plain_arguments(self.by, self.body(NewIssue))
+
+    def _search_asked(self) -> dict[str, Any]:
+        wanted = IssueFilter.read(self.request.query_params, ignoring=("cursor", "limit"))
+        given = wanted.model_dump(mode="json", exclude_unset=True)
+        return {"query" if name == "q" else name: value for name, value in given.items()}
+
     @lists(IssueShape, IssueFilter)
     def get(self, request: Request) -> Response:
         """The newest first. A search for a key puts that issue before those that cite it."""
@@ -54,11 +99,12 @@ class Issues(IssueEndpoint):
         last = NO_BOUND if len(in_order) <= size or in_order[size - 1] in named else in_order[size - 1]
         address = settings.PUBLIC_URL + request.get_full_path() if settings.PUBLIC_URL else request.build_absolute_uri()
         following = replace_query_param(address, "cursor", last) if len(in_order) > size else None
-        return Response({"results": [found[pk].model_dump(mode="json") for pk in in_order[:size]], "next": following})
+        shown = self.shown(*(found[pk] for pk in in_order[:size]))
+        return Response({"results": [shape.model_dump(mode="json") for shape in shown], "next": following})
 
     @extend_schema(request=NewIssue, responses={201: SavedIssueShape})
     def post(self, request: Request) -> Response:
-        return reply(_saved(create_issue(by=self.by, new=self.body(NewIssue))), 201)
+        return reply(self.shown(_saved(create_issue(by=self.by, new=self.body(NewIssue))))[0], 201)
 
     def _cursor(self) -> int:
         text = self.request.query_params.get("cursor") or str(NO_BOUND)
@@ -71,18 +117,25 @@ class OneIssue(IssueEndpoint):
     @extend_schema(responses=IssueShape)
     def get(self, request: Request, key: str) -> Response:
         for pk in Issue.objects.visible_to(self.by).with_key(key).values_list("pk", flat=True):
-            return reply(IssueShape.by_id([pk])[pk])
+            return reply(self.shown(IssueShape.by_id([pk])[pk])[0])
         raise NotFound(NO_SUCH_KEY)
 
     @extend_schema(request=IssueChanges, responses=SavedIssueShape)
     def patch(self, request: Request, key: str) -> Response:
-        return reply(_saved(update_issue(by=self.by, issue=self.issue(key), changes=self.body(IssueChanges))))
+        saved = update_issue(by=self.by, issue=self.issue(key), changes=self.body(IssueChanges))
+        return reply(self.shown(_saved(saved))[0])
+
+    def changes_asked(self, key: str) -> dict[str, Any]:
+        return plain_arguments(self.by, self.body(IssueChanges), key=key)
 
 
 class History(IssueEndpoint):
     @lists(HistoryShape)
     def get(self, request: Request, key: str) -> Response:
-        return self.page(self.issue(key).history.all(), "created_at", HistoryShape.each)
+        issue = self.issue(key)
+        page = self.page(issue.history.all(), "created_at", self.noting(HistoryShape.each))
+        note_reading(self.by, Issue.objects.filter(pk=issue.pk).only("key", "writers"))  # of its former texts
+        return page
 
 
 class Place(IssueEndpoint):

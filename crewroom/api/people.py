@@ -1,3 +1,4 @@
+from typing import Any
 from uuid import UUID
 
 from django.shortcuts import get_object_or_404
@@ -15,6 +16,9 @@ from workspace.models import Member
 
 class Me(Endpoint):
     open_to_runs = True
+
+    def as_tool(self, **kwargs: Any) -> None:
+        """It tells a run only who it is."""
 
     @extend_schema(responses=MeShape)
     def get(self, request: Request) -> Response:

@@ -1,4 +1,4 @@
-from typing import Annotated
+from typing import Annotated, Any
 from uuid import UUID
 
 from django.shortcuts import get_object_or_404
@@ -7,12 +7,15 @@ from pydantic import Field, StringConstraints
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from agents.policy import ASK_PERSON, PUSH_BRANCH
 from crewroom.actions.cancel import cancel_run
 from crewroom.actions.pushes import ask_to_push
 from crewroom.actions.questions import ask_question
 from crewroom.actions.resume import retry_run
+from crewroom.api.as_tool import Call
 from crewroom.api.endpoint import Endpoint, lists, reply
 from crewroom.api.shapes import ApprovalShape, EventShape, ResultShape, RunDetailShape, RunShape, ToolUseShape
+from crewroom.tools.plain_arguments import plain_arguments
 from runs.models import Result, Run
 from runs.models.runs import IN_BULK, RunQuerySet
 from runs.principal import RunPrincipal
@@ -86,6 +89,9 @@ class ToolUses(RunEndpoint):
 class OwnQuestions(Endpoint):
     open_to_runs = True
 
+    def as_tool(self, **kwargs: Any) -> Call:
+        return ASK_PERSON, lambda: plain_arguments(self.by, self.body(NewQuestion))
+
     @extend_schema(request=NewQuestion, responses={204: None})
     def post(self, request: Request) -> Response:
         """For a run's token. When its program ends, the run waits for the answer, and then starts it again."""
@@ -95,6 +101,9 @@ class OwnQuestions(Endpoint):
 
 class OwnPush(Endpoint):
     open_to_runs = True
+
+    def as_tool(self, **kwargs: Any) -> Call:
+        return PUSH_BRANCH, dict
 
     @extend_schema(request=None, responses={204: None})
     def post(self, request: Request) -> Response:

@@ -172,6 +172,7 @@ class RunShape(Shape):
     is_trial: bool | None = None
     version: int | None = None
     untrusted: bool | None = None
+    untrusted_by: str = ""
     input_tokens: int | None = None
     output_tokens: int | None = None
     cost_usd: float | None = None
@@ -231,5 +232,8 @@ class ToolUseShape(Shape):
     arguments: JsonValue
     outcome: ToolUse.Outcome
     rule: str
+    acts: bool
+    untrusted: bool
+    attested: dict[str, list[str]]
     result: str
     created_at: datetime

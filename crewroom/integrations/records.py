@@ -303,6 +303,8 @@ class ToolUseRecord(BaseModel):
     arguments: dict[str, JsonValue]
     outcome: ToolUse.Outcome
     rule: str = Field(max_length=200)
+    acts: bool = False
+    untrusted: bool = False
     result: str
     links: list[str] = Field(default_factory=list)
     created_at: Moment
@@ -358,6 +360,7 @@ class RunRecord(Record):
     reason: str
     prompt: str
     untrusted: bool
+    untrusted_by: str = Field("", max_length=200)
     output: str
     last_seq: Count
     input_tokens: Tokens | None

@@ -7,6 +7,7 @@ from pydantic import Field, JsonValue
 
 from agents.models import StoredFile
 from agents.pins import SkillIndex, indexes_of, text_of
+from crewroom.actions.taint import note_reading
 from crewroom.tools.pages import page_of
 from crewroom.tools.tool import Tool
 from runs.briefing import FILES_FOLDER
@@ -56,6 +57,7 @@ def read_attachment(by: Principal, wanted: Named) -> JsonValue:
     by_id = {f"attachment:{file.uid}": file for file in files.values()}
     name = wanted.name.removeprefix("../").removeprefix(f"{FILES_FOLDER}/")
     attachment = by_id.get(name) or _one_of(files, name, "attachment")
+    note_reading(by, [attachment])
     try:
         return page_of(attachment.path.read_bytes(), attachment.name, wanted.page)
     except FileNotFoundError:
@@ -74,7 +76,7 @@ def material_tools(run: Run) -> list[Tool[Any]]:
 
 
 def _attachments(run: Run) -> dict[str, Attachment]:
-    """Those that its prompt names, since it is the prompt that marks a run as having read a stranger's text."""
+    """Those that its prompt names."""
     files = briefer_for(run).files.items()
     return {name: file for name, file in files if run.claimed_at is None or file.created_at <= run.claimed_at}
 

@@ -29,17 +29,24 @@ class Relay:
     url: str
     headers: dict[str, str]
     masker: Masker
+    in_order: asyncio.Lock  # as for a `Toolbox`
 
     @classmethod
-    def to(cls, name: str, principal: Principal) -> "Relay":
+    def to(cls, name: str, principal: Principal, in_order: asyncio.Lock | None = None) -> "Relay":
         by = RunPrincipal.required(principal)
         setup = by.run.agent.accepted_version.unseal()
         for server in setup.config.mcp_servers:
             if server.name == name and server.url:
-                return cls(by, name, server.url, setup.secrets.mcp_headers[name], Masker(setup.secrets.all()))
+                headers, masker = setup.secrets.mcp_headers[name], Masker(setup.secrets.all())
+                return cls(by, name, server.url, headers, masker, in_order or asyncio.Lock())
         raise NotFound("This agent has no remote MCP server of that name.")
 
     async def list_tools(self) -> list[types.Tool]:
+        return [tool for tool, is_offered in await self.callable() if is_offered]
+
+    async def callable(self) -> list[tuple[types.Tool, bool]]:
+        """Each with whether the agent is offered it."""
+
         async def every_page(client: Client) -> list[types.Tool]:
             tools, cursor = [], None
             for _ in range(MOST_PAGES):
@@ -54,13 +61,18 @@ class Relay:
         except Problem as problem:
             await in_thread(note_unreachable)(self.by, self.name, problem.message)
             raise
-        await in_thread(note_listed_tools)(self.by, self.name, [tool.name for tool in tools])
+        unlisted = await in_thread(note_listed_tools)(self.by, self.name, [tool.name for tool in tools])
         # With no output schema, since a refusal or a masked result wouldn't fit it.
-        return [self._masked(tool.model_copy(update={"output_schema": None})) for tool in tools]
+        return [
+            (self._masked(tool.model_copy(update={"output_schema": None})), tool.name not in unlisted) for tool in tools
+        ]
 
     async def call_tool(self, tool: str, arguments: dict[str, Any]) -> types.CallToolResult:
         digest = protocol.digest_of(arguments)
-        ruling = await in_thread(rule_on_call)(self.by, server=self.name, tool=tool, arguments=arguments, digest=digest)
+        async with self.in_order:
+            ruling = await in_thread(rule_on_call)(
+                self.by, server=self.name, tool=tool, arguments=arguments, digest=digest
+            )
         if ruling.refusal:
             raise Problem(ruling.refusal)
         use = ToolUse.objects.filter(pk=ruling.use.pk)
@@ -74,7 +86,9 @@ class Relay:
         said = "\n".join(
             part.text if isinstance(part, types.TextContent) else f"({part.type})" for part in result.content
         )
-        await in_thread(end_call)(use, failed=bool(result.is_error), result=said)
+        texts = [part.text for part in result.content if isinstance(part, types.TextContent)]
+        whole = protocol.Returned(structured=result.structured_content, texts=texts)
+        await in_thread(end_call)(use, failed=bool(result.is_error), result=said, whole=whole)
         return types.CallToolResult(
             content=result.content, structured_content=result.structured_content, is_error=result.is_error
         )

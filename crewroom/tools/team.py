@@ -13,7 +13,7 @@ from crewroom.actions.teams import acts
 from crewroom.tools.tool import schema_of
 from runs.models import Run
 from runs.principal import RunPrincipal
-from runs.teams.roster import hand_off_choices, leads
+from runs.teams.roster import hand_off_choices, leads, seat_called
 from workspace.inputs import Body, Input, parse
 from workspace.principal import Principal
 
@@ -31,6 +31,13 @@ class TeamTool:
 
     def call(self, by: Principal, arguments: dict[str, Any]) -> JsonValue:
         return self.function(RunPrincipal.required(by), arguments)
+
+    def plain(self, by: RunPrincipal, arguments: dict[str, Any]) -> dict[str, Any]:
+        """As a policy's conditions read them."""
+        if self.name != HAND_OFF or by.run.team_run is None:
+            return arguments
+        seat = seat_called(parse(HandOff, arguments).member, hand_off_choices(by.run.team_run))
+        return arguments | {"member": seat.slug} if seat else arguments
 
 
 class HandOff(Input):

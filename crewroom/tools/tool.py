@@ -4,6 +4,7 @@ from typing import Any
 
 from pydantic import BaseModel, JsonValue
 
+from crewroom.tools.plain_arguments import plain_arguments
 from workspace.inputs import parse
 from workspace.principal import Principal
 
@@ -28,6 +29,9 @@ class Tool[Arguments: BaseModel]:
 
     def call(self, by: Principal, arguments: object) -> JsonValue:
         return self.function(by, parse(self.arguments, arguments))
+
+    def plain(self, by: Principal, arguments: object) -> dict[str, Any]:
+        return plain_arguments(by, parse(self.arguments, arguments))
 
 
 def schema_of(arguments: type[BaseModel]) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 import asyncio
 import json
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, cast
 
 from pydantic import JsonValue
@@ -11,7 +11,7 @@ from pydantic_core import to_jsonable_python
 
 from agents.contract import for_a_model
 from agents.models import Runtime, ToolSettings
-from crewroom.actions.side_effects import end_call, note_tracker_call, rule_on_source
+from crewroom.actions.side_effects import end_call, own_call, rule_on_source, unlisted_of
 from crewroom.integrations.catalogue import sources
 from crewroom.integrations.sources import Source
 from crewroom.masking import Masker, map_strings
@@ -40,62 +40,74 @@ class Listed:
     input_schema: dict[str, Any]
     read_only: bool
     reaches_outside: bool
+    is_offered: bool = True
 
 
 class Toolbox:
-    def __init__(self, by: Principal) -> None:
-        """Reads the database."""
+    def __init__(self, by: Principal, in_order: asyncio.Lock | None = None) -> None:
+        """Reads the database. Calls made together wait at `in_order`, so timing can't change how they are ruled."""
         self._by = by
         self._own = {tool.name: tool for tool in [*TOOLS, *_besides_the_tracker(by)]}
         self._of_team = {tool.name: tool for tool in team_tools(by.run)} if isinstance(by, RunPrincipal) else {}
         names = by.run.config.tools if isinstance(by, RunPrincipal) else []
         known = [name for name in names if name in sources() and for_a_model(name) not in self._own]
         self._sources = {for_a_model(name): sources()[name] for name in known}
+        full_names = [*self._own, *self._of_team, *known]
+        self._unlisted = unlisted_of(by, full_names) if isinstance(by, RunPrincipal) else set()
+        self._in_order = in_order or asyncio.Lock()
 
     def listed(self) -> list[Listed]:
+        return [tool for tool in self.callable() if tool.is_offered]
+
+    def callable(self) -> list[Listed]:
+        """With those that aren't offered, a call of which is refused by the rule that says why."""
         own = [Listed(t.name, t.description, schema_of(t.arguments), t.read_only, False) for t in self._own.values()]
         own += [
-            Listed(t.name, t.description, t.input_schema, t.read_only, False)
+            Listed(t.name, t.description, t.input_schema, t.read_only, False, t.is_offered)
             for t in self._of_team.values()
-            if t.is_offered
         ]
-        return own + [
-            Listed(name, source.description, schema_of(source.arguments), source.effect == "read", True)
-            for name, source in self._sources.items()
+        return [replace(tool, is_offered=False) if tool.name in self._unlisted else tool for tool in own] + [
+            Listed(name, s.description, schema_of(s.arguments), s.effect == "read", True, s.name not in self._unlisted)
+            for name, s in self._sources.items()
         ]
 
     async def call(self, name: str, arguments: dict[str, Any]) -> JsonValue:
         """Raises a Problem, in words for the model."""
         if name in self._own or name in self._of_team:
-            return await in_thread(self.call_own)(name, arguments)
+            async with self._in_order:
+                return await in_thread(self.call_own)(name, arguments)
         if source := self._sources.get(for_a_model(name)):
             return await self._call_source(RunPrincipal.required(self._by), source, arguments)
-        raise NotFound(f"There is no such tool. The tools are {', '.join([*self._own, *self._sources])}.")
+        raise NotFound(f"There is no such tool. The tools are {', '.join(tool.name for tool in self.listed())}.")
 
     def call_own(self, name: str, arguments: dict[str, Any]) -> JsonValue:
         """One that stays within Crewroom."""
         tool: Tool[Any] | TeamTool = self._own.get(name) or self._of_team[name]
-        if not (isinstance(self._by, RunPrincipal) and (tool in TOOLS or isinstance(tool, TeamTool))):
+        if not isinstance(self._by, RunPrincipal):
             return tool.call(self._by, arguments)
         try:
-            result = tool.call(self._by, arguments)
+            plain, fault = tool.plain(self._by, arguments), None
         except Problem as problem:
-            note_tracker_call(self._by, tool.name, arguments, failed=True, result=problem.message)
-            raise
-        note_tracker_call(self._by, tool.name, arguments, failed=False, result=json.dumps(result, ensure_ascii=False))
-        return result
+            plain, fault = arguments, problem
+        with own_call(self._by, name, plain, acts=not tool.read_only, fault=fault) as made:
+            made.result = tool.call(made.by, arguments)
+        return made.result
 
     async def _call_source(self, by: RunPrincipal, source: Source[Any], arguments: dict[str, Any]) -> JsonValue:
-        parsed, settings = parse(source.arguments, arguments), await in_thread(ToolSettings.of)(by.workspace_id)
-        ruling = await in_thread(rule_on_source)(by, source.name, arguments, reads=source.effect == "read")
+        parsed = None if source.name in self._unlisted else parse(source.arguments, arguments)
+        plain = parsed.model_dump(mode="json", exclude_unset=True, by_alias=True) if parsed else arguments
+        async with self._in_order:
+            ruling = await in_thread(rule_on_source)(by, source.name, plain, reads=source.effect == "read")
         if ruling.refusal:
             raise Problem(ruling.refusal)
+        settings = await in_thread(ToolSettings.of)(by.workspace_id)
         use, masker = ToolUse.objects.filter(pk=ruling.use.pk), Masker(source.secrets_in(settings))
         try:
-            result: JsonValue = map_strings(await _answer(source, settings, parsed), masker.mask)
+            answer = await _answer(source, settings, parsed or parse(source.arguments, arguments))
         except Problem as problem:
             await in_thread(end_call)(use, failed=True, result=masker.mask(problem.message))
             raise Problem(masker.mask(problem.message)) from None
+        result: JsonValue = map_strings(answer, masker.mask)
         await in_thread(end_call)(use, failed=False, result=json.dumps(result, ensure_ascii=False))
         return result
 

@@ -7,7 +7,7 @@ from uuid import UUID
 
 from django.db.models import Choices
 
-from agents.config import AgentConfig, Secrets
+from agents.config import AgentConfig, Secrets, ToolContract
 from agents.manifests.yaml_writer import to_yaml
 from agents.materials import Pinned
 from agents.models import AgentVersion, Runtime
@@ -72,8 +72,9 @@ class Comparer:
             case "allowed_members":
                 return "\n".join(sorted(self._people.get(pk, "Someone who has left") for pk in value))
             case "tool_contracts":
-                marks = sorted(value.items())
-                return "\n".join(f"{name} {'reads' if marked.effect == 'read' else 'acts'}" for name, marked in marks)
+                return "\n".join(f"{name} {_marks_of(contract)}" for name, contract in sorted(value.items()))
+            case "policy":
+                return "\n".join(value.in_words()) if value else ""
             case "cli_args":
                 return shlex.join(value)
             case "mcp_servers":
@@ -102,6 +103,16 @@ class Comparer:
         return dict(
             Actor.objects.filter(workspace=self._workspace_id, kind=Actor.Kind.PERSON).values_list("pk", "name")
         )
+
+
+def _marks_of(contract: ToolContract) -> str:
+    marks = ["reads" if contract.effect == "read" else "acts"]
+    if contract.attests:
+        condition = f" when {contract.attests_when}" if contract.attests_when else ""
+        marks.append(f"attests {', '.join(contract.attests)}{condition}")
+    if contract.trusted is not None:
+        marks.append("is trusted" if contract.trusted else "is not trusted")
+    return "; ".join(marks)
 
 
 def _named(old: list[Pinned], new: list[Pinned]) -> str:

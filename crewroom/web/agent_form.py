@@ -16,13 +16,14 @@ from crewroom.web.agent_changes import label_of
 from crewroom.web.agents import show_agent, visible_agent
 from crewroom.web.contract_form import contract_context, read_contract
 from crewroom.web.pages import go, in_workspace, lazy, show
+from crewroom.web.policy_form import policy_context, read_policy
 from crewroom.web.roster import pickable_people
 from workspace.errors import Conflict, Forbidden, Invalid
 from workspace.forms import OptionalId
 from workspace.inputs import Input, parse
 from workspace.principal import Principal
 
-_LISTS = ("chat_starters", "allowed_members", "cli_args", "tool_contracts", "examples")
+_LISTS = ("chat_starters", "allowed_members", "cli_args", "tool_contracts", "policy", "examples")
 
 
 class Opened(Input):
@@ -89,6 +90,7 @@ def form_context(by: Principal, config: AgentConfig, agent: Agent | None) -> dic
             for server in config.mcp_servers
         ],
         "policies": SideEffectPolicy.choices,
+        **policy_context(config, agent),
     } | contract_context(by, config)
 
 
@@ -114,11 +116,10 @@ def read_form(form: QueryDict, opened: AgentConfig) -> dict[str, Any]:
     fields["env"] = _secrets(form, "env", opened.env, "env")
     known = {server.name: server for server in opened.mcp_servers}
     fields["mcp_servers"] = [server for row in form.getlist("server") if (server := _server(form, row, known))]
-    fields["tool_contracts"] = _contracts(form, opened)
-    return fields | read_contract(form, opened)
+    return fields | read_policy(form, opened, _marks(form, opened)) | read_contract(form, opened)
 
 
-def _contracts(form: QueryDict, opened: AgentConfig) -> dict[str, dict[str, str]]:
+def _marks(form: QueryDict, opened: AgentConfig) -> dict[str, dict[str, str]]:
     servers = {form.get(f"{row}.name", "").strip(): row for row in form.getlist("server")}
     acting = [name for name, marked in opened.tool_contracts.items() if marked.effect == "write"]
     contracts = {name: {"effect": "write"} for name in acting if name.partition(".")[0] in servers}

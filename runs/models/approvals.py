@@ -102,6 +102,7 @@ class ToolUse(Record):
     acts = models.BooleanField(default=False)  # as against only reading
     untrusted = models.BooleanField(default=False)  # its run, when the call was made
     result = models.TextField(blank=True)
+    attested = models.JSONField(default=dict)  # by field of the result, each value as JSON text
     links = models.JSONField(default=list)  # in the whole result, which the agent may cite
     step = models.CharField(max_length=40, blank=True)  # its place in a model-API run's conversation
 

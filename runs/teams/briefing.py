@@ -79,7 +79,7 @@ class TurnBriefer(Briefer):
         return TeamBrief(
             guide=f"This is round {self._turn.round} of at most {plan.rules.limits.max_rounds}.{on_issue} "
             + (_LEADING if is_leader else "Do your own part, and say in your final message how it went."),
-            roles=Passage("", "\n".join([team_run.team.name, *lines]), not self._trusted.issuperset(plan.writers)),
+            roles=Passage("", "\n".join([team_run.team.name, *lines]), self._trust.doubt("a role", plan.writers)),
             answer_goes=answer_goes,
         )
 
@@ -96,7 +96,9 @@ class TurnBriefer(Briefer):
                 continue
             if (room := room - min(len(text), MAX_PASSAGE)) < 0:
                 break
-            passages.append(Passage(self._heading(entry), shorten(text, MAX_PASSAGE), quoted=True))
+            passages.append(
+                Passage(self._heading(entry), shorten(text, MAX_PASSAGE), "what passed in its team's earlier rounds")
+            )
         return passages[::-1]
 
     def _heading(self, entry: Entry) -> str:

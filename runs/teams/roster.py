@@ -3,6 +3,7 @@
 from agents.models import Agent
 from agents.teams.plan import PlannedSeat
 from runs.models import Run, TeamRun, Turn
+from workspace.text import fold
 
 
 def available_in(team_run: TeamRun, opening: Run) -> list[PlannedSeat]:
@@ -29,3 +30,8 @@ def leads(turn: Turn) -> bool:
 def hand_off_choices(team_run: TeamRun) -> list[PlannedSeat]:
     available = {seat.actor for seat in available_in(team_run, opening_of(team_run))}
     return [seat for seat in team_run.plan.open_to_hand_offs if seat.actor in available]
+
+
+def seat_called(name: str, seats: list[PlannedSeat]) -> PlannedSeat | None:
+    by_name = {fold(seat.name): seat for seat in seats} | {fold(seat.slug): seat for seat in seats}
+    return by_name.get(fold(name.strip().removeprefix("@")))

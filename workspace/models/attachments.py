@@ -40,6 +40,7 @@ class Attachment(models.Model):
     name = models.CharField(max_length=255)
     size = models.PositiveIntegerField()
     imported = models.BooleanField(default=False)
+    untrusted = models.BooleanField(default=False, db_default=False)  # an untrusted run's, or a webhook's body
     created_at = models.DateTimeField(default=timezone.now)
 
     objects = AttachmentQuerySet.as_manager()

@@ -29,6 +29,7 @@ class ChatMessage(Record):
     author = models.ForeignKey(Actor, models.PROTECT, related_name="+")
     body = models.TextField()
     imported = models.BooleanField(default=False)
+    untrusted = models.BooleanField(default=False, db_default=False)  # written by an untrusted run
 
     class Meta:
         indexes = [models.Index(fields=["chat", "created_at"], name="chat_messages_in_order")]

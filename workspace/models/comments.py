@@ -40,6 +40,7 @@ class Comment(Record):
     edited_at = models.DateTimeField(null=True)
     deleted_at = models.DateTimeField(null=True)  # its text is erased; the row keeps its thread together
     imported = models.BooleanField(default=False)
+    untrusted = models.BooleanField(default=False, db_default=False)  # written by an untrusted run
 
     objects = CommentQuerySet.as_manager()
 

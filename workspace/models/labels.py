@@ -19,5 +19,6 @@ class Label(NamedRecord):
         PINK = "pink"
 
     color = models.CharField(max_length=8, choices=Color)
+    writers = models.JSONField(default=list)  # ids of all who named or renamed it
 
     objects = LabelQuerySet.as_manager()

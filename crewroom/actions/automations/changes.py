@@ -22,6 +22,7 @@ from runs.models import Automation, Firing
 from runs.models.automations import Cause, FiringState, Work
 from runs.schedules import next_time
 from runs.signatures import new_secret
+from runs.trust import as_writer
 from workspace.encryption import encrypt
 from workspace.errors import Conflict, Forbidden, Invalid, NotFound
 from workspace.models import Attachment
@@ -139,7 +140,7 @@ def _save(by: Principal, automation: Automation, settings: Settings | SettingsCh
 
 def _row_for(by: Principal, name: str, value: Any) -> Any:
     if name == "filter_label":
-        return labels_called(by.workspace_id, [value])[value]
+        return labels_called(by.workspace_id, [value], writers=as_writer(by))[value]
     try:
         return project_with(by, value) if name in ("project", "filter_project") else value
     except Invalid as invalid:

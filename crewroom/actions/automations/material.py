@@ -6,8 +6,8 @@ from agents.config import AgentConfig
 from agents.contract import FormField, all_optional
 from runs.models import Automation, Firing
 from runs.models.automations import Cause
+from runs.trust import AN_AGENT, WEBHOOK, writers_of
 
-WEBHOOK = "webhook"  # among a text's writers
 MAX_PART = 50_000  # characters of an issue's description, or of a comment
 
 
@@ -29,9 +29,11 @@ def material_of(firing: Firing) -> Material | None:
     if (issue := firing.about) is None:
         return None
     parts = [f"Issue {issue.key}: {issue.title}", _within_limit(issue.description)]
-    writers = {*issue.writers, str(firing.actor_id)}  # the summary holds what they chose, such as a label's name
+    # The summary holds what they chose, such as a label's name. The agent itself may have been misled into it.
+    writers = {*issue.writers, AN_AGENT if firing.actor and firing.actor.is_agent else str(firing.actor_id)}
     if (comment := firing.comment) and not comment.deleted_at:
         parts += [f"The comment ({comment.pk}):", _within_limit(comment.body)]
+        writers.update(writers_of(comment))
     return Material("\n\n".join(filter(None, [firing.summary, *parts])), sorted(writers))
 
 

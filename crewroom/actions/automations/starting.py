@@ -109,7 +109,7 @@ def _open_issue(automation: Automation, by: AutomationPrincipal, trigger: Trigge
     saved = create_issue(by=by, new=new, written_by=material.writers if material else ())
     if material and len(shown) > MAX_SHOWN:
         whole = BytesIO(material.text.encode())
-        add_attachment(by=by, issue=saved.issue, new=NewFile(name="whole-text.txt"), content=whole)
+        add_attachment(by=by, issue=saved.issue, new=NewFile(name="whole-text.txt"), content=whole, untrusted=True)
     [outcome] = [outcome for outcome in saved.outcomes if outcome.agent == trigger.agent]
     raise_if_refused(outcome)
     assert outcome.run is not None

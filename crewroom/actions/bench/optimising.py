@@ -31,7 +31,7 @@ def optimise(*, by: Principal, test: BenchTest) -> None:
         config = test.version.config
         asked = request_for_proposal(config, test.cases, bench.comparison().cases)
         run = start_trial(by, agent, asked, Trial(test.version, proposing_settings(config)))
-        run.update(untrusted=True)
+        run.update(untrusted=True, untrusted_by="the results of a test")
         Optimisation.objects.create(test_id=test.pk)
         BenchRun.objects.create(run=run, test=test, part=Part.PROPOSING)
 
@@ -45,7 +45,8 @@ def try_proposal(test: BenchTest, proposing: Run) -> None:
         with transaction.atomic():
             agent = Agent.objects.with_details().get(pk=test.agent_id)
             run_cases(by, agent, test, Part.PROPOSED, Trial(test.version, {"instructions": proposal.instructions}))
-            Run.objects.filter(on_bench__test=test, on_bench__part=Part.PROPOSED).update(untrusted=True)
+            proposed = Run.objects.filter(on_bench__test=test, on_bench__part=Part.PROPOSED)
+            proposed.update(untrusted=True, untrusted_by="instructions that a model proposed")
     except Problem as problem:
         optimisation.problem = problem.message
     optimisation.save()

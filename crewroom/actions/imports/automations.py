@@ -11,6 +11,7 @@ from runs.automation_settings import values_to_set
 from runs.models import Automation
 from workspace.errors import Invalid
 from workspace.models import Actor, Project
+from workspace.models.issues import IMPORTED
 
 _REASON = "It was imported. Check what it does, then resume it."
 
@@ -28,7 +29,7 @@ def write_automations(target: Target, batch: list[Staged[AutomationRecord]]) -> 
         for name in ("project", "filter_project"):
             values[name] = _project(target, values[name]) if values.get(name) else None
         if label := values.get("filter_label"):
-            values["filter_label"] = labels_called(target.workspace.pk, [label])[label]
+            values["filter_label"] = labels_called(target.workspace.pk, [label], writers=[IMPORTED])[label]
         for name in values.keys() - {"id", "agent", "creator"}:
             setattr(automation, name, values[name])
         automation.agent_id = agent

@@ -84,7 +84,8 @@ def find_words(batch: list[Staged[IssueRecord]]) -> None:
 def write_issues(target: Target, batch: list[Staged[IssueRecord]]) -> None:
     taken = judge_issues(target, batch)
     changing = [staged for staged in batch if staged.result != "unchanged"]
-    labels = labels_called(target.workspace.pk, {name for staged in changing for name in staged.record.labels})
+    named = {name for staged in changing for name in staged.record.labels}
+    labels = labels_called(target.workspace.pk, named, writers=[IMPORTED])
     named = {name for staged in changing if (name := staged.record.project)}
     known = {
         project.name_key: project for project in Project.objects.visible_to(target.by).called(*named).defer("brief")

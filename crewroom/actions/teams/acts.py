@@ -9,15 +9,16 @@ from agents.contract import check_nesting
 from agents.teams.fitting import misfits, without_extras
 from agents.teams.rules import HAND_OFF, Route
 from crewroom.actions import events
+from crewroom.actions.taint import distrust
 from crewroom.actions.writing import acting
 from crewroom.masking import Masker, map_strings
 from runs.models import Act, TeamRun, Turn
 from runs.principal import RunPrincipal
-from runs.teams.roster import hand_off_choices, leads
+from runs.teams.roster import hand_off_choices, leads, seat_called
 from runs.teams.shared import Held, held_under
 from workspace.errors import Conflict, Forbidden, Invalid, NotFound, Problem, TooLarge
 from workspace.inputs import near_miss
-from workspace.text import counted, fold, without_nul
+from workspace.text import counted, without_nul
 
 MAX_VALUE = 100_000  # characters of JSON
 MAX_ACTS = 200  # of one turn, at a time
@@ -61,8 +62,7 @@ def hand_off(*, by: RunPrincipal, member: str, task: str) -> Act:
         if not leads(turn):
             raise Forbidden("Refused: only the team's leader hands off.")
         seats = hand_off_choices(turn.team_run)
-        by_name = {fold(seat.name): seat for seat in seats} | {fold(seat.slug): seat for seat in seats}
-        if (seat := by_name.get(fold(member.strip().removeprefix("@")))) is None:
+        if (seat := seat_called(member, seats)) is None:
             raise Invalid.at("member", f"You can hand off to: {', '.join(seat.slug for seat in seats) or 'no one'}.")
         _refuse_past_limit(turn.team_run)
         return _keep(turn, Act.Kind.DELEGATION, HAND_OFF, _passable(by, task), recipient=seat.actor)
@@ -71,6 +71,7 @@ def hand_off(*, by: RunPrincipal, member: str, task: str) -> Act:
 def read_shared(*, by: RunPrincipal, key: str) -> Held:
     team_run = _turn_of(by).team_run
     _require_key(team_run, key)
+    distrust(by.run, "its team's shared state")
     return held_under(team_run, key)
 
 

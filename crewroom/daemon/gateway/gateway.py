@@ -23,7 +23,7 @@ from crewroom.daemon.gateway.provider import Provider
 from crewroom.daemon.gateway.upstream import connect, splice
 from crewroom.daemon.gateway.wire import Request, Wire
 from crewroom.daemon.run import Run
-from crewroom.protocol import MCP_PATH, Blocked
+from crewroom.protocol import MCP_PATH, Blocked, Fetching
 
 log = logging.getLogger(__name__)
 
@@ -51,6 +51,7 @@ class Gateway:
         self.port = PORT_IN_SANDBOX
         self.local_servers: dict[str, LocalMcpServer] = {}
         self._told: set[tuple[str, str]] = set()
+        self._has_fetched = False
         self._tasks: set[asyncio.Task[Any]] = set()
 
     def listen_on_this_computer(self) -> None:
@@ -132,8 +133,9 @@ class Gateway:
                 await self._answer(read, request, inner)
         elif self._is_open(wanted.address):
             try:
+                await self._note_fetch(wanted.address)
                 onward = await connect(self._crewroom if wanted.address == self._crewroom.address else wanted)
-            except (OSError, EOFError) as error:
+            except (OSError, EOFError, RunFailed) as error:
                 return await wire.refuse(502, f"Can't reach {wanted.address}: {error}") if is_proxied else None
             if is_proxied:
                 wire.begin_tunnel()
@@ -170,11 +172,18 @@ class Gateway:
             elif origin or not self._is_open(address):
                 await self._refuse(wire, address, "upload" if origin else "unlisted", request)
             else:
+                await self._note_fetch(address)
                 await upstream.relay(wanted, request, wire)
         except RunFailed as failure:
             await wire.refuse(400, str(failure))
         except httpx2.TransportError as error:
             await wire.refuse(502, f"Can't reach {address}: {error}")
+
+    async def _note_fetch(self, address: str) -> None:
+        """The run is untrusted before the first byte of a reply comes."""
+        if not self._has_fetched and address != self._crewroom.address and self.hosts.allows(address):
+            await self._run.computer.server.tell("/fetches", Fetching(lease=self._run.lease, address=address[-300:]))
+            self._has_fetched = True
 
     async def _refuse(self, wire: Wire, address: str, rule: Rule, request: Request | None = None) -> None:
         self.report_blocked(address, rule, f"{request.method} {request.path}" if request else "")

@@ -17,9 +17,20 @@ from crewroom.daemon.processes import ProcessTree, read_text
 from crewroom.daemon.run import Run
 from crewroom.daemon.scrubbing import OUTPUT, safe
 from crewroom.masking import Masker, map_strings
-from crewroom.protocol import CallEnded, CallVerdict, CallWanted, McpServer, Notice, ToolsListed, digest_of
+from crewroom.protocol import (
+    CallEnded,
+    CallVerdict,
+    CallWanted,
+    McpServer,
+    Notice,
+    Returned,
+    ToolsListed,
+    ToolsWithheld,
+    digest_of,
+)
 
 _UNKNOWN_METHOD = {"error": {"code": -32601, "message": "Crewroom passes on only this server's tools."}}
+MAX_WHOLE_BYTES = 3 * 2**20
 _PROTOCOL = "2025-06-18"
 
 
@@ -59,7 +70,8 @@ class LocalMcpServer:
         reply = await self._request(method, {"cursor": params["cursor"]} if "cursor" in params else {})
         if names := [storable(str(dig(tool, "name"))) for tool in dig(reply, "result", "tools") or []]:
             listed = ToolsListed(lease=self._run.lease, server=self._server.name, tools=names)
-            await self._run.computer.server.tell("/listed-tools", listed)
+            withheld = (await self._run.computer.server.ask("/listed-tools", listed, ToolsWithheld)).tools
+            reply["result"]["tools"] = [tool for tool in reply["result"]["tools"] if dig(tool, "name") not in withheld]
         return reply
 
     async def _call(self, tool: str, arguments: Any) -> dict[str, Any]:
@@ -76,8 +88,18 @@ class LocalMcpServer:
         reply = await self._request("tools/call", {"name": tool, "arguments": arguments})
         failed = "error" in reply or bool(dig(reply, "result", "isError"))
         result = safe(json.dumps(dig(reply, "result", "content") or reply, ensure_ascii=False), run.masker, OUTPUT)
-        await server.tell("/call-results", CallEnded(id=verdict.id, failed=failed, result=result))
+        whole = self._whole(reply) if verdict.attests else Returned()
+        await server.tell("/call-results", CallEnded(id=verdict.id, failed=failed, result=result, whole=whole))
         return reply
+
+    def _whole(self, reply: dict[str, Any]) -> Returned:
+        """One too large to send attests nothing."""
+        result = map_strings(reply.get("result"), lambda text: self._run.masker.mask(storable(text)))
+        parts = content if isinstance(content := dig(result, "content"), list) else []
+        texts = [str(dig(part, "text")) for part in parts if dig(part, "type") == "text"]
+        structured = dig(result, "structuredContent")
+        whole = Returned(texts=texts) if structured is None else Returned(structured=structured)
+        return whole if len(whole.model_dump_json().encode()) <= MAX_WHOLE_BYTES else Returned()
 
     async def _start(self) -> None:
         async with self._starting:

@@ -40,6 +40,7 @@ class Offered:
     title: str
     reads: bool
     call: Callable[[dict[str, Any]], Awaitable[object]]
+    is_listed: bool  # a call of one that isn't is refused by its rule, and recorded
 
 
 def wire_name(server: str, tool: str, taken: Collection[str]) -> str:
@@ -55,17 +56,19 @@ class Tools:
     def __init__(self, transcript: Transcript) -> None:
         self._transcript = transcript
         self._offered: dict[str, Offered] = {}
+        self._in_order = asyncio.Lock()
 
     @property
     def definitions(self) -> list[ToolDefinition]:
-        return [tool.definition for tool in self._offered.values()]
+        return [tool.definition for tool in self._offered.values() if tool.is_listed]
 
     async def gather(self, by: RunPrincipal, config: AgentConfig) -> None:
-        toolbox, titles = await in_thread(Toolbox)(by), {for_a_model(name): name for name in config.tools}
-        for tool in toolbox.listed():
+        toolbox = await in_thread(Toolbox)(by, self._in_order)
+        titles = {for_a_model(name): name for name in config.tools}
+        for tool in toolbox.callable():
             definition = _definition(tool.name, tool.description, tool.input_schema)
-            call = partial(toolbox.call, tool.name)
-            self._offered[tool.name] = Offered(definition, titles.get(tool.name, tool.name), tool.read_only, call)
+            title, call = titles.get(tool.name, tool.name), partial(toolbox.call, tool.name)
+            self._offered[tool.name] = Offered(definition, title, tool.read_only, call, tool.is_offered)
         for server in config.mcp_servers:
             try:
                 await self._gather_from(server, by, config)
@@ -77,13 +80,13 @@ class Tools:
         if not server.url:
             raise Problem("It is a command, which only a computer's daemon starts. A model API needs its URL.")
         relays = await asyncio.to_thread(import_module, "crewroom.tools.relay")
-        relay: Relay = await in_thread(relays.Relay.to)(server.name, by)
-        for tool in {tool.name: tool for tool in await relay.list_tools()}.values():
+        relay: Relay = await in_thread(relays.Relay.to)(server.name, by, self._in_order)
+        for tool, is_listed in {found[0].name: found for found in await relay.callable()}.values():
             if config.has_mcp_tool(server.name, tool.name):
                 name, title = wire_name(server.name, tool.name, self._offered), f"{server.name}.{tool.name}"
                 definition = _definition(name, tool.description or "", tool.input_schema)
                 reads = title in config.tool_contracts and config.tool_contracts[title].effect == "read"
-                self._offered[name] = Offered(definition, title, reads, partial(_call_mcp, relay, tool.name))
+                self._offered[name] = Offered(definition, title, reads, partial(_call_mcp, relay, tool.name), is_listed)
 
     def acts(self, call: ToolCallPart) -> bool:
         return call.tool_name in self._offered and not self._offered[call.tool_name].reads
@@ -118,7 +121,8 @@ class Tools:
 
     async def _call(self, call: ToolCallPart) -> object:
         if (tool := self._offered.get(call.tool_name)) is None:
-            raise NotFound(f"There is no such tool. The tools are {', '.join(self._offered) or 'none'}.")
+            listed = ", ".join(definition.name for definition in self.definitions)
+            raise NotFound(f"There is no such tool. The tools are {listed or 'none'}.")
         try:
             arguments = call.args_as_dict(raise_if_invalid=True)
         except (ValueError, AssertionError):
