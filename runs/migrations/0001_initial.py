@@ -1179,6 +1179,7 @@ class Migration(migrations.Migration):
                 ("acts", models.BooleanField(default=False)),
                 ("untrusted", models.BooleanField(default=False)),
                 ("result", models.TextField(blank=True)),
+                ("attested", models.JSONField(default=dict)),
                 ("links", models.JSONField(default=list)),
                 ("step", models.CharField(blank=True, max_length=40)),
                 (

@@ -153,6 +153,7 @@ class Migration(migrations.Migration):
                         max_length=8,
                     ),
                 ),
+                ("writers", models.JSONField(default=list)),
             ],
             options={
                 "abstract": False,
@@ -261,6 +262,7 @@ class Migration(migrations.Migration):
                 ("edited_at", models.DateTimeField(null=True)),
                 ("deleted_at", models.DateTimeField(null=True)),
                 ("imported", models.BooleanField(default=False)),
+                ("untrusted", models.BooleanField(db_default=False, default=False)),
                 (
                     "author",
                     models.ForeignKey(
@@ -515,6 +517,7 @@ class Migration(migrations.Migration):
                 ("name", models.CharField(max_length=255)),
                 ("size", models.PositiveIntegerField()),
                 ("imported", models.BooleanField(default=False)),
+                ("untrusted", models.BooleanField(db_default=False, default=False)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (
                     "uploader",
@@ -799,6 +802,7 @@ class Migration(migrations.Migration):
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
                 ("body", models.TextField()),
                 ("imported", models.BooleanField(default=False)),
+                ("untrusted", models.BooleanField(db_default=False, default=False)),
                 (
                     "author",
                     models.ForeignKey(
