@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 from agents.config import Access, AgentConfig
 from agents.examples import Example, example_faults
-from agents.models import Agent, AgentVersion, Runtime
+from agents.models import Agent, AgentVersion, Runtime, Team
 from agents.models.runtimes import OPTIONS
 from agents.permissions import write_agent_permissions
 from agents.setup import Setup
+from agents.teams.renaming import with_slug_changed
 from crewroom.actions import events
 from crewroom.actions.cancel import refuse_queued
 from crewroom.actions.contracts import contract_faults
@@ -67,6 +68,8 @@ def _add_beneath_proposal(by: Principal, agent: Agent, setup: Setup, accepted: S
 def follow_versions(agent: Agent) -> None:
     """What people see follows the latest version; what is executed follows the accepted one."""
     config = agent.config
+    if config.slug != agent.slug:
+        _rename_in_scenarios(agent, config.slug)
     agent.actor.rename(name=config.name, slug=config.slug)
     agent.actor.avatar = config.avatar
     agent.actor.save()
@@ -88,6 +91,12 @@ def follow_versions(agent: Agent) -> None:
     events.agent_changed(agent)
     if queued.exists():
         events.wake(agent.runtime)
+
+
+def _rename_in_scenarios(agent: Agent, slug: str) -> None:
+    for team in Team.objects.filter(seats__actor=agent.pk):
+        team.scenarios = [with_slug_changed(scenario, agent.slug, slug) for scenario in team.scenarios]
+        team.save(update_fields=["scenarios"])
 
 
 def check_against_workspace(

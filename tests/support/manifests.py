@@ -11,11 +11,18 @@ from crewroom.actions.manifests import report_on_applying
 
 ROOT = Path(__file__).parents[2]
 EXAMPLE = (ROOT / "examples/supplier-check.yaml").read_text()
+REFUND_DESK = (ROOT / "tests/manifests/samples/refund-desk.yaml").read_text()
 
 
 def manifest(slug="bot", skills=(), context_files=(), **spec):
     head = {"apiVersion": "crewroom/v1", "kind": "Agent", "metadata": {"slug": slug, "name": "Bot"}}
     return head | {"spec": spec, "skills": list(skills), "context_files": list(context_files)}
+
+
+def team_manifest(leader="bot", *members, slug="desk", **spec):
+    seats = [{"agent": member} if isinstance(member, str) else member for member in members]
+    head = {"apiVersion": "crewroom/v1", "kind": "Team", "metadata": {"slug": slug, "name": "Desk"}}
+    return head | {"spec": {"leader": leader, "members": seats, **spec}}
 
 
 def apply(by, source, dry_run=False):
