@@ -1,5 +1,6 @@
 """What is wrong with a team in any workspace."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -54,5 +55,5 @@ def _in_rules(team: DeclaredTeam) -> Iterator[Fault]:
     named = [name for route in routes for name in (route.to, *route.senders)]
     named += [writer for key in spec.shared.values() for writer in key.writers]
     for path, why in structure_faults(spec, spec.agents if team.has_all_members else set(named)):
-        is_bare_null = "type" in path and why.startswith("None is not")
+        is_bare_null = "type" in path[-2:] and re.search(r"(^|[ \[])None[ ,\]]", why)
         yield team.fault(path, 'As the name of a type, "null" needs its quotes.' if is_bare_null else why)

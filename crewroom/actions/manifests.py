@@ -49,7 +49,7 @@ def apply_manifest(*, by: Principal, manifest: Manifest) -> Outcome:
         faults = manifest.faults + [fault for step in steps for fault in step.take()]
         placed = [place_agent(by, one, ids[fold(slug)]) for slug, one in placements.items() if fold(slug) in ids]
         teams = TeamSteps(by, manifest)
-        if faults := [*faults, *(one for one in placed if isinstance(one, Fault)), *teams.faults()]:
+        if faults := teams.faults([*faults, *(one for one in placed if isinstance(one, Fault))]):
             raise FaultyManifest(*faults)
         agents = [*(step.outcome() for step in steps), *(one for one in placed if isinstance(one, Applied))]
         return Outcome(agents, teams.take(changed={one.agent.slug for one in agents if one.changed}))

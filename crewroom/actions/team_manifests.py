@@ -1,6 +1,7 @@
 """The teams' part in applying a manifest. It follows the agents' part, in the same transaction."""
 
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 from uuid import UUID
 
 from agents.config import AgentChanges
@@ -48,34 +49,45 @@ class TeamSteps:
         self._agents = {agent.slug: agent for agent in visible}
         self._steps = [_Step(by, team, manifest, self._agents) for team in manifest.teams]
 
-    def faults(self) -> list[Fault]:
-        return [fault for step in self._steps for fault in step.faults()]
+    def faults(self, found: list[Fault]) -> list[Fault]:
+        """Those found so far, with the teams'. If there are any, the misfits are listed too, to be mended at once."""
+        faults = [*found, *(fault for step in self._steps for fault in step.faults())]
+        unsaved = {one.slug for one in self._manifest.agents if one.document.number in {f.document for f in found}}
+        for step in self._steps if faults else ():
+            slugs = [slug for slug in step.declared.spec.agents if slug in self._agents and slug not in unsaved]
+            faults += [*self._fit(step, slugs).faults(), *(fault for _, fault in self._named_in_vain(slugs))]
+        return faults
 
     def take(self, *, changed: set[str]) -> list[AppliedTeam]:
         """A misfit refuses a change. Where nothing changes it is only noted, since pages can lead to one."""
-        if faults := [fault for step in self._steps for fault in step.take()]:
-            raise FaultyManifest(*faults)
-        applied = []
-        for step in self._steps:
+        faults, applied = [fault for step in self._steps for fault in step.take()], []
+        for step in () if faults else self._steps:
             slugs = step.declared.spec.agents
-            fit = Fit(step.declared, {slug: self._agents[slug].config for slug in slugs})
-            misfits = list(fit.faults())
-            faults += misfits if step.changes or changed & set(slugs) else []
-            notes = [one.message for one in (*misfits, *fit.warnings())]
-            for agent in (agent for agent in self._manifest.agents if agent.slug in slugs):
-                in_vain = list(self._named_tools(agent).faults())
-                faults += in_vain if agent.slug in changed else []
-                notes += [f"In {agent.slug}'s {one.path[1]}: {one.message}" for one in in_vain]
-            applied.append(step.outcome(notes))
+            fit, in_vain = self._fit(step, slugs), self._named_in_vain(slugs)
+            faults += fit.faults() if step.changes or changed & set(slugs) else ()
+            faults += [fault for slug, fault in in_vain if slug in changed]
+            notes = [one.message for one in (*fit.faults(), *fit.warnings())]
+            applied.append(step.outcome([*notes, *(f"In {slug}'s {f.path[1]}: {f.message}" for slug, f in in_vain)]))
         if faults:
             raise FaultyManifest(*faults)
         return applied
 
+    def _fit(self, step: "_Step", slugs: list[str]) -> Fit:
+        return Fit(step.declared, {slug: self._agents[slug].config for slug in slugs})
+
+    def _named_in_vain(self, slugs: list[str]) -> list[tuple[str, Fault]]:
+        declared = [one for one in self._manifest.agents if one.slug in slugs]
+        return [(one.slug, fault) for one in declared for fault in self._named_tools(one).faults()]
+
     def _named_tools(self, declared: Declared) -> NamedTools:
-        agent = self._agents[declared.slug]
-        teams = seen_teams(self._by, Team.objects.visible_to(self._by).filter(seats__actor=agent.pk))
-        names = [name for team in teams for name in (*team.rules.messages, *team.rules.delegations)]
-        return named_tools(declared, agent.config, self._manifest, *names)
+        return named_tools(declared, self._agents[declared.slug].config, self._manifest, *self._declared_elsewhere)
+
+    @cached_property
+    def _declared_elsewhere(self) -> list[str]:
+        """An agent's policy may name the messages of a team that this file doesn't hold."""
+        own = [team.slug for team in self._manifest.teams]
+        teams = seen_teams(self._by, Team.objects.visible_to(self._by).exclude(actor__slug__in=own))
+        return [name for team in teams for name in (*team.rules.messages, *team.rules.delegations)]
 
 
 class _Step:

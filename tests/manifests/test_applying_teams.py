@@ -86,8 +86,11 @@ def test_a_fault_anywhere_saves_nothing_and_all_are_named(ada, member, computer)
         *("spec.runtimes.bot", "spec.members.0.agent", "spec.members.1.agent", "spec.members.2.person")
     ]
     assert faults[1].replace("0", "1").replace("secret", "nobody") == faults[2]
-    [fault] = faults_in(ada, REFUND_DESK.replace("tool: shop.refund", "tool: shop.refnud"))
+    mistyped = REFUND_DESK.replace("tool: shop.refund", "tool: shop.refnud")
+    [fault] = faults_in(ada, mistyped)
     assert "Did you mean shop.refund?" in fault
+    worse = mistyped.replace(", score_order]", "]").replace("to: cashier", "to: casher")
+    assert [fault[:7] for fault in faults_in(ada, worse)] == ["Line 29", "Line 45", "Line 52"]
     assert not Team.objects.exists() and Agent.objects.count() == 2
 
 
@@ -101,7 +104,7 @@ def test_a_teams_runtimes_outrank_an_agents_own_and_move_one_that_has_no_documen
     assert [(agent.slug, agent.version) for agent in report.agents] == [("bot", 1), ("code-reviewer", 2)]
     assert agent_called("bot").runtime == fresh(shared_agent).runtime == desktop
     assert apply(ada, source).changes == []
-    elsewhere = team_manifest("bot", slug="other", runtimes={"bot": "laptop"})
+    elsewhere = team_manifest("bot", slug="other", runtimes={"bot": shared_agent.runtime.name})
     assert faults_in(ada, [*source, elsewhere]) == [
         "spec.runtimes.bot: An earlier team gives this agent another runtime."
     ]
@@ -135,7 +138,8 @@ def test_a_hidden_agent_is_in_no_export_and_outlasts_an_edit_made_without_it(ada
     assert not re.search("cashier(?! for it)|Pays|score_order|refund_request|shop", seen)
     assert apply(member, seen).changes == []
     assert changed(apply(member, seen.replace("Scores orders", "Scores"))) == ["members"]
-    assert changed(apply(admin, text)) == ["members"] and fresh(team).stored_rules == team.stored_rules
+    assert changed(apply(ada, exported(ada))) == [] and "role: Scores\n" in exported(ada)
+    assert changed(apply(admin, text.split("---")[-1])) == ["members"] and fresh(team).stored_rules == team.stored_rules
     configure(ada, agent_called("intake"), access="only_me")
     leaderless = exported(member)
     assert "intake" not in leaderless and changed(apply(member, leaderless.replace("Refund desk", "Desk"))) == ["name"]
@@ -145,7 +149,7 @@ def test_a_hidden_agent_is_in_no_export_and_outlasts_an_edit_made_without_it(ada
 def test_a_hidden_teams_slug_is_taken_like_any_other(ada, member, private_agent):
     make_team(ada, private_agent)
 
-    for slug in ("desk", "ada-lovelace"):
+    for slug in ("desk", ada.actor.slug):
         source = [manifest(), team_manifest(slug=slug)]
         assert faults_in(member, source) == ["metadata.slug: This slug can't be used. Choose another."]
 

@@ -159,7 +159,7 @@ def test_what_holds_no_team_fails(text, says):
             [
                 (
                     "  delegations:",
-                    "    back: { from: fraud-check, to: intake }\n    on: { from: intake, to: fraud-check }\n  delegations:",
+                    "    back: { from: intake, to: intake }\n  delegations:",
                 )
             ],
             ["Messages form a loop", "after 6"],
