@@ -10,7 +10,8 @@ from agents.manifests.team_definition import TeamManifest, TeamSpec
 
 # With the first left out for a fault of its own, a fault in the others may only be a consequence.
 _DEPENDENTS = {
-    "mcp_servers": ("tools", "required_tool_calls"),
+    "mcp_servers": ("tools", "required_tool_calls", "policy"),
+    "tool_contracts": ("policy",),
     "tools": ("required_tool_calls",),
     "input_form": ("examples",),
     "access": ("allowed_members",),

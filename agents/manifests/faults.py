@@ -27,10 +27,6 @@ class Fault:
     def place(self) -> str:
         return f"Line {self.line}" if self.line else ""
 
-    def overlaps(self, other: "Fault") -> bool:
-        """Whether one is at the other's place, or inside it."""
-        return self.document == other.document and all(a == b for a, b in zip(self.path, other.path, strict=False))
-
     def __str__(self) -> str:
         where = ", ".join(filter(None, (self.place, self.field)))
         return f"{where}: {self.message}" if where else self.message

@@ -52,8 +52,8 @@ def check_team_file(source: bytes | str) -> Checked:
     for agent in manifest.agents:
         own = agent.faults(_setting_faults(agent, configs[agent.slug]))
         named = named_tools(agent, configs[agent.slug], manifest)
-        faults += [*own, *(fault for fault in named.faults() if not any(fault.overlaps(other) for other in own))]
-        warnings += named.warnings()
+        faults += [*own, *_besides(own, named.faults())]
+        warnings += _besides(own, named.warnings())
     ordered = sorted(dict.fromkeys(warnings), key=lambda warning: warning.line or 0)
     return Checked(manifest, FaultyManifest(*faults).faults, ordered)
 
@@ -64,6 +64,11 @@ def named_tools(agent: Declared, config: AgentConfig, manifest: Manifest, *elsew
     is_known = teams and not manifest.has_unread and not any({"messages", "delegations"} & one.faulty for one in teams)
     names = [name for team in teams for name in (*team.spec.messages, *team.spec.delegations)]
     return NamedTools(agent, config, sources(), [*names, *elsewhere] if is_known else None)
+
+
+def _besides(known: list[Fault], more: Iterator[Fault]) -> list[Fault]:
+    places = {fault.path for fault in known}
+    return [fault for fault in more if fault.path not in places]
 
 
 def _config_of(agent: Declared) -> AgentConfig:

@@ -86,9 +86,9 @@ def test_a_fault_anywhere_saves_nothing_and_all_are_named(ada, member, computer)
         *("spec.runtimes.bot", "spec.members.0.agent", "spec.members.1.agent", "spec.members.2.person")
     ]
     assert faults[1].replace("0", "1").replace("secret", "nobody") == faults[2]
-    mistyped = REFUND_DESK.replace("tool: shop.refund", "tool: shop.refnud")
+    mistyped = REFUND_DESK.replace("tool: shop.refund", "tool: score_ordr")
     [fault] = faults_in(ada, mistyped)
-    assert "Did you mean shop.refund?" in fault
+    assert "Did you mean score_order?" in fault
     worse = mistyped.replace(", score_order]", "]").replace("to: cashier", "to: casher")
     assert [fault[:7] for fault in faults_in(ada, worse)] == ["Line 29", "Line 45", "Line 52"]
     assert not Team.objects.exists() and Agent.objects.count() == 2
