@@ -3,6 +3,7 @@
 A pattern or a condition can take for ever, and neither library can be interrupted, so the kernel ends this process.
 """
 
+# ruff: noqa: E402
 import json
 import re
 import resource
@@ -13,7 +14,10 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from difflib import get_close_matches
 from itertools import islice
+from types import ModuleType
 from typing import Any
+
+sys.modules.setdefault("cel.cli", ModuleType("cel.cli"))  # its command line, which is half of this one's start-up
 
 import cel
 from jsonschema import Draft202012Validator, FormatChecker, SchemaError, ValidationError

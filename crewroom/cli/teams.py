@@ -39,6 +39,25 @@ def check(file: ManifestFile, as_json: AsJson = False) -> None:
 
 
 @app.command()
+def verify(file: ManifestFile, as_json: AsJson = False) -> None:
+    """Check a team's file, prove that its acting tools are guarded, and play its scenarios. It needs no server."""
+    from crewroom.cli.verify.offline import throw_away_installation
+
+    content = content_of(file)
+    with throw_away_installation():
+        from crewroom.cli.verify.teams import verify_file
+
+        checked, teams = verify_file(content)
+    holds = not (checked.faults or any(team.fault_count for team in teams))
+    if as_json:
+        typer.echo(json.dumps(check_as_json(checked) | {"valid": holds, "verified": [one.as_json() for one in teams]}))
+    else:
+        checks = check_in_words(checked) if checked.faults else check_in_words(checked)[:-1]
+        typer.echo(printable([*checks, *(line for team in teams for line in team.lines())]), err=not holds)
+    raise typer.Exit(0 if holds else 1)
+
+
+@app.command()
 def apply(file: ManifestFile, dry_run: DryRun = False, as_json: AsJson = False) -> None:
     """Make or update the teams and agents that a file declares."""
     report = send("/v1/teams/apply", file, dry_run=dry_run)

@@ -1,0 +1,1 @@
+"""`crewroom teams verify`: the proof, and a team's scenarios played through the real engine."""
