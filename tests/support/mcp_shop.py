@@ -13,13 +13,14 @@ SHOP_KEY = "shop-key-71c3e9"
 
 
 @contextmanager
-def shop_on_a_port(ledger):
+def shop_on_a_port(ledger, returned=()):
+    """With `returned` orders, it can also be asked about those."""
     from tests.support.installation import free_port, wait_for
 
     port = free_port()
     with subprocess.Popen(
         [sys.executable, SHOP, str(port)],
-        env={"SHOP_LEDGER": str(ledger)},
+        env={"SHOP_LEDGER": str(ledger), "SHOP_RETURNED": " ".join(returned)},
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
     ) as shop:
@@ -49,6 +50,13 @@ def serve():
         with Path(os.environ["SHOP_LEDGER"]).open("a") as ledger:
             print(order, file=ledger)
         return f"REFUNDED {order}"
+
+    def find_return(order: str) -> dict:
+        """Gives the order if its goods have come back."""
+        return {"order": order if order in returned else None, "asked_about": order}
+
+    if returned := os.environ.get("SHOP_RETURNED", "").split():
+        server.tool()(find_return)
 
     server.run("streamable-http", port=int(sys.argv[1])) if sys.argv[1:] else server.run()
 
