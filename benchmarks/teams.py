@@ -15,7 +15,7 @@ from tests.support.scripted_model.steps import Call, Depending, Forever, Reply, 
 
 SIZES, REPEATS, GOAL_MS = {10: 9, 25: 3, 50: 3, 100: 3}, 5, 250
 VERIFY_GOAL_SECONDS = 3
-EXAMPLE = Path(__file__).parent.parent / "tests/samples/refund-desk.yaml"
+EXAMPLE = Path(__file__).parent.parent / "examples/refund-desk.yaml"
 FACT = {"type": "object", "required": ["order"], "properties": {"order": {"type": "string"}}}
 
 
