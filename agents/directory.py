@@ -35,9 +35,11 @@ def assignable(principal: Principal, actor_id: UUID | None, *, field: str) -> Ac
         return None
     actor = actors_visible_to(principal).select_related("agent", "team").filter(pk=actor_id).first()
     if actor is None:
-        raise Invalid.at(field, "There is no person or agent with this id.")
+        raise Invalid.at(field, "There is no person, agent or team with this id.")
     if is_archived(actor):
         raise Invalid.at(field, f"{actor.name} is archived. Restore it, or choose someone else.")
+    if actor.is_team and actor.team.leader.archived:
+        raise Invalid.at(field, f"{actor.name}'s leader is archived. Restore it, or give the team another.")
     return actor
 
 

@@ -4,6 +4,7 @@ from uuid import UUID
 
 from agents.config import Access
 from agents.models import Agent
+from workspace.models import Actor
 
 
 def warnings_of(agent: Agent, leader: Agent | None) -> list[str]:
@@ -23,6 +24,13 @@ def warnings_of(agent: Agent, leader: Agent | None) -> list[str]:
         then = "the team's runs wait" if is_leader else "the team waits for it, then goes on without it"
         warnings.append(f"{agent.name} has no runtime. Until it is given one, {then}.")
     return warnings
+
+
+def warnings_of_person(person: Actor, leader: Agent | None) -> list[str]:
+    allowed = _people_of(leader) if leader else None
+    if allowed is None or person.pk in allowed:
+        return []
+    return [f"The leader's Access doesn't include {person.name}, so a reply from them won't start the team."]
 
 
 def _is_narrower(agent: Agent, leader: Agent) -> bool:

@@ -32,7 +32,7 @@ class _Common(Input):
 
 class Settings(_Common):
     name: Name
-    agent: UUID
+    agent: UUID = Field(description="An agent's id, or a team's.")
 
 
 class SettingsChanges(_Common):

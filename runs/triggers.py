@@ -65,6 +65,11 @@ class Outcome:
     refusal: RefusalCode | None = None
     reason: str = ""
 
+    @property
+    def addressee(self) -> Actor | None:
+        """A team stands for its leader, which may be hidden from the reader."""
+        return self.team.actor if self.team else self.agent.actor if self.agent else None
+
 
 def runs_of(outcomes: Iterable[Outcome]) -> list[Run]:
     return list(dict.fromkeys(outcome.run for outcome in outcomes if outcome.run))

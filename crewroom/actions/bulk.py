@@ -7,7 +7,7 @@ from django.db import transaction
 from crewroom.actions.issue_links import issues_with
 from crewroom.actions.issues import SavedIssue, update_issue
 from crewroom.actions.writing import acting
-from runs.models import Run
+from runs.models import Run, TeamRun
 from runs.triggers import Outcome
 from workspace.errors import Invalid
 from workspace.filters import has_open_blocker
@@ -33,6 +33,10 @@ class Edited:
     @property
     def still_running(self) -> list[Run]:
         return [run for saved in self.saved for run in saved.still_running]
+
+    @property
+    def teams_still_running(self) -> list[TeamRun]:
+        return [team_run for saved in self.saved for team_run in saved.teams_still_running]
 
 
 def edit_issues(*, by: Principal, edit: BulkEdit) -> Edited:

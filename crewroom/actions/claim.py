@@ -20,7 +20,7 @@ from crewroom.actions.gate import refusal_in_chain
 from crewroom.actions.resume import carry_unanswered
 from crewroom.actions.writing import writing
 from runs.models import Run
-from runs.models.runs import BY_ASSIGNMENT, IN_BULK, RunQuerySet
+from runs.models.runs import IN_BULK, YET_TO_BEGIN, RunQuerySet
 from runs.states import RunStatus, TriggerKind
 from workspace.errors import Problem
 from workspace.filters import has_open_blocker
@@ -39,7 +39,7 @@ def claimable(runtimes: QuerySet[Runtime], now: datetime | None = None) -> RunQu
         Q(agent__runtime__shared=True)
         | Q(agent__runtime__daemon__owner=F("agent__owner"))
         | Q(agent__runtime__daemon=None),
-        ~BY_ASSIGNMENT | ~has_open_blocker("issue"),
+        ~YET_TO_BEGIN | ~has_open_blocker("issue"),
         ~Q(agent__runtime__quota_resets_at__gt=now or timezone.now()) | Q(on_fallback=True),
         status=RunStatus.QUEUED,
         agent__runtime__in=runtimes.filter(state=Runtime.State.READY),

@@ -106,6 +106,6 @@ def _current(comment: Comment) -> Comment:
 def _route(by: Principal, comment: Comment, added: Mentioned, edit: CommentEdit) -> tuple[list[Trigger], list[Outcome]]:
     if NOTE_MARK.match(edit.body):
         return [], []
-    addressed = {actor.pk: TriggerKind.MENTION for actor in added.actors.values() if actor.is_agent}
+    addressed = {actor.pk: TriggerKind.MENTION for actor in added.actors.values() if actor.can_be_run}
     triggers = triggers_on_issue(addressed, by=by, issue=comment.issue, comment=comment, skip=edit.skip_agents)
     return triggers, refusals_for_names(added)

@@ -3,7 +3,7 @@ from uuid import UUID
 
 from django.utils import timezone
 
-from agents.directory import Directory, Mentioned
+from agents.directory import Directory, Mentioned, actors_visible_to
 from crewroom.actions import events
 from crewroom.actions.attachments import attach_cited
 from crewroom.actions.gate import refusal_to_run
@@ -12,13 +12,14 @@ from crewroom.actions.start import keep_refusals, preview_runs, request_runs, tr
 from crewroom.actions.tracker_events import store_event
 from crewroom.actions.writing import acting
 from runs.models.automations import EventKind
+from runs.principal import RunPrincipal
 from runs.routing import addressed_by_comment, refusals_for_names
 from runs.states import RefusalCode, TriggerKind
 from runs.triggers import Outcome, Trigger
 from runs.trust import is_untrusted
 from workspace.errors import Invalid
 from workspace.forms import NewComment
-from workspace.models import Comment, Issue, Notification
+from workspace.models import Actor, Comment, Issue, Notification
 from workspace.principal import Principal
 from workspace.search.index import add_words
 
@@ -69,12 +70,24 @@ def _draft(by: Principal, issue: Issue, new: NewComment, mentioned: Mentioned) -
     return Comment(
         issue=issue,
         author=by.actor,
+        team_id=_team_led_by(by),
         parent=parent,
         root_id=parent.thread_id if parent else None,
         body=new.body,
         mentions=mentioned.for_storage(),
         untrusted=is_untrusted(by),
     )
+
+
+def _team_led_by(by: Principal) -> UUID | None:
+    team_run = by.run.team_run if isinstance(by, RunPrincipal) else None
+    return team_run.team_id if team_run and team_run.plan.leader == by.actor.pk else None
+
+
+def _answered_in(by: Principal, parent: Comment) -> Actor:
+    """The team that it speaks for, unless that is hidden from the writer."""
+    team = actors_visible_to(by).filter(pk=parent.team_id).first() if parent.team_id else None
+    return team or parent.author
 
 
 def _route(
@@ -86,7 +99,7 @@ def _route(
     addressed = addressed_by_comment(
         author=by.actor,
         mentioned=mentioned,
-        replies_to=comment.parent.author if comment.parent else None,
+        replies_to=_answered_in(by, comment.parent) if comment.parent else None,
         assignee=issue.assignee,
         status=issue.status,
     )

@@ -81,7 +81,7 @@ def run_changed(run: Run) -> None:
     elif run.briefed_at or run.status == RunStatus.WAITING:  # its batch speaks for it, unless it has waited
         announce_to(run.workspace_id, run.agent_id, "approvals", f"run:{run.pk}")
     if run.trigger in FOLLOWED and run.status not in (RunStatus.QUEUED, RunStatus.RUNNING):
-        transaction.on_commit(lambda: celery.app.send_task(celery.follower_of(run.trigger), [str(run.pk)]), robust=True)
+        _tell_follower(run.trigger, run.pk)
     if run.team_run_id and run.status not in (RunStatus.QUEUED, RunStatus.RUNNING):
         wake_team(run.team_run_id)
 
@@ -93,6 +93,12 @@ def wake_team(team_run_id: UUID) -> None:
 def team_run_changed(team_run: TeamRun) -> None:
     on_issue = ["issues", f"issue:{team_run.issue_id}"] if team_run.issue_id else []
     announce(team_run.workspace_id, f"team-run:{team_run.pk}", "teams", f"team:{team_run.team_id}", *on_issue)
+    for run_id in team_run.firings.values_list("run", flat=True) if team_run.ended_at else ():
+        _tell_follower(TriggerKind.AUTOMATION, run_id)
+
+
+def _tell_follower(trigger: str, run_id: UUID) -> None:
+    transaction.on_commit(lambda: celery.app.send_task(celery.follower_of(trigger), [str(run_id)]), robust=True)
 
 
 def team_changed(team: Team) -> None:

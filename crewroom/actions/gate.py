@@ -47,16 +47,13 @@ class Origin:
 def admit(trigger: Trigger, origin: Origin) -> Outcome:
     """A refusal; or the queued run to join; or, with neither, leave to make a run."""
     outcome = _admit(trigger, origin)
-    return replace(outcome, team=trigger.team) if trigger.team and not outcome.answers else outcome
+    return replace(outcome, team=trigger.team) if trigger.team else outcome
 
 
 def _admit(trigger: Trigger, origin: Origin) -> Outcome:
     agent, person = trigger.agent, origin.by.member
-    if refused := refusal_in_chain(agent, person, origin.chain):
-        return _of_its_leader(trigger.team, refused, person) if trigger.team else refused
-    if trigger.team and trigger.team.archived:
-        reason = f"{trigger.team.name} is archived. Its owner or an admin can restore it."
-        return Outcome(agent, refusal=RefusalCode.ARCHIVED, reason=reason)
+    if refused := refusal_in_chain(agent, person, origin.chain, trigger.team):
+        return refused
     if agent.is_helper and trigger.kind != TriggerKind.BUILD:
         return Outcome(agent, refusal=RefusalCode.NO_ACCESS, reason=f"{agent.name} only drafts agents.")
     if _wakes_itself(trigger, origin.by):
@@ -79,24 +76,21 @@ def _admit(trigger: Trigger, origin: Origin) -> Outcome:
     return Outcome(agent, run=queued, joined=queued is not None)
 
 
-def _of_its_leader(team: Team, refused: Outcome, person: Member) -> Outcome:
-    """Without the leader's name, which may be hidden from them."""
-    if refused.refusal != RefusalCode.NO_ACCESS:
-        return refused
-    reason = f"The Access of {team.name}'s leader doesn't include {person.actor.name}. Ask its owner for access."
-    return replace(refused, reason=reason)
-
-
-def refusal_to_run(agent: Agent, person: Member) -> Outcome | None:
-    """Asked when a run is requested, and again when it starts."""
+def refusal_to_run(agent: Agent, person: Member, team: Team | None = None) -> Outcome | None:
+    """Asked when a run is requested, and again when it starts. As the `team`'s leader, a hidden agent isn't named."""
     content_type = ContentType.objects.get_for_model(Agent).pk
     if not _if_directed_by(agent.pk, person.workspace_id, person.user_id, content_type=content_type):
-        reason = f"{agent.name}'s Access doesn't include {person.actor.name}. Ask its owner for access."
+        whose = f"The Access of {team.name}'s leader" if team else f"{agent.name}'s Access"
+        reason = f"{whose} doesn't include {person.actor.name}. Ask its owner for access."
         return Outcome(agent, refusal=RefusalCode.NO_ACCESS, reason=reason)
-    if agent.archived:
-        reason = f"{agent.name} is archived. Its owner or an admin can restore it."
-        return Outcome(agent, refusal=RefusalCode.ARCHIVED, reason=reason)
-    return None
+    if team and team.archived:
+        what = team.name
+    elif agent.archived:
+        what = f"{team.name}'s leader, {agent.name}," if team else agent.name
+    else:
+        return None
+    reason = f"{what} is archived. Its owner or an admin can restore it."
+    return Outcome(agent, refusal=RefusalCode.ARCHIVED, reason=reason)
 
 
 @precompiled
@@ -106,10 +100,10 @@ def _if_directed_by(agent_id: UUID, workspace_id: UUID, user_id: int, *, content
     return Agent.objects.directed_by(person).filter(pk=agent_id).values_list("pk", flat=True)
 
 
-def refusal_in_chain(agent: Agent, person: Member, chain: Chain) -> Outcome | None:
+def refusal_in_chain(agent: Agent, person: Member, chain: Chain, team: Team | None = None) -> Outcome | None:
     """An automation runs as its creator, in a chain that someone else may have begun. Both need Access."""
-    refused = refusal_to_run(agent, person)
-    return refused if refused or chain.person_id == person.pk else refusal_to_run(agent, chain.person)
+    refused = refusal_to_run(agent, person, team)
+    return refused if refused or chain.person_id == person.pk else refusal_to_run(agent, chain.person, team)
 
 
 def is_blocked(issue: Issue | None) -> bool:
@@ -122,9 +116,10 @@ def _run_that_asked(trigger: Trigger, person: Member) -> Run | None:
         return None
     asker = Q(run__agent=trigger.agent)
     if trigger.team:
-        asker |= Q(run__team_run__team=trigger.team, run__person=person)
+        asker = Q(run__team_run__team=trigger.team) & (asker | Q(run__person=person))
     questions = Question.objects.unanswered().filter(asker, run__issue=trigger.issue, run__chat=trigger.chat)
-    for question in questions.select_related("run", "comment"):
+    replied_to = trigger.comment.parent_id if trigger.comment else None  # several members may be asking
+    for question in sorted(questions.select_related("run", "comment"), key=lambda one: one.comment_id != replied_to):
         in_thread = question.comment and trigger.comment and trigger.comment.root_id == question.comment.thread_id
         if in_thread or question.run.person_id == person.pk:
             return question.run

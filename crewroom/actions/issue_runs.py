@@ -8,8 +8,9 @@ from agents.directory import Mentioned
 from crewroom.actions import events
 from crewroom.actions.cancel import cancel_runs
 from crewroom.actions.start import keep_refusals, request_runs, triggers_on_issue
-from runs.models import Run
-from runs.models.runs import BY_ASSIGNMENT
+from runs.models import Run, TeamRun
+from runs.models.runs import UNCLAIMED, YET_TO_BEGIN
+from runs.principal import RunPrincipal
 from runs.routing import NOT_TO_BE_WORKED_ON, refusals_for_names
 from runs.states import RunStatus, TriggerKind
 from runs.triggers import Outcome, Trigger
@@ -31,7 +32,7 @@ def triggers_for(
     if assignee_starts and fields.start and issue.assignee and issue.assignee.can_be_run:
         addressed[issue.assignee.pk] = TriggerKind.ASSIGNMENT
     lead = issue.project.lead if is_new and not issue.assignee and issue.project and issue.project.triage else None
-    if lead and lead.is_agent and lead != by.actor and fields.start:
+    if lead and lead.can_be_run and not _acts_for(by, lead) and fields.start:
         addressed[lead.pk] = TriggerKind.TRIAGE
     return triggers_on_issue(addressed, by=by, issue=issue, skip=fields.skip_agents)
 
@@ -46,9 +47,19 @@ def release_former_assignee(by: Principal, issue: Issue, former: Actor | None) -
     """Cancels its queued runs, and returns those under way, for a person to stop or leave."""
     if former is None or not former.is_agent:
         return []
-    runs = Run.objects.filter(issue=issue, agent=former.pk)
+    runs = Run.objects.filter(issue=issue, agent=former.pk, team_run=None)
     cancel_runs(runs.filter(status=RunStatus.QUEUED), f"{by.actor.name} reassigned the issue before it started.")
     return list(runs.under_way())
+
+
+def release_former_team(by: Principal, issue: Issue, former: Actor | None) -> list[TeamRun]:
+    """Likewise. A team's run ends with its leader's first."""
+    if former is None or not former.is_team:
+        return []
+    team_runs = TeamRun.objects.unfinished().filter(issue=issue, team=former.pk)
+    queued = Run.objects.filter(UNCLAIMED, team_run__in=team_runs, turn__number=1)
+    cancel_runs(queued, f"{by.actor.name} reassigned the issue before it started.")
+    return list(team_runs.filter(turns__number=1, turns__run__attempt__gt=0).select_related("team__actor"))
 
 
 def call_off_assignment(by: Principal, issue: Issue) -> None:
@@ -56,18 +67,23 @@ def call_off_assignment(by: Principal, issue: Issue) -> None:
     if issue.status not in NOT_TO_BE_WORKED_ON:
         return
     reason = f"{by.actor.name} moved the issue to {issue.get_status_display()} before it started."
-    queued = Run.objects.filter(BY_ASSIGNMENT, issue=issue, status=RunStatus.QUEUED)
+    queued = Run.objects.filter(YET_TO_BEGIN, issue=issue, status=RunStatus.QUEUED)
     cancel_runs(queued.exclude(requests__kind__in=[TriggerKind.MENTION, TriggerKind.REPLY]), reason)
 
 
 def wake_waiting(issue: Issue) -> None:
     """Its blockers changed, or it opened or closed. The queue itself knows which runs are now free."""
     waiting = Run.objects.filter(
-        BY_ASSIGNMENT, Q(issue=issue) | Q(issue__in=issue.blocks.values("pk")), status=RunStatus.QUEUED
+        YET_TO_BEGIN, Q(issue=issue) | Q(issue__in=issue.blocks.values("pk")), status=RunStatus.QUEUED
     )
     for run in waiting.select_related("agent__runtime"):
         events.wake(run.agent.runtime)
         events.run_changed(run)
+
+
+def _acts_for(by: Principal, actor: Actor) -> bool:
+    team_run = by.run.team_run if isinstance(by, RunPrincipal) else None
+    return actor.pk in (by.actor.pk, team_run and team_run.team_id)
 
 
 def _with_handoff(trigger: Trigger, given_now: str) -> Trigger:

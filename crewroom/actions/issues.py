@@ -13,7 +13,7 @@ from crewroom.actions.inbox import spread_news
 from crewroom.actions.start import preview_runs
 from crewroom.actions.tracker_events import store_event
 from crewroom.actions.writing import acting
-from runs.models import Run
+from runs.models import Run, TeamRun
 from runs.models.automations import EventKind
 from runs.routing import refusals_for_names, starts_assignee
 from runs.triggers import Outcome
@@ -34,6 +34,7 @@ class SavedIssue:
     outcomes: list[Outcome]
     still_running: list[Run] = field(default_factory=list)  # of the former assignee, for a person to stop or leave
     reassigned: bool = False
+    teams_still_running: list[TeamRun] = field(default_factory=list)
 
 
 def create_issue(*, by: Principal, new: NewIssue, written_by: Collection[str] = ()) -> SavedIssue:
@@ -99,6 +100,7 @@ def update_issue(*, by: Principal, issue: Issue, changes: IssueChanges) -> Saved
         news = Notification.Kind.STATUS if moved else None
         spread_news(by, issue, to_subscribers=news, mentioned=added, assigned=issue.assignee if reassigned else None)
         still_running = issue_runs.release_former_assignee(by, issue, old.get(Field.ASSIGNEE))
+        teams_still_running = issue_runs.release_former_team(by, issue, old.get(Field.ASSIGNEE))
         if reassigned:
             store_event(by, EventKind.ASSIGNEE_CHANGED, issue)
         if moved:
@@ -112,7 +114,7 @@ def update_issue(*, by: Principal, issue: Issue, changes: IssueChanges) -> Saved
         triggers = issue_runs.triggers_for(by, issue, changes, added, assignee_starts=starts)
         outcomes = issue_runs.start(by, issue, triggers, added, changes.handoff_note)
         events.issue_changed(issue)
-        return SavedIssue(issue, outcomes, still_running, reassigned)
+        return SavedIssue(issue, outcomes, still_running, reassigned, teams_still_running)
 
 
 def place_issue(*, by: Principal, issue: Issue, placement: Placement) -> None:

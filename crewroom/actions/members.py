@@ -10,6 +10,7 @@ from crewroom.actions.automations.pauses import pause_all
 from crewroom.actions.batches.controls import halt_bulk_work
 from crewroom.actions.cancel import cancel_runs
 from crewroom.actions.runtimes import disconnect_for_good
+from crewroom.actions.teams.changes import let_go_of
 from crewroom.actions.writing import acting, require_admin, require_person, writing
 from workspace.errors import Conflict, Forbidden
 from workspace.forms import Named
@@ -78,6 +79,7 @@ def remove_member(*, by: Principal, member: Member) -> None:
             credentials.all().delete()
         reason = f"{member.actor.name} is no longer in the workspace."
         halt_bulk_work(Q(person=member), reason)
+        let_go_of(member, reason)
         cancel_runs(member.runs.all(), reason)
         pause_all(member.automations.all(), reason)
         for daemon in member.daemons.paired():

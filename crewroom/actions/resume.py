@@ -87,12 +87,13 @@ def continue_chain(*, by: Principal, stop: ChainStop) -> list[Outcome]:
 
 
 def _released(held: HeldTrigger) -> Trigger:
+    team = Team.objects.get(pk=held.team) if held.team else None
     return Trigger(
         held.kind,
-        Agent.objects.get(pk=held.agent),
+        team.leader if team else Agent.objects.get(pk=held.agent),  # it may have another by now
         Actor.objects.get(pk=held.author),
         Issue.objects.get(pk=held.issue),
         comment=Comment.objects.get(pk=held.comment) if held.comment else None,
         note=held.note,
-        team=Team.objects.get(pk=held.team) if held.team else None,
+        team=team,
     )

@@ -29,16 +29,15 @@ def triggers_on_issue(
     skip: Collection[UUID] = (),
 ) -> list[Trigger]:
     """A leader that is addressed beside its team runs once, for the team."""
-    wanted = [pk for pk in addressed if pk not in skip]
-    agents = Agent.objects.select_related("actor", "accepted", "runtime__daemon").in_bulk(wanted)
-    teams = Team.objects.select_related("actor", "leader__actor").in_bulk([pk for pk in wanted if pk not in agents])
-    leaders = {team.leader_id for team in teams.values()}
+    agents = Agent.objects.select_related("actor", "accepted", "runtime__daemon").in_bulk(addressed)
+    teams = Team.objects.select_related("actor", "leader__actor").in_bulk([pk for pk in addressed if pk not in agents])
+    leaders = {team.leader_id for team in teams.values() if not team.archived}
     agents = {pk: agent for pk, agent in agents.items() if pk not in leaders}
     agents |= {pk: team.leader for pk, team in teams.items()}
     return [
         Trigger(kind, agents[pk], by.actor, issue, comment=comment, team=teams.get(pk))
         for pk, kind in addressed.items()
-        if pk in agents
+        if pk in agents and pk not in skip
     ]
 
 

@@ -23,7 +23,7 @@ class AutomationShape(Shape):
     id: UUID
     name: str
     creator: UUID
-    agent: UUID
+    agent: UUID = Field(description="An agent's id, or a team's.")
     work: Work
     prompt: str
     input: JsonValue
@@ -45,7 +45,8 @@ class AutomationShape(Shape):
 
     @classmethod
     def of(cls, row: Automation, secret: str | None = None, **given: Any) -> Self:
-        return super().of(row, filter_label=row.filter_label.name if row.filter_label else None, secret=secret)
+        label = row.filter_label.name if row.filter_label else None
+        return super().of(row, agent=row.worker.pk, filter_label=label, secret=secret)
 
 
 class FiringShape(Shape):
@@ -53,11 +54,12 @@ class FiringShape(Shape):
     automation: UUID
     cause: Cause
     summary: str
-    outcome: str = Field(description="Its run's status; or else pending, held, skipped or refused.")
+    outcome: str = Field(description="Its run's or team run's status; or else pending, held, skipped or refused.")
     reason: str
     times: int = Field(description="Skips in a row share one entry.")
     person: UUID | None = Field(description="Who started it by hand.")
     run: UUID | None
+    team_run: UUID | None
     issue: str | None = Field(description="The key of the issue that it opened.")
     about: str | None = Field(description="The key of the issue whose event set it off.")
     created_at: datetime

@@ -164,5 +164,9 @@ class BulkEdits(Endpoint):
 
 
 def _saved(saved: SavedIssue) -> SavedIssueShape:
-    still_running = [run.pk for run in saved.still_running]
-    return SavedIssueShape.of(saved.issue, still_running=still_running, **consequences(saved.outcomes))
+    return SavedIssueShape.of(
+        saved.issue,
+        still_running=[run.pk for run in saved.still_running],
+        teams_still_running=[team_run.pk for team_run in saved.teams_still_running],
+        **consequences(saved.outcomes),
+    )

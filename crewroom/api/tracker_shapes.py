@@ -78,6 +78,7 @@ def _blockers(ids: list[int]) -> QuerySet[Any, tuple[int, str]]:
 
 class SavedIssueShape(IssueShape, Consequences):
     still_running: list[UUID]
+    teams_still_running: list[UUID]
 
 
 class EditedShape(Consequences):

@@ -50,7 +50,9 @@ class Properties(Input):
     description: Markdown = ""
     status: AnyStatus = Status.TODO
     priority: AnyPriority = Priority.NONE
-    assignee: str = Field("", max_length=100, description="The slug or name of a person or agent; empty for no one.")
+    assignee: str = Field(
+        "", max_length=100, description="The slug or name of a person, agent or team; empty for none."
+    )
     project: str = Field("", max_length=MAX_LABEL, description="A project's name; empty for none.")
     labels: LabelNames = Field([], description="All of its labels, by name.")
     due_date: OptionalDate = None
@@ -105,13 +107,13 @@ def get_issue(by: Principal, read: Read) -> JsonValue:
 
 
 def create_issue(by: Principal, create: Create) -> JsonValue:
-    """Opens an issue. Assigning it to an agent, or mentioning one in the description, starts that agent."""
+    """Opens an issue. Assigning it to an agent or a team, or mentioning one in the description, starts it."""
     saved = issues.create_issue(by=by, new=NewIssue(**_with_ids(by, create)))
     return _summary(saved.issue) | _consequences(saved.outcomes)
 
 
 def update_issue(by: Principal, change: Change) -> JsonValue:
-    """Changes the fields that are given, and no others. Assigning an agent starts it."""
+    """Changes the fields that are given, and no others. Assigning an agent or a team starts it."""
     saved = issues.update_issue(
         by=by, issue=_issues(by).by_key(change.key), changes=IssueChanges(**_with_ids(by, change))
     )
@@ -172,7 +174,9 @@ def _assignee(by: Principal, name: str) -> UUID | None:
     choices = Directory(by).called(name)
     if len(choices) != 1:
         slugs = " or ".join(actor.slug for actor in choices)
-        raise Invalid.at("assignee", f"This could be {slugs}." if choices else "No person or agent has this name.")
+        raise Invalid.at(
+            "assignee", f"This could be {slugs}." if choices else "No person, agent or team has this name."
+        )
     return choices[0].pk
 
 
@@ -188,6 +192,6 @@ def _summary(issue: Issue) -> dict[str, JsonValue]:
 
 def _consequences(outcomes: list[Outcome]) -> dict[str, JsonValue]:
     return {
-        "started": [outcome.agent.name for outcome in outcomes if outcome.agent and outcome.run],
+        "started": [outcome.addressee.name for outcome in outcomes if outcome.addressee and outcome.run],
         "refused": [outcome.reason for outcome in refusals_of(outcomes)],
     }

@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
 from agents.contract import FieldType
-from agents.models import Agent
+from agents.models import Agent, Team
 from crewroom.actions.automations.changes import create_automation, update_automation
 from crewroom.web.pages import go, in_workspace, show
 from runs.automation_settings import Settings
@@ -16,7 +16,7 @@ from runs.models.automations import Cause, EventKind, Work
 from workspace.dates import zone_called
 from workspace.errors import Forbidden, Invalid
 from workspace.inputs import parse
-from workspace.models import Label, Project, Status
+from workspace.models import Actor, Label, Project, Status
 from workspace.principal import Principal
 
 _ALWAYS = ("name", "agent", "prompt", "work", "trigger")
@@ -49,9 +49,9 @@ def form(request: HttpRequest, by: Principal, id: UUID | None = None) -> HttpRes
 def _show_form(request: HttpRequest, by: Principal, saved: Automation | None) -> HttpResponse:
     if saved and saved.creator_id != by.member.pk:
         raise Forbidden(f"This automation runs as {saved.creator.actor.name}, so only they can change it.")
-    agents = _runnable(by)
-    agent = agents.get(request.GET.get("agent", str(saved.agent_id) if saved else ""))
-    is_its_own = saved and agent and agent.pk == saved.agent_id
+    workers, saved_id = _runnable(by), str(saved.worker.pk) if saved else ""
+    worker, agent = workers.get(request.GET.get("agent", saved_id), (None, None))
+    is_its_own = saved and worker == saved.worker
     values = saved.input or {} if saved and is_its_own else {}
     files = {str(file.uid): file.name for file in saved.input_files.all()} if saved and values else {}
     return show(
@@ -60,8 +60,9 @@ def _show_form(request: HttpRequest, by: Principal, saved: Automation | None) ->
         "automations/form.html",
         automation=saved or Automation(trigger=Cause.SCHEDULE, timezone=""),
         is_new=saved is None,
-        agents=agents.values(),
-        agent=agent,
+        agents=[actor for actor, _ in workers.values() if actor.is_agent],
+        teams=[actor for actor, _ in workers.values() if actor.is_team],
+        worker=worker,
         fields=[
             (field, values.get(field.name), files.get(str(values.get(field.name))))
             for field in (agent.accepted_version.config.input_form if agent else ())
@@ -74,8 +75,9 @@ def _show_form(request: HttpRequest, by: Principal, saved: Automation | None) ->
 
 def _posted(request: HttpRequest, by: Principal) -> Settings:
     sent = request.POST
-    if (agent := _runnable(by).get(sent.get("agent", ""))) is None:
-        raise Invalid.at("agent", "Choose an agent that you may run.")
+    _, agent = _runnable(by).get(sent.get("agent", ""), (None, None))
+    if agent is None:
+        raise Invalid.at("agent", "Choose an agent or a team that you may run.")
     names = (*_ALWAYS, *_WITH_CHOICE.get(sent.get("trigger", ""), ()), *_WITH_CHOICE.get(sent.get("work", ""), ()))
     given: dict[str, Any] = {name: sent[name] for name in names if name in sent}
     if zone_called(zone := sent.get("timezone", "")):  # for the titles of its issues
@@ -87,6 +89,13 @@ def _posted(request: HttpRequest, by: Principal) -> Settings:
     return parse(Settings, given)
 
 
-def _runnable(by: Principal) -> dict[str, Agent]:
-    agents = Agent.objects.runnable_by(by.member).active().select_related("actor").order_by("actor__name")
-    return {str(agent.pk): agent for agent in agents}
+def _runnable(by: Principal) -> dict[str, tuple[Actor, Agent]]:
+    """Agents and teams by id, each with the agent whose form it takes."""
+    runnable = Agent.objects.runnable_by(by.member).active().select_related("actor").order_by("actor__name")
+    agents = {agent.pk: agent for agent in runnable}
+    teams = (
+        Team.objects.active().filter(leader__in=runnable.values("pk")).select_related("actor").order_by("actor__name")
+    )
+    return {str(pk): (agent.actor, agent) for pk, agent in agents.items()} | {
+        str(team.pk): (team.actor, agents[team.leader_id]) for team in teams if team.leader_id in agents
+    }

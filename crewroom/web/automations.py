@@ -12,7 +12,7 @@ from agents.models import Agent
 from crewroom.actions.automations import changes, queue
 from crewroom.web.automation_form import form, visible_automation
 from crewroom.web.pages import Window, done, go, in_workspace, lazy, show
-from runs.models import Automation, Firing
+from runs.models import Automation, Firing, TeamRun
 from runs.models.automations import Cause, FiringState
 from runs.reasons import obstacle_to
 from runs.schedules import in_words
@@ -49,8 +49,13 @@ class When:
 def automation_list(request: HttpRequest, by: Principal) -> HttpResponse:
     firings = Firing.objects.filter(automation=OuterRef("pk")).order_by("-created_at")
     last = Subquery(firings.values(came_to=Coalesce("run__status", "state"))[:1])
-    automations = Automation.objects.visible_to(by).with_details().defer("prompt", "input").annotate(last=last)
-    rows = [(each, When.of(each), _OUTCOMES.get(each.last)) for each in automations.order_by("paused", "name")]
+    automations = Automation.objects.visible_to(by).with_details().defer("prompt", "input").order_by("paused", "name")
+    listed = list(automations.annotate(last=last, last_team_run=Subquery(firings.values("team_run")[:1])))
+    team_runs = TeamRun.objects.with_status().filter(
+        pk__in=[each.last_team_run for each in listed if each.last_team_run]
+    )
+    of_teams = {team_run.pk: team_run.status for team_run in team_runs.only("outcome")}
+    rows = [(each, When.of(each), _OUTCOMES.get(of_teams.get(each.last_team_run, each.last))) for each in listed]
     return show(request, by, "automations/list.html", rows=rows)
 
 
@@ -70,7 +75,7 @@ def automation_page(request: HttpRequest, by: Principal, id: UUID) -> HttpRespon
         given=[(name, files.get(str(value), value)) for name, value in (automation.input or {}).items()],
         is_own=is_own,
         may_stop=is_own or by.member.is_admin,
-        may_run=agent is not None,
+        may_run=agent is not None and not (automation.team and automation.team.archived),
         obstacle=obstacle_to(agent) if agent else "",
         history=[(firing, _OUTCOMES[firing.outcome]) for firing in window.rows],
         more=window.more,

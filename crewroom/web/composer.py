@@ -5,18 +5,18 @@ from dataclasses import dataclass
 
 from django.http import HttpRequest, HttpResponse
 
-from agents.models import Agent
 from crewroom.web.pages import in_workspace, show
-from crewroom.web.roster import pickable_agents, pickable_people
+from crewroom.web.roster import pickable_agents, pickable_people, pickable_teams
 from runs.reasons import obstacle_to
 from runs.triggers import Outcome, refusals_of
 from workspace.errors import Invalid
+from workspace.models import Actor
 from workspace.principal import Principal
 
 
 @dataclass(frozen=True)
 class Candidate:
-    agent: Agent
+    actor: Actor  # an agent or a team
     ticked: bool
     joins: bool
     answers: bool
@@ -25,7 +25,8 @@ class Candidate:
 
 @in_workspace("GET")
 def mentionable(request: HttpRequest, by: Principal) -> HttpResponse:
-    return show(request, by, "composer/choices.html", agents=pickable_agents(by), people=pickable_people(by))
+    agents, teams, people = pickable_agents(by), pickable_teams(by), pickable_people(by)
+    return show(request, by, "composer/choices.html", agents=agents, teams=teams, people=people)
 
 
 def unticked(request: HttpRequest) -> list[str]:
@@ -40,13 +41,13 @@ def show_preview(request: HttpRequest, by: Principal, foresee: Callable[[], list
     skipped = unticked(request)
     candidates = [
         Candidate(
-            outcome.agent,
-            str(outcome.agent.pk) not in skipped,
+            outcome.addressee,
+            str(outcome.addressee.pk) not in skipped,
             outcome.joined,
             outcome.answers,
             obstacle_to(outcome.agent),
         )
         for outcome in outcomes
-        if outcome.agent and not outcome.refusal
+        if outcome.addressee and outcome.agent and not outcome.refusal
     ]
     return show(request, by, "composer/preview.html", candidates=candidates, refusals=refusals_of(outcomes))

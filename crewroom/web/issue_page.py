@@ -6,7 +6,7 @@ from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
 from agents.directory import Directory
-from agents.models import Agent
+from agents.models import Agent, Team
 from crewroom.actions.inbox import change_inbox, set_subscribed
 from crewroom.actions.issues import update_issue
 from crewroom.actions.resume import continue_chain
@@ -17,6 +17,7 @@ from crewroom.web.related import Related
 from crewroom.web.roster import states_of
 from crewroom.web.timeline import Timeline
 from runs.models import ChainStop
+from runs.teams.lineup import lineups_of
 from runs.triggers import refusals_of
 from workspace.errors import NotFound
 from workspace.forms import InboxChange, IssueChanges, Tick
@@ -51,6 +52,7 @@ def issue_page(request: HttpRequest, by: Principal, key: str) -> HttpResponse:
     directory = Directory(by)
     invited = directory.called(request.GET["mention"]) if "mention" in request.GET else []
     to_an_agent = bool(issue.assignee and issue.assignee.is_agent)
+    to_a_team = bool(issue.assignee and issue.assignee.is_team)
     return show(
         request,
         by,
@@ -66,6 +68,9 @@ def issue_page(request: HttpRequest, by: Principal, key: str) -> HttpResponse:
             states_of(by, Agent.objects.visible_to(by).with_details().filter(pk=issue.assignee_id))
             if to_an_agent
             else []
+        ),
+        assignee_lineups=lambda: (
+            lineups_of(by, Team.objects.visible_to(by).filter(pk=issue.assignee_id)) if to_a_team else []
         ),
         has_suggestion=bool(invited),
         suggestion=f"@{invited[0].slug} " if invited else "",

@@ -12,7 +12,7 @@ from django.template.loader import render_to_string
 from django.utils import timezone
 from django.utils.safestring import SafeString
 
-from runs.models import Run
+from runs.models import Run, TeamRun
 from workspace.filters import has_open_blocker
 from workspace.models import Issue, Priority, Status
 from workspace.models.issues import CLOSED, Labelling
@@ -50,6 +50,7 @@ class IssueRow:
     is_overdue: bool
     is_blocked: bool
     is_worked_on: bool
+    has_team_at_work: bool
     updated_at: datetime
 
 
@@ -80,6 +81,7 @@ def rows_of(ids: list[int]) -> list[IssueRow]:
             is_overdue=bool(row["due_date"] and row["due_date"] < today and row["status"] not in CLOSED),
             is_blocked=row["is_blocked"] and row["status"] not in CLOSED,
             is_worked_on=row["is_worked_on"],
+            has_team_at_work=row["has_team_at_work"],
             updated_at=row["updated_at"],
         )
         for row in map(found.__getitem__, ids)
@@ -94,6 +96,7 @@ def _issues(ids: list[int]) -> QuerySet[Issue, Any]:
         parent_key=F("parent__key"),
         is_blocked=has_open_blocker("pk"),
         is_worked_on=Exists(Run.objects.under_way().filter(issue=OuterRef("pk"))),
+        has_team_at_work=Exists(TeamRun.objects.unfinished().filter(issue=OuterRef("pk"), runs__attempt__gt=0)),
     )
 
 

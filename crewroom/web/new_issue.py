@@ -3,7 +3,7 @@ from django.http import HttpRequest, HttpResponse
 from crewroom.actions.issues import create_issue, preview_new_issue
 from crewroom.web.composer import show_preview, unticked
 from crewroom.web.pages import done, go, in_workspace, posted, show
-from crewroom.web.roster import pickable_agents, pickable_people
+from crewroom.web.roster import pickable_agents, pickable_people, pickable_teams
 from runs.triggers import refusals_of
 from workspace.forms import IssueFields, NewIssue
 from workspace.inputs import MAX_TITLE
@@ -24,6 +24,7 @@ def new_issue(request: HttpRequest, by: Principal) -> HttpResponse:
             "issues/new.html",
             given={"status": "todo", "priority": "none", **request.GET.dict()},
             agents=pickable_agents(by),
+            teams=pickable_teams(by),
             people=pickable_people(by),
             projects=Project.objects.visible_to(by).active().only("name").order_by("name"),
             labels=Label.objects.visible_to(by).order_by("name")[:MOST_SUGGESTED],

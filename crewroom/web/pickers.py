@@ -9,7 +9,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.utils import timezone
 
 from crewroom.web.pages import in_workspace, show
-from crewroom.web.roster import pickable_agents, pickable_people
+from crewroom.web.roster import pickable_agents, pickable_people, pickable_teams
 from workspace.dates import days_meant
 from workspace.forms import MAX_BULK
 from workspace.inputs import MAX_LABEL
@@ -100,6 +100,10 @@ def _assignees(asked: Asked) -> list[Choice]:
             *(
                 Choice("assignee", s.agent.pk, f"{s.agent.name} {s.agent.slug}", "agent", s)
                 for s in pickable_agents(asked.by)
+            ),
+            *(
+                Choice("assignee", t.team.pk, f"{t.team.name} {t.team.slug} team", "team", t)
+                for t in pickable_teams(asked.by)
             ),
             Choice("assignee", "", "No assignee", "circle-user"),
         ]

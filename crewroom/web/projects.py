@@ -8,7 +8,7 @@ from crewroom.actions.projects import create_project, update_project
 from crewroom.web.issue_list import show_issues
 from crewroom.web.pages import go, in_workspace, lazy, posted, show
 from crewroom.web.prose import Prose
-from crewroom.web.roster import pickable_agents, pickable_people
+from crewroom.web.roster import pickable_agents, pickable_people, pickable_teams
 from workspace.forms import NewProject, ProjectChanges
 from workspace.models import Project, Repository
 from workspace.precompiled import precompiled
@@ -52,8 +52,11 @@ def edit(request: HttpRequest, by: Principal, id: UUID | None = None) -> HttpRes
     project = _project(by, id) if id else None
     if request.method == "GET":
         agents, people = [state.agent.actor for state in pickable_agents(by)], pickable_people(by)
-        unlisted = [project.lead] if project and project.lead and project.lead not in agents + people else []
-        return show(request, by, "projects/form.html", project=project, agents=agents, people=people + unlisted)
+        teams = [lineup.team.actor for lineup in pickable_teams(by)]
+        unlisted = [project.lead] if project and project.lead and project.lead not in agents + teams + people else []
+        return show(
+            request, by, "projects/form.html", project=project, agents=agents, teams=teams, people=people + unlisted
+        )
     switch = {"triage": "triage" in request.POST} if "lead" in request.POST else {}
     if project:
         update_project(by=by, project=project, changes=posted(request, ProjectChanges, **switch))

@@ -1,10 +1,11 @@
-"""People and agents as the pickers and the agents list show them."""
+"""People, agents and teams as the pickers and the agents list show them."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from agents.models import Agent
+from agents.models import Agent, Team
 from runs.states import Workload
+from runs.teams.lineup import Lineup, lineups_of
 from runs.workload import workloads_of
 from workspace.models import Actor, Member
 from workspace.principal import Principal
@@ -26,6 +27,11 @@ def states_of(by: Principal, agents: Iterable[Agent]) -> list[AgentState]:
 
 def pickable_agents(by: Principal) -> list[AgentState]:
     return states_of(by, Agent.objects.visible_to(by).active().with_details().order_by("actor__name", "created_at"))
+
+
+def pickable_teams(by: Principal) -> list[Lineup]:
+    teams = Team.objects.visible_to(by).active().filter(leader__archived_at=None)
+    return lineups_of(by, teams.select_related("actor").order_by("actor__name", "created_at"))
 
 
 def pickable_people(by: Principal) -> list[Actor]:

@@ -10,7 +10,7 @@ from django.http import HttpRequest, HttpResponse, QueryDict
 from django.urls import path
 
 from agents.models import Agent, Team
-from agents.readiness import warnings_of
+from agents.readiness import warnings_of, warnings_of_person
 from agents.seen_teams import SeenTeam, seen_team
 from agents.teams.forms import NewTeam, TeamChanges
 from agents.teams.rules import Limits
@@ -56,8 +56,11 @@ def warnings(request: HttpRequest, by: Principal) -> HttpResponse:
     """Of the members that the form holds now."""
     rows = _rows(request.POST)
     agents = Agent.objects.visible_to(by).with_details().in_bulk(rows.values())
-    leader = agents.get(rows.get(request.POST.get("leader", "")))
+    marked = rows.get(request.POST.get("leader", ""))
+    leader = agents.get(marked) if marked else None
     found = [text for pk in dict.fromkeys(rows.values()) if pk in agents for text in warnings_of(agents[pk], leader)]
+    people = [person for person in pickable_people(by) if person.pk in rows.values()]
+    found += [text for person in people for text in warnings_of_person(person, leader)]
     return show(request, by, "teams/warnings.html", warnings=found)
 
 
@@ -98,7 +101,7 @@ def _read(by: Principal, form: QueryDict, *, needs_leader: bool) -> dict[str, An
     fields["members"] = [{"member": pk, "role": form.get(f"{row}.role", "")} for row, pk in rows.items()]
     fields["limits"] = parse(Limits, {name: form[name] for name in Limits.model_fields if name in form})
     leader = rows.get(form.get("leader", ""))
-    if (leader or needs_leader) and not Agent.objects.visible_to(by).filter(pk=leader).exists():
+    if not (Agent.objects.visible_to(by).filter(pk=leader).exists() if leader else not needs_leader):
         raise Invalid.at("leader", "Mark one of the agents as the leader.")
     return fields | {"leader": leader}
 

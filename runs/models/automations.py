@@ -4,10 +4,11 @@ from django.conf import settings
 from django.db import models
 from django.db.models import Q
 
-from agents.models import Agent
+from agents.models import Agent, Team
 from runs.models.chains import Chain, ChainStop
 from runs.models.runs import Run
-from runs.states import RETRYABLE
+from runs.models.teams import TeamRun
+from runs.states import ENDED, RETRYABLE, UNDER_WAY, RunStatus
 from workspace.inputs import MAX_NAME
 from workspace.models import Actor, Attachment, Comment, Issue, Label, Member, Project, Status, Workspace
 from workspace.models.base import OrderedJSONField, Record
@@ -45,6 +46,13 @@ class FiringState(models.TextChoices):
     REFUSED = "refused"
 
 
+# Of a firing that has started. A team's follows the whole of its run, long after the leader's first has ended.
+AT_WORK = Q(team_run=None, run__status__in=(RunStatus.QUEUED, *UNDER_WAY)) | Q(
+    team_run__isnull=False, team_run__ended_at=None
+)
+HAS_ENDED = Q(team_run=None, run__status__in=ENDED) | Q(team_run__ended_at__isnull=False)
+
+
 class AutomationQuerySet(models.QuerySet["Automation"]):
     def visible_to(self, principal: Principal) -> Self:
         """With its agent. Its creator keeps it even so, to mend or delete it."""
@@ -57,7 +65,9 @@ class AutomationQuerySet(models.QuerySet["Automation"]):
         return self.filter(paused=False)
 
     def with_details(self) -> Self:
-        return self.select_related("agent__actor", "creator__actor", "project", "filter_project", "filter_label")
+        return self.select_related(
+            "agent__actor", "team__actor", "creator__actor", "project", "filter_project", "filter_label"
+        )
 
 
 class Automation(Record):
@@ -67,7 +77,8 @@ class Automation(Record):
     creator = models.ForeignKey(Member, models.CASCADE, related_name="automations")
     name = models.CharField(max_length=MAX_NAME)
 
-    agent = models.ForeignKey(Agent, models.CASCADE, related_name="automations")
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="automations")  # of a team, its present leader
+    team = models.ForeignKey(Team, models.CASCADE, null=True, related_name="automations")
     work = models.CharField(max_length=8, choices=Work, default=Work.RUN)
     prompt = models.TextField(blank=True)
     input = OrderedJSONField(null=True)
@@ -93,6 +104,11 @@ class Automation(Record):
     objects = AutomationQuerySet.as_manager()
 
     @property
+    def worker(self) -> Actor:
+        """The agent or team that it gives its work to."""
+        return (self.team or self.agent).actor
+
+    @property
     def webhook_url(self) -> str | None:
         return f"{settings.BASE_URL}/hooks/{self.pk}" if self.trigger == Cause.WEBHOOK else None
 
@@ -105,7 +121,9 @@ class FiringQuerySet(models.QuerySet["Firing"]):
         """`readable` is false for a creator who can no longer see the agent."""
         sees_agent = Q(automation__agent__in=Agent.objects.visible_to(principal).values("pk"))
         shown = ("automation", "cause", "summary", "state", "reason", "times", "person", "created_at", "about__key")
-        rows = self.select_related("about", "run__issue").only(*shown, "run__status", "run__reason", "run__issue__key")
+        of_run = ("team_run", "run__status", "run__reason", "run__issue__key")
+        team_runs = models.Prefetch("team_run", TeamRun.objects.with_status().defer("stored_plan"))
+        rows = self.select_related("about", "run__issue").only(*shown, *of_run).prefetch_related(team_runs)
         return rows.annotate(readable=models.ExpressionWrapper(sees_agent, models.BooleanField()))
 
 
@@ -130,6 +148,7 @@ class Firing(Record):
 
     started_at = models.DateTimeField(null=True)
     run = models.ForeignKey(Run, models.CASCADE, null=True, related_name="firings")
+    team_run = models.ForeignKey(TeamRun, models.CASCADE, null=True, related_name="firings")  # which that run began
     body = models.TextField(null=True)  # noqa: DJ001  # a webhook's, which may be empty
 
     objects = FiringQuerySet.as_manager()
@@ -147,15 +166,20 @@ class Firing(Record):
 
     @property
     def outcome(self) -> str:
-        return self.run.status if self.run else self.state
+        """Until its team's run ends, only for one from `for_history()`."""
+        work = self.team_run or self.run
+        return work.status if work else self.state
 
     @property
     def why(self) -> str:
         """Takes one from `for_history()`."""
-        return self.run.reason if self.run and self.readable else self.reason
+        work = self.team_run or self.run
+        return work.reason if work and self.readable else self.reason
 
     @property
     def can_go_again(self) -> bool:
+        if self.team_run and not self.team_run.ended_at:
+            return False
         return self.outcome in (*RETRYABLE, FiringState.REFUSED)
 
 

@@ -24,6 +24,8 @@ JOINABLE = UNCLAIMED & Q(team_run=None)
 HOLDS_ITS_SUBJECT = Q(status__in=UNDER_WAY, awaits_team=False)
 # An assignment waits for the issue's blockers. A question put to the agent meanwhile doesn't, and has its own run.
 BY_ASSIGNMENT = Q(trigger=TriggerKind.ASSIGNMENT)
+# A leader that goes on after its delegates is its team's work under way, which no blocker or status holds back.
+YET_TO_BEGIN = BY_ASSIGNMENT & (Q(team_run=None) | Q(attempt=0))
 # A batch's runs are claimed last, and are listed and announced by their batch alone.
 IN_BULK = Q(trigger=TriggerKind.BATCH)
 
@@ -80,7 +82,7 @@ class RunQuerySet(models.QuerySet["Run"]):
         heavy = (*PROMPTS, "issue__description", "issue__origin", "version__stored_config")
         blockers = Blocking.objects.filter(from_issue=OuterRef("issue"), to_issue__status__in=OPEN).order_by("to_issue")
         blocker = Case(
-            When(BY_ASSIGNMENT & Q(status=RunStatus.QUEUED), then=Subquery(blockers.values("to_issue__key")[:1]))
+            When(YET_TO_BEGIN & Q(status=RunStatus.QUEUED), then=Subquery(blockers.values("to_issue__key")[:1]))
         )
         return self.with_turn().with_branch_turn().annotate(blocker=blocker).select_related(*related).defer(*heavy)
 

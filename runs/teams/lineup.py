@@ -6,7 +6,7 @@ from uuid import UUID
 
 from agents.availability import Availability
 from agents.models import Agent, Team
-from agents.readiness import warnings_of
+from agents.readiness import warnings_of, warnings_of_person
 from agents.seen_teams import SeenTeam, seen_teams
 from runs.models import TeamRun
 from runs.states import Workload
@@ -59,7 +59,7 @@ def lineups_of(by: Principal, teams: Iterable[Team]) -> list[Lineup]:
         team, leader, places = one.team, agents.get(one.team.leader_id), []
         for seat in one.seats:
             agent, leads = agents.get(seat.actor_id), seat.actor_id == team.leader_id
-            warnings = warnings_of(agent, leader) if agent else []
+            warnings = warnings_of(agent, leader) if agent else warnings_of_person(seat.actor, leader)
             places.append(Place(seat.actor, seat.role, leads, agent, workloads.get(seat.actor_id), warnings))
         lineups.append(
             Lineup(one, places, leader, workloads[team.pk], team.leader_id in runnable and not team.archived)

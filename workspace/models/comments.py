@@ -35,6 +35,8 @@ class Comment(Record):
     author = models.ForeignKey(Actor, models.PROTECT, related_name="+")
     parent = models.ForeignKey("self", models.CASCADE, null=True, related_name="+", db_index=False)  # what it answers
     root = models.ForeignKey("self", models.CASCADE, null=True, related_name="+", db_index=False)  # its thread's first
+    # Which its author was leading when it wrote this, and to which a reply goes.
+    team = models.ForeignKey(Actor, models.PROTECT, null=True, related_name="+", db_index=False)
     body = models.TextField()
     mentions = models.JSONField(default=dict)  # folded name as typed → actor id, which outlasts a rename
     edited_at = models.DateTimeField(null=True)

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
+from uuid import UUID
 
 from django.utils import timezone
 
-from agents.models import Agent
+from agents.models import Agent, Team
 from crewroom.actions.automations import queue
 from crewroom.actions.automations.material import form_for
 from crewroom.actions.automations.pauses import announce, pause
@@ -118,11 +119,7 @@ def _current(by: Principal, automation: Automation) -> Automation:
 def _save(by: Principal, automation: Automation, settings: Settings | SettingsChanges) -> Automation:
     before = (automation.cron, automation.timezone)
     values = values_to_set(automation, settings)
-    agent = Agent.objects.visible_to(by).with_details().filter(pk=values.pop("agent", automation.agent_id)).first()
-    if agent is None:
-        raise Invalid.at("agent", "There is no agent with this id, or its Access doesn't include you.")
-    raise_if_refused(refusal_to_run(agent, by.member))
-    automation.agent = agent
+    automation.agent, automation.team = _worker(by, values.pop("agent", automation.team_id or automation.agent_id))
     for name, value in values.items():
         setattr(automation, name, _row_for(by, name, value) if value else value)
     files = _check_request(by, automation)
@@ -136,6 +133,15 @@ def _save(by: Principal, automation: Automation, settings: Settings | SettingsCh
     automation.input_files.set(files)
     announce(automation)
     return automation
+
+
+def _worker(by: Principal, chosen: UUID) -> tuple[Agent, Team | None]:
+    agent = Agent.objects.visible_to(by).with_details().filter(pk=chosen).first()
+    team = None if agent else Team.objects.visible_to(by).filter(pk=chosen).first()
+    if (agent := team.leader if team else agent) is None:
+        raise Invalid.at("agent", "There is no agent or team with this id, or its Access doesn't include you.")
+    raise_if_refused(refusal_to_run(agent, by.member, team))
+    return agent, team
 
 
 def _row_for(by: Principal, name: str, value: Any) -> Any:
@@ -159,8 +165,8 @@ def _check_request(by: Principal, automation: Automation) -> list[Attachment]:
             raise Invalid.of(at) from None
         return files
     if automation.input:
-        raise Invalid.at("input", f"{automation.agent.name} has no form. Leave this out, and use the prompt.")
+        raise Invalid.at("input", f"{automation.worker.name} has no form. Leave this out, and use the prompt.")
     if not automation.prompt.strip():
-        raise Invalid.at("prompt", f"Say what {automation.agent.name} should do.")
+        raise Invalid.at("prompt", f"Say what {automation.worker.name} should do.")
     automation.input = None
     return []

@@ -12,10 +12,9 @@ from crewroom.actions.automations.reactions import react_to
 from crewroom.actions.automations.starting import try_to_start
 from crewroom.actions.writing import let_others_write
 from runs.models import Automation, Firing, TrackerEvent
-from runs.models.automations import Cause, FiringState
+from runs.models.automations import HAS_ENDED, Cause, FiringState
 from runs.reasons import in_utc
 from runs.schedules import next_time
-from runs.states import ENDED
 
 log = logging.getLogger(__name__)
 
@@ -25,7 +24,7 @@ EVENTS_A_SWEEP = 200
 def sweep_automations() -> None:
     _each(_tick, Automation.objects.filter(next_run_at__lte=timezone.now()).order_by("next_run_at"))
     _each(react_to, TrackerEvent.objects.order_by("pk")[:EVENTS_A_SWEEP])
-    has_ended = Q(state=FiringState.STARTED, run__status__in=ENDED)
+    has_ended = Q(HAS_ENDED, state=FiringState.STARTED)
     open_firings = Firing.objects.filter(has_ended | Q(state=FiringState.PENDING, automation__paused=False))
     _each(queue.advance, Automation.objects.filter(pk__in=open_firings.values("automation")))
 

@@ -37,7 +37,7 @@ def count_outcome(automation: Automation, firing: Firing, *, failed: bool) -> No
         tell_of(
             automation.creator,
             Notification.Kind.AUTOMATION_PAUSED,
-            actor=automation.agent.actor,
+            actor=automation.worker,
             title=automation.name,
             page=f"automations/{automation.pk}",
         )

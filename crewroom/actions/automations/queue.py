@@ -5,14 +5,15 @@ from contextlib import contextmanager
 from datetime import timedelta
 
 from django.db.models import F, QuerySet
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from crewroom.actions.automations.pauses import announce, count_outcome
 from crewroom.actions.automations.starting import try_to_start
 from crewroom.actions.writing import let_others_write, writing
 from runs.models import Automation, Firing
-from runs.models.automations import Cause, FiringState
-from runs.states import ENDED, UNDER_WAY, RunStatus
+from runs.models.automations import AT_WORK, HAS_ENDED, Cause, FiringState
+from runs.states import RunStatus
 
 MAX_AT_ONCE = 3
 MAX_PENDING = 500
@@ -30,8 +31,8 @@ def pending(automation: Automation) -> QuerySet[Firing]:
 
 
 def at_work(automation: Automation) -> QuerySet[Firing]:
-    """A result that is held for review holds nothing up."""
-    return automation.firings.filter(state=FiringState.STARTED, run__status__in=(RunStatus.QUEUED, *UNDER_WAY))
+    """A result that is held for review holds nothing up, unless a team is waiting for it."""
+    return automation.firings.filter(AT_WORK, state=FiringState.STARTED)
 
 
 def skip(automation: Automation, cause: Cause, summary: str, reason: str) -> None:
@@ -66,16 +67,21 @@ def advance(automation: Automation) -> None:
 
 
 def count_ended(automation: Automation) -> None:
-    for firing in _ended(automation).annotate(status=F("run__status")).defer("body").order_by("run__finished_at"):
+    ended = (
+        _ended(automation)
+        .select_related("run", "team_run")
+        .only("person", "automation", "run__status", "team_run__outcome")
+    )
+    for firing in ended.order_by(Coalesce("team_run__ended_at", "run__finished_at")):
         firing.state = FiringState.ENDED
         firing.save(update_fields=["state"])
-        if firing.status != RunStatus.CANCELLED:
-            count_outcome(automation, firing, failed=firing.status != RunStatus.SUCCEEDED)
+        if firing.outcome != RunStatus.CANCELLED:
+            count_outcome(automation, firing, failed=firing.outcome != RunStatus.SUCCEEDED)
         announce(automation)
 
 
 def _ended(automation: Automation) -> QuerySet[Firing]:
-    return automation.firings.filter(state=FiringState.STARTED, run__status__in=ENDED)
+    return automation.firings.filter(HAS_ENDED, state=FiringState.STARTED)
 
 
 def _next_to_start(automation: Automation) -> Firing | None:

@@ -40,6 +40,7 @@ def _listening_for(event: TrackerEvent) -> QuerySet[Automation]:
     )
     if event.run_id:
         listening = listening.exclude(firings__run=event.run_id)
+        listening = listening.exclude(firings__team_run__runs=event.run_id)
     if event.automation_id:
         listening = listening.exclude(pk=event.automation_id)
     return listening.order_by("created_at")

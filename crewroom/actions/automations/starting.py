@@ -48,10 +48,10 @@ def try_to_start(automation: Automation, firing: Firing) -> None:
 def start(automation: Automation, firing: Firing) -> None:
     """Raises a Problem if its own person is refused."""
     person, agent = firing.person or automation.creator, Agent.objects.with_details().get(pk=automation.agent_id)
-    raise_if_refused(refusal_to_run(agent, person))
+    raise_if_refused(refusal_to_run(agent, person, automation.team))
     chain_id = firing.chain_id or Chain.objects.create(person=person).pk
     by = AutomationPrincipal(person.actor, person, automation_id=automation.pk, chain_id=chain_id, hop=firing.hop)
-    trigger, origin = Trigger(TriggerKind.AUTOMATION, agent, by.actor), Origin.of(by)
+    trigger, origin = Trigger(TriggerKind.AUTOMATION, agent, by.actor, team=automation.team), Origin.of(by)
     outcome = admit(trigger, origin)  # before an issue is opened, which would set off more
     if outcome.refusal == RefusalCode.CHAIN_LIMIT and firing.about:
         firing.stop = stop_chain(origin, firing.about, agent, outcome.reason)
@@ -62,6 +62,7 @@ def start(automation: Automation, firing: Firing) -> None:
         raise_if_refused(outcome)
         begin = _open_issue if automation.work == Work.ISSUE else _run_directly
         firing.run, firing.started_at = begin(automation, by, trigger, material_of(firing)), timezone.now()
+        firing.team_run_id = firing.run.team_run_id
         _settle(automation, firing, FiringState.STARTED, "")
 
 
@@ -100,7 +101,7 @@ def _open_issue(automation: Automation, by: AutomationPrincipal, trigger: Trigge
     new = NewIssue(
         title=f"{automation.name}, {now.day} {now:%b %Y %H:%M}",
         description=automation.prompt,
-        assignee=trigger.agent.pk,
+        assignee=automation.worker.pk,
         project=automation.project_id,
     )
     if material:
@@ -110,7 +111,7 @@ def _open_issue(automation: Automation, by: AutomationPrincipal, trigger: Trigge
     if material and len(shown) > MAX_SHOWN:
         whole = BytesIO(material.text.encode())
         add_attachment(by=by, issue=saved.issue, new=NewFile(name="whole-text.txt"), content=whole, untrusted=True)
-    [outcome] = [outcome for outcome in saved.outcomes if outcome.agent == trigger.agent]
+    [outcome] = [outcome for outcome in saved.outcomes if outcome.addressee == automation.worker]
     raise_if_refused(outcome)
     assert outcome.run is not None
     return outcome.run

@@ -140,7 +140,7 @@ def index_issues(target: Target, batch: list[Staged[ToIndex]]) -> None:
 def _followers(target: Target, record: IssueRecord) -> set[UUID]:
     """From another tracker, its assignee and creator, as if it had been filed here."""
     named: Iterable[UUID | None] = record.subscribers if target.is_our_own_file else (record.assignee, record.creator)
-    return {actor.id for who in named if (actor := target.find(who)) and not actor.is_agent}
+    return {actor.id for who in named if (actor := target.find(who)) and not actor.can_be_run}
 
 
 def _project(target: Target, name: str, **fields: Any) -> Project:

@@ -6,11 +6,13 @@ from agents.models import Seat, Team
 from agents.seen_teams import SeenTeam, seen_team
 from agents.teams.forms import NewTeam, TeamChanges
 from crewroom.actions import events
+from crewroom.actions.automations.pauses import pause_all
 from crewroom.actions.teams.rounds import stop
 from crewroom.actions.teams.seating import members_after, rules_after
 from crewroom.actions.writing import acting, require_person
+from runs.models import TeamRun
 from workspace.errors import Forbidden, Invalid
-from workspace.models import Actor
+from workspace.models import Actor, Member
 from workspace.principal import Principal
 from workspace.slugs import free_slug, taken_slugs
 from workspace.text import fold
@@ -34,12 +36,29 @@ def update_team(*, by: Principal, team: Team, changes: TeamChanges) -> Team:
 def archive_team(*, by: Principal, team: Team) -> Team:
     with acting(by):
         team = _changeable(by, team)
-        team.archived_at = team.archived_at or timezone.now()
-        team.save()
-        for team_run in team.runs.unfinished():
-            stop(team_run, f"{by.actor.name} archived the team.")
-        events.team_changed(team)
+        _put_away(team, f"{by.actor.name} archived the team.")
         return team
+
+
+def let_go_of(member: Member, reason: str) -> None:
+    """Who has left the workspace. Their own teams are archived, for an admin to take over."""
+    for team_run in TeamRun.objects.unfinished().filter(person=member):
+        stop(team_run, reason)
+    for team in member.teams.select_related("actor"):
+        _put_away(team, reason)
+    seats = Seat.objects.filter(actor=member.pk)
+    for seat in seats.select_related("team"):
+        events.team_changed(seat.team)
+    seats.delete()
+
+
+def _put_away(team: Team, reason: str) -> None:
+    team.archived_at = team.archived_at or timezone.now()
+    team.save()
+    for team_run in team.runs.unfinished():
+        stop(team_run, reason)
+    pause_all(team.automations.all(), f"{team.name} was archived.")
+    events.team_changed(team)
 
 
 def restore_team(*, by: Principal, team: Team) -> Team:
@@ -78,6 +97,7 @@ def _save(by: Principal, before: SeenTeam, changes: TeamChanges) -> Team:
         team.writers = sorted({*team.writers, str(by.actor.pk)})
     actor.save()
     team.save()
+    team.automations.update(agent=team.leader_id)
     team.seats.all().delete()
     Seat.objects.bulk_create(
         Seat(team=team, actor=member, role=role, position=place) for place, (member, role) in enumerate(members.items())
