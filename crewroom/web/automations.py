@@ -2,7 +2,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from uuid import UUID
 
-from django.db.models import OuterRef, Subquery
+from django.db.models import OuterRef, Subquery, UUIDField
 from django.db.models.functions import Coalesce
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
@@ -50,7 +50,9 @@ def automation_list(request: HttpRequest, by: Principal) -> HttpResponse:
     firings = Firing.objects.filter(automation=OuterRef("pk")).order_by("-created_at")
     last = Subquery(firings.values(came_to=Coalesce("run__status", "state"))[:1])
     automations = Automation.objects.visible_to(by).with_details().defer("prompt", "input").order_by("paused", "name")
-    listed = list(automations.annotate(last=last, last_team_run=Subquery(firings.values("team_run")[:1])))
+    listed = list(
+        automations.annotate(last=last, last_team_run=Subquery(firings.values("team_run__id")[:1], UUIDField()))
+    )
     team_runs = TeamRun.objects.with_status().filter(
         pk__in=[each.last_team_run for each in listed if each.last_team_run]
     )
