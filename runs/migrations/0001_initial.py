@@ -128,6 +128,15 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "team",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="automations",
+                        to="agents.team",
+                    ),
+                ),
+                (
                     "workspace",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.CASCADE, related_name="+", to="workspace.workspace"
@@ -566,115 +575,6 @@ class Migration(migrations.Migration):
             ],
             options={
                 "abstract": False,
-            },
-        ),
-        migrations.CreateModel(
-            name="Firing",
-            fields=[
-                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
-                (
-                    "cause",
-                    models.CharField(
-                        choices=[
-                            ("schedule", "On a schedule"),
-                            ("webhook", "On a webhook"),
-                            ("event", "On a tracker event"),
-                            ("manual", "By hand"),
-                        ],
-                        max_length=8,
-                    ),
-                ),
-                ("summary", models.TextField()),
-                (
-                    "state",
-                    models.CharField(
-                        choices=[
-                            ("pending", "Pending"),
-                            ("held", "Held"),
-                            ("started", "Started"),
-                            ("ended", "Ended"),
-                            ("skipped", "Skipped"),
-                            ("refused", "Refused"),
-                        ],
-                        db_index=True,
-                        default="pending",
-                        max_length=8,
-                    ),
-                ),
-                ("reason", models.TextField(blank=True)),
-                ("times", models.PositiveIntegerField(default=1)),
-                ("delivery", models.CharField(blank=True, max_length=64)),
-                ("hop", models.PositiveIntegerField(default=0)),
-                ("started_at", models.DateTimeField(null=True)),
-                ("body", models.TextField(null=True)),
-                (
-                    "about",
-                    models.ForeignKey(
-                        null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="workspace.issue"
-                    ),
-                ),
-                (
-                    "actor",
-                    models.ForeignKey(
-                        null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="workspace.actor"
-                    ),
-                ),
-                (
-                    "automation",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="firings",
-                        to="runs.automation",
-                    ),
-                ),
-                (
-                    "chain",
-                    models.ForeignKey(
-                        null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="runs.chain"
-                    ),
-                ),
-                (
-                    "comment",
-                    models.ForeignKey(
-                        null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="workspace.comment"
-                    ),
-                ),
-                (
-                    "person",
-                    models.ForeignKey(
-                        null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="workspace.member"
-                    ),
-                ),
-                (
-                    "run",
-                    models.ForeignKey(
-                        null=True, on_delete=django.db.models.deletion.CASCADE, related_name="firings", to="runs.run"
-                    ),
-                ),
-                (
-                    "stop",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.SET_NULL,
-                        related_name="firings",
-                        to="runs.chainstop",
-                    ),
-                ),
-            ],
-            options={
-                "indexes": [
-                    models.Index(fields=["automation", "created_at"], name="firings_in_order"),
-                    models.Index(fields=["automation", "started_at"], name="firings_by_start"),
-                ],
-                "constraints": [
-                    models.UniqueConstraint(
-                        condition=models.Q(("delivery", ""), _negated=True),
-                        fields=("automation", "delivery"),
-                        name="one_delivery",
-                    )
-                ],
             },
         ),
         migrations.CreateModel(
@@ -1152,6 +1052,124 @@ class Migration(migrations.Migration):
             field=models.ForeignKey(
                 null=True, on_delete=django.db.models.deletion.CASCADE, related_name="runs", to="runs.teamrun"
             ),
+        ),
+        migrations.CreateModel(
+            name="Firing",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                (
+                    "cause",
+                    models.CharField(
+                        choices=[
+                            ("schedule", "On a schedule"),
+                            ("webhook", "On a webhook"),
+                            ("event", "On a tracker event"),
+                            ("manual", "By hand"),
+                        ],
+                        max_length=8,
+                    ),
+                ),
+                ("summary", models.TextField()),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("pending", "Pending"),
+                            ("held", "Held"),
+                            ("started", "Started"),
+                            ("ended", "Ended"),
+                            ("skipped", "Skipped"),
+                            ("refused", "Refused"),
+                        ],
+                        db_index=True,
+                        default="pending",
+                        max_length=8,
+                    ),
+                ),
+                ("reason", models.TextField(blank=True)),
+                ("times", models.PositiveIntegerField(default=1)),
+                ("delivery", models.CharField(blank=True, max_length=64)),
+                ("hop", models.PositiveIntegerField(default=0)),
+                ("started_at", models.DateTimeField(null=True)),
+                ("body", models.TextField(null=True)),
+                (
+                    "about",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="workspace.issue"
+                    ),
+                ),
+                (
+                    "actor",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="workspace.actor"
+                    ),
+                ),
+                (
+                    "automation",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="firings",
+                        to="runs.automation",
+                    ),
+                ),
+                (
+                    "chain",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="runs.chain"
+                    ),
+                ),
+                (
+                    "comment",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="workspace.comment"
+                    ),
+                ),
+                (
+                    "person",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="workspace.member"
+                    ),
+                ),
+                (
+                    "run",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.CASCADE, related_name="firings", to="runs.run"
+                    ),
+                ),
+                (
+                    "stop",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="firings",
+                        to="runs.chainstop",
+                    ),
+                ),
+                (
+                    "team_run",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="firings",
+                        to="runs.teamrun",
+                    ),
+                ),
+            ],
+            options={
+                "indexes": [
+                    models.Index(fields=["automation", "created_at"], name="firings_in_order"),
+                    models.Index(fields=["automation", "started_at"], name="firings_by_start"),
+                ],
+                "constraints": [
+                    models.UniqueConstraint(
+                        condition=models.Q(("delivery", ""), _negated=True),
+                        fields=("automation", "delivery"),
+                        name="one_delivery",
+                    )
+                ],
+            },
         ),
         migrations.CreateModel(
             name="ToolUse",

@@ -290,6 +290,16 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "team",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="workspace.actor",
+                    ),
+                ),
+                (
                     "issue",
                     models.ForeignKey(
                         db_index=False,
