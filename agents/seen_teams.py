@@ -9,6 +9,7 @@ from agents.models import Agent, Seat, Team
 from agents.teams import hiding
 from agents.teams.hiding import Scenario
 from agents.teams.rules import Rules
+from agents.teams.scenarios import with_slugs
 from workspace.models import Actor
 from workspace.principal import Principal
 
@@ -38,7 +39,11 @@ class SeenTeam:
 
     @property
     def scenarios(self) -> list[Scenario]:
-        return [one for one in self.team.scenarios if not hiding.speaks_of(one, self._secret_names)]
+        """With today's slugs."""
+        agents = [seat.actor for seat in self.seats if seat.actor.is_agent]
+        slugs = {former: agent.slug for agent in agents for former in agent.former_names}
+        slugs |= {agent.slug: agent.slug for agent in agents}
+        return [with_slugs(one, slugs) for one in self.team.scenarios if not hiding.speaks_of(one, self._secret_names)]
 
     @property
     def hidden_scenarios(self) -> list[Scenario]:

@@ -1,12 +1,13 @@
 """A team's scenarios: what comes in, what each agent's model does, and what must come of it."""
 
 import json
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, JsonValue, model_validator
 
 from agents.contract import check_nesting
-from agents.teams.rules import MAX_MEMBERS, AgentName
+from agents.teams.rules import HAND_OFF, MAX_MEMBERS, AgentName
 from workspace.inputs import Filled, Input, OneLine, Storable, distinct, storable
 from workspace.text import without_nul
 
@@ -99,3 +100,20 @@ class Scenario(Input):
 
 
 Scenarios = Annotated[list[Scenario], Field(max_length=MAX_SCENARIOS), distinct("Two scenarios have the same name.")]
+
+
+def with_slugs(written: dict[str, Any], slugs: Mapping[str, str]) -> dict[str, Any]:
+    """A stored scenario, for agents that go by other slugs than when it was written."""
+
+    def renamed(fields: dict[str, Any], key: str) -> dict[str, Any]:
+        name = fields.get(key)
+        return fields | {key: slugs[name]} if isinstance(name, str) and name in slugs else fields
+
+    def step(one: dict[str, Any]) -> dict[str, Any]:
+        return one | {"args": renamed(one["args"], "member")} if one.get("call") == HAND_OFF and "args" in one else one
+
+    changed = {
+        "given": [renamed(given, "from") for given in written.get("given", ())],
+        "model": {slugs.get(slug, slug): list(map(step, steps)) for slug, steps in written.get("model", {}).items()},
+    }
+    return {name: changed.get(name, value) for name, value in written.items()}

@@ -173,6 +173,8 @@ class Firing(Record):
     @property
     def why(self) -> str:
         """Takes one from `for_history()`."""
+        if self.team_run and self.team_run.outcome == TeamRun.Outcome.INCOMPLETE:
+            return f"{self.team_run.get_outcome_display()}."  # its reason may name one that is hidden
         work = self.team_run or self.run
         return work.reason if work and self.readable else self.reason
 

@@ -5,12 +5,14 @@ import json
 import pytest
 
 from agents.models import Agent, StoredFile
+from agents.teams.forms import TeamChanges
 from crewroom import protocol
 from crewroom.actions.approvals import decide_approval
 from crewroom.actions.bench.sets import save_set
 from crewroom.actions.comment_changes import delete_comment, edit_comment, react
 from crewroom.actions.issues import place_issue
 from crewroom.actions.side_effects import rule_on_call
+from crewroom.actions.teams.changes import update_team
 from crewroom.actions.verdicts import Verdict, review_result
 from crewroom.actions.views import save_view
 from runs.bench.cases import NewSet
@@ -35,6 +37,7 @@ from tests.support.cast import (
 )
 from tests.support.importing import counts, imported, sample
 from tests.support.rest import Api, body_of
+from tests.support.team_runs import begin, make_desk, play_desk
 from workspace.forms import CommentEdit, Placement, ReactionChange, ViewToSave
 from workspace.models import Actor, Attachment, Comment, Issue, Notification
 
@@ -97,6 +100,17 @@ def busy(owner, ada, member, issue, shared_agent, computer):
     imported(owner, sample("jira.csv"))
 
 
+def _team_at_work(ada, member, issue, computer):
+    scenario = {"name": "Asked", "given": [{"message": "refund_request", "from": "intake"}], "model": {"cashier": []}}
+    desk = make_desk(ada, computer, scenarios=[scenario], avatar="🧾")
+    seats = [{"member": who.pk, "role": "Helps"} for who in (desk.cashier, desk.intake, desk.fraud, member.actor)]
+    update_team(by=ada, team=desk.team, changes=TeamChanges(members=seats))
+    edit(ada, issue, assignee=desk.team.pk, start=False)
+    begin(ada, desk.team, issue)
+    play_desk(computer)
+    automate(ada, desk.team, name="For the team")
+
+
 def _reviewed_run(ada, agent, computer):
     form, rules = [{"name": "quote", "type": "file"}], [{"name": "Always", "when": "true"}]
     configure(ada, agent, input_form=form, output_schema={"required": ["z", "a"]}, review_rules=rules)
@@ -121,7 +135,8 @@ def without_ids(text):
     return file | {"workspace": None, "agents": agents, "people": sorted(map(str, file["people"]))}
 
 
-def test_a_workspace_imports_again_without_loss(owner, busy):
+def test_a_workspace_imports_again_without_loss(owner, ada, member, computer, busy):
+    _team_at_work(ada, member, Issue.objects.get(key="ACM-2"), computer)
     new_owner = add("Olive Owner", "owner", workspace="moved")
     for name in ("Ada Lovelace", "Milo Member"):
         add(name, "member", workspace="moved")
@@ -137,7 +152,7 @@ def test_a_workspace_imports_again_without_loss(owner, busy):
     assert files.get(name="quote.txt").runs.get().result.output_json == '{"z": 1, "a": 3}'
     moved = Revision.objects.get(run__workspace=new_owner.workspace_id)
     assert moved.patch(only_this_run=True) == Revision.objects.exclude(pk=moved.pk).get().patch(only_this_run=True)
-    assert LineComment.objects.count() == ToolUse.objects.count() == 2
+    assert LineComment.objects.count() == ToolUse.objects.filter(tool="shop.refund").count() == 2
     assert found_by(new_owner, "导出 edited") == ["ACM-1"] and Notification.objects.count() == told
 
 

@@ -24,8 +24,10 @@ def write_automations(target: Target, batch: list[Staged[AutomationRecord]]) -> 
             check_nesting(record.input)
         except (Invalid, ValueError) as error:
             raise Skip(str(error)) from None
-        if not (agent := target.of_kind(Actor.Kind.AGENT, record.agent)) or not isinstance(record.input, dict | None):
-            raise Skip("Its agent isn't in the file, or its input is damaged.")
+        automation.team = worker.team if (worker := target.find(record.agent)) and worker.is_team else None
+        agent = automation.team.leader_id if automation.team else target.of_kind(Actor.Kind.AGENT, record.agent)
+        if not agent or not isinstance(record.input, dict | None):
+            raise Skip("Its agent or team isn't in the file, or its input is damaged.")
         for name in ("project", "filter_project"):
             values[name] = _project(target, values[name]) if values.get(name) else None
         if label := values.get("filter_label"):

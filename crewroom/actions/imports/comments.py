@@ -10,7 +10,7 @@ from crewroom.actions.imports.target import Target, built, need
 from crewroom.integrations.records import AttachmentRecord, CommentRecord, HistoryRecord
 from crewroom.integrations.staging import Staged
 from workspace.bulk import insert_rows
-from workspace.models import Attachment, Comment, HistoryEntry, Reaction
+from workspace.models import Actor, Attachment, Comment, HistoryEntry, Reaction
 
 
 def judge_comments(target: Target, batch: list[Staged[CommentRecord]]) -> dict[UUID, Staged[CommentRecord]]:
@@ -36,6 +36,7 @@ def write_comments(target: Target, batch: list[Staged[CommentRecord]]) -> None:
             "id": pk,
             "issue_id": issue_id,
             "author_id": author,
+            "team_id": target.of_kind(Actor.Kind.TEAM, record.team) if record.team else None,
             "parent_id": parent if is_reply else None,
             "root_id": root if is_reply else None,
             "body": record.body,

@@ -46,7 +46,7 @@ class Target:
     def actor(self, portable: UUID) -> UUID:
         if actor := self.find(portable):
             return actor.id
-        raise Skip("It names a person or agent that the file lacks.")
+        raise Skip("It names a person, agent or team that the file lacks.")
 
     def actor_or_none(self, portable: UUID | None) -> UUID | None:
         return self.actor(portable) if portable else None

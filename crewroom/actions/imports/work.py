@@ -23,6 +23,8 @@ from crewroom.actions.imports import (
     people,
     runs,
     skills,
+    team_runs,
+    teams,
 )
 from crewroom.actions.imports.lifecycle import give_up
 from crewroom.actions.imports.target import Target
@@ -51,6 +53,7 @@ _WRITERS: dict[type[records.Record], Any] = {
     records.ContentRecord: skills.write_contents,
     records.SkillRecord: skills.write_skills,
     records.AgentRecord: agents.write_agents,
+    records.TeamRecord: teams.write_teams,
     records.LabelRecord: issues.write_labels,
     records.ProjectRecord: issues.write_projects,
     records.IssueRecord: issues.write_issues,
@@ -65,6 +68,8 @@ _WRITERS: dict[type[records.Record], Any] = {
     records.MessageRecord: runs.write_messages,
     records.RunRecord: runs.write_runs,
     records.EventRecord: runs.write_events,
+    records.TeamRunRecord: team_runs.write_team_runs,
+    records.EntryRecord: team_runs.write_journals,
     records.RevisionRecord: branches.write_revisions,
 }
 # The first halves of some writers, which say what would change.
@@ -224,7 +229,9 @@ def _write(job: Import) -> None:
     job.upload.unlink(missing_ok=True)
     refresh_statistics()
     events.import_changed(job)
-    events.announce(job.workspace_id, "issues", "projects", "labels", "views", "members", "skills", "automations")
+    events.announce(
+        job.workspace_id, "issues", "projects", "labels", "views", "members", "skills", "automations", "teams"
+    )
 
 
 def _write_batches(job: Import, target: Target, staging: Staging, reader: Executor) -> float:

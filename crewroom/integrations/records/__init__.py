@@ -22,6 +22,7 @@ from crewroom.integrations.records.runs import (
     RunRecord,
     ToolUseRecord,
 )
+from crewroom.integrations.records.teams import EntryRecord, TeamRecord, TeamRunRecord
 from crewroom.integrations.records.tracker import (
     AttachmentRecord,
     CommentRecord,
@@ -45,6 +46,7 @@ __all__ = [
     "ChatRecord",
     "CommentRecord",
     "ContentRecord",
+    "EntryRecord",
     "EventRecord",
     "HistoryRecord",
     "IssueRecord",
@@ -61,6 +63,8 @@ __all__ = [
     "RevisionRecord",
     "RunRecord",
     "SkillRecord",
+    "TeamRecord",
+    "TeamRunRecord",
     "ToolUseRecord",
     "VersionRecord",
     "ViewRecord",
@@ -72,6 +76,7 @@ KINDS: list[type[Record]] = [
     ContentRecord,
     SkillRecord,
     AgentRecord,
+    TeamRecord,
     LabelRecord,
     ProjectRecord,
     IssueRecord,
@@ -86,5 +91,7 @@ KINDS: list[type[Record]] = [
     MessageRecord,
     RunRecord,
     EventRecord,
+    TeamRunRecord,
+    EntryRecord,
     RevisionRecord,
 ]

@@ -101,6 +101,7 @@ class CommentRecord(OnIssue):
     author: UUID
     body: Markdown
     parent: UUID | None = None
+    team: UUID | None = None
     edited_at: Moment | None = None
     deleted_at: Moment | None = None
     mentions: dict[str, UUID] = Field(default_factory=dict)

@@ -4,18 +4,17 @@ import json
 from base64 import b64encode
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any
 from uuid import UUID
 
 from django.db import connection
-from django.db.models import F, Model, Q
+from django.db.models import F, Q
 from django.http import QueryDict
-from pydantic import BaseModel
 
 from agents.models import Agent, AgentVersion, Skill, StoredFile
 from agents.pins import digests_behind
 from crewroom.integrations import records
 from crewroom.integrations.workspace_file import VERSION
+from crewroom.integrations.workspace_file.teams import TeamSections
 from runs.models import Automation, CaseSet, Revision, Run, RunEvent
 from workspace.filters import View
 from workspace.models import (
@@ -68,21 +67,13 @@ def _snapshot() -> Iterator[None]:
             cursor.execute("ROLLBACK")
 
 
-class _Sections:
+class _Sections(TeamSections):
     """A method for each section."""
 
     def __init__(self, by: Principal, ids: PortableIds) -> None:
-        self._by, self._ids = by, ids
+        super().__init__(by, ids)
         self._issues = Issue.objects.visible_to(by)
         self._runs = Run.objects.readable_by(by).filter(agent__is_helper=False)
-
-    def _record[R: BaseModel](self, kind: type[R], row: Model, **given: Any) -> R:
-        """Takes each field that isn't given from the row, with ids made portable."""
-        own = {name: row.serializable_value(name) for name in kind.model_fields if name not in given}
-        return kind(**{name: self._out(value) for name, value in own.items()}, **given)
-
-    def _out(self, value: Any) -> Any:
-        return self._ids.portable(value) if isinstance(value, UUID) else value
 
     def _mentions(self, row: Issue | Comment) -> dict[str, UUID]:
         return {typed: self._ids.portable(UUID(pk)) for typed, pk in row.mentions.items()}
@@ -95,7 +86,8 @@ class _Sections:
         )
 
     def people(self) -> Iterator[records.PersonRecord]:
-        actors = Actor.objects.filter(workspace=self._by.workspace_id, linked_to=None).exclude(kind=Actor.Kind.AGENT)
+        actors = Actor.objects.filter(workspace=self._by.workspace_id, linked_to=None)
+        actors = actors.exclude(kind__in=(Actor.Kind.AGENT, Actor.Kind.TEAM))
         for actor in actors.select_related("member__user").order_by("created_at"):
             member = actor.member if actor.kind == Actor.Kind.PERSON else None
             role = member.role if member and not member.removed_at else ""
@@ -206,7 +198,7 @@ class _Sections:
             names = {name: row.name if row else None for name, row in rows.items()}
             if automation.filter_label_id and not names["filter_label"]:
                 names["filter_label"] = "A deleted label"  # with none, every issue would match
-            yield self._record(records.AutomationRecord, automation, **names)
+            yield self._record(records.AutomationRecord, automation, agent=self._out(automation.worker.pk), **names)
 
     def chats(self) -> Iterator[records.ChatRecord]:
         return (
