@@ -28,7 +28,7 @@ def declared_team(manifest: TeamManifest, document: Document, faulty: frozenset[
 
 
 def as_slug(name: str) -> str:
-    return unicodedata.normalize("NFC", name.removeprefix("@")).lower()
+    return unicodedata.normalize("NFC", name.removeprefix("@") or name).lower()
 
 
 def team_without(paths: list[Path], given: dict[str, Any], document: Document) -> DeclaredTeam | None:

@@ -13,6 +13,7 @@ from agents.teams.rules import Rules
 from agents.teams.scenarios import Scenario
 from workspace.models import Actor, Member
 from workspace.principal import Principal
+from workspace.text import fold
 
 _BY_NAME = ("messages", "delegations", "shared")
 
@@ -39,7 +40,9 @@ class TeamSettings:
         spec = manifest.spec
         if leader and leader not in dict(members):
             members = [(leader, ""), *members]
-        return cls(manifest.metadata.name, spec.avatar, spec.description, leader, members, spec, spec.scenarios)
+        slugs = {fold(actor.slug): actor.slug for actor, _ in members}
+        rules = spec.renamed(lambda name: slugs.get(fold(name), name))
+        return cls(manifest.metadata.name, spec.avatar, spec.description, leader, members, rules, spec.scenarios)
 
     def as_spec(self) -> dict[str, Any]:
         spec = {
@@ -50,7 +53,7 @@ class TeamSettings:
                 {"agent" if actor.is_agent else "person": actor.slug} | ({"role": role} if role else {})
                 for actor, role in self.members
             ],
-            **self.rules.model_dump(mode="json", include=set(Rules.model_fields), exclude_defaults=True),
+            **self.rules.model_dump(mode="json", exclude_defaults=True),
             "scenarios": [_as_read(scenario) for scenario in self.scenarios],
         }
         return {name: value for name, value in spec.items() if value}

@@ -47,6 +47,8 @@ class TeamSteps:
         self._by, self._manifest = by, manifest
         visible = Agent.objects.visible_to(by).with_details() if manifest.teams else ()
         self._agents = {agent.slug: agent for agent in visible}
+        folded = {fold(slug): agent for slug, agent in self._agents.items()}  # as a document finds its agent
+        self._agents |= {one.slug: folded[fold(one.slug)] for one in manifest.agents if fold(one.slug) in folded}
         self._steps = [_Step(by, team, manifest, self._agents) for team in manifest.teams]
 
     def faults(self, found: list[Fault]) -> list[Fault]:

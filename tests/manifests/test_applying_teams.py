@@ -76,6 +76,18 @@ def test_what_the_api_and_pages_can_make_of_a_team_comes_back_unchanged(ada, mem
     assert "lead's policy forbids ask" in "".join(faults_in(ada, exported(ada).replace("const: 1", "const: true")))
 
 
+def test_files_that_dont_fit_one_export_are_only_named(ada):
+    agents = [
+        make_agent(ada, name, context_files=[{"name": "a.md", "content": name * 400_000}]) for name in ("One", "Two")
+    ]
+    make_team(ada, *agents)
+
+    text = exported(ada)
+
+    assert text.startswith("# Skills and files") and ("OneOne" in text) != ("TwoTwo" in text)
+    assert apply(ada, text).changes == []
+
+
 def test_a_fault_anywhere_saves_nothing_and_all_are_named(ada, member, computer):
     make_agent(member, "Secret")
     team = team_manifest("bot", "secret", "nobody", {"person": "milo-membr"}, runtimes={"bot": "nowhere"})

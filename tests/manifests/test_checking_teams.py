@@ -87,6 +87,7 @@ def test_a_bare_value_is_text_where_a_name_is_wanted_and_has_its_own_type_in_sch
         (LIMITS, "    - { agent: ghost }\n", "Line 41, spec.members.3.agent:", "must be in its file"),
         (LIMITS, "    - { agent: Cashier }\n", "Line 41, spec.members.3:", "twice"),
         (LIMITS, "    - { agent: intake, person: ada }\n", "Line 41, spec.members.3:", "either agent or person"),
+        (LIMITS, "    - { agent: '@' }\n", "Line 41, spec.members.3.agent:", "no agent @"),
         (LIMITS, "    - ada\n", "Line 41, spec.members.3:", "{ agent: its-slug"),
         ("Pays refunds", "Pays, if asked", "Line 39, spec.members.1.if asked:", "put that text in quotes"),
         (LIMITS, "  max_rounds: 6\n", "Line 41, spec.max_rounds:", "Move it under limits."),
