@@ -1,5 +1,6 @@
 """Leasing a claimed run, and putting together all that its executor needs."""
 
+from collections.abc import Sequence
 from datetime import timedelta
 
 from django.utils import timezone
@@ -11,7 +12,7 @@ from crewroom.actions.branches import branches_for, code_work
 from crewroom.actions.cancel import lease_of
 from crewroom.actions.spending import opening_budget
 from crewroom.deliverables.content import describe_content
-from runs.models import Run
+from runs.models import Branch, Revision, Run
 from runs.models.runs import PROMPTS, RunQuerySet
 from runs.prompt import write_prompt
 from runs.states import RunStatus, TriggerKind
@@ -39,7 +40,7 @@ def lease(run: Run, setup: Setup, *, follows_another: bool) -> protocol.Assignme
     if resumable and (since := run.briefed_at if resumable is run else resumable.claimed_at):
         news = briefer.resuming(briefing, since=since)
         resume_prompt, doubt = write_prompt(news), doubt or news.doubt
-    doubt = run.untrusted_by or doubt or _doubt_beyond_the_prompt(run, follows_another=follows_another)
+    doubt = run.untrusted_by or doubt or _doubt_beyond_the_prompt(run, branches, follows_another=follows_another)
     token, now = new_token(TokenKind.RUN), timezone.now()
     run.move_to(
         RunStatus.RUNNING,
@@ -63,10 +64,12 @@ def lease(run: Run, setup: Setup, *, follows_another: bool) -> protocol.Assignme
     return _assignment(run, setup, token).model_copy(update=work)
 
 
-def _doubt_beyond_the_prompt(run: Run, *, follows_another: bool) -> str:
+def _doubt_beyond_the_prompt(run: Run, branches: Sequence[Branch], *, follows_another: bool) -> str:
     """A conversation's runs share a folder too, so it doesn't matter whether the tool resumes."""
     if run.trigger == TriggerKind.BATCH:
         return "a row of a batch's file"
+    if branches and Revision.objects.filter(branch__in=branches, run__untrusted=True).exists():
+        return "code written by an untrusted run"
     misled = earlier_runs(run).filter(untrusted=True).last() if follows_another else None
     return (misled.untrusted_by or "outside text, earlier in this conversation") if misled else ""
 

@@ -71,9 +71,10 @@ def test_a_refused_port_is_on_the_card_and_opens_at_once_when_the_owner_allows_i
     run, address = shop.start(work, f"until curl -s {database.url}/; do sleep 0.1; done"), f"localhost:{database.port}"
 
     assert wait_for("the refusal", lambda: shop.ada.get(f"/v1/runs/{run}")["blocked"]) == [address]
-    assert not database.requests
+    assert not database.requests and not shop.ada.get(f"/v1/runs/{run}")["untrusted"]
     shop.ada.submit(f"/w/{shop.name}/runs/{run}/allow-host", address=address)
     assert "REACHED" in shop.ada.succeeds(run)["output"]
+    assert shop.ada.get(f"/v1/runs/{run}")["untrusted_by"] == f"what it fetched from {address}"
     database.close()
 
 

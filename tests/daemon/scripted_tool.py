@@ -58,6 +58,15 @@ def call_until_refused(url):
         urlopen(Request(url, body, {"Content-Type": "application/json"})).close()
 
 
+def ask_server(name, method, params):
+    from urllib.request import Request, urlopen
+
+    [server] = [server for server in settings["servers"] if server["name"] == name]
+    body = json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}).encode()
+    with urlopen(Request(server["url"], body, {h["name"]: h["value"] for h in server["headers"]})) as reply:
+        say(json.dumps(json.load(reply)["result"])[:300] + "\n")
+
+
 def turn(prompt):
     HISTORY.write_text("earlier answer")
     for step in json.loads(prompt.splitlines()[-1]):
@@ -72,6 +81,8 @@ def turn(prompt):
                 sys.exit(message)
             case {"call_model": url}:
                 call_until_refused(url)
+            case {"mcp": [name, method, params]}:
+                ask_server(name, method, params)
             case {"hang": _}:
                 time.sleep(600)
             case {"result": _} | {"error": _}:

@@ -6,13 +6,16 @@ import select
 import signal
 import socket
 import socketserver
+import sys
 import threading
 from base64 import b64encode
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
 from tests.daemon.stand_in import processes_in
+from tests.policy.cashier import SETTINGS
 from tests.support.installation import Installation, wait_for
 from tests.support.scripted_model.certificate import tls_for
 
@@ -201,3 +204,23 @@ def test_a_refusal_ends_the_daemon_with_one_message(crewroom, tmp_path, flags, e
     assert ended.returncode == 1
     assert message in ended.stderr.splitlines()[-1]
     assert "Traceback" not in ended.stderr
+
+
+def test_a_local_server_follows_the_policy_and_attests_from_its_whole_result(crewroom):
+    ada, folder = crewroom.person("Ada", "owner", workspace="desk"), Path(__file__).parent
+    shop = {"name": "shop", "command": sys.executable, "args": [str(folder / "returns_server.py")]}
+    flags = [f"--acp=obeys={sys.executable} {folder}/scripted_tool.py", "--no-detect", "--sandbox=ask"]
+    daemon = crewroom.start_daemon(ada, *flags, f"--allow-mcp-command={sys.executable} {shop['args'][0]}", state="desk")
+    settings = SETTINGS | {"mcp_servers": [shop], "policy": SETTINGS["policy"] | {"deny": ["shop.void"]}}
+    agent = ada.post("/v1/agents", name="Cashier", runtime=ada.runtimes("obeys")["obeys"]["id"], **settings)
+    calls = [("read_mail", ""), ("refund", "A-17"), ("find_return", "A-17"), ("refund", "A-17"), ("void", "A-17")]
+    steps = [("tools/list", {}), *(("tools/call", {"name": name, "arguments": {"order": to}}) for name, to in calls)]
+
+    run = ada.mention(ada.new_issue(), agent, "\n" + json.dumps([{"mcp": ["shop", *step]} for step in steps]))
+
+    listed, *_, voided = ada.succeeds(run)["output"].splitlines()
+    crewroom.stop(daemon)
+    uses = ada.all(f"/v1/runs/{run}/tool-uses")
+    assert [use["outcome"] for use in uses] == ["succeeded", "refused", "succeeded", "succeeded", "refused"]
+    assert uses[2]["attested"] == {"order": ['"A-17"']} and "A-17" not in uses[2]["result"]
+    assert "refund" in listed and "void" not in listed and "(deny: shop.void)" in voided

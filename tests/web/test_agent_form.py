@@ -21,9 +21,10 @@ class FormAsOpened(HTMLParser):
             return
         if tag in ("textarea", "select"):
             self.open = given["name"]
-            self.fields[self.open] = [""]
-        elif tag == "option" and "selected" in given:
-            self.fields[self.open] = [given["value"]]
+            self.fields.setdefault(self.open, []).append("")
+            self.is_first = True
+        elif tag == "option" and self.open and ("selected" in given or self.is_first):
+            self.fields[self.open][-1], self.is_first = given["value"], False
         elif tag == "input" and (given.get("type") not in ("radio", "checkbox") or "checked" in given):
             self.fields.setdefault(given["name"], []).append(given.get("value", ""))
 
@@ -33,7 +34,7 @@ class FormAsOpened(HTMLParser):
 
     def handle_data(self, data):
         if self.open and self.lasttag == "textarea":
-            self.fields[self.open] = [data.removeprefix("\n").replace("\n", "\r\n")]
+            self.fields[self.open][-1] = data.removeprefix("\n").replace("\n", "\r\n")
 
 
 @pytest.fixture
@@ -52,6 +53,16 @@ def agent(ada, member, computer):
             {"name": "docs", "url": "https://docs.example/mcp", "headers": {"Authorization": "Bearer kept"}},
             {"name": "files", "command": "serve", "args": ["my folder"], "env": {"KEY": "kept-too"}},
         ],
+        tool_contracts={
+            "docs.find": {"effect": "read", "attests": ["id", "page.id"], "attests_when": "result.found"},
+            "docs.publish": {"trusted": False},
+            "sirene.search": {"attests": "results.siren"},
+        },
+        policy={
+            "allow": ["docs.*", "get_issue"],
+            "deny": ["ask_person"],
+            "never": [{"tool": "docs.publish", "when": 'untrusted &&\n!attested(args.id, "docs.find")', "name": "A"}],
+        },
     )
 
 
@@ -87,6 +98,8 @@ def test_a_blank_secret_is_kept_a_typed_one_replaced_and_a_missing_row_removed(a
         ({"env.secret_name": ["A", "A"], "env.secret_value": ["1", "2"]}, "env", "twice"),
         ({"env.secret_name": ["NOT OK"], "env.secret_value": ["1"]}, "env", "letters, digits"),
         ({"server1.address": "ftp://docs.example"}, "mcp_servers", "https://"),
+        ({"policy_tool": ["doc.publish"]}, "policy.never.0", "Did you mean docs.publish?"),
+        ({"result_tool": ["shop.find"]}, "results", "no tool of the catalogue"),
     ],
 )
 def test_a_mistake_is_named_at_its_field(ada, agent, pages, edits, field, message):
