@@ -1,5 +1,6 @@
 """What would keep a team's members from their work."""
 
+from urllib.parse import urlsplit
 from uuid import UUID
 
 from agents.config import Access
@@ -23,6 +24,9 @@ def warnings_of(agent: Agent, leader: Agent | None) -> list[str]:
     if agent.runtime is None:
         then = "the team's runs wait" if is_leader else "the team waits for it, then goes on without it"
         warnings.append(f"{agent.name} has no runtime. Until it is given one, {then}.")
+    # The domain is reserved, so no server can be there. The catalogue's teams come with such addresses.
+    if unset := [one.name for one in agent.config.mcp_servers if str(urlsplit(one.url).hostname).endswith(".example")]:
+        warnings.append(f"{agent.name} has only a sample address for {' and '.join(unset)}. Give one in its settings.")
     return warnings
 
 

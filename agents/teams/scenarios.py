@@ -95,6 +95,15 @@ class Scenario(Input):
     tools: Annotated[dict[Named, Value], Field(max_length=MAX_STEPS)] = {}
     expect: Expect = Field(default_factory=Expect)
 
+    def renamed(self, slugs: Mapping[str, str]) -> "Scenario":
+        """With other slugs for the agents that it scripts, and for the senders of what is given."""
+        written = self.as_written()
+        for given in written.get("given", ()):
+            given["from"] = slugs.get(given["from"], given["from"])
+        if self.model:
+            written["model"] = {slugs.get(slug, slug): steps for slug, steps in written["model"].items()}
+        return Scenario.model_validate(written)
+
     def as_written(self) -> dict[str, Any]:
         return self.model_dump(mode="json", by_alias=True, exclude_unset=True)
 

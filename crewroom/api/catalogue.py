@@ -9,8 +9,12 @@ from rest_framework.response import Response
 
 from agents.contract import FormField, OutputType, ReviewRule
 from agents.examples import Example
+from crewroom.actions.catalogue import add_ready_team, left_to_set_up
+from crewroom.actions.copies import NewClone
 from crewroom.api.endpoint import Endpoint, reply
+from crewroom.api.teams import TeamEndpoint, TeamShape
 from crewroom.integrations.agent_catalogue.catalogue import Entry, catalogue
+from crewroom.integrations.agent_catalogue.ready_teams import READY_TEAMS, ReadyTeam, ready_team
 
 
 class BuiltInAgent(BaseModel, defer_build=True):
@@ -33,15 +37,58 @@ class BuiltInAgent(BaseModel, defer_build=True):
         return cls(**dict(entry.settings), id=entry.id, use=entry.use, needs=list(entry.needs), manifest=entry.manifest)
 
 
+class BuiltInTeam(BaseModel, defer_build=True):
+    slug: str = Field(description="What POST /v1/teams/from-catalogue takes as team.")
+    name: str
+    description: str
+    use: str = Field(description="How to set it to work, in Markdown.")
+    needs: list[str]
+    members: list[str] = Field(description="Its agents' names. The leader is the first.")
+    manifest: str = Field(description="The whole team with its agents, as YAML.")
+
+    @classmethod
+    def of(cls, entry: ReadyTeam) -> Self:
+        return cls(
+            slug=entry.slug,
+            name=entry.name,
+            description=entry.declared.spec.description,
+            use=entry.use,
+            needs=list(entry.needs),
+            members=[agent.name for agent, _ in entry.members],
+            manifest=entry.manifest,
+        )
+
+
+class FromCatalogue(NewClone):
+    team: str = Field(max_length=100, description="Its slug in the catalogue.")
+
+
+class AddedTeam(TeamShape):
+    to_set_up: list[str]
+
+
 class AgentCatalogue(BaseModel, defer_build=True):
     results: list[BuiltInAgent]
+    teams: list[BuiltInTeam]
     next: None = None
 
 
 class Catalogue(Endpoint):
     @extend_schema(responses=AgentCatalogue)
     def get(self, request: Request) -> Response:
-        return reply(AgentCatalogue(results=[BuiltInAgent.of(entry) for entry in catalogue().values()]))
+        agents = [BuiltInAgent.of(entry) for entry in catalogue().values()]
+        return reply(AgentCatalogue(results=agents, teams=[BuiltInTeam.of(entry) for entry in READY_TEAMS]))
 
 
-routes = [path("catalogue", Catalogue.as_view())]
+class AddTeam(TeamEndpoint):
+    @extend_schema(request=FromCatalogue, responses={201: AddedTeam})
+    def post(self, request: Request) -> Response:
+        """Adds one of the catalogue's teams, with new agents."""
+        new = self.body(FromCatalogue)
+        entry = ready_team(new.team)
+        team = add_ready_team(by=self.by, entry=entry, new=new)
+        todo = left_to_set_up(self.by, entry, team)
+        return reply(AddedTeam.model_construct(**dict(self.shapes([team])[0]), to_set_up=todo), 201)
+
+
+routes = [path("catalogue", Catalogue.as_view()), path("teams/from-catalogue", AddTeam.as_view())]

@@ -5,8 +5,8 @@ from functools import cache, cached_property
 from pathlib import Path
 from uuid import NAMESPACE_URL, UUID, uuid5
 
-from agents.config import NewAgent
-from agents.manifests.definition import AT_THE_TOP, THE_WORKSPACES_OWN
+from agents.config import McpServerInput, NewAgent
+from agents.manifests.definition import AT_THE_TOP, THE_WORKSPACES_OWN, AgentManifest
 from agents.manifests.faults import FaultyManifest
 from agents.manifests.reading import read_manifest
 from workspace.errors import NotFound
@@ -40,9 +40,14 @@ class Entry:
         read = read_manifest(self.manifest)
         if read.faults:
             raise FaultyManifest(*read.faults)
-        declared = read.agents[0].manifest
-        spec = declared.spec.model_dump(exclude_unset=True, exclude=set(THE_WORKSPACES_OWN))
-        return NewAgent(**spec, **dict(declared.metadata), **{name: getattr(declared, name) for name in AT_THE_TOP})
+        return settings_of(read.agents[0].manifest)
+
+
+def settings_of(declared: AgentManifest) -> NewAgent:
+    spec = declared.spec.model_dump(exclude_unset=True, exclude={*THE_WORKSPACES_OWN, "mcp_servers"})
+    servers = [McpServerInput(name=server.name, url=server.url) for server in declared.spec.mcp_servers]
+    materials = {name: getattr(declared, name) for name in AT_THE_TOP}
+    return NewAgent(**spec, **dict(declared.metadata), **materials, mcp_servers=servers)
 
 
 @cache
