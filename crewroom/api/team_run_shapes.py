@@ -49,8 +49,7 @@ class TeamMemberShape(BaseModel, defer_build=True):
 
     @classmethod
     def of(cls, seat: PlannedSeat, sight: Sight) -> Self:
-        role = seat.role if seat.is_person or seat.actor in sight.watched else ""
-        is_leader = seat.actor == sight.team_run.plan.leader
+        role, is_leader = sight.role_of(seat), seat.actor == sight.team_run.plan.leader
         return cls(
             id=seat.actor, slug=seat.slug, name=seat.name, role=role, is_leader=is_leader, is_person=seat.is_person
         )

@@ -10,7 +10,7 @@ from django.db.models import Exists, QuerySet
 
 from crewroom.web.branch_cards import BranchCard
 from crewroom.web.issue_rows import IssueRow, rows_of
-from runs.models import Branch, ChainStop, Refusal, Run
+from runs.models import Branch, ChainStop, Refusal, Run, TeamRun
 from workspace.models import Actor, Attachment, Issue, Label, Notification
 from workspace.models.issues import Blocking
 from workspace.precompiled import precompiled
@@ -91,6 +91,7 @@ def _what_there_is(by: Principal, issue: int) -> QuerySet[Issue, Any]:
         blocked=Exists(Blocking.objects.filter(to_issue=issue)),
         code=Exists(Branch.objects.filter(issue=issue)),
         work=Exists(Run.objects.filter(issue=issue)),
+        teamwork=Exists(TeamRun.objects.filter(issue=issue)),
         notices=Exists(Refusal.objects.filter(issue=issue)) | Exists(ChainStop.objects.filter(issue=issue)),
     )
 

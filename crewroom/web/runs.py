@@ -10,9 +10,9 @@ from crewroom.web.cards import RunCard, cards_for
 from crewroom.web.pages import Window, done, go, in_workspace, number_in, show
 from crewroom.web.results import input_fields, output_fields
 from crewroom.web.steps import Steps
-from runs.models import Approval, Automation, Build, Result, Run
+from runs.models import Approval, Automation, Build, Result, Run, TeamRun
 from runs.models.runs import IN_BULK
-from runs.states import UNFINISHED, RunStatus, TriggerKind
+from runs.states import FROM_A_TEAM, UNFINISHED, RunStatus, TriggerKind
 from workspace.principal import Principal
 
 EVENTS_A_PAGE = 1000
@@ -39,6 +39,7 @@ def run_page(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
     pushes = (
         run.approvals.filter(kind=Approval.Kind.PUSH).exclude(closed=False, allowed=None).select_related("decided_by")
     )
+    sent = run.requests.filter(kind__in=FROM_A_TEAM).select_related("author").order_by("created_at")
     card = cards_for(by, [run])[0]
     result = Result.objects.filter(run=run).select_related("reviewer").first()
     return show(
@@ -51,6 +52,8 @@ def run_page(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
         settled_pushes=pushes,
         result=result,
         build=Build.objects.visible_to(by).of_run(id).first() if run.trigger == TriggerKind.BUILD else None,
+        team_run=TeamRun.objects.visible_to(by).filter(pk=run.team_run_id).first() if run.team_run_id else None,
+        sent=sent if run.team_run_id else (),
         automation=_automation_behind(by, run),
         given=lambda: input_fields(run),
         fields=output_fields(result) if result else [],

@@ -15,8 +15,9 @@ from crewroom.web.cards import RunCard, cards_for
 from crewroom.web.pages import Window
 from crewroom.web.prose import Prose
 from crewroom.web.related import Related
+from crewroom.web.team_cards import TeamCard, team_cards_for
 from crewroom.web.templatetags.crewroom import day
-from runs.models import Refusal, Request, Run
+from runs.models import Refusal, Request, Run, TeamRun
 from runs.states import UNFINISHED
 from workspace.models import Actor, Comment, HistoryEntry, Issue, Priority, Reaction, Status
 from workspace.models.comments import NOTE_MARK
@@ -91,6 +92,8 @@ class Timeline:
             self._said[reaction.comment_id].reactions.setdefault(reaction.emoji, []).append(reaction.actor)
         if related.has("work"):
             self._add_runs(by, issue, since)
+        if related.has("teamwork"):
+            self._add_team_runs(by, issue, since)
         if related.has("notices"):
             self._add_notices(by, issue, since)
         for entries in (self.entries, *(thread.entries for thread in self._threads.values())):
@@ -116,18 +119,34 @@ class Timeline:
             Run.objects.visible_to(by)
             .for_cards()
             .defer("output")
-            .filter(Q(finished_at__gte=since) | Q(status__in=UNFINISHED), issue=issue)
+            .filter(Q(finished_at__gte=since) | Q(status__in=UNFINISHED), issue=issue, team_run=None)
             .annotate(asked_in=Subquery(asked_in.values("comment")[:1], output_field=UUIDField()))
         )
         for card in cards_for(by, runs):
             run = card.run
             if run.answer_id in self._said:
                 self._said[run.answer_id].card = card
-            elif asked := self._said.get(getattr(run, "asked_in")):  # noqa: B009
-                at = max(run.created_at, asked.comment.created_at)
-                self._threads[asked.comment.thread_id].entries.append(Entry("run", at, card))
             else:
-                self.entries.append(Entry("run", run.created_at, card))
+                self._add_where_asked("run", run, card)
+
+    def _add_team_runs(self, by: Principal, issue: Issue, since: datetime) -> None:
+        """Each in place of its turns."""
+        requests = Request.objects.filter(run__turn__team_run=OuterRef("pk"), run__turn__number=1)
+        asked_in = requests.exclude(comment=None).order_by("-created_at")
+        team_runs = (
+            TeamRun.objects.for_cards()
+            .filter(Q(ended_at__gte=since) | Q(ended_at=None), issue=issue)
+            .annotate(asked_in=Subquery(asked_in.values("comment")[:1], output_field=UUIDField()))
+        )
+        for card in team_cards_for(by, team_runs):
+            self._add_where_asked("team_run", card.team_run, card)
+
+    def _add_where_asked(self, kind: str, work: Run | TeamRun, card: RunCard | TeamCard) -> None:
+        if asked := self._said.get(getattr(work, "asked_in")):  # noqa: B009
+            at = max(work.created_at, asked.comment.created_at)
+            self._threads[asked.comment.thread_id].entries.append(Entry(kind, at, card))
+        else:
+            self.entries.append(Entry(kind, work.created_at, card))
 
     def _add_notices(self, by: Principal, issue: Issue, since: datetime) -> None:
         for refusal in Refusal.objects.visible_to(by).filter(issue=issue, created_at__gte=since).order_by("created_at"):

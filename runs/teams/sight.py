@@ -11,6 +11,7 @@ from typing import NamedTuple
 from uuid import UUID
 
 from agents.models import Agent
+from agents.teams.plan import PlannedSeat
 from runs.models import Entry, TeamRun, Turn
 from runs.teams.words import gaps_in
 from workspace.principal import Principal
@@ -55,6 +56,9 @@ class Sight:
 
     def named(self, actor: UUID | None) -> UUID | None:
         return actor if actor in self._named else None
+
+    def role_of(self, seat: PlannedSeat) -> str:
+        return seat.role if seat.is_person or seat.actor in self.watched else ""
 
     def detail_of(self, entry: Entry) -> str:
         if entry.kind == Entry.Kind.END:
