@@ -75,7 +75,7 @@ def run_changed(run: Run) -> None:
     audiences = dict.fromkeys(["runs", f"run:{run.pk}", *subject], run.person_id if run.chat_id else None)
     audiences.update({"agents": run.agent_id, f"agent:{run.agent_id}": run.agent_id, "approvals": _readers_of(run)})
     if run.team_run_id:
-        audiences[f"team-run:{run.team_run_id}"] = None
+        audiences[f"team-run:{run.team_run_id}"] = run.agent_id
     if run.trigger != TriggerKind.BATCH:
         _announce(run.workspace_id, audiences)
     elif run.briefed_at or run.status == RunStatus.WAITING:  # its batch speaks for it, unless it has waited

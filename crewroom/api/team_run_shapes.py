@@ -64,6 +64,7 @@ class TurnShape(Shape):
     status: RunStatus | None
     outcome: Turn.Outcome | None  # null until the journal has its end
     reason: str
+    is_stuck: bool  # it can't go on by itself, for its reason
     awaits_team: bool = False
     untrusted: bool | None = None
     cost_eur: float | None = None
@@ -77,7 +78,7 @@ class TurnShape(Shape):
             own = {name: getattr(run, name) for name in own} if run and run.readable else own
             caller = turn.caller_id if turn.caller_id in shown else None
             state = {"status": run and run.status, "outcome": turn.outcome or None, "reason": record.reason_of(turn)}
-            shapes.append(cls.of(turn, caller=caller, **state, **own))
+            shapes.append(cls.of(turn, caller=caller, is_stuck=turn.pk in record.stuck, **state, **own))
         return shapes
 
 

@@ -11,6 +11,7 @@ from crewroom.cli.bench import run_test
 from crewroom.cli.client import login
 from crewroom.cli.daemon import daemon
 from crewroom.cli.doctor import doctor
+from crewroom.cli.team_run import run_team
 from crewroom.cli.transfers import export, import_file
 from crewroom.cli.up import up
 from workspace.errors import Problem
@@ -30,6 +31,7 @@ app.command()(export)
 app.add_typer(admin.app, name="admin")
 agents.app.command("test")(run_test)
 app.add_typer(agents.app, name="agents")
+teams.app.command("run")(run_team)
 app.add_typer(teams.app, name="teams")
 
 

@@ -52,7 +52,7 @@ class TeamCard:
 
     @property
     def _waits(self) -> list[RunCard]:
-        waits = [card for card in self.turns if card.approvals or self._is_held_up(card)]
+        waits = [card for card in self.turns if card.approvals or card.unsettled or self._is_held_up(card)]
         return sorted(waits, key=lambda card: card.run.status == RunStatus.QUEUED)
 
     def _is_held_up(self, card: RunCard) -> bool:

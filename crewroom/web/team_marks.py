@@ -9,7 +9,6 @@ from uuid import UUID
 from pydantic import JsonValue
 
 from agents.teams.rules import HAND_OFF
-from crewroom.web.cards import RunCard
 from crewroom.web.steps import visible
 from runs.models import Entry, ToolUse, Turn
 from workspace.models import Actor
@@ -44,6 +43,10 @@ class Shown:
         return self.value if isinstance(self.value, str) else json.dumps(self.value, ensure_ascii=False, indent=2)
 
     @property
+    def _compact(self) -> str:
+        return json.dumps(self.value, ensure_ascii=False)
+
+    @property
     def text(self) -> str:
         return visible(self._whole[:MOST_SHOWN]) + "…" * self.is_cut
 
@@ -53,7 +56,7 @@ class Shown:
 
     @property
     def line(self) -> str:
-        return visible(shorten(" ".join(self._whole[:MOST_SHOWN].split()), 140))
+        return visible(shorten(self.value if isinstance(self.value, str) else self._compact, 140))
 
 
 @dataclass
@@ -120,11 +123,11 @@ class Part:
     number: int
     level: int  # how far down in its round
     since: datetime | None = None
-    card: RunCard | None = None  # on the last part alone, like the reason
-    reason: str = ""
+    reason: str = ""  # on the last part alone
     is_last: bool = False
     calls: list[Call] = field(default_factory=list)
     more_calls: int = 0
+    decisions: list[str] = field(default_factory=list)  # of people, when it was cut off
 
     @property
     def id(self) -> str:

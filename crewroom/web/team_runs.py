@@ -23,7 +23,7 @@ from workspace.principal import Principal
 def team_run_page(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
     record = TeamRecord(by, _team_run(by, id))
     cards = cards_for(by, [turn.run for turn in record.turns if turn.run])
-    lanes = Lanes(record, Story(record, {card.run.pk: card for card in cards}))
+    lanes = Lanes(record, Story(record))
     asked = Question.objects.within_access_of(by).unanswered().filter(run__team_run=id).order_by("created_at")
     result = Result.objects.filter(run=record.summary).first() if record.summary else None
     layout = request.GET.get("layout")

@@ -2,10 +2,9 @@
 
 import json
 from collections import Counter, defaultdict, deque
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from uuid import UUID
 
-from crewroom.web.cards import RunCard
 from crewroom.web.team_marks import PENDING, Arrow, Call, Part
 from runs.models import Act, Entry, ToolUse, Turn
 from runs.teams.record import TeamRecord
@@ -20,7 +19,7 @@ type Place = tuple[int, int]  # a round, and a level in it
 
 
 class Story:
-    def __init__(self, record: TeamRecord, cards: Mapping[UUID | None, RunCard]) -> None:
+    def __init__(self, record: TeamRecord) -> None:
         self._record, self._sight = record, record.sight
         self._turns = {turn.pk: turn for turn in record.turns}
         self.actors = Actor.objects.in_bulk([pk for pk in record.team_run.plan.seat_of if self._sight.named(pk)])
@@ -39,14 +38,17 @@ class Story:
             if not (turn.outcome or turn.pk in awaited):
                 self._go_on(turn.pk)
             last = self.parts[turn.pk][-1]
-            last.is_last, last.card, last.reason = True, cards.get(turn.run_id), record.reason_of(turn)
+            last.is_last, last.reason = True, record.reason_of(turn)
+            last.decisions += [decision["detail"] for decision in turn.decisions if turn.run and turn.run.readable]
         self._add_calls()
         self._add_acts(record.team_run.acts.filter(turn__isnull=False).order_by("turn__number", "place"))
 
     def _take(self, entry: Entry) -> None:
         kinds, level = Entry.Kind, ROUNDS_END
-        if entry.kind in (kinds.DELEGATION, kinds.RESULT, kinds.REPORT):
+        if entry.kind in (kinds.DELEGATION, kinds.RESULT, kinds.REPORT, kinds.DECISION):
             self._go_on(entry.turn_id)
+        if entry.kind == kinds.DECISION and entry.turn_id in self.parts:
+            self.parts[entry.turn_id][-1].decisions.append(entry.detail)
         if entry.kind in (kinds.DELEGATION, kinds.RESULT):
             level = self._level_of(entry.turn_id)
         if entry.kind == kinds.DELEGATION and (asked := self._unasked[entry.turn_id, entry.recipient_id]):

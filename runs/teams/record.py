@@ -7,8 +7,9 @@ from uuid import UUID
 from pydantic import JsonValue
 
 from runs.models import Entry, Run, TeamRun, Turn
-from runs.models.teams import EntryQuerySet
-from runs.reasons import reason_of
+from runs.models.teams import HELD_UP, EntryQuerySet
+from runs.reasons import obstacle_to, reason_of
+from runs.states import RunStatus
 from runs.teams.shared import WRITTEN
 from runs.teams.sight import sights_of
 from workspace.principal import Principal
@@ -54,6 +55,17 @@ class TeamRecord:
         if turn.agent_id not in self.sight.watched:
             return ""
         return self._why_unanswered.get(turn.pk) or (reason_of(turn.run) if turn.run else "")
+
+    @cached_property
+    def stuck(self) -> set[UUID]:
+        """The turns that only a person, or a provider's quota, can move on."""
+        held_up = set(self.team_run.turns.open().filter(HELD_UP).values_list("pk", flat=True))
+        return {
+            turn.pk
+            for turn in self.turns
+            if turn.run and turn.run.readable
+            if turn.pk in held_up or (turn.run.status == RunStatus.QUEUED and obstacle_to(turn.run.agent))
+        }
 
     @cached_property
     def writes(self) -> list[tuple[str, SharedValue]]:
