@@ -92,7 +92,8 @@ def wake_team(team_run_id: UUID) -> None:
 
 def team_run_changed(team_run: TeamRun) -> None:
     on_issue = ["issues", f"issue:{team_run.issue_id}"] if team_run.issue_id else []
-    announce(team_run.workspace_id, f"team-run:{team_run.pk}", "teams", f"team:{team_run.team_id}", *on_issue)
+    own = dict.fromkeys([f"team-run:{team_run.pk}", f"team:{team_run.team_id}"], (team_run.team_id, team_run.person_id))
+    _announce(team_run.workspace_id, own | dict.fromkeys(["teams", *on_issue]))
     for run_id in team_run.firings.values_list("run", flat=True) if team_run.ended_at else ():
         _tell_follower(TriggerKind.AUTOMATION, run_id)
 
@@ -140,8 +141,12 @@ def _readers_of(run: Run) -> UUID:
     return run.person_id if run.chat_id else run.agent_id
 
 
-def _announce(workspace_id: UUID, audiences: Mapping[str, UUID | None]) -> None:
-    topics = {topic: str(audience or "") for topic, audience in audiences.items()}
+def _announce(workspace_id: UUID, audiences: Mapping[str, UUID | tuple[UUID, ...] | None]) -> None:
+    """A topic may have several audiences. A team stands for all who can see it."""
+    topics = {
+        topic: " ".join(map(str, audience)) if isinstance(audience, tuple) else str(audience or "")
+        for topic, audience in audiences.items()
+    }
     _send(workspace_group(workspace_id), {"type": "topics.changed", "topics": topics})
 
 

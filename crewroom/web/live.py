@@ -13,7 +13,7 @@ from django.conf import settings
 from django.contrib.auth import get_user
 from django.http import HttpRequest
 
-from agents.models import Agent
+from agents.models import Agent, Team
 from crewroom.actions.events import workspace_group
 from crewroom.sockets import Socket, header, in_thread, is_addressed_to_us
 from workspace.models import Member
@@ -42,7 +42,7 @@ class LiveSocket(Socket):
         await self._tell([])
 
     async def topics_changed(self, event: dict[str, Any]) -> None:
-        if topics := [topic for topic, audience in event["topics"].items() if audience in self.audiences]:
+        if topics := [topic for topic, to in event["topics"].items() if not self.audiences.isdisjoint(to.split(" "))]:
             await self._tell(topics)
 
     async def rights_changed(self, event: dict[str, Any]) -> None:
@@ -68,7 +68,8 @@ class LiveSocket(Socket):
         if member is None:
             return None, frozenset()
         agents = Agent.objects.watched_by(Principal.of(member)).values_list("pk", flat=True)
-        return member.workspace_id, frozenset(["", str(member.pk), *map(str, agents)])
+        teams = Team.objects.visible_to(Principal.of(member)).values_list("pk", flat=True)
+        return member.workspace_id, frozenset(["", str(member.pk), *map(str, [*agents, *teams])])
 
     async def _tell(self, topics: list[str]) -> None:
         if self.audiences:

@@ -10,6 +10,8 @@ from crewroom.actions.members import remove_member
 from crewroom.routing import build_application
 from crewroom.web.live import NO_LONGER_ALLOWED
 from tests.support.cast import configure, mention, open_chat, open_issue, tell
+from tests.support.team_runs import begin, make_desk
+from tests.support.teams import call
 
 pytestmark = pytest.mark.django_db(transaction=True)
 HOST = "127.0.0.1:8420"
@@ -71,6 +73,22 @@ async def test_an_admin_hears_nothing_of_a_chat_but_the_agents_workload(ada, adm
 
     async with listening(admin) as socket:
         assert await heard_during(act, socket, by=ada) == [{"agents", f"agent:{shared_agent.pk}"}]
+
+
+async def test_a_team_run_is_heard_of_only_by_those_who_see_its_team(ada, admin, member, computer, listening):
+    desk = await sync_to_async(make_desk)(ada, computer, private=["intake"])
+
+    def act():
+        begin(ada, desk.team)
+        call(computer.start(), "refund_request", order="A-17")
+
+    async with listening(admin) as inside, listening(member) as outside:
+        heard = await heard_during(act, inside, outside, by=ada)
+
+    assert [{topic.partition(":")[0] for topic in topics} & {"team", "team-run"} for topics in heard] == [
+        {"team", "team-run"},
+        set(),
+    ]
 
 
 async def test_an_open_socket_follows_a_change_of_access(ada, member, shared_agent, listening):

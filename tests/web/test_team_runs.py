@@ -1,0 +1,167 @@
+import re
+from html import escape
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from agents.config import Access
+from runs.models import Approval, TeamRun
+from tests.support.cast import configure, edit, give_repository, let_leases_lapse, make_agent, run_of
+from tests.support.team_runs import begin, make_desk, play_desk, spend, use_shop
+from tests.support.teams import call, end_turn, make_team, start_all
+
+MARKUP = "<i>\"'{{7*7}}"
+
+
+def drawn(html):
+    """The cards and arrows from top to bottom, each arrow with the columns that its row leaves out and spans."""
+    crossing = r'<tr><td class="gap" colspan="(\d+)"></td><td class="goes-(\w+)" colspan="(\d+)">'
+    found = re.findall(rf'(?:{crossing})?<div class="arrow[^>]*data-arrow="([^"]+)"|data-turn="(\w+)"', html)
+    return [" ".join(filter(None, parts)).strip() for parts in found]
+
+
+def words(html):
+    return " ".join(re.sub(r"<[^>]+>", " ", html).split())
+
+
+def test_the_page_tells_the_whole_story_in_order(ada, computer, pages):
+    team_run = begin(ada, make_desk(ada, computer).team, given=MARKUP)
+    play_desk(computer, MARKUP)
+
+    html = pages(ada).text(f"/team-runs/{team_run.pk}")
+
+    assert drawn(html) == [
+        *("succeeded", "message rejected", "1 right 2 message delivered"),
+        *("3 right 2 delegation", "succeeded", "3 left 2 result succeeded", "succeeded"),
+        *("write written", "write stale"),
+        *("succeeded", "1 left 2 report succeeded", "1 left 4 report succeeded"),
+        "succeeded",
+    ]
+    text = words(html)
+    assert text.index("shop.refund Refused") < text.index("Result score_order") < text.index("shop.find_return")
+    assert escape(team_run.journal.get(name="shop.refund").detail) in html
+    for said in ("1 refused call", "1 rejected message", "1 stale write", "Shared state after round 2"):
+        assert said in text
+    assert "Rounds 4 of 6 Runs 5 of 12 Total cost €0.08" in text and "Untrusted: it read" in text
+    assert escape(MARKUP) in html and "<i>" not in html and " style=" not in html
+
+
+def test_what_is_not_in_the_journal_yet_shows_and_keeps_its_id(ada, computer, pages):
+    team_run, browser = begin(ada, make_desk(ada, computer).team), pages(ada)
+    intake = start_all(computer)["intake"]
+    call(intake, "refund_request", order="A-17")
+
+    before = browser.text(f"/team-runs/{team_run.pk}", "team-run")
+    end_turn(computer, intake)
+    after = browser.text(f"/team-runs/{team_run.pk}", "team-run")
+
+    assert drawn(before) == ["running", "1 right 2 message pending"]
+    assert drawn(after) == ["succeeded", "1 right 2 message delivered", "queued"]
+    ids = [re.findall(r'<details id="((?:arrow|call)-[^"]+)"', html) for html in (before, after)]
+    assert ids[0] == ids[1] and len(ids[0]) == 2
+    assert "Total cost Unknown" in words(after) and "€0" not in after
+
+
+def test_an_issue_has_one_card_from_which_all_that_its_turns_need_is_reached(owner, ada, computer, issue, pages):
+    give_repository(owner, issue)
+    desk, browser, path = make_desk(ada, computer), pages(ada), f"/issues/{issue.key}"
+    team_run = begin(ada, desk.team, issue)
+    intake = start_all(computer)["intake"]
+    assert "Intake is working" in words(browser.text(path))
+    revision = computer.commit(intake)
+    call(intake, "refund_request", order="A-17")
+    spend(computer, intake, 1)
+    end_turn(computer, intake)
+    cashier = start_all(computer)["cashier"]
+    use_shop(cashier, "find_return", order="A-17")
+    use_shop(cashier, "refund", order="A-17")
+    end_turn(computer, cashier, "Waiting to be allowed.")
+
+    for html in (browser.text(path), browser.text(f"/team-runs/{team_run.pk}")):
+        assert re.findall(r'data-(?:team-)?run="(\w+)"', html) == ["waiting"] and "at least €" in html.lower()
+        assert f"/approvals/{Approval.objects.get().pk}" in html and f"/changes/{revision.pk}?only=run" in html
+    own = browser.text(f"/runs/{cashier.lease.run}")
+    assert f"/team-runs/{team_run.pk}" in own and "From Intake The message refund_request" in words(own)
+    assert words(browser.text("/runs", "rows")).count("Team") == 2
+
+    browser.submit(f"/team-runs/{team_run.pk}/stop")
+    assert "Stopped by Ada Lovelace." in (html := browser.text(path)) and html.count("Run again") == 1
+    browser.submit(f"/team-runs/{team_run.pk}/retry")
+    assert re.findall(r'data-team-run="(\w+)"', html := browser.text(path)) == ["cancelled", "queued"]
+    assert "Run again" not in html and TeamRun.objects.count() == 2
+
+
+def test_a_turn_that_was_cut_off_is_settled_on_the_page(ada, computer, pages):
+    team_run, browser = begin(ada, make_desk(ada, computer).team), pages(ada)
+    run = run_of(start_all(computer)["intake"])
+    let_leases_lapse()
+
+    assert f"/runs/{run.pk}/settle" in browser.text(f"/team-runs/{team_run.pk}")
+    browser.submit(f"/runs/{run.pk}/settle", attempt=1, go_on="true")
+    assert re.search(r'<p class="aside">.*Ada Lovelace', browser.text(f"/team-runs/{team_run.pk}"))
+
+
+def test_a_member_that_was_refused_for_access_has_no_lane(ada, member, computer, issue, pages):
+    desk = make_desk(ada, computer, private=["cashier"])
+    team_run = begin(member, desk.team, issue)
+    intake = start_all(computer)["intake"]
+    call(intake, "refund_request", order="A-17")
+    end_turn(computer, intake)
+    end_turn(computer, start_all(computer)["intake"])
+
+    theirs, owners = (pages(who).text(f"/team-runs/{team_run.pk}") for who in (member, ada))
+
+    for trace in (str(desk.cashier.pk), "Cashier", "Its Access", "Not started"):
+        assert trace in owners and trace not in theirs + pages(member).text(f"/issues/{issue.key}")
+    assert "Intake to a member" in words(theirs) and "Runs 2 of 12" in words(theirs)
+
+
+@pytest.mark.parametrize("on_issue", [True, False])
+def test_a_hidden_member_shows_only_what_its_runs_would(on_issue, ada, member, computer, issue, pages):
+    desk = make_desk(ada, computer, private=["cashier"])
+    team_run = begin(ada, desk.team, issue if on_issue else None)
+    play_desk(computer)
+
+    html = pages(member).text(f"/team-runs/{team_run.pk}")
+
+    for private in ("shop.", "Does what Cashier", "€0.04", "Version 1", str(team_run.runs.get(agent=desk.cashier).pk)):
+        assert private not in html
+    assert ("Cashier" in html) == on_issue and "Fraud check" in html
+
+
+def test_a_reader_who_cannot_see_the_team_gets_its_name_and_state(ada, member, computer, issue, pages):
+    desk = make_desk(ada, computer, private=["intake"])
+    [outcome] = edit(ada, issue, assignee=desk.team.pk).outcomes
+    end_turn(computer, start_all(computer)["intake"], outcome="failed", reason="PRIVATE")
+    browser, path = pages(member), f"/team-runs/{outcome.run.team_run_id}"
+
+    html = browser.text(f"/issues/{issue.key}")
+
+    assert 'data-team-run="failed"' in html and "PRIVATE" not in html and "/team-runs/" not in html
+    assert {browser.get(path).status_code, browser.post(f"{path}/retry").status_code} == {404}
+    configure(ada, desk.intake, access=Access.WORKSPACE)
+    assert "PRIVATE" in browser.text(f"/issues/{issue.key}")
+
+
+def test_more_members_take_no_more_queries(ada, computer, issue, pages):
+    lead, *aides = (make_agent(ada, f"Agent {n}", runtime=computer.runtime.pk) for n in range(10))
+    browser, counts = pages(ada), []
+    for members in (aides[:2], aides):
+        team = make_team(ada, lead, *members, shared={"notes": {"writers": [aide.slug for aide in members]}})
+        team_run, leading = begin(ada, team, issue), computer.start()
+        for aide in members:
+            call(leading, "hand_off", member=aide.slug, task="Look")
+        end_turn(computer, leading)
+        for work in start_all(computer).values():
+            call(work, "write_shared", key="notes", value=1)
+        for path in (f"/team-runs/{team_run.pk}", f"/issues/{issue.key}"):
+            browser.text(path)
+            with CaptureQueriesContext(connection) as queries:
+                browser.text(path)
+            counts.append(len(queries))
+        layout = re.search(r"lanes as-(\w+)", browser.text(f"/team-runs/{team_run.pk}"))[1]
+        assert layout == ("list" if members is aides else "lanes")
+        browser.submit(f"/team-runs/{team_run.pk}/stop")
+
+    assert counts[:2] == counts[2:] and counts[0] <= 24
