@@ -7,7 +7,7 @@ from uuid import UUID
 from pydantic import JsonValue
 
 from runs.models import Entry, Run, TeamRun, Turn
-from runs.models.teams import HELD_UP, EntryQuerySet
+from runs.models.teams import EntryQuerySet, held_up
 from runs.reasons import obstacle_to, reason_of
 from runs.states import RunStatus
 from runs.teams.shared import WRITTEN
@@ -59,12 +59,12 @@ class TeamRecord:
     @cached_property
     def stuck(self) -> set[UUID]:
         """The turns that only a person, or a provider's quota, can move on."""
-        held_up = set(self.team_run.turns.open().filter(HELD_UP).values_list("pk", flat=True))
+        waiting = set(self.team_run.turns.open().filter(held_up()).values_list("pk", flat=True))
         return {
             turn.pk
             for turn in self.turns
             if turn.run and turn.run.readable
-            if turn.pk in held_up or (turn.run.status == RunStatus.QUEUED and obstacle_to(turn.run.agent))
+            if turn.pk in waiting or (turn.run.status == RunStatus.QUEUED and obstacle_to(turn.run.agent))
         }
 
     @cached_property

@@ -34,8 +34,8 @@ def test_the_page_tells_the_whole_story_in_order(ada, computer, pages):
     assert drawn(html) == [
         *("succeeded", "message rejected", "1 right 2 message delivered"),
         *("3 right 2 delegation", "succeeded", "3 left 2 result succeeded", "succeeded"),
-        *("write written", "write stale"),
-        *("succeeded", "1 left 2 report succeeded", "1 left 4 report succeeded"),
+        *("write written", "write stale", "1 left 2 report succeeded"),
+        *("succeeded", "1 left 4 report succeeded"),
         "succeeded",
     ]
     text = words(html)
