@@ -43,13 +43,17 @@ def sweep() -> None:
     for daemon in Daemon.objects.exclude(Q(connection="") & Q(announced=Availability.OFFLINE)):
         if daemon.availability != daemon.announced:
             announce_availability(daemon.pk)
+    _wake_built_in()
+    file_pending_words()
+    make_agents_due()
+    sweep_automations()
+
+
+def _wake_built_in() -> None:
     if Run.objects.filter(status=RunStatus.QUEUED).exists():
         built_in = Runtime.objects.filter(daemon=None)
         for runtime in built_in.filter(pk__in=claimable(built_in).values("agent__runtime")):
             events.wake(runtime)
-    file_pending_words()
-    make_agents_due()
-    sweep_automations()
 
 
 def tidy() -> None:
@@ -75,3 +79,5 @@ def recover_from_restart(*, only_server: bool) -> None:
     Import.objects.at_work().update(heard_at=timezone.now() - SILENCE)
     Batch.objects.filter(state=BatchState.LOADING).update(due_at=timezone.now())
     tidy()
+    sweep_teams()
+    _wake_built_in()

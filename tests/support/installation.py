@@ -188,11 +188,15 @@ class Installation:
 
     def start(self, *arguments):
         """Starts the server, or starts it again on the same data and port."""
+        self.launch(*arguments)
+        wait_for("the server", self.is_ready, 60)
+        return self
+
+    def launch(self, *arguments, env=None):
         if not (self.from_nothing or "DATABASE_URL" in self.env or self.data.exists()):
             copy_migrated_database(self.data / DATABASE)
-        self.server = self.spawn("up", "--data-dir", self.data, "--port", self.port, "--no-browser", *arguments)
-        wait_for("the server", self._is_ready, 60)
-        return self
+        where = ("--data-dir", self.data, "--port", self.port)
+        self.server = self.spawn("up", *where, "--no-browser", *arguments, env=env)
 
     def printed_link(self):
         return wait_for("a link", lambda: re.findall(r"http\S+/(?:first-run|sign-in)/\S+", self.output()))[-1]
@@ -227,7 +231,7 @@ class Installation:
                 process.kill()
                 process.wait()
 
-    def _is_ready(self):
+    def is_ready(self):
         assert self.server.poll() is None, f"crewroom up ended: {self.output()[-2000:]}"
         try:
             return httpx2.get(f"{self.url}/healthz", trust_env=False, verify=False).status_code == 200

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import time
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -49,6 +50,8 @@ def serve():
         """Refunds an order."""
         with Path(os.environ["SHOP_LEDGER"]).open("a") as ledger:
             print(order, file=ledger)
+        while Path(os.environ["SHOP_LEDGER"]).with_suffix(".hold").exists():  # a test keeps the reply back
+            time.sleep(0.02)
         return f"REFUNDED {order}"
 
     def find_return(order: str) -> dict:
