@@ -15,7 +15,6 @@ from runs.states import RunStatus
 class Step:
     conversation: UUID
     messages: str
-    is_acting: bool
 
 
 def store_step(lease: protocol.Lease, step: Step, report: protocol.Report | None, *, workspace_id: UUID) -> bool:
@@ -30,7 +29,7 @@ def store_step(lease: protocol.Lease, step: Step, report: protocol.Report | None
 
 
 def _store(run: Run, step: Step) -> None:
-    fields = {"messages": step.messages, "is_acting": step.is_acting}
+    fields = {"messages": step.messages}
     conversation = Conversation.objects.filter(pk=step.conversation)
     if conversation.filter(run=run).update(**fields) or run.has_ended:
         return  # a stopped run doesn't take back what a follow-up has taken over

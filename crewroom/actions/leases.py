@@ -109,9 +109,10 @@ def give_up_leases(runs: RunQuerySet) -> None:
 
 
 def _go_on_from_last_step(run: Run) -> None:
-    """A model call or a read can be made again. Whether to repeat a call that acts is for a person to say."""
+    """The record says what became of each call, unless one that acts was on its way. In a team it waits for that."""
     conversation = Conversation.objects.defer("messages").filter(run=run).first()
-    if conversation is None or conversation.is_acting:
+    was_on_its_way = not run.team_run_id and run.tool_uses.unanswered().filter(result="").exists()
+    if conversation is None or was_on_its_way:
         end_run(run, RunStatus.INTERRUPTED, _half_done(run, "The server stopped while it was calling a tool"))
     elif conversation.cuts + 1 >= MAX_ATTEMPTS:
         end_run(run, RunStatus.INTERRUPTED, _half_done(run, f"The server stopped {MAX_ATTEMPTS} times under it"))

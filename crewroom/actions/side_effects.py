@@ -3,7 +3,8 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Any
@@ -14,6 +15,7 @@ from pydantic import JsonValue
 from agents import checks
 from agents.attestation import attested_in, documents_in
 from agents.config import AgentConfig, SideEffectPolicy
+from agents.contract import TRACKER_TOOLS
 from agents.models import Agent
 from agents.policy import Passage, Verdict
 from agents.setup import Setup
@@ -21,9 +23,10 @@ from crewroom import protocol
 from crewroom.actions import events
 from crewroom.actions.policies import policies_over, verdict_on
 from crewroom.actions.taint import distrust
-from crewroom.actions.waits import follow_waits
+from crewroom.actions.waits import follow_late_reply, follow_waits
 from crewroom.actions.writing import acting, writing
 from crewroom.masking import MASK, Masker, map_strings
+from runs import repeats
 from runs.models import Approval, Run, ToolUse
 from runs.models.events import as_json
 from runs.models.runs import PROMPTS
@@ -44,6 +47,8 @@ _HELD = (
 )
 _STAYS_WITHIN = "It stays within the tracker"
 _Outcome = ToolUse.Outcome
+
+call_key = ContextVar("call_key", default="")  # set by an executor that will look for the call's record after a crash
 
 
 @dataclass(frozen=True)
@@ -91,6 +96,10 @@ def own_call(
     if not verdict.allowed:
         _save(use)
         raise Forbidden(verdict.refusal_of(name))
+    if acts and run.team_run_id and name in TRACKER_TOOLS and (refusal := repeats.refusal_to_repeat(use)):
+        use.rule = repeats.RULE
+        _save(use)
+        raise Forbidden(refusal)
     use.outcome, use.rule, use.result = _Outcome.SUCCEEDED, use.rule if verdict.rule else _STAYS_WITHIN, ""
     by.run.untrusted |= run.untrusted
     call = OwnCall(replace(by, record_call=cache(partial(_save, use))))
@@ -136,7 +145,9 @@ def _rule(
     call, verdict = _shown(name, arguments, Masker(setup.secrets.all())), verdict_on(run, name, arguments)
     use = _new_use(run, name, call, verdict, acts=not reads)
     with acting(by, on_own_run=True):
-        if verdict.allowed:
+        if verdict.allowed and not reads and (refusal := repeats.refusal_to_repeat(use)):
+            use.rule = repeats.RULE
+        elif verdict.allowed:
             use.outcome, rule, refusal = _as_side_effect(run, setup.config, name, digest, call, reads=reads)
             use.rule = f"{shorten(verdict.rule, 90)}. {rule}" if verdict.rule and not refusal else rule
         else:
@@ -174,6 +185,7 @@ def _new_use(run: Run, name: str, call: dict[str, Any], verdict: Verdict, *, act
         rule=shorten(verdict.rule, 200),
         result="" if verdict.allowed or not verdict.reason else _kept(verdict.refusal_of(name)),
         acts=acts,
+        key=call_key.get(),
         untrusted=run.untrusted,
     )
 
@@ -221,7 +233,19 @@ def end_call(uses: QuerySet[ToolUse], *, failed: bool, result: str, whole: proto
         use.outcome, use.result = _Outcome.FAILED if failed else _Outcome.SUCCEEDED, _kept(result)
         use.links = list(dict.fromkeys(link.rstrip(".,;:") for link in _LINK.findall(_storable(result))))[:MAX_LINKS]
         use.attested = {} if failed else _attested_by(use, whole or protocol.Returned(texts=[_storable(result)]))
-        use.save(update_fields=["outcome", "result", "links", "attested"])
+        ended = {name: getattr(use, name) for name in ("outcome", "result", "links", "attested")}
+        may_be_awaited = use.acts and use.run.team_run_id
+        with writing(use.run.workspace_id) if may_be_awaited else nullcontext():
+            if ToolUse.objects.filter(pk=use.pk, outcome=_Outcome.SENT).update(**ended) and may_be_awaited:
+                follow_late_reply(use.run_id)
+        events.steps_added(use.run)
+
+
+def end_without_reply(uses: QuerySet[ToolUse], problem: str) -> None:
+    """It was sent. A read has simply failed, but a call that acts stays open, since it may have."""
+    end_call(uses.filter(acts=False), failed=True, result=problem)
+    for use in uses.filter(outcome=_Outcome.SENT).select_related("run"):
+        uses.filter(pk=use.pk).update(result=_kept(problem))
         events.steps_added(use.run)
 
 

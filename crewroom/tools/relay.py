@@ -5,11 +5,12 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any
 
-from mcp import Client, types
+from django.db.models import QuerySet
+from mcp import Client, MCPError, types
 from mcp.client.streamable_http import streamable_http_client
 
 from crewroom import protocol
-from crewroom.actions.side_effects import end_call, note_listed_tools, note_unreachable, rule_on_call
+from crewroom.actions.side_effects import end_call, end_without_reply, note_listed_tools, note_unreachable, rule_on_call
 from crewroom.masking import Masker, map_strings
 from crewroom.outbound import guarded_client
 from crewroom.sockets import in_thread
@@ -20,6 +21,8 @@ from workspace.principal import Principal
 
 CALL_SECONDS, LIST_SECONDS = 300, 25
 MOST_PAGES = 20
+# Any other code may be the client's own, for a connection that broke or a proxy's error page.
+_TURNED_AWAY = (types.METHOD_NOT_FOUND, types.INVALID_PARAMS)
 
 
 @dataclass(frozen=True)
@@ -76,13 +79,7 @@ class Relay:
         if ruling.refusal:
             raise Problem(ruling.refusal)
         use = ToolUse.objects.filter(pk=ruling.use.pk)
-        try:
-            result = self._masked(
-                await self._with_server(lambda client: client.call_tool(tool, arguments), CALL_SECONDS)
-            )
-        except Problem as problem:
-            await in_thread(end_call)(use, failed=True, result=problem.message)
-            raise
+        result = self._masked(await self._send(use, tool, arguments))
         said = "\n".join(
             part.text if isinstance(part, types.TextContent) else f"({part.type})" for part in result.content
         )
@@ -92,6 +89,31 @@ class Relay:
         return types.CallToolResult(
             content=result.content, structured_content=result.structured_content, is_error=result.is_error
         )
+
+    async def _send(self, use: QuerySet[ToolUse], tool: str, arguments: dict[str, Any]) -> types.CallToolResult:
+        """Records one that gives no result: as failed only if the server can't have begun it."""
+        may_have_begun, results = False, []
+
+        async def send(client: Client) -> None:
+            nonlocal may_have_begun
+            may_have_begun = True
+            try:
+                results.append(await client.call_tool(tool, arguments))
+            except MCPError as error:
+                may_have_begun = error.code not in _TURNED_AWAY
+                raise
+
+        try:
+            await self._with_server(send, CALL_SECONDS)
+        except Problem as problem:
+            if results:  # only the goodbye failed
+                return results[0]
+            if not may_have_begun:
+                await in_thread(end_call)(use, failed=True, result=problem.message)
+                raise
+            await in_thread(end_without_reply)(use, problem.message)
+            raise Problem(f"{problem.message} It may have acted.") from None
+        return results[0]
 
     async def _with_server[T](self, work: Callable[[Client], Awaitable[T]], seconds: float) -> T:
         """A connection of its own, so that any server process can take any call."""
@@ -103,7 +125,7 @@ class Relay:
             ):
                 return await work(client)
         except TimeoutError:
-            raise Problem(f"The MCP server {self.name} didn't answer in {seconds} s. It may have acted.") from None
+            raise Problem(f"The MCP server {self.name} didn't answer in {seconds} s.") from None
         except Exception as error:
             while isinstance(error, ExceptionGroup):
                 error = error.exceptions[0]

@@ -6,12 +6,13 @@ import logging
 from dataclasses import dataclass, replace
 from typing import Any, cast
 
+from django.db.models import QuerySet
 from pydantic import JsonValue
 from pydantic_core import to_jsonable_python
 
 from agents.contract import for_a_model
 from agents.models import Runtime, ToolSettings
-from crewroom.actions.side_effects import end_call, own_call, rule_on_source, unlisted_of
+from crewroom.actions.side_effects import end_call, end_without_reply, own_call, rule_on_source, unlisted_of
 from crewroom.integrations.catalogue import sources
 from crewroom.integrations.sources import Source
 from crewroom.masking import Masker, map_strings
@@ -41,6 +42,10 @@ class Listed:
     read_only: bool
     reaches_outside: bool
     is_offered: bool = True
+
+
+class _NoReply(Problem):
+    """As against a tool's own word that it failed."""
 
 
 class Toolbox:
@@ -105,11 +110,16 @@ class Toolbox:
         try:
             answer = await _answer(source, settings, parsed or parse(source.arguments, arguments))
         except Problem as problem:
-            await in_thread(end_call)(use, failed=True, result=masker.mask(problem.message))
+            end = end_without_reply if isinstance(problem, _NoReply) else _end_as_failed
+            await in_thread(end)(use, masker.mask(problem.message))
             raise Problem(masker.mask(problem.message)) from None
         result: JsonValue = map_strings(answer, masker.mask)
         await in_thread(end_call)(use, failed=False, result=json.dumps(result, ensure_ascii=False))
         return result
+
+
+def _end_as_failed(use: QuerySet[ToolUse], problem: str) -> None:
+    end_call(use, failed=True, result=problem)
 
 
 def _besides_the_tracker(by: Principal) -> list[Tool[Any]]:
@@ -126,9 +136,9 @@ async def _answer(source: Source[Any], settings: dict[str, str], arguments: Any)
         async with asyncio.timeout(SOURCE_SECONDS):
             return cast(JsonValue, to_jsonable_python(await source.call(settings, arguments), inf_nan_mode="null"))
     except TimeoutError:
-        raise Problem(f"{source.name} didn't answer in {SOURCE_SECONDS} s.") from None
+        raise _NoReply(f"{source.name} didn't answer in {SOURCE_SECONDS} s.") from None
     except Problem:
         raise
     except Exception:  # a package's tool can raise anything
         log.exception("The tool %s failed", source.name)
-        raise Problem(f"{source.name} met an error, which is in the server's log.") from None
+        raise _NoReply(f"{source.name} met an error, which is in the server's log.") from None

@@ -104,6 +104,6 @@ class ToolUse(Record):
     result = models.TextField(blank=True)
     attested = models.JSONField(default=dict)  # by field of the result, each value as JSON text
     links = models.JSONField(default=list)  # in the whole result, which the agent may cite
-    step = models.CharField(max_length=40, blank=True)  # its place in a model-API run's conversation
+    key = models.CharField(max_length=40, blank=True)  # finds it in a model-API run's conversation
 
     objects = ToolUseQuerySet.as_manager()

@@ -9,5 +9,4 @@ class Conversation(Record):
 
     run = models.OneToOneField(Run, models.CASCADE, related_name="+")  # the latest
     messages = models.TextField()  # pydantic-ai's JSON, as text, since jsonb would reorder a call's arguments
-    is_acting = models.BooleanField(default=False)  # a call that acts was begun, and its result isn't stored
     cuts = models.PositiveIntegerField(default=0)  # how often the server has stopped under this run

@@ -18,13 +18,13 @@ def test_a_silent_run_goes_on_elsewhere_but_not_for_ever(owner, issue, model):
     for attempt in range(1, MAX_ATTEMPTS + 1):
         lease = claim_for_built_in(agent.runtime).lease
         report = protocol.Report(lease=lease, first_seq=1, events=[protocol.Started()])
-        assert lease.attempt == attempt and store_step(lease, Step(conversation, "[]", False), report, **here)
+        assert lease.attempt == attempt and store_step(lease, Step(conversation, "[]"), report, **here)
         Run.objects.update(lease_expires_at=timezone.now())
         renew_own_leases(owner.workspace_id, [lease])
         expire_leases()
         assert fresh(run).status == "running"
 
         let_leases_lapse()
-        assert not store_step(lease, Step(conversation, "[]", True), None, **here)  # so its former holder can't act
+        assert not store_step(lease, Step(conversation, "[]"), None, **here)  # so its former holder can't act
 
     assert fresh(run).status == "interrupted" and "5 times" in fresh(run).reason and Conversation.objects.count() == 1

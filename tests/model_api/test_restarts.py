@@ -4,36 +4,15 @@ import signal
 import threading
 
 from tests.support.installation import Installation, wait_for
+from tests.support.mcp_bank import Bank
 from tests.support.providers import add_provider
 from tests.support.scripted_model.provider import ScriptedProvider
 from tests.support.scripted_model.steps import Call, Reply, Say
 
 
-def slow_mcp_server(model):
-    """On the model's own port. Its one tool acts, and never answers. Returns the calls that it gets."""
-    calls, tools = [], [{"name": "pay", "inputSchema": {"type": "object"}}]
-
-    def answer(request):
-        method, reply = request.body["method"], {"jsonrpc": "2.0", "id": request.body.get("id")}
-        if method == "tools/call":
-            calls.append(request)
-            model.closed.wait()
-        info = {
-            "protocolVersion": "2025-06-18",
-            "capabilities": {"tools": {}},
-            "serverInfo": {"name": "a", "version": "1"},
-        }
-        result = {"initialize": info, "tools/list": {"tools": tools}}.get(method)
-        error = {"error": {"code": -32601, "message": "No such method"}}
-        return (200, reply | ({"result": result} if result else error)) if "id" in request.body else (202, {})
-
-    model.routes["/mcp"] = answer
-    return calls
-
-
 def test_runs_outlast_the_server_and_no_act_is_repeated(tmp_path):
     with ScriptedProvider() as model, Installation(tmp_path, model.env) as installation:
-        ada, payments = installation.start().person("Ada", "owner"), slow_mcp_server(model)
+        ada, payments = installation.start().person("Ada", "owner"), Bank(model, "is silent").calls
         runtime = add_provider(ada, model, "openai_compatible", input_price_usd=1, output_price_usd=1)["id"]
         bank = {"mcp_servers": [{"name": "bank", "url": f"{model.url}/mcp"}], "side_effect_policy": "allow"}
         agent, payer = (

@@ -85,7 +85,7 @@ def test_a_turn_that_ends_with_a_call_unanswered_waits_and_is_then_told(ada, com
 
 def test_a_lost_turn_goes_on_without_repeating_what_it_finished(ada, computer, desk):
     reply(refund(desk.work))
-    call(desk.work, "post_comment", body="On it.")
+    call(desk.work, "post_comment", key="ACM-1", body="On it.")
     refund(desk.work, "B-2")
     let_leases_lapse()
     assert not next_turns(desk, computer) and inbox_of(ada) == ASKED
@@ -97,7 +97,7 @@ def test_a_lost_turn_goes_on_without_repeating_what_it_finished(ada, computer, d
     assert "It was made." in again.prompt and '> "REFUNDED"' in again.prompt and "wasn't done" in again.prompt
     assert "REFUNDED" in refund(again).refusal and not refund(again, "B-2").refusal
     with pytest.raises(Forbidden, match="isn't made twice"):
-        call(again, "post_comment", body="On it.")
+        call(again, "post_comment", key="ACM-1", body="On it.")
 
 
 def test_giving_up_is_an_outcome_that_the_caller_hears(ada, computer, desk):

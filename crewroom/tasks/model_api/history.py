@@ -20,13 +20,13 @@ from pydantic_ai.messages import (
 
 from crewroom import protocol
 from crewroom.actions.conversations import Step
+from crewroom.actions.side_effects import MAX_RESULT
 from crewroom.daemon.clipping import clip, storable
 from crewroom.masking import map_strings
-from runs.models import Conversation
+from runs.models import Conversation, ToolUse
+from runs.repeats import NOT_MADE, reply_of, what_is_known
 
 SHORTEST_RESULT = 1_000  # characters
-_MAY_HAVE_ACTED = "The run was stopped during this call, so it may have been made. Check before you make it again."
-_NOT_FINISHED = "The run was stopped before this call had a result. Make it again if you need it."
 
 
 class History:
@@ -50,10 +50,8 @@ class History:
             return history
         is_own = str(stored.run_id) == assignment.lease.run
         history = cls(stored.pk, messages, earlier=0 if is_own else len(messages), whole_prompt=assignment.prompt)
-        calls = last.tool_calls if isinstance(last := messages[-1], ModelResponse) else []
-        told = _MAY_HAVE_ACTED if stored.is_acting else _NOT_FINISHED
-        unanswered = [ToolReturnPart(call.tool_name, told, call.tool_call_id, outcome="failed") for call in calls]
-        history.tell([*unanswered, UserPromptPart(assignment.resume_prompt)])
+        results = _as_recorded(last, stored.run_id) if isinstance(last := messages[-1], ModelResponse) else []
+        history.tell([*results, UserPromptPart(assignment.resume_prompt)])
         return history
 
     def tell(self, parts: Sequence[ModelRequestPart]) -> None:
@@ -72,10 +70,10 @@ class History:
         if reply.usage.input_tokens:
             self._counted = (len(self.messages), reply.usage.input_tokens + reply.usage.output_tokens)
 
-    def step(self, *, is_acting: bool = False) -> Callable[[], Step]:
+    def step(self) -> Callable[[], Step]:
         """As it stands now, to be written out later."""
         messages = list(self.messages)
-        return lambda: Step(self.id, ModelMessagesTypeAdapter.dump_json(messages).decode(), is_acting)
+        return lambda: Step(self.id, ModelMessagesTypeAdapter.dump_json(messages).decode())
 
     def most_tokens(self, *, besides: int) -> int:
         """No tokenizer makes more than one token of a byte. `besides` is the size of the tools."""
@@ -123,6 +121,30 @@ class History:
         self.messages = [_clipped(message, limit) for message in self.messages]
         self._counted = (0, 0)
         return True
+
+
+def keyed_calls(reply: ModelResponse) -> dict[str, ToolCallPart]:
+    """Not by their own ids, since small servers number each reply's calls from nought."""
+    return {f"{reply.timestamp.timestamp():.6f} {place}": call for place, call in enumerate(reply.tool_calls)}
+
+
+def _as_recorded(reply: ModelResponse, run_id: UUID) -> list[ToolReturnPart]:
+    """The results of the calls that a run was stopped among. One that has no record was never made."""
+    calls = keyed_calls(reply)
+    uses = {use.key: use for use in ToolUse.objects.filter(run=run_id, key__in=calls)}
+    results = []
+    for key, call in calls.items():
+        use = uses.get(key)
+        if use is None or (use.outcome == ToolUse.Outcome.SENT and not use.acts):
+            told = NOT_MADE
+        else:
+            kept = f" Its reply, or the first {MAX_RESULT:,} characters:\n{reply_of(use)}" if reply_of(use) else ""
+            told = f"The run was stopped, and this is Crewroom's record of the call. {what_is_known(use)}{kept}"
+        was_made = use is not None and use.outcome in (ToolUse.Outcome.SUCCEEDED, ToolUse.Outcome.DONE)
+        results.append(
+            ToolReturnPart(call.tool_name, told, call.tool_call_id, outcome="success" if was_made else "failed")
+        )
+    return results
 
 
 def _make_encodable(part: ModelResponsePart) -> None:

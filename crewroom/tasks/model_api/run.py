@@ -9,7 +9,7 @@ from types import ModuleType
 from typing import cast
 
 import httpx2
-from pydantic_ai.messages import ModelResponse, TextPart, ToolCallPart
+from pydantic_ai.messages import ModelResponse, TextPart
 from pydantic_ai.settings import ThinkingEffort
 
 from agents.config import AgentConfig
@@ -25,7 +25,7 @@ from crewroom.integrations.model_apis.wire import client_for
 from crewroom.masking import Masker
 from crewroom.sockets import in_thread
 from crewroom.tasks.model_api.caller import Caller, Ended
-from crewroom.tasks.model_api.history import History
+from crewroom.tasks.model_api.history import History, keyed_calls
 from crewroom.tasks.model_api.outbox import Outbox
 from crewroom.tasks.model_api.purse import Purse
 from crewroom.tasks.model_api.tools import Tools
@@ -128,7 +128,7 @@ class ModelRun:
                 if not reply.tool_calls:
                     self._outbox.keep(history.step())
                     return _text_of(reply)
-                await self._call_tools(reply.tool_calls, tools, history)
+                await self._call_tools(reply, tools, loaded)
 
     def _caller(self, loaded: _Loaded, tools: Tools, http: httpx2.AsyncClient) -> Caller:
         assignment, provider, connection = self._assignment, loaded.provider, loaded.connection
@@ -149,21 +149,26 @@ class ModelRun:
             clock=self._clock,
         )
 
-    async def _call_tools(self, calls: list[ToolCallPart], tools: Tools, history: History) -> None:
-        """Reads go together. An act goes only once it is on record as begun, so that no restart repeats it."""
-        shown = [(call, tools.announce(call)) for call in calls]
-        if any(map(tools.acts, calls)):
+    async def _call_tools(self, reply: ModelResponse, tools: Tools, loaded: _Loaded) -> None:
+        """Reads go together. An act goes only once the reply that asks for it is stored, so that no restart repeats it.
+
+        So does a team member's read, which a restart would otherwise put in the journal twice.
+        """
+        history, acts = loaded.history, any(map(tools.acts, reply.tool_calls))
+        shown = [(key, call, tools.announce(call)) for key, call in keyed_calls(reply).items()]
+        self._outbox.keep(history.step())
+        if acts:
             self._not_acting.clear()
-            self._outbox.keep(history.step(is_acting=True))
+        if acts or loaded.by.run.team_run_id:
             await self._outbox.send()
             if not self._outbox.is_held:
                 raise Problem("This run has ended.")
+        if acts:
             results = []
             for call in shown:
                 results.append(await tools.answer(*call))
                 self._clock.note_activity()
         else:
-            self._outbox.keep(history.step())
             results = await asyncio.gather(*(tools.answer(*call) for call in shown))
         history.tell(results)
         self._outbox.keep(history.step())

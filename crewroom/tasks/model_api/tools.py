@@ -18,6 +18,7 @@ from pydantic_ai.tools import ToolDefinition
 from agents.config import AgentConfig, McpServer
 from agents.contract import for_a_model
 from crewroom import protocol
+from crewroom.actions.side_effects import call_key
 from crewroom.daemon.clipping import clip, storable
 from crewroom.daemon.transcript import Transcript
 from crewroom.sockets import in_thread
@@ -104,7 +105,8 @@ class Tools:
         self._transcript.record(shown)
         return shown
 
-    async def answer(self, call: ToolCallPart, shown: protocol.ToolCall) -> ToolReturnPart:
+    async def answer(self, key: str, call: ToolCallPart, shown: protocol.ToolCall) -> ToolReturnPart:
+        call_key.set(key)
         outcome: Literal["success", "failed"] = "failed"
         try:
             result, outcome = await self._call(call), "success"
