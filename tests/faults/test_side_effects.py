@@ -5,8 +5,8 @@ from crewroom.actions.approvals import decide_approval
 from crewroom.actions.cancel import cancel_run
 from crewroom.actions.pushes import end_push
 from crewroom.actions.repositories import update_repository
-from crewroom.actions.side_effects import rule_on_call
-from runs.models import Approval
+from crewroom.actions.side_effects import end_call, rule_on_call
+from runs.models import Approval, ToolUse
 from tests.support.cast import at_work, configure, fresh, give_repository, inbox_of, mention, run_of
 from tests.support.rest import Api, call_tool
 from workspace.errors import Conflict, Forbidden, NotFound
@@ -57,13 +57,10 @@ def test_an_approval_covers_that_tool_with_those_arguments_once(start, ada):
     assert [call(work, order=1, sum=5), call(work, sum=5, order=1)] == ["held", "held"]
     decide_approval(by=ada, approval=Approval.objects.get(), allowed=True)
 
-    outcomes = [
-        call(work, order=1, sum=500),
-        call(work, "void", order=1, sum=5),
-        *(call(work, order=1, sum=5) for _ in "12"),
-    ]
+    outcomes = [call(work, order=1, sum=500), call(work, "void", order=1, sum=5), call(work, order=1, sum=5)]
+    end_call(ToolUse.objects.all(), failed=False, result="Refunded.")
 
-    assert outcomes == ["held", "held", "sent", "held"]
+    assert [*outcomes, call(work, order=1, sum=5)] == ["held", "held", "sent", "held"]
 
 
 def test_no_agent_or_token_approves_and_a_tightened_policy_outranks_an_approval(start, ada, shared_agent):

@@ -110,3 +110,40 @@ def test_a_kill_with_the_refund_unanswered_waits_for_a_person(desk, verdict):
     refunds = [entry["outcome"] for entry in result["journal"] if entry["name"] == "shop.refund"]
     assert refunds == (["done"] if verdict == "done" else ["not_done", "succeeded"])
     assert result | {"journal": None} == desk.expected | {"journal": None}
+
+
+@pytest.mark.repeat
+def test_a_member_on_a_daemon_works_through_the_servers_death_and_not_its_own(tmp_path):
+    with Installation(tmp_path) as installation:
+        ada, starts, gate = installation.start().person("Ada", "owner"), tmp_path / "starts", tmp_path / "gate"
+        script = f"echo started >> {starts}; until rm {gate} 2>/dev/null; do sleep 0.1; done; echo Finished."
+        flags = ["--no-detect", *installation.command_tools(slow=script)]
+        daemon = installation.start_daemon(ada, *flags)
+        leader = ada.post("/v1/agents", name="Lead", runtime=ada.runtimes("slow")["slow"]["id"])
+        team = ada.post("/v1/teams", name="Desk", leader=leader["id"])
+
+        def begin():
+            starts.write_text("")
+            key = ada.new_issue(assignee=team["id"])
+            [run] = ada.all(f"/v1/runs?issue={key}")
+            wait_for("its start", lambda: starts.read_text() and ada.events(run["id"]))
+            return key, run["id"]
+
+        def summed_up(key):
+            return [said["body"] for said in wait_for("a summary", lambda: ada.comments_by(key, leader), 60)]
+
+        key, _ = begin()
+        installation.stop(installation.server, signal.SIGKILL)
+        gate.touch()
+        wait_for("its end", lambda: not gate.exists())
+        installation.start()
+        assert (summed_up(key), starts.read_text().count("started")) == (["Finished."], 1)
+
+        key, run = begin()
+        installation.stop(daemon, signal.SIGKILL)
+        installation.start_daemon(ada, *flags)
+        assert ada.run_in(run, seconds=60)["status"] == "interrupted"
+        assert ada.all(f"/v1/team-runs?issue={key}")[0]["status"] == "waiting"
+        gate.touch()
+        ada.submit(f"/w/acme/runs/{run}/settle", attempt=1, go_on="true")
+        assert (summed_up(key), starts.read_text().count("started")) == (["Finished."], 2)

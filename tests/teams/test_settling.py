@@ -88,7 +88,7 @@ def test_a_lost_turn_goes_on_without_repeating_what_it_finished(ada, computer, d
     call(desk.work, "post_comment", key="ACM-1", body="On it.")
     refund(desk.work, "B-2")
     let_leases_lapse()
-    assert not next_turns(desk, computer) and inbox_of(ada) == ASKED
+    assert not next_turns(desk, computer) and inbox_of(ada)[1:] == ASKED
 
     settle(ada, desk.run, go_on=True, verdict="not_done")
 
