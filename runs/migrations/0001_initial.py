@@ -566,7 +566,6 @@ class Migration(migrations.Migration):
                 ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
                 ("messages", models.TextField()),
-                ("is_acting", models.BooleanField(default=False)),
                 ("cuts", models.PositiveIntegerField(default=0)),
                 (
                     "run",
@@ -1199,7 +1198,7 @@ class Migration(migrations.Migration):
                 ("result", models.TextField(blank=True)),
                 ("attested", models.JSONField(default=dict)),
                 ("links", models.JSONField(default=list)),
-                ("step", models.CharField(blank=True, max_length=40)),
+                ("key", models.CharField(blank=True, max_length=40)),
                 (
                     "run",
                     models.ForeignKey(
