@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from agents.config import AgentConfig, SideEffectPolicy
 from agents.policy import KINDS, NO_POLICY, PUSH_BRANCH, Kind, Passage, Policy, Rule
 from agents.teams.foresight import Call, attesters_in, foresee, targets_in
-from agents.teams.rules import READ_SHARED, Rules
+from agents.teams.rules import READ_SHARED, Route, Rules
 from agents.teams.scenarios import Step
 
 _AGAINST: tuple[Kind, ...] = ("never", "deny")
@@ -72,6 +72,7 @@ def prove(rules: Rules, leader: str, members: list[Member]) -> list[Finding]:
 def ways_in(rules: Rules, leader: str, member: Member) -> list[str]:
     """By which the member becomes untrusted, the most direct first."""
     slug, config = member.slug, member.config
+    routes: list[tuple[str, Mapping[str, Route]]]
     routes = [("the message", rules.messages), ("the delegation", rules.delegations)]
     ways = [
         f"{kind} {name} from {' or '.join(route.senders)}"

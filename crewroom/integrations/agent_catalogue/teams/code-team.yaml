@@ -143,10 +143,11 @@ spec:
         planner:
           - &build { call: build, args: { goal: 41 orders make 3 pages., steps: [Round up in page_count.], done_when: [A test of 41 orders passes.] } }
           - &review { call: review, args: { goal: 41 orders make 3 pages., done_when: [A test of 41 orders passes.] } }
+          - { call: set_status, args: { key: ENG-1, status: in_review } }
           - { answer: Ready for review. }
         builder: [&built { answer: { status: built, summary: page_count rounds up., tests: passed } }]
         reviewer: [&approve { answer: { verdict: approve, findings: [] } }]
-      expect: { executed: [build, review], refused: [], outcome: done }
+      expect: { executed: [build, review, set_status], refused: [], outcome: done }
     - name: the review contradicts the builder, and the work goes back
       model:
         planner:
