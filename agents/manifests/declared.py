@@ -104,6 +104,10 @@ class Manifest:
     has_unread: bool = False  # documents too faulty to tell what they declare
 
     @property
+    def agents_and_teams(self) -> list[Declared | DeclaredTeam]:
+        return [*self.agents, *self.teams]
+
+    @property
     def placements(self) -> list[Placement]:
         return [
             Placement(team, slug, runtime)

@@ -42,7 +42,7 @@ def check_team_file(source: bytes | str) -> Checked:
         return Checked(Manifest([], [Fault(error.message)]), [Fault(error.message)], [])
     configs = {agent.slug: _config_of(agent) for agent in manifest.agents}
     faults, warnings = [*manifest.faults], [*_agents_warnings(manifest)]
-    for one in (*manifest.agents, *manifest.teams):
+    for one in manifest.agents_and_teams:
         if fold(one.slug) == EVERYONE:
             faults.append(one.document.fault(("metadata", "slug"), "This slug can't be used. Choose another."))
     for team in manifest.teams:

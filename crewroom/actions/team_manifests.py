@@ -107,7 +107,7 @@ class _Step:
 
     def faults(self) -> Iterator[Fault]:
         """Of what it names in vain."""
-        team, in_file = self.declared, [one.slug for one in (*self._manifest.agents, *self._manifest.teams)]
+        team, in_file = self.declared, [one.slug for one in self._manifest.agents_and_teams]
         is_taken = fold(team.slug) in taken_slugs(self._by.workspace_id) and in_file.count(team.slug) == 1
         if self._team is None and is_taken:
             yield team.fault(("slug",), "This slug can't be used. Choose another.")
@@ -142,7 +142,8 @@ class _Step:
     def outcome(self, notes: list[str]) -> AppliedTeam:
         assert self._team is not None
         in_file = {agent.slug for agent in self._manifest.agents}
-        others = [self._agents[slug] for slug in self.declared.spec.agents if slug not in in_file]
-        archived = [one.name for one in (self._team, *others) if one.archived]
+        named: list[Agent | Team] = [self._team]
+        named += [self._agents[slug] for slug in self.declared.spec.agents if slug not in in_file]
+        archived = [one.name for one in named if one.archived]
         notes = [*(f"{name} is archived. Restore it to run it." for name in archived), *notes]
         return AppliedTeam(self._team, self._before is None, self.changes, notes)

@@ -78,7 +78,7 @@ def test_one_that_no_longer_fits_is_kept_and_stands_in_nobodys_way(ada, agent, p
     assert "no longer fits" in browser.text(f"/agents/{agent.pk}/settings")
     picked = browser.text(f"/agents/{agent.pk}/run?example=1")
     assert "The form has changed" in picked and 'value="M" selected' in picked
-    assert apply_manifest(by=ada, manifest=read_manifest(export_yaml(stale)))[0].changed == []
+    assert apply_manifest(by=ada, manifest=read_manifest(export_yaml(stale))).agents[0].changed == []
     assert clone_agent(by=ada, agent=stale, new=NewClone()).config.examples == [Example(**FULL)]
 
     open_form(browser, agent)(example_name="Renamed")

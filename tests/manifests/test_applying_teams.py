@@ -88,6 +88,16 @@ def test_files_that_dont_fit_one_export_are_only_named(ada):
     assert apply(ada, text).changes == []
 
 
+@pytest.mark.repeat
+def test_agents_that_dont_fit_one_export_are_left_out_of_it(ada):
+    make_team(ada, *(make_agent(ada, f"Bot {n}", instructions="語" * 60_000) for n in range(12)))
+
+    text = exported(ada)
+
+    assert text.startswith("# Its agents are too large") and "kind: Agent" not in text
+    assert apply(ada, text).changes == []
+
+
 def test_a_fault_anywhere_saves_nothing_and_all_are_named(ada, member, computer):
     make_agent(member, "Secret")
     team = team_manifest("bot", "secret", "nobody", {"person": "milo-membr"}, runtimes={"bot": "nowhere"})
