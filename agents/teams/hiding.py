@@ -1,8 +1,7 @@
 """A team's rules and scenarios without the agents that a reader can't see, and the way back after their edit."""
 
-import json
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 from pydantic import JsonValue
 
@@ -60,5 +59,13 @@ def speaks_of(scenario: Scenario, names: Collection[str]) -> bool:
     """Anywhere, since its title and its scripted answers are free text."""
     if not names:
         return False
-    any_of = "|".join(map(re.escape, names))
-    return bool(re.search(rf"(?i)(?<![\w-])(?:{any_of})(?![\w-])", json.dumps(scenario, ensure_ascii=False)))
+    any_of = re.compile(rf"(?i)(?<![\w-])(?:{'|'.join(map(re.escape, names))})(?![\w-])")
+    return any(map(any_of.search, _texts_in(scenario)))
+
+
+def _texts_in(value: JsonValue) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for inner in (*value, *value.values()) if isinstance(value, dict) else value:
+            yield from _texts_in(inner)

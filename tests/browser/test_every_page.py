@@ -43,6 +43,10 @@ def test_axe_finds_nothing_serious_and_nothing_scrolls_sideways(team, scheme, si
     contracts = [f"agents/{checker}/run", f"agents/{checker}/settings", f"runs/{held}"]
     code = [*contracts, f"changes/{work.branch['tip']}", f"issues/{work.key}", "usage"]
     code += ["skills", f"skills/{ada.all('/v1/skills')[0]['id']}"]
+    rules = {"messages": {long[:40]: {"from": agent["slug"], "to": "checker", "description": long}}}
+    seats = [{"member": checker, "role": long * 2}]
+    desk = ada.post("/v1/teams", name=long, leader=agent["id"], members=seats, **rules)["id"]
+    code += [f"teams/{desk}", f"teams/{desk}/settings"]
     job = team.upload((SAMPLES / "jira.csv").read_bytes())
     invitation = ada.post("/v1/invitations")["link"]
     page = team.browser(ada, "/issues", color_scheme=scheme, viewport=size, reduced_motion="reduce")

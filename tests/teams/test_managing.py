@@ -18,6 +18,7 @@ RULES = {
     "scenarios": [
         {"name": "it digs", "given": [{"message": "whisper", "from": "aide"}], "expect": {}},
         {"name": "it answers", "model": {"mole": []}, "expect": {}},
+        {"name": "it is spoken of", "model": {"lead": [{"answer": "Ask:\nMole"}]}},
         {"name": "all is quiet", "expect": {}},
     ],
 }
@@ -106,7 +107,7 @@ def test_an_edit_by_someone_who_cannot_see_a_member_loses_nothing(member, team, 
         ["dig"],
         ["burrow"],
     ]
-    assert (len(rules["messages"]["note"]["from"]), len(scenarios)) == (2, 2)
+    assert (len(rules["messages"]["note"]["from"]), len(scenarios)) == (2, 3)
 
 
 def test_no_refusal_names_a_hidden_member_or_tells_it_from_one_that_never_was(member, team, issue):
@@ -126,6 +127,7 @@ def test_no_refusal_names_a_hidden_member_or_tells_it_from_one_that_never_was(me
     assert not SECRETS.search(refusal(shared={"k": {"writers": str(mole)}}))
     assert not SECRETS.search(refusal(members=[{"member": lead}], messages={}))  # a hidden message needs Aide
     assert "can't be used" in refusal(messages={"whisper": {"from": "lead", "to": "aide"}})
+    assert "can't be used" in refusal(scenarios=[{"name": "It digs"}])
     assert whole(team) == before
 
 

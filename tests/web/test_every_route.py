@@ -207,7 +207,8 @@ def test_junk_in_any_field_is_never_a_crash(owner, world, pages, junk):
         env.secret_value offered_agent decision shared password old_password allowed_members find key layout
         group sort project parent labels add_labels due_date blocked_by after task done basis emoji on color query
         lead brief read archived size offset timezone dates member show-todo here address path line side
-        only file days agent default_branch setup_command monthly_budget_eur eur_per_usd max_cost_eur max_minutes"""
+        only file days agent default_branch setup_command monthly_budget_eur eur_per_usd max_cost_eur max_minutes
+        seat leader opened max_rounds"""
     form = dict.fromkeys(names.split(), junk)
     browser = pages(owner)
 

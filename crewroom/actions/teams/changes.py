@@ -8,7 +8,7 @@ from agents.teams.forms import NewTeam, TeamChanges
 from crewroom.actions import events
 from crewroom.actions.automations.pauses import pause_all
 from crewroom.actions.teams.rounds import stop
-from crewroom.actions.teams.seating import members_after, rules_after
+from crewroom.actions.teams.seating import members_after, rules_after, scenarios_after
 from crewroom.actions.writing import acting, require_person
 from runs.models import TeamRun
 from workspace.errors import Forbidden, Invalid
@@ -87,8 +87,7 @@ def _save(by: Principal, before: SeenTeam, changes: TeamChanges) -> Team:
         raise Invalid.at("slug", "This slug can't be used. Choose another.")
     actor.avatar = changes.avatar if "avatar" in given else actor.avatar
     team.description = changes.description if "description" in given else team.description
-    if "scenarios" in given and (written := [one.as_written() for one in changes.scenarios]) != before.scenarios:
-        team.scenarios = [*written, *(one for one in before.hidden_scenarios if one not in written)]
+    team.scenarios = scenarios_after(before, changes)
     members = members_after(by, before, changes)
     team.leader_id = changes.leader or team.leader_id
     team.rules = rules_after(before, changes, members)

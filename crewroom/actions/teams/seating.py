@@ -1,4 +1,4 @@
-"""A team's members and rules after an edit. What its editor can't see stays, and no refusal names it."""
+"""A team's members, rules and scenarios after an edit. What its editor can't see stays, and no refusal names it."""
 
 from collections.abc import Mapping
 from uuid import UUID
@@ -6,7 +6,7 @@ from uuid import UUID
 from agents.directory import actors_visible_to
 from agents.seen_teams import SeenTeam
 from agents.teams.forms import NewSeat, TeamChanges
-from agents.teams.hiding import put_back, unseen_names
+from agents.teams.hiding import Scenario, put_back, unseen_names
 from agents.teams.rules import MAX_MEMBERS, Rules
 from agents.teams.structure import structure_faults
 from workspace.errors import Invalid
@@ -60,3 +60,15 @@ def rules_after(before: SeenTeam, changes: TeamChanges, members: Mapping[Actor, 
     if structure_faults(whole, agents):
         raise Invalid("This would break a rule of the team that you have no access to. Ask an admin to change it.")
     return whole
+
+
+def scenarios_after(before: SeenTeam, changes: TeamChanges) -> list[Scenario]:
+    written = [one.as_written() for one in changes.scenarios]
+    if "scenarios" not in changes.model_fields_set or written == before.scenarios:
+        return list(before.team.scenarios)
+    kept = [one for one in before.hidden_scenarios if one not in written]
+    taken = {str(one["name"]).casefold() for one in kept}
+    for place, scenario in enumerate(changes.scenarios):
+        if scenario.name.casefold() in taken:
+            raise Invalid.at(f"scenarios.{place}.name", "This name can't be used. Choose another.")
+    return [*written, *kept]
