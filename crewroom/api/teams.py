@@ -71,7 +71,7 @@ class TeamShape(Rules):
     archived: bool
 
     @classmethod
-    def of(cls, lineup: Lineup) -> Self:
+    def of(cls, lineup: Lineup) -> "TeamShape":
         team = lineup.team
         return cls.model_construct(
             **dict(lineup.seen.rules),

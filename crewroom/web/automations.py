@@ -57,7 +57,9 @@ def automation_list(request: HttpRequest, by: Principal) -> HttpResponse:
         pk__in=[each.last_team_run for each in listed if each.last_team_run]
     )
     of_teams = {team_run.pk: team_run.status for team_run in team_runs.only("outcome")}
-    rows = [(each, When.of(each), _OUTCOMES.get(of_teams.get(each.last_team_run, each.last))) for each in listed]
+    rows = [
+        (each, When.of(each), _OUTCOMES.get(of_teams.get(each.last_team_run) or each.last or "")) for each in listed
+    ]
     return show(request, by, "automations/list.html", rows=rows)
 
 

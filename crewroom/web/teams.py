@@ -82,7 +82,7 @@ def run_form(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
         return show_team(request, by, team, "teams/run.html", fields=form_fields(form, {}))
     with at_the_fields(form):
         team_run = run_team(by=by, team=team, given=typed_input(request, form))
-    return go(request, f"/w/{by.member.workspace.slug}/team-runs/{team_run.pk}")
+    return go(request, "team_run", by.member.workspace.slug, team_run.pk)
 
 
 @in_workspace("POST")
