@@ -22,6 +22,7 @@ class Lane:
     actor: Actor
     role: str
     is_leader: bool
+    latest: Part | None
 
 
 @dataclass(frozen=True)
@@ -65,13 +66,16 @@ class Lanes:
         self._arrows = [arrow for place in sorted(story.arrows) for arrow in story.arrows[place]]
         reached = {arrow.recipient.pk for arrow in self._arrows if arrow.recipient}
         seats = [s for s in plan.seats if s.actor in story.actors and (s.actor in reached or not s.is_person)]
+        latest = {parts[-1].agent.pk: parts[-1] for parts in story.parts.values()}
         self.lanes = [
-            Lane(story.actors[seat.actor], record.sight.role_of(seat), seat.actor == plan.leader)
+            Lane(
+                story.actors[seat.actor], record.sight.role_of(seat), seat.actor == plan.leader, latest.get(seat.actor)
+            )
             for seat in sorted(seats, key=lambda seat: seat.actor != plan.leader)
         ]
         self._column = {lane.actor.pk: 2 * place for place, lane in enumerate(self.lanes)}
         self.columns = 2 * len(self.lanes)
-        self.rounds = self._rounds(record.team_run.round)
+        self.rounds = self._rounds(max([record.team_run.round, *(held.round or 1 for _, held in record.writes)]))
         for name, held in record.writes:
             self.rounds[(held.round or 1) - 1].written.append(self._key(name, held))
         self.shared = [self._key(name, held) for name, held in record.shared.items()]
@@ -91,7 +95,7 @@ class Lanes:
             (p for parts in self._story.parts.values() for p in parts), key=lambda p: (p.turn.round, p.level)
         )
         refused = [f"call-{call.use.pk}" for part in parts for call in part.calls if call.use.outcome == "refused"]
-        untrusted = [p.id for p in parts if p.is_last and p.turn.run and p.turn.run.readable and p.turn.run.untrusted]
+        untrusted = [p.id for p in parts if p.is_last and p.is_untrusted]
         rejected, stale = ([a.id for a in self._arrows if a.outcome == outcome] for outcome in ("rejected", "stale"))
         found = [
             ("octagon-minus", self._story.refusals, "refused call", refused),

@@ -140,10 +140,16 @@ class Part:
         if not self.is_last:
             return "pending", "Delegated"
         if run is None or self.turn.outcome in (Turn.Outcome.ABSENT, Turn.Outcome.LATE):
-            return "failed", _FAULTS[self.turn.outcome]
+            return "failed", _FAULTS.get(self.turn.outcome, "")
         if run.awaits_team and not run.has_ended:
             return "queued", "Delegated"
         return ("failed", "Failed") if self.turn.outcome == "failed" else (run.status, run.get_status_display())
+
+    @property
+    def is_untrusted(self) -> bool:
+        run = self.turn.run
+        by_then = self.is_last or any(call.use.untrusted for call in self.calls)
+        return bool(run and run.readable and run.untrusted and by_then)
 
     @cached_property
     def answer(self) -> Shown | None:

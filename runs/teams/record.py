@@ -32,7 +32,8 @@ class TeamRecord:
     @cached_property
     def turns(self) -> list[Turn]:
         """Each with its run from `for_cards()`."""
-        turns = [turn for turn in self.team_run.turns.all() if self.sight.shows(turn.agent_id, turn.run_id)]
+        sight, taken = self.sight, self.team_run.turns.all()[: len(self.sight.taken)]  # more may have come since
+        turns = [turn for turn in taken if sight.shows(turn.agent_id, turn.run_id)]
         runs = {run.pk: run for run in Run.objects.visible_to(self.by).for_cards().filter(team_run=self.team_run)}
         for turn in turns:
             turn.run = runs.get(turn.run_id) if turn.run_id else None

@@ -38,6 +38,7 @@ class Cost:
     known_eur: float | None  # of the runs whose cost the reader knows, if there are any
     unknown_runs: int
     is_an_estimate: bool
+    billed_eur: float  # what counts against its limit, as a subscription's doesn't
 
     @property
     def eur(self) -> float | None:
@@ -87,7 +88,8 @@ class Sight:
         started = [turn for turn in self.turns if turn.has_started or turn.cost_eur is not None]
         known = [turn for turn in started if turn.agent in self.watched and turn.cost_eur is not None]
         total = sum(turn.cost_eur or 0 for turn in known) if known else None
-        return Cost(total, len(started) - len(known), any(turn.is_an_estimate for turn in known))
+        billed = sum(turn.cost_eur or 0 for turn in known if not turn.is_an_estimate)
+        return Cost(total, len(started) - len(known), any(turn.is_an_estimate for turn in known), billed)
 
     @cached_property
     def _named(self) -> set[UUID]:

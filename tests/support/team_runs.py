@@ -56,7 +56,7 @@ def begin(by, team, issue=None, given="Refund order A-17"):
 
 
 def spend(computer, work, usd):
-    computer.report(work, protocol.Usage(input_tokens=900, output_tokens=80, cost_usd=usd))
+    computer.report(work, protocol.Usage(input_tokens=900, output_tokens=80, cost_usd=usd, billed_usd=usd))
 
 
 def use_shop(work, tool, **arguments):
