@@ -20,7 +20,7 @@ CODING_TOOL = protocol.Tool(name="claude", label="Claude Code", kind="acp")
 
 def test_each_manifest_applies_as_it_is_needs_no_key_and_is_what_a_clone_has(ada, member):
     for entry in catalogue().values():
-        [applied] = apply_manifest(by=member, manifest=read_manifest(entry.manifest))
+        [applied] = apply_manifest(by=member, manifest=read_manifest(entry.manifest)).agents
         own = clone(ada, entry.slug).config
 
         assert applied.agent.config == own.model_copy(update={"slug": entry.slug})
