@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from agents import checks
 from agents.config import AgentConfig, ToolContract
 from agents.contract import for_a_model
-from agents.policy import CONDITIONS_READ, KINDS, NO_POLICY, OWN_TOOLS
+from agents.policy import CONDITIONS_READ, KINDS, NO_POLICY, OWN_TOOLS, Passage
 from workspace.inputs import near_miss
 
 _ATTESTER = re.compile(r"""\battested\s*\((?:[^()]|\([^()]*\))*?,\s*["']([^"']*)["']\s*\)""")
@@ -25,6 +25,9 @@ def policy_faults(config: AgentConfig, *, catalogue: Callable[[], Collection[str
                 faults[f"policy.{kind}.{place}"] = fault
             elif rule.when and (fault := _condition_fault(rule.when, config)):
                 faults[f"policy.{kind}.{place}.when"] = f"In the {kind} rule for {rule.tool}: {fault}"
+    for place, name in enumerate(config.required_tool_calls):
+        if config.passage_of(name) == Passage.NEVER:
+            faults[f"required_tool_calls.{place}"] = f"{name} is required, but the policy always refuses it."
     return faults
 
 
@@ -74,5 +77,7 @@ def _condition_fault(condition: str, config: AgentConfig) -> str:
     attesting = [name for name, contract in config.tool_contracts.items() if contract.attests]
     for name in _ATTESTER.findall(condition):
         if name not in attesting:
-            return f"{name} attests nothing.{near_miss(name, attesting) or ' Name a field of its result as attests.'}"
+            return (
+                f"{name} attests nothing.{near_miss(name, attesting) or ' Say which field of its result it attests.'}"
+            )
     return ""

@@ -19,7 +19,7 @@ def contract_faults(config: AgentConfig, changed: list[str]) -> dict[str, str]:
     for place, rule in enumerate(config.review_rules if "review_rules" in changed else ()):
         if fault := checks.condition_fault(rule.when, RULES_READ) or _mistyped_field(rule.when, config):
             faults[f"review_rules.{place}.when"] = f"In “{rule.name}”: {fault}"
-    if {"policy", "tool_contracts", "mcp_servers"} & set(changed):
+    if {"policy", "tool_contracts", "mcp_servers", "required_tool_calls"} & set(changed):
         faults |= policy_faults(config, catalogue=lambda: list(sources()))
     return faults
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.http import QueryDict
 
-from agents.config import AgentConfig
+from agents.config import AgentConfig, ToolContract
 from agents.models import Agent
 from agents.policy import KINDS, NO_POLICY, OWN_TOOLS
 from crewroom.integrations.catalogue import sources
@@ -23,9 +23,7 @@ def policy_context(config: AgentConfig, agent: Agent | None) -> dict[str, Any]:
         "policy_default": policy.default,
         "policy_rules": [(kind, rule) for kind in KINDS for rule in policy.rules(kind)],
         "results": [
-            (name, contract)
-            for name, contract in sorted(config.tool_contracts.items())
-            if contract.attests or contract.trusted is not None
+            (name, contract) for name, contract in sorted(config.tool_contracts.items()) if _has_a_row(contract)
         ],
         "outside_tools": outside,
         "policy_tools": [*outside, *(f"{server.name}.*" for server in config.mcp_servers), *OWN_TOOLS, "*"],
@@ -49,7 +47,11 @@ def read_policy(form: QueryDict, opened: AgentConfig, marks: dict[str, dict[str,
 
 def _with_results(form: QueryDict, opened: AgentConfig, marks: dict[str, dict[str, Any]]) -> dict[str, Any]:
     of_catalogue = {name: {"effect": was.effect} for name, was in opened.tool_contracts.items() if name in sources()}
-    contracts, seen = of_catalogue | marks, set[str]()
+    # A tool whose row is removed goes back to having no marks, unless it is ticked as reading.
+    in_rows = {name for name, was in opened.tool_contracts.items() if _has_a_row(was)}
+    marks = of_catalogue | marks
+    contracts = {name: mark for name, mark in marks.items() if name not in in_rows or mark["effect"] == "read"}
+    seen = set[str]()
     servers = {form.get(f"{row}.name", "").strip() for row in form.getlist("server")}
     for row in (row for row in _rows(form, "result", _RESULT) if any(row.values())):
         if (name := row["tool"]) in seen:
@@ -57,12 +59,16 @@ def _with_results(form: QueryDict, opened: AgentConfig, marks: dict[str, dict[st
         if name not in sources() and name.partition(".")[0] not in servers and name not in opened.tool_contracts:
             raise Invalid.at("results", f"“{name}” is no tool of the catalogue, or of one of its MCP servers.")
         seen.add(name)
-        contracts[name] = contracts.get(name, {"effect": sources()[name].effect if name in sources() else "write"}) | {
+        contracts[name] = marks.get(name, {"effect": sources()[name].effect if name in sources() else "write"}) | {
             "attests": row["attests"].replace(",", " ").split(),
             "attests_when": row["when"],
             "trusted": _TRUSTED.get(row["trusted"]),
         }
     return contracts
+
+
+def _has_a_row(contract: ToolContract) -> bool:
+    return bool(contract.attests) or contract.trusted is not None
 
 
 def _rows(form: QueryDict, group: str, parts: tuple[str, ...]) -> list[dict[str, str]]:

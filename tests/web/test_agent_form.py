@@ -77,6 +77,13 @@ def test_saving_an_untouched_form_makes_no_version(agent, pages, who, request):
     assert agent.versions.count() == 1
 
 
+def test_a_tool_whose_row_is_removed_keeps_only_its_mark_as_reading(ada, agent, pages):
+    open_form(pages(ada), agent)(result_tool=[], policy_tool=[], policy_default="allow")
+
+    saved = fresh(agent).config.model_dump(include={"policy", "tool_contracts"})
+    assert saved == {"policy": None, "tool_contracts": {"docs.find": {"effect": "read"}}}
+
+
 def test_a_blank_secret_is_kept_a_typed_one_replaced_and_a_missing_row_removed(ada, agent, pages):
     edits = {"env.secret_name": ["KEEP", "NEW"], "env.secret_value": ["", "new-value"], "server1.secret_value": ["B"]}
 
@@ -99,6 +106,7 @@ def test_a_blank_secret_is_kept_a_typed_one_replaced_and_a_missing_row_removed(a
         ({"env.secret_name": ["NOT OK"], "env.secret_value": ["1"]}, "env", "letters, digits"),
         ({"server1.address": "ftp://docs.example"}, "mcp_servers", "https://"),
         ({"policy_tool": ["doc.publish"]}, "policy.never.0", "Did you mean docs.publish?"),
+        ({"required_tool_calls": ["set_status"]}, "required_tool_calls.0", "the policy always refuses"),
         ({"result_tool": ["shop.find"]}, "results", "no tool of the catalogue"),
     ],
 )
