@@ -211,5 +211,5 @@ if REDIS_URL:
 else:
     CHANNEL_LAYERS = {"default": {"BACKEND": "crewroom.channel_layer.InProcessChannelLayer"}}
     CELERY_BROKER_URL = "memory://localhost/"
-    CELERY_BROKER_TRANSPORT_OPTIONS = {"polling_interval": 0.1}
+    CELERY_BROKER_TRANSPORT = "crewroom.broker:InProcessTransport"
     CELERY_WORKER_PREFETCH_MULTIPLIER = 0

@@ -38,7 +38,11 @@ def _requests_of(run_id: UUID) -> QuerySet[Request]:
 class Briefer:
     def __init__(self, run: Run, branches: Sequence[Branch] = (), content_guide: str = "") -> None:
         self._run, self._branches, self._content_guide = run, branches, content_guide
-        self._requests, self._trust = _requests_of(run.pk), Trust(run.agent)
+        self._trust = Trust(run.agent)
+
+    @cached_property
+    def _requests(self) -> list[Request]:
+        return _requests_of(self._run.pk)
 
     def afresh(self) -> Briefing:
         run = self._run

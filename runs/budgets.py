@@ -1,15 +1,17 @@
 """What is left of the monthly budgets of a workspace and of an agent."""
 
 from dataclasses import dataclass
-from datetime import UTC, date, timedelta
+from datetime import UTC, date, datetime, timedelta
+from typing import Any
 from uuid import UUID
 
-from django.db.models import F, Q, Sum
+from django.db.models import F, Q, QuerySet, Sum
 from django.utils import timezone
 
 from agents.models import Agent, Runtime
 from runs.models import Run, Spending
 from workspace.models import Workspace
+from workspace.precompiled import precompiled
 from workspace.text import euros
 
 SILENT_SPENDING = timedelta(hours=1)  # for which a computer that has gone silent may still be using its allowance
@@ -52,19 +54,39 @@ def today() -> date:
 
 def spent_this_month(workspace_id: UUID) -> dict[UUID, float]:
     """By agent."""
-    days = Spending.objects.filter(workspace=workspace_id, day__gte=today().replace(day=1))
-    return dict(days.values_list("agent").annotate(Sum("eur")))
+    return dict(_spent_since(workspace_id, day=today().replace(day=1)))
+
+
+@precompiled
+def _spent_since(workspace_id: UUID, *, day: date) -> QuerySet[Any, tuple[UUID, float]]:
+    return Spending.objects.filter(workspace=workspace_id, day__gte=day).values_list("agent").annotate(Sum("eur"))
+
+
+@precompiled
+def _held_usd(workspace_id: UUID, but: UUID, heard: datetime, stopped: datetime) -> QuerySet[Any, tuple[UUID, float]]:
+    may_spend = Q(lease_expires_at__gt=heard, status__in=("running", "waiting", "interrupted"))
+    may_spend |= Q(finished_at__gt=stopped, status="cancelled", runtime__kind=Runtime.Kind.MODEL_API)
+    others = Run.objects.filter(may_spend, workspace=workspace_id, allowance_usd__gt=F("billed_usd")).exclude(pk=but)
+    return others.values_list("agent").annotate(unused=Sum(F("allowance_usd") - F("billed_usd")))
+
+
+@precompiled
+def _last_billed(agent_id: UUID) -> QuerySet[Run, float]:
+    with_a_cost = Run.objects.filter(agent=agent_id, cost_usd__gt=0)
+    return with_a_cost.order_by("-created_at").values_list("billed_usd", flat=True)[:1]
+
+
+@precompiled
+def _workspace(workspace_id: UUID) -> QuerySet[Workspace]:
+    return Workspace.objects.filter(pk=workspace_id)
 
 
 def budgets_of(agent: Agent, workspace: Workspace, *, beside: Run | None = None) -> list[MonthlyBudget]:
     spent, held = spent_this_month(workspace.pk), dict[UUID, float]()
     if beside:
         now = timezone.now()
-        may_spend = Q(lease_expires_at__gt=now - SILENT_SPENDING, status__in=("running", "waiting", "interrupted"))
-        may_spend |= Q(finished_at__gt=now - LAST_CHARGE, status="cancelled", runtime__kind=Runtime.Kind.MODEL_API)
-        others = Run.objects.filter(may_spend, workspace=workspace, allowance_usd__gt=F("billed_usd"))
-        unused = Sum(F("allowance_usd") - F("billed_usd")) * workspace.eur_per_usd
-        held = dict(others.exclude(pk=beside.pk).values_list("agent").annotate(unused=unused))
+        unused = _held_usd(workspace.pk, beside.pk, now - SILENT_SPENDING, now - LAST_CHARGE)
+        held = {agent_id: usd * workspace.eur_per_usd for agent_id, usd in unused}
     budgets = [MonthlyBudget("The workspace", workspace.monthly_budget_eur, sum(spent.values()), sum(held.values()))]
     if (own := agent.accepted_version.config.monthly_budget_eur) is not None:
         budgets.append(MonthlyBudget(agent.name, own, spent.get(agent.pk, 0), held.get(agent.pk, 0)))
@@ -73,6 +95,5 @@ def budgets_of(agent: Agent, workspace: Workspace, *, beside: Run | None = None)
 
 def budget_refusal(agent: Agent) -> str:
     """Only for an agent that was billed last time. Another may be on a subscription, or is stopped before it calls."""
-    last = agent.runs.filter(cost_usd__gt=0).order_by("-created_at").values_list("billed_usd", flat=True).first()
-    budgets = budgets_of(agent, Workspace.objects.get(pk=agent.workspace_id)) if last else []
+    budgets = budgets_of(agent, *_workspace(agent.workspace_id)) if any(_last_billed(agent.pk)) else []
     return next((budget.refusal for budget in budgets if budget.is_spent), "")

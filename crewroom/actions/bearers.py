@@ -38,8 +38,9 @@ def _run_behind(token: str) -> Principal:
 
 @precompiled
 def _leased_runs(hashed: str) -> QuerySet[Run]:
-    runs = Run.objects.leased().select_related("agent__actor", "person__user", "person__actor")
-    return runs.defer(*PROMPTS).filter(token_digest=hashed)
+    for_its_tools = ("agent__accepted", "version", "runtime", "team_run", "turn")
+    runs = Run.objects.leased().select_related("agent__actor", "person__user", "person__actor", *for_its_tools)
+    return runs.defer(*PROMPTS, "team_run__stored_plan").filter(token_digest=hashed)
 
 
 def _person_behind(token: str) -> Principal:

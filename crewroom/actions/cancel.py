@@ -1,17 +1,18 @@
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Exists, QuerySet
 
 from agents.models import Agent
 from crewroom import protocol
 from crewroom.actions import events
 from crewroom.actions.inbox import tell_its_person
 from crewroom.actions.writing import acting, require_person
-from runs.models import Approval, Refusal, Run
+from runs.models import Approval, Question, Refusal, Run
 from runs.models.runs import RunQuerySet
 from runs.states import UNDER_WAY, UNFINISHED, RunStatus
 from runs.triggers import Outcome
 from workspace.errors import Conflict, Forbidden
+from workspace.precompiled import precompiled
 from workspace.principal import Principal
 
 
@@ -58,12 +59,25 @@ def refuse_queued(run: Run, refused: Outcome) -> None:
 def end_run(run: Run, status: RunStatus, reason: str, **fields: object) -> None:
     was_under_way = run.status in UNDER_WAY
     run.move_to(status, reason, lease_expires_at=None, token_digest="", step="", **fields)
-    run.approvals.exclude(kind=Approval.Kind.PUSH).filter(closed=False).update(closed=True)
-    run.questions.filter(answered_at=None).delete()  # each stays as a comment, and a reply starts a new run
+    [has_asked] = _has_ever_asked(run.pk)
+    if has_asked:
+        run.approvals.exclude(kind=Approval.Kind.PUSH).filter(closed=False).update(closed=True)
+        run.questions.filter(answered_at=None).delete()  # each stays as a comment, and a reply starts a new run
     if was_under_way:
         offer_freed_slot(run)
-    tell_its_person(run)
+    if has_asked or run.briefed_at or status != RunStatus.SUCCEEDED:
+        tell_its_person(run)
     events.run_changed(run)
+
+
+@precompiled
+def _has_ever_asked(run_id: UUID) -> QuerySet[Run, bool]:
+    approvals, questions = Approval.objects.filter(run=run_id), Question.objects.filter(run=run_id)
+    return (
+        Run.objects.filter(pk=run_id)
+        .annotate(asked=Exists(approvals) | Exists(questions))
+        .values_list("asked", flat=True)
+    )
 
 
 def offer_freed_slot(run: Run) -> None:

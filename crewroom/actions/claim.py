@@ -93,8 +93,13 @@ def _first_of(queue: RunQuerySet, bulk: bool) -> QuerySet[Run, UUID]:
 
 @precompiled
 def _whole(run_id: UUID) -> QuerySet[Run]:
-    related = ("agent__actor", "agent__accepted", "agent__latest", "agent__runtime", "person__user", "person__actor")
-    return Run.objects.select_related(*related, "issue__assignee", "chain", "workspace").filter(pk=run_id)
+    related = ["agent__actor", "agent__accepted", "agent__latest", "agent__runtime", "person__user", "person__actor"]
+    related += ("issue__assignee", "chain", "workspace", "team_run__team__actor", "turn")
+    return (
+        Run.objects.select_related(*related)
+        .defer("team_run__stored_plan", "team_run__team__stored_rules", "team_run__team__scenarios")
+        .filter(pk=run_id)
+    )
 
 
 def _claim_next(next_in_line: Callable[[], list[UUID]]) -> protocol.Assignment | None:

@@ -4,13 +4,14 @@ import re
 from uuid import UUID
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from crewroom import protocol
 from crewroom.actions import events
 from crewroom.actions.approvals import ask_permission, close_approval
 from crewroom.actions.branches import store_piece, store_revision
-from crewroom.actions.cancel import held_under
+from crewroom.actions.cancel import run_id_in
 from crewroom.actions.finish import finish_run
 from crewroom.actions.leases import revive
 from crewroom.actions.spending import record_usage
@@ -18,8 +19,9 @@ from crewroom.actions.taint import distrust
 from crewroom.actions.writing import writing
 from runs.models import Run, RunEvent
 from runs.models.events import as_json
-from runs.models.runs import PROMPTS, RunQuerySet
+from runs.models.runs import PROMPTS
 from runs.states import UNDER_WAY, RunStatus
+from workspace.precompiled import precompiled
 from workspace.text import shorten
 
 _CHANGE_STATE = (
@@ -32,13 +34,14 @@ _CHANGE_STATE = (
 MOST_BLOCKED = 20
 
 
-def record_report(report: protocol.Report, *, workspace_id: UUID, runs: RunQuerySet) -> protocol.Ack | protocol.Stop:
-    """`runs` are those that the sender may report on."""
+def record_report(
+    report: protocol.Report, *, workspace_id: UUID, daemon_id: UUID | None
+) -> protocol.Ack | protocol.Stop:
+    """From a daemon, which may report only on its own runtimes' runs; or, with none, from the server's own executor."""
     # Plain steps lock only their run, so that many runs can stream at once. A first event can undo a requeue.
     changes_state = report.first_seq == 1 or any(isinstance(event, _CHANGE_STATE) for event in report.events)
     with writing(workspace_id) if changes_state else transaction.atomic():
-        locked = runs.select_for_update(of=["self"], no_key=True).defer(*PROMPTS)
-        run = held_under(report.lease, locked).first()
+        run = _reported_on(report.lease, workspace_id, daemon_id, whole=changes_state)
         if run is not None and changes_state:
             revive(run)
         if run is None or run.status == RunStatus.QUEUED:
@@ -47,6 +50,21 @@ def record_report(report: protocol.Report, *, workspace_id: UUID, runs: RunQuery
         if 0 <= already_stored < len(report.events):
             _store(run, report.events[already_stored:])
         return protocol.Ack(lease=report.lease, seq=run.last_seq - run.before.seq)
+
+
+def _reported_on(lease: protocol.Lease, workspace_id: UUID, daemon_id: UUID | None, *, whole: bool) -> Run | None:
+    for run in _locked(run_id, workspace_id, whole=whole) if (run_id := run_id_in(lease)) else ():
+        is_its_own = daemon_id is None or (run.runtime is not None and run.runtime.daemon_id == daemon_id)
+        if is_its_own and 0 < lease.attempt == run.attempt:
+            return run
+    return None
+
+
+@precompiled
+def _locked(run_id: UUID, workspace_id: UUID, *, whole: bool) -> QuerySet[Run]:
+    for_its_end = ("workspace", "agent__actor", "agent__runtime", "version", "team_run", "turn") if whole else ()
+    runs = Run.objects.select_related("runtime", *for_its_end).defer(*PROMPTS, "team_run__stored_plan")
+    return runs.filter(pk=run_id, workspace=workspace_id).select_for_update(of=["self"], no_key=True)
 
 
 def _store(run: Run, new: list[protocol.Event]) -> None:

@@ -52,7 +52,8 @@ def opening_budget(run: Run, config: AgentConfig) -> protocol.Budget:
     if run.runtime.daemon_id:
         free = min(budget.free for budget in budgets_of(run.agent, run.workspace, beside=run))
         allowance = _beyond_need(free / run.workspace.eur_per_usd, left)
-    run.update(allowance_usd=before.billed_usd + allowance)
+    if run.allowance_usd != before.billed_usd + allowance:
+        run.update(allowance_usd=before.billed_usd + allowance)
     tokens = config.max_tokens - before.input_tokens - before.output_tokens
     return protocol.Budget(max_usd=left, max_tokens=tokens, allowance_usd=allowance)
 
@@ -139,5 +140,7 @@ def _bill(run: Run, under_this_lease: float) -> None:
     """It comes as a running total, by two ways and in any order, and so counts once."""
     if (more := run.before.billed_usd + under_this_lease - run.billed_usd) > 0:
         run.update(billed_usd=run.billed_usd + more)
-        day, _ = Spending.objects.get_or_create(workspace_id=run.workspace_id, agent_id=run.agent_id, day=today())
-        Spending.objects.filter(pk=day.pk).update(eur=F("eur") + more * run.workspace.eur_per_usd)
+        day = {"workspace_id": run.workspace_id, "agent_id": run.agent_id, "day": today()}
+        eur = more * run.workspace.eur_per_usd
+        if not Spending.objects.filter(**day).update(eur=F("eur") + eur):
+            Spending.objects.create(**day, eur=eur)

@@ -24,6 +24,8 @@ FIRST_QUOTA_WAIT, LONGEST_QUOTA_WAIT = timedelta(minutes=2), timedelta(hours=1) 
 
 def has_asked(run: Run) -> bool:
     """Whether something that it asked is still open, or was answered since its prompt was written."""
+    if not run.used_token:
+        return False
     calls = run.approvals.filter(kind=Approval.Kind.CALL, closed=False).exclude(decided_at__lte=run.claimed_at)
     return calls.exists() or run.questions.exclude(answered_at__lte=run.claimed_at).exists()
 
@@ -57,7 +59,7 @@ def park_after_cut(run: Run, *, status: RunStatus = RunStatus.WAITING) -> None:
 
 def is_in_doubt(run: Run) -> bool:
     """A team doesn't move past a call that may or may not have acted."""
-    return run.team_run_id is not None and run.tool_uses.unanswered().exists()
+    return run.team_run_id is not None and run.used_token and run.tool_uses.unanswered().exists()
 
 
 def follow_late_reply(run_id: UUID) -> None:

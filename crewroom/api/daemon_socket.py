@@ -11,7 +11,6 @@ from crewroom.actions.bearers import bearer_in
 from crewroom.actions.events import daemon_group
 from crewroom.actions.reports import record_report
 from crewroom.sockets import Socket, header, in_thread, is_addressed_to_us
-from runs.models import Run
 from workspace.errors import Invalid, Problem
 from workspace.text import without_nul
 
@@ -70,8 +69,7 @@ class DaemonSocket(Socket):
             case protocol.Claim():
                 return connections.take_claim(self.daemon, message)
             case protocol.Report():
-                own = Run.objects.filter(runtime__daemon=self.daemon)
-                return [record_report(message, workspace_id=self.daemon.workspace_id, runs=own)]
+                return [record_report(message, workspace_id=self.daemon.workspace_id, daemon_id=self.daemon.pk)]
             case protocol.ToolsChanged():
                 connections.check_connection(self.daemon)
                 connections.offer_tools(self.daemon, message.tools)

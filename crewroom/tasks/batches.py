@@ -1,14 +1,12 @@
 from uuid import UUID
 
 from crewroom.actions.batches import advancing, ticks
-from crewroom.actions.writing import keep_connection_open
 from crewroom.celery import ADVANCE_BATCH, TICK_CAMPAIGN, app, follower_of
 from runs.states import TriggerKind
 
 
 @app.task(name=follower_of(TriggerKind.BATCH))
 def follow(run_id: str) -> None:
-    keep_connection_open()
     advancing.follow(UUID(run_id))
 
 

@@ -22,7 +22,7 @@ def run_built_in(runtime_id: str) -> None:
             return
         while assignment := claim_for_built_in(runtime):
             report = protocol.Report(lease=assignment.lease, first_seq=1, events=_execute(assignment))
-            record_report(report, workspace_id=runtime.workspace_id, runs=Run.objects.filter(runtime=runtime))
+            record_report(report, workspace_id=runtime.workspace_id, daemon_id=None)
 
 
 def _execute(assignment: protocol.Assignment) -> list[protocol.Event]:

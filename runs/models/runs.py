@@ -138,7 +138,7 @@ class Run(Record):
     cap_eur = models.FloatField(null=True)  # what its batch or team has set aside for it, which it can't pass
     allowance_usd = models.FloatField(default=0)  # `billed_usd` may rise to this without asking
 
-    used_token = models.BooleanField(default=False)  # to write something
+    used_token = models.BooleanField(default=False)  # to write, ask or call something
     wants_push = models.BooleanField(default=False)
 
     # A parked run waits with no process and no lease, so it outlasts any restart. It is then claimed again.

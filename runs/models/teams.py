@@ -1,6 +1,6 @@
 """A team at work: its run, its members' turns, what they ask for, and the journal of what took effect."""
 
-from functools import cached_property
+from functools import lru_cache
 from typing import Self
 
 from django.db import models
@@ -84,9 +84,9 @@ class TeamRun(Record):
     class Meta:
         indexes = [models.Index(fields=["issue"], condition=Q(ended_at=None), name="unfinished_team_runs")]
 
-    @cached_property
+    @property
     def plan(self) -> Plan:
-        return Plan.model_validate(self.stored_plan)
+        return _plan_of(self)
 
     @property
     def status(self) -> RunStatus:
@@ -99,6 +99,12 @@ class TeamRun(Record):
             case self.Outcome.LIMIT | self.Outcome.LEADER_FAILED:
                 return RunStatus.FAILED
         return RunStatus.WAITING if self.is_held_up else RunStatus.RUNNING if self.has_begun else RunStatus.QUEUED
+
+
+@lru_cache(maxsize=64)
+def _plan_of(team_run: TeamRun) -> Plan:
+    """It never changes. If each turn read it anew, a round's cost would grow with the square of the team's size."""
+    return Plan.model_validate(team_run.stored_plan)
 
 
 class TurnQuerySet(OfRunQuerySet["Turn"]):

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
+from uuid import UUID
 
 from django.db.models import Q, QuerySet
 
@@ -17,6 +18,7 @@ from runs.teams.roster import available_in, leads, opening_of
 from runs.teams.unsettled import calls_so_far
 from runs.teams.words import in_words
 from workspace.models import Attachment, ChatMessage, Comment
+from workspace.precompiled import precompiled
 from workspace.text import shorten
 
 _LEADING = (
@@ -28,6 +30,16 @@ _ON_THE_ISSUE = "posted on the issue as the team's summary once its work is done
 
 def briefer_for(run: Run, branches: Sequence[Branch] = (), content_guide: str = "") -> Briefer:
     return (TurnBriefer if run.team_run_id else Briefer)(run, branches, content_guide)
+
+
+@precompiled
+def _passed_before(team_run_id: UUID, agent_id: UUID, when: datetime) -> QuerySet[Entry]:
+    """To or from the agent, newest first."""
+    kinds = (Entry.Kind.MESSAGE, Entry.Kind.DELEGATION, Entry.Kind.RESULT, Entry.Kind.REPORT)
+    passed = Entry.objects.filter(team_run=team_run_id, kind__in=kinds, created_at__lte=when).exclude(
+        outcome="rejected"
+    )
+    return passed.filter(Q(agent=agent_id) | Q(recipient=agent_id)).select_related("agent").reverse()[:MAX_EARLIER]
 
 
 class TurnBriefer(Briefer):
@@ -85,12 +97,10 @@ class TurnBriefer(Briefer):
 
     def _own_past(self) -> list[Passage]:
         """What it sent, got and answered in its earlier turns, each of which was a conversation of its own."""
-        own, kinds = self._run.agent_id, Entry.Kind
-        before = self._team_run.journal.filter(Q(agent=own) | Q(recipient=own), created_at__lte=self._run.created_at)
-        told = before.filter(kind__in=(kinds.MESSAGE, kinds.DELEGATION, kinds.RESULT, kinds.REPORT))
+        own = self._run.agent_id
         asked_now = {request.note for request in self._requests}
         passages, room = [], MAX_EARLIER_CHARACTERS
-        for entry in told.exclude(outcome="rejected").select_related("agent", "recipient").reverse()[:MAX_EARLIER]:
+        for entry in _passed_before(self._team_run.pk, own, self._run.created_at):
             text = in_words(entry)
             if entry.agent_id != own and text in asked_now:
                 continue

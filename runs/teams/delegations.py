@@ -16,7 +16,8 @@ class Fitted:
 
 
 def has_delegated(run: Run) -> bool:
-    return run.team_run_id is not None and Act.objects.filter(turn__run=run, kind=Act.Kind.DELEGATION).exists()
+    may_have = run.team_run_id is not None and run.used_token
+    return may_have and Act.objects.filter(turn__run=run, kind=Act.Kind.DELEGATION).exists()
 
 
 def expected_of(run: Run) -> dict[str, JsonValue] | None:

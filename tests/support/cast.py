@@ -196,8 +196,7 @@ class Computer:
         report = protocol.Report(lease=work.lease, first_seq=first_seq or self.sent[work.lease] + 1, events=events)
         if first_seq is None:
             self.sent[work.lease] += len(events)
-        own = Run.objects.filter(runtime__daemon=self.daemon)
-        return record_report(report, workspace_id=self.daemon.workspace_id, runs=own)
+        return record_report(report, workspace_id=self.daemon.workspace_id, daemon_id=self.daemon.pk)
 
     def commit(self, work, patch=PATCH, contains=None, **fields):
         """Reports a commit on the run's first branch, and returns its revision."""

@@ -91,7 +91,9 @@ def write_shared(*, by: RunPrincipal, key: str, value: JsonValue, version: int) 
 
 
 def _turn_of(by: RunPrincipal) -> Turn:
-    if (turn := Turn.objects.select_related("team_run").filter(run=by.run.pk).first()) is None:
+    if (
+        turn := Turn.objects.select_related("team_run").defer("team_run__stored_plan").filter(run=by.run.pk).first()
+    ) is None:
         raise Forbidden("This run is not part of a team's.")
     return turn
 

@@ -1,11 +1,10 @@
 """The sweeper's part: members who are late or absent, and steps whose wake-up was lost."""
 
-from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from crewroom.actions import events
 from crewroom.actions.cancel import cancel_runs, end_run, tell_to_stop
-from crewroom.actions.teams.rounds import ORPHANED, at_rest
+from crewroom.actions.teams.rounds import due_for_a_step
 from crewroom.actions.teams.turns import due_from_now
 from crewroom.actions.waits import is_in_doubt
 from crewroom.actions.writing import writing
@@ -20,9 +19,7 @@ def sweep_teams() -> None:
     if not TeamRun.objects.unfinished().exists():
         return
     _keep_time()
-    turns = Turn.objects.open().filter(team_run=OuterRef("pk"))
-    is_due = ~Exists(turns.exclude(at_rest())) | Exists(turns.filter(ORPHANED))
-    for team_run_id in TeamRun.objects.unfinished().filter(is_due).values_list("pk", flat=True):
+    for team_run_id in due_for_a_step().values_list("pk", flat=True):
         events.wake_team(team_run_id)
 
 

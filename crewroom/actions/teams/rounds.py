@@ -8,7 +8,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from uuid import UUID
 
-from django.db.models import Q, Sum
+from django.db.models import Exists, OuterRef, Q, QuerySet, Sum
 
 from crewroom.actions import events
 from crewroom.actions.cancel import cancel_runs, end_run
@@ -20,35 +20,58 @@ from crewroom.actions.teams.turns import Turns
 from crewroom.actions.writing import writing
 from runs.models import Act, Entry, Run, TeamRun, Turn
 from runs.models.runs import PROMPTS
-from runs.models.teams import unsettled
+from runs.models.teams import TeamRunQuerySet, unsettled
 from runs.states import RunStatus
 from runs.teams.shared import STALE, WRITTEN, held_under
+from workspace.precompiled import precompiled
 from workspace.text import counted, euros
 
 _OVER = (RunStatus.SUCCEEDED, RunStatus.FAILED, RunStatus.CANCELLED)  # an interrupted run waits for a person
-ORPHANED = Q(caller__run__status__in=_OVER) & ~Q(run__status__in=_OVER)
+_ORPHANED = Q(caller__run__status__in=_OVER) & ~Q(run__status__in=_OVER)
 
 type Mail = dict[UUID, list[Entry]]
 
 
-def at_rest() -> Q:
+def _at_rest() -> Q:
     return (Q(run__status__in=_OVER) | Q(run__status=RunStatus.WAITING, run__awaits_team=True)) & ~unsettled()
 
 
 def advance(team_run_id: UUID) -> None:
     """May be called at any time, and any number of times."""
-    team_runs = TeamRun.objects.unfinished().filter(pk=team_run_id)
-    turns = Turn.objects.open().filter(team_run=team_run_id)
-    if turns.exclude(at_rest()).exists() and not turns.filter(ORPHANED).exists():
-        return
-    if (workspace_id := team_runs.values_list("workspace", flat=True).first()) is None:
-        return
-    with writing(workspace_id):
-        while orphans := list(turns.filter(ORPHANED).values_list("run", flat=True)):
-            _call_off(orphans, "The member who asked for it has stopped.")
-        team_run = team_runs.select_related("team__actor", "person__actor", "person__user", "issue").first()
-        if team_run and not turns.exclude(at_rest()).exists():
-            _Step(team_run).take()
+    for workspace_id in _if_due(team_run_id):
+        with writing(workspace_id):
+            while orphans := _orphans_of(team_run_id):
+                _call_off(orphans, "The member who asked for it has stopped.")
+            for team_run in _if_at_rest(team_run_id):
+                _Step(team_run).take()
+
+
+def due_for_a_step() -> TeamRunQuerySet:
+    turns = Turn.objects.open().filter(team_run=OuterRef("pk"))
+    return TeamRun.objects.unfinished().filter(~Exists(turns.exclude(_at_rest())) | Exists(turns.filter(_ORPHANED)))
+
+
+@precompiled
+def _if_due(team_run_id: UUID) -> QuerySet[TeamRun, UUID]:
+    return due_for_a_step().filter(pk=team_run_id).values_list("workspace", flat=True)
+
+
+@precompiled
+def _orphans_of(team_run_id: UUID) -> QuerySet[Turn, UUID]:
+    return Turn.objects.open().filter(_ORPHANED, team_run=team_run_id).values_list("run", flat=True)
+
+
+@precompiled
+def _if_at_rest(team_run_id: UUID) -> QuerySet[TeamRun]:
+    """Once no orphan is left."""
+    related = due_for_a_step().select_related("team__actor", "person__actor", "person__user", "issue")
+    return related.defer("stored_plan", "team__stored_rules", "team__scenarios").filter(pk=team_run_id)
+
+
+@precompiled
+def _open_turns(team_run_id: UUID) -> QuerySet[Turn]:
+    related = Turn.objects.open().filter(team_run=team_run_id).select_related("run__agent__runtime", "caller__run")
+    return related.defer(*(f"{run}__{text}" for run in ("run", "caller__run") for text in PROMPTS))
 
 
 def stop(team_run: TeamRun, reason: str) -> None:
@@ -124,12 +147,11 @@ class _Step:
 
     def _close_turns(self) -> list[Turn]:
         """Returns those that stay open, for their delegates."""
-        related = self._team_run.turns.open().select_related("run__agent__runtime", "caller__run")
-        turns = list(related.defer(*(f"{run}__{text}" for run in ("run", "caller__run") for text in PROMPTS)))
+        turns = _open_turns(self._team_run.pk)
         calls, waiting = self._journal.new_calls(turns), []
         for turn in turns:
             assert turn.run is not None
-            turn.run.team_run = self._team_run
+            turn.team_run = turn.run.team_run = self._team_run
             self._journal.add_calls(turn, calls[turn.run_id])
             self._journal.add_decisions(turn)
             if turn.run.has_ended:

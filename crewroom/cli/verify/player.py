@@ -75,7 +75,7 @@ class Player:
 
     def _report(self, work: protocol.Assignment, seq: int, event: protocol.Event) -> None:
         report = protocol.Report(lease=work.lease, first_seq=seq, events=[event])
-        record_report(report, workspace_id=self._stage.by.workspace_id, runs=Run.objects.all())
+        record_report(report, workspace_id=self._stage.by.workspace_id, daemon_id=None)
 
     def _decide(self, run: Run, step: Step) -> None:
         for approval in Approval.objects.undecided().filter(run=run).order_by("-created_at")[:1]:

@@ -11,7 +11,6 @@ from crewroom import protocol
 from crewroom.actions.conversations import Step, store_step
 from crewroom.actions.reports import record_report
 from crewroom.sockets import in_thread
-from runs.models import Run
 
 GATHER_SECONDS = 0.1
 GATHER_SECONDS_A_RUN = 0.03  # with many runs, each reports less often, and pages stay quick
@@ -85,6 +84,4 @@ class Outbox:
         if step:
             self.is_held = store_step(self._lease, step(), report, workspace_id=self._workspace_id)
         elif report:
-            record_report(
-                report, workspace_id=self._workspace_id, runs=Run.objects.filter(workspace=self._workspace_id)
-            )
+            record_report(report, workspace_id=self._workspace_id, daemon_id=None)
