@@ -94,7 +94,7 @@ def test_only_those_within_access_schedule_an_agent_or_run_it_now(ada, admin, me
 
     with pytest.raises(Forbidden, match="Access doesn't include Adam"):
         automate(admin, private_agent, cron=HOURLY)
-    with pytest.raises(Invalid, match="no agent with this id"):
+    with pytest.raises(Invalid, match="no agent or team with this id"):
         automate(member, private_agent, cron=HOURLY)
     with pytest.raises(Forbidden, match="Access doesn't include Adam"):
         run_now(by=admin, automation=automation)

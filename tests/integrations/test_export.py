@@ -152,7 +152,7 @@ def test_a_workspace_imports_again_without_loss(owner, ada, member, computer, bu
     assert files.get(name="quote.txt").runs.get().result.output_json == '{"z": 1, "a": 3}'
     moved = Revision.objects.get(run__workspace=new_owner.workspace_id)
     assert moved.patch(only_this_run=True) == Revision.objects.exclude(pk=moved.pk).get().patch(only_this_run=True)
-    assert LineComment.objects.count() == ToolUse.objects.filter(tool="shop.refund").count() == 2
+    assert LineComment.objects.count() == ToolUse.objects.filter(run__team_run=None).count() == 2
     assert found_by(new_owner, "导出 edited") == ["ACM-1"] and Notification.objects.count() == told
 
 
