@@ -55,6 +55,7 @@ class Player:
                 self._finish(work, _PLAIN_ANSWER)
                 self._decide(run, step)
                 return
+            run.refresh_from_db(fields=["used_token"])
             if has_delegated(run):
                 self._finish(work, _PLAIN_ANSWER)
                 return
