@@ -4,9 +4,12 @@ from html import escape
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
 
 from agents.config import Access
-from runs.models import Approval, TeamRun
+from crewroom.actions.teams.clock import sweep_teams
+from crewroom.actions.teams.rounds import advance
+from runs.models import Approval, TeamRun, Turn
 from tests.support.cast import configure, edit, give_repository, let_leases_lapse, make_agent, run_of
 from tests.support.team_runs import begin, make_desk, play_desk, spend, use_shop
 from tests.support.teams import call, end_turn, make_team, start_all
@@ -39,7 +42,7 @@ def test_the_page_tells_the_whole_story_in_order(ada, computer, pages):
         "succeeded",
     ]
     text = words(html)
-    assert text.index("shop.refund Refused") < text.index("Result score_order") < text.index("shop.find_return")
+    assert re.search("shop.refund Refused.*Result score_order.*goes on.*shop.find_return Succeeded", text)
     assert escape(team_run.journal.get(name="shop.refund").detail) in html
     for said in ("1 refused call", "1 rejected message", "1 stale write", "Shared state after round 2"):
         assert said in text
@@ -100,6 +103,37 @@ def test_a_turn_that_was_cut_off_is_settled_on_the_page(ada, computer, pages):
     assert f"/runs/{run.pk}/settle" in browser.text(f"/team-runs/{team_run.pk}")
     browser.submit(f"/runs/{run.pk}/settle", attempt=1, go_on="true")
     assert re.search(r'<p class="aside">.*Ada Lovelace', browser.text(f"/team-runs/{team_run.pk}"))
+
+
+def test_hand_offs_to_a_person_and_to_an_absent_member_are_drawn(ada, member, computer, issue, pages):
+    lead, idle = make_agent(ada, "Lead", runtime=computer.runtime.pk), make_agent(ada, "Idle")
+    team = make_team(ada, lead, idle, member.actor)
+    browser, path, work = pages(ada), f"/team-runs/{begin(ada, team, issue).pk}", computer.start()
+    for slug in (idle.slug, member.actor.slug):
+        call(work, "hand_off", member=slug, task="x" * 3000)
+    end_turn(computer, work)
+
+    html = browser.text(path)
+    assert drawn(html) == ["queued", "1 right 2 delegation", "1 right 4 delegation", "queued"]
+    assert "Lead to Milo Member" in words(html) and "x" * 2001 not in html and "See all of it" in html
+    assert "Idle has no runtime" in browser.text(f"/issues/{issue.key}")
+    Turn.objects.exclude(due_at=None).update(due_at=timezone.now())
+    sweep_teams()
+    advance(run_of(work).team_run_id)
+    end_turn(computer, computer.start())
+
+    html = browser.text(path)
+    assert drawn(html)[2:] == ["failed", "1 left 2 result absent", "succeeded"]
+    assert "Done, without a member" in html and "Idle was absent." in html
+
+
+def test_the_inbox_leads_to_a_team_run_that_failed(ada, computer, pages):
+    begin(ada, make_desk(ada, computer).team)
+    end_turn(computer, computer.start(), outcome="failed", reason="The disk is full.")
+
+    [path] = re.findall(r'class="row-text" href="/w/acme([^"]+)"', pages(ada).text("/inbox"))
+
+    assert "The disk is full." in (html := pages(ada).text(path)) and "Run again" in html
 
 
 def test_a_member_that_was_refused_for_access_has_no_lane(ada, member, computer, issue, pages):
