@@ -11,7 +11,7 @@ from crewroom.actions.manifests import report_on_applying
 
 ROOT = Path(__file__).parents[2]
 EXAMPLE = (ROOT / "examples/supplier-check.yaml").read_text()
-REFUND_DESK = (ROOT / "tests/manifests/samples/refund-desk.yaml").read_text()
+REFUND_DESK = (ROOT / "examples/refund-desk.yaml").read_text()
 
 
 def manifest(slug="bot", skills=(), context_files=(), **spec):

@@ -7,7 +7,7 @@ import yaml
 
 from crewroom.cli.verify.teams import verify_file
 
-FILE = Path(__file__).parents[1] / "manifests" / "samples" / "refund-desk.yaml"
+FILE = Path(__file__).parents[2] / "examples/refund-desk.yaml"
 DESK = FILE.read_text()
 UNGUARDED = re.sub(r"    never:\n.*\n.*\n", "", DESK)
 
