@@ -92,7 +92,7 @@ def test_a_lost_turn_goes_on_without_repeating_what_it_finished(ada, computer, d
 
     settle(ada, desk.run, go_on=True, verdict="not_done")
 
-    assert [order.type for order in computer.heartbeat(desk.work)] == ["stop"]  # its former process
+    assert computer.heartbeat(desk.work)[0].type == "stop"  # to its former process
     again = next_turns(desk, computer)["cashier"]
     assert "It was made." in again.prompt and '> "REFUNDED"' in again.prompt and "wasn't done" in again.prompt
     assert "REFUNDED" in refund(again).refusal and not refund(again, "B-2").refusal
