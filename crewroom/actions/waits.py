@@ -64,9 +64,11 @@ def is_in_doubt(run: Run) -> bool:
 
 def follow_late_reply(run_id: UUID) -> None:
     """The record now says what a person was to be asked."""
-    turns = Turn.objects.open().filter(run=run_id).exclude(run__in=Run.objects.leased().filter(pk=run_id))
-    if turns.update(went_on_at=timezone.now()):
-        follow_waits(Run.objects.get(pk=run_id))
+    run = Run.objects.get(pk=run_id)
+    if run.status == RunStatus.WAITING and run.parked_at:
+        Turn.objects.filter(run=run).update(went_on_at=timezone.now())
+    if run.parked_at or run.has_ended:
+        follow_waits(run)
 
 
 def wait_for_quota(run: Run, finished: protocol.Finished) -> bool:

@@ -67,7 +67,7 @@ def acting(by: Principal, *, on_own_run: bool = False) -> Iterator[None]:
 
 
 def _note_use_of_token(run: Run) -> None:
-    if not Run.objects.leased().filter(pk=run.pk).update(used_token=True):
+    if not Run.objects.leased().filter(pk=run.pk, attempt=run.attempt).update(used_token=True):
         raise Unauthenticated("This token's run has ended.")
 
 

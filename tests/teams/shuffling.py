@@ -121,8 +121,8 @@ class Shuffle:
             self._settle(Run.objects.get(pk=by.run.pk), mind)
 
     def _plans(self, run, toolbox, mind, *, is_first):
-        """Mostly what it is offered, and less once it is resumed, so that it comes to an end."""
-        plan, eagerness = run.team_run.plan, 0.8 if is_first else 0.15
+        """Mostly what it is offered, and less once it is resumed or in a later round, so that it comes to an end."""
+        plan, eagerness = run.team_run.plan, 0.1 if run.turn.round > 2 else 0.8 if is_first else 0.15
         offered = {tool.name for tool in toolbox.listed()}
         calls = [(name, {"n": mind.randrange(3)}) for name in (*plan.rules.messages, *plan.rules.delegations)]
         calls += [("hand_off", {"member": seat.slug, "task": "Look."}) for seat in plan.open_to_hand_offs]

@@ -19,7 +19,7 @@ from crewroom.actions.upkeep import recover_from_restart, sweep
 from runs.models import ToolUse, Turn
 from tests.support.cast import at_work, configure, edit, fresh, inbox_of, let_leases_lapse, run_of
 from tests.support.teams import call, end_turn, journal_of, make_team, start_all, state_of
-from workspace.errors import Conflict, Forbidden, Invalid
+from workspace.errors import Conflict, Forbidden, Invalid, Unauthenticated
 
 SHOP = {"mcp_servers": [{"name": "shop", "command": "shop"}], "side_effect_policy": "allow"}
 ASKED = [("run_waiting", "ACM-1")]
@@ -87,6 +87,7 @@ def test_a_lost_turn_goes_on_without_repeating_what_it_finished(ada, computer, d
     reply(refund(desk.work))
     call(desk.work, "post_comment", key="ACM-1", body="On it.")
     refund(desk.work, "B-2")
+    former = at_work(desk.work)
     let_leases_lapse()
     assert not next_turns(desk, computer) and inbox_of(ada)[1:] == ASKED
 
@@ -98,6 +99,8 @@ def test_a_lost_turn_goes_on_without_repeating_what_it_finished(ada, computer, d
     assert "REFUNDED" in refund(again).refusal and not refund(again, "B-2").refusal
     with pytest.raises(Forbidden, match="isn't made twice"):
         call(again, "post_comment", key="ACM-1", body="On it.")
+    with pytest.raises(Unauthenticated):  # a server that stalled with the earlier lease in hand
+        rule_on_call(former, server="shop", tool="refund", arguments={"order": "C-3"}, digest="")
 
 
 def test_giving_up_is_an_outcome_that_the_caller_hears(ada, computer, desk):
