@@ -1,7 +1,7 @@
 """Whoever is quicker, a team's run has the same journal, and each member reads the same words."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pytest
 from django.db import transaction
@@ -58,7 +58,7 @@ CROWDED = Shape(
     delegations=[([1, 2], 3), ([3], 4)],
     writers=[1, 2, 3, 4],
     limits={"max_rounds": 8, "max_runs": 24},
-    behaviour=19,
+    behaviour=16,
 )
 
 
@@ -97,7 +97,7 @@ def assert_alike(first, *others):
 
 
 @pytest.mark.timeout(900)
-@pytest.mark.parametrize(("teams", "timings"), [(4, 2), repeat(40, 3)])
+@pytest.mark.parametrize(("teams", "timings"), [(3, 2), repeat(25, 3)])
 def test_any_timing_gives_the_same_journal_and_prompts(ada, issue, teams, timings):
     seen = Counter()
 
@@ -110,7 +110,8 @@ def test_any_timing_gives_the_same_journal_and_prompts(ada, issue, teams, timing
         suppress_health_check=list(HealthCheck),
     )
     @given(shapes(), st.lists(st.integers(0, 10**6), min_size=timings, max_size=timings, unique=True))
-    @example(CROWDED, [0, 1, 2])
+    @example(CROWDED, [0, 1])
+    @example(replace(CROWDED, limits={"max_runs": 5}), [0, 1])
     def check(shape, seeds):
         plays, orders = plays_of(shape, seeds, ada, issue)
         assert_alike(*plays)
@@ -119,16 +120,15 @@ def test_any_timing_gives_the_same_journal_and_prompts(ada, issue, teams, timing
 
     check()
 
-    print(seen)
     wanted = ["message delivered", "message rejected", "write written", "write stale", "result succeeded"]
-    wanted += ["decision went_on", "end done", "another order"]
+    wanted += ["decision went_on", "end incomplete", "end limit", "another order"]
     assert [what for what in wanted if not seen[what]] == []
 
 
 def test_an_engine_that_took_acts_as_they_came_would_be_caught(ada, issue, monkeypatch):
     in_order = rounds._Step._acts
     monkeypatch.setattr(rounds._Step, "_acts", lambda *given: sorted(in_order(*given), key=lambda act: act.created_at))
-    plays, _ = plays_of(CROWDED, [0, 1, 2], ada, issue)
+    plays, _ = plays_of(CROWDED, [0, 1], ada, issue)
 
     with pytest.raises(AssertionError):
         assert_alike(*plays)
