@@ -59,7 +59,8 @@ def unsettled_by_run(by: Principal, runs: Collection[Run]) -> dict[UUID, Unsettl
 def _calls_of(runs: list[Run]) -> dict[UUID, list[tuple[ToolUse, Call]]]:
     calls = defaultdict(list)
     for use in ToolUse.objects.unanswered().filter(run__in=runs).order_by("created_at"):
-        calls[use.run_id].append((use, Call(protocol.ToolCall.model_construct(title=use.tool, input=use.arguments))))
+        shown = protocol.ToolCall.model_construct(id=use.pk.hex, title=use.tool, input=use.arguments)
+        calls[use.run_id].append((use, Call(shown)))
     return calls
 
 
