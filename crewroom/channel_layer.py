@@ -16,11 +16,14 @@ class InProcessChannelLayer(InMemoryChannelLayer):
         await super().group_add(group, channel)
 
     async def group_send(self, group: str, message: dict[str, Any]) -> None:
-        if self._loop is None or self._loop.is_closed():
-            return  # no socket listens in this process
         if self._loop is asyncio.get_running_loop():
             await super().group_send(group, message)
         else:
+            self.post(group, message)
+
+    def post(self, group: str, message: dict[str, Any]) -> None:
+        """From any thread. `async_to_sync` would start a thread and an event loop for each message."""
+        if self._loop and not self._loop.is_closed() and self.groups.get(group):
             asyncio.run_coroutine_threadsafe(super().group_send(group, message), self._loop)
 
     def _clean_expired(self) -> None:

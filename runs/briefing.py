@@ -119,8 +119,6 @@ class Briefer:
     @cached_property
     def _context(self) -> QuerySet[Comment] | QuerySet[ChatMessage]:
         """All that was said besides the requests, the most wanted first: their own threads, then the newest."""
-        if self._run.is_direct:
-            return Comment.objects.none()
         if self._run.chat_id:
             asked = [request.message_id for request in self._requests if request.message_id]
             return ChatMessage.objects.filter(chat=self._run.chat_id).exclude(pk__in=asked).order_by("-created_at")
@@ -132,7 +130,7 @@ class Briefer:
 
     @cached_property
     def _earlier(self) -> list[Comment | ChatMessage]:
-        return list(self._context.select_related("author")[:MAX_EARLIER])
+        return [] if self._run.is_direct else list(self._context.select_related("author")[:MAX_EARLIER])
 
     @property
     def _earlier_count(self) -> int:

@@ -80,7 +80,16 @@ def _has_ever_asked(run_id: UUID) -> QuerySet[Run, bool]:
     )
 
 
+@precompiled
+def _wanting_a_slot() -> QuerySet[Run, UUID]:
+    """In any workspace, so that it is read by status alone, however many runs have ended."""
+    wanting = Run.objects.filter(status__in=(RunStatus.QUEUED, RunStatus.WAITING))
+    return wanting.exclude(status=RunStatus.WAITING, parked_at__isnull=False).values_list("pk", flat=True)[:1]
+
+
 def offer_freed_slot(run: Run) -> None:
+    if not _wanting_a_slot():
+        return
     events.wake(run.runtime)
     if run.agent.runtime_id != run.runtime_id:
         events.wake(run.agent.runtime)

@@ -10,12 +10,15 @@ from uuid import UUID
 from asgiref.sync import async_to_sync
 from channels.layers import get_channel_layer
 from django.db import transaction
+from django.db.models import QuerySet
 
 from agents.models import Agent, Daemon, Runtime, Team
 from crewroom import celery, protocol
+from crewroom.channel_layer import InProcessChannelLayer
 from runs.models import Run, TeamRun
 from runs.states import FOLLOWED, RunStatus, TriggerKind
 from workspace.models import Chat, Import, Issue
+from workspace.precompiled import precompiled
 
 
 def workspace_group(workspace_id: UUID) -> str:
@@ -83,7 +86,15 @@ def run_changed(run: Run) -> None:
     if run.trigger in FOLLOWED and run.status not in (RunStatus.QUEUED, RunStatus.RUNNING):
         _tell_follower(run.trigger, run.pk)
     if run.team_run_id and run.status not in (RunStatus.QUEUED, RunStatus.RUNNING):
-        wake_team(run.team_run_id)
+        is_left_to_another = run.status == RunStatus.SUCCEEDED and _at_work_in(run.team_run_id)
+        if not is_left_to_another:
+            wake_team(run.team_run_id)
+
+
+@precompiled
+def _at_work_in(team_run_id: UUID) -> QuerySet[Run, UUID]:
+    at_work = Run.objects.filter(team_run=team_run_id, status__in=(RunStatus.QUEUED, RunStatus.RUNNING))
+    return at_work.values_list("pk", flat=True)[:1]
 
 
 def wake_team(team_run_id: UUID) -> None:
@@ -153,4 +164,5 @@ def _announce(workspace_id: UUID, audiences: Mapping[str, UUID | tuple[UUID, ...
 def _send(group: str, message: dict[str, Any]) -> None:
     layer = get_channel_layer()
     assert layer is not None
-    transaction.on_commit(lambda: async_to_sync(layer.group_send)(group, message), robust=True)
+    send = layer.post if isinstance(layer, InProcessChannelLayer) else async_to_sync(layer.group_send)
+    transaction.on_commit(lambda: send(group, message), robust=True)

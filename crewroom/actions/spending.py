@@ -35,13 +35,14 @@ def set_budget(*, by: Principal, changes: BudgetChanges) -> None:
 def record_usage(run: Run, usage: protocol.Usage) -> None:
     before, rate = run.before, run.workspace.eur_per_usd
     cost = None if usage.cost_usd is None or before.cost_usd is None else before.cost_usd + usage.cost_usd
-    run.update(
+    _bill(
+        run,
+        usage.billed_usd,
         input_tokens=None if usage.input_tokens is None else before.input_tokens + usage.input_tokens,
         output_tokens=None if usage.output_tokens is None else before.output_tokens + usage.output_tokens,
         cost_usd=cost,
         cost_eur=None if cost is None else cost * rate,
     )
-    _bill(run, usage.billed_usd)
 
 
 def opening_budget(run: Run, config: AgentConfig) -> protocol.Budget:
@@ -136,11 +137,12 @@ def _beyond_need(free: float, left_of_its_own: float) -> float:
     return max(0, min(free * SHARE_OF_WHAT_IS_FREE, left_of_its_own + ROOM_FOR_A_CALL_USD))
 
 
-def _bill(run: Run, under_this_lease: float) -> None:
+def _bill(run: Run, under_this_lease: float, **besides: float | None) -> None:
     """It comes as a running total, by two ways and in any order, and so counts once."""
     if (more := run.before.billed_usd + under_this_lease - run.billed_usd) > 0:
-        run.update(billed_usd=run.billed_usd + more)
+        besides["billed_usd"] = run.billed_usd + more
         day = {"workspace_id": run.workspace_id, "agent_id": run.agent_id, "day": today()}
         eur = more * run.workspace.eur_per_usd
         if not Spending.objects.filter(**day).update(eur=F("eur") + eur):
             Spending.objects.create(**day, eur=eur)
+    run.update(**besides)

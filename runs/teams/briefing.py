@@ -14,7 +14,7 @@ from runs.briefing import MAX_EARLIER, MAX_EARLIER_CHARACTERS, MAX_PASSAGE, Brie
 from runs.models import Branch, Entry, Run
 from runs.prompt import Briefing, Passage, TeamBrief
 from runs.teams.delegations import expected_of
-from runs.teams.roster import available_in, leads, opening_of
+from runs.teams.roster import available_in, leads
 from runs.teams.unsettled import calls_so_far
 from runs.teams.words import in_words
 from workspace.models import Attachment, ChatMessage, Comment
@@ -80,7 +80,7 @@ class TurnBriefer(Briefer):
     def _team(self) -> TeamBrief:
         team_run, plan, is_leader = self._team_run, self._team_run.plan, leads(self._turn)
         lines = [f"Your role: {role}"] if (role := plan.seat_of[self._run.agent_id].role) else []
-        for seat in available_in(team_run, opening_of(team_run)) if is_leader else ():
+        for seat in available_in(team_run) if is_leader else ():
             if seat.actor != plan.leader:
                 lines.append(f"- {seat.slug} ({seat.name}, {'person' if seat.is_person else 'agent'}): {seat.role}")
         if is_leader:

@@ -1,25 +1,47 @@
 """Whom one member of a team run can reach."""
 
+from uuid import UUID
+
+from django.contrib.contenttypes.models import ContentType
+from django.db.models import QuerySet
+
 from agents.models import Agent
 from agents.teams.plan import PlannedSeat
 from runs.models import Run, TeamRun, Turn
+from runs.models.runs import PROMPTS
+from workspace.models import Member, User
+from workspace.precompiled import precompiled
 from workspace.text import fold
 
 
-def available_in(team_run: TeamRun, opening: Run) -> list[PlannedSeat]:
+def available_in(team_run: TeamRun) -> list[PlannedSeat]:
     """Without the agents that its people may not run, which look absent. A person can only be reached on an issue."""
-    seats = team_run.plan.seats
-    agents = Agent.objects.active().filter(pk__in=[seat.actor for seat in seats])
-    for person in {team_run.person, opening.chain.person}:
-        agents = agents.filter(pk__in=Agent.objects.runnable_by(person).values("pk"))
-    runnable = set(agents.values_list("pk", flat=True))
-    return [seat for seat in seats if seat.actor in runnable or (seat.is_person and team_run.issue_id)]
+    opening, content_type = opening_of(team_run), ContentType.objects.get_for_model(Agent).pk
+    of_each = (
+        set(_runnable_by(person.workspace_id, person.user_id, content_type=content_type))
+        for person in {opening.person, opening.chain.person}
+    )
+    runnable = set.intersection(*of_each)
+    return [seat for seat in team_run.plan.seats if seat.actor in runnable or (seat.is_person and team_run.issue_id)]
+
+
+@precompiled
+def _runnable_by(workspace_id: UUID, user_id: int, *, content_type: int) -> QuerySet[Agent, UUID]:
+    """django-guardian writes the content type's id into the query, so it is part of the query's shape."""
+    person = Member(workspace_id=workspace_id, user=User(pk=user_id))
+    return Agent.objects.active().runnable_by(person).values_list("pk", flat=True)
 
 
 def opening_of(team_run: TeamRun) -> Run:
     """The leader's first run, which holds the request and the place in the chain."""
-    related = Run.objects.select_related("chain__person__actor", "chain__person__user")
-    return related.get(turn__team_run=team_run, turn__number=1)
+    [opening] = _opening(team_run.pk)
+    return opening
+
+
+@precompiled
+def _opening(team_run_id: UUID) -> QuerySet[Run]:
+    related = Run.objects.select_related("person", "chain__person__actor").defer(*PROMPTS)
+    return related.filter(turn__team_run=team_run_id, turn__number=1)
 
 
 def leads(turn: Turn) -> bool:
@@ -28,7 +50,7 @@ def leads(turn: Turn) -> bool:
 
 
 def hand_off_choices(team_run: TeamRun) -> list[PlannedSeat]:
-    available = {seat.actor for seat in available_in(team_run, opening_of(team_run))}
+    available = {seat.actor for seat in available_in(team_run)}
     return [seat for seat in team_run.plan.open_to_hand_offs if seat.actor in available]
 
 
