@@ -40,11 +40,28 @@ _LOOK_ALIKE = (
     "exclusiveMinimum",
     "exclusiveMaximum",
 )
+# Keywords that check nothing by themselves.
+_BESIDES = (
+    *_LOOK_ALIKE,
+    "title",
+    "description",
+    "default",
+    "examples",
+    "deprecated",
+    "readOnly",
+    "writeOnly",
+    "then",
+    "else",
+    "definitions",
+    "contentEncoding",
+    "contentMediaType",
+    "contentSchema",
+)
 _SIGNS = {"and": "&&", "or": "||", "not": "!"}
 _FORMATS = FormatChecker(["date", "email", "ipv4", "ipv6", "uuid"])
 
 
-def schema_faults(schema: dict[str, Any]) -> list[tuple[list[str], str]]:
+def schema_faults(schema: dict[str, Any], strict: bool) -> list[tuple[list[str], str]]:
     """Each with the keys that lead to it."""
     try:
         _validator(schema).check_schema(schema)
@@ -52,7 +69,7 @@ def schema_faults(schema: dict[str, Any]) -> list[tuple[list[str], str]]:
         cause = best_match(error.context or ()) or error
         return [([str(part) for part in cause.absolute_path], f"{_short(cause.message)}.")]
     root = Resource.from_contents(schema, default_specification=DRAFT202012)
-    return [([], fault) for fault in islice(_slips(root, keywords=_validator(schema).VALIDATORS), 1)]
+    return [([], fault) for fault in islice(_slips(root, _validator(schema).VALIDATORS, strict), 1)]
 
 
 def output_faults(schema: dict[str, Any], output: Any) -> list[str]:
@@ -103,7 +120,7 @@ def _validator(schema: dict[str, Any]) -> Any:
     return validator_for(schema, default=Draft202012Validator)
 
 
-def _slips(root: Resource[Any], keywords: Collection[str]) -> Iterator[str]:
+def _slips(root: Resource[Any], keywords: Collection[str], strict: bool) -> Iterator[str]:
     """JSON Schema ignores a keyword that it doesn't know, so a mistyped one would let any answer through."""
     waiting = [(root, Registry().resolver_with_root(root))]
     while waiting:
@@ -120,7 +137,20 @@ def _slips(root: Resource[Any], keywords: Collection[str]) -> Iterator[str]:
                 and (close := get_close_matches(key[:50], keywords, 1, 0.8))
             ):
                 yield f"There is no keyword {_short(key)}. Did you mean {close[0]}?"
+            elif strict and key not in keywords and key not in _BESIDES and not key.startswith(("$", "x-")):
+                field = f"{_short(key)}: {{ type: string }}"
+                yield f"There is no keyword {_short(key)}. A field goes under properties, as properties: {{ {field} }}."
+        yield from _mistyped_requirements(part.contents)
         waiting += [(inner, resolver.in_subresource(inner)) for inner in part.subresources()]
+
+
+def _mistyped_requirements(part: Any) -> Iterator[str]:
+    required = part.get("required") if isinstance(part, dict) else None
+    if isinstance(required, list):
+        optional = [name for name in part.get("properties", ()) if name not in required]
+        for name in (name for name in required if name not in part.get("properties", ())):
+            if close := get_close_matches(name[:50], optional, 1, 0.8):
+                yield f"It requires {_short(name)}, which isn't among its properties. Did you mean {_short(close[0])}?"
 
 
 def _explain(error: ValidationError) -> str:

@@ -53,9 +53,9 @@ class Endless(Exception):
     """A schema that can't be checked. No other answer would mend that."""
 
 
-def schema_faults(schema: dict[str, JsonValue]) -> list[tuple[list[str], str]]:
-    """Each with the keys that lead to it."""
-    faults = _ask("schema_faults", schema)
+def schema_faults(schema: dict[str, JsonValue], *, strict: bool = False) -> list[tuple[list[str], str]]:
+    """Each with the keys that lead to it. With `strict`, any unknown keyword is one, and not only a near miss."""
+    faults = _ask("schema_faults", schema, strict)
     return [([], f"It can't be used: {_ENDLESS}.")] if faults is None else [(path, why) for path, why in faults]
 
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from uuid import UUID
 
 from agents.models import Agent, Seat, Team
 from agents.teams import hiding
@@ -61,7 +62,7 @@ def seen_teams(by: Principal, teams: Iterable[Team]) -> list[SeenTeam]:
     teams = list(teams)
     seats = Seat.objects.filter(team__in=[team.pk for team in teams])
     visible = set(Agent.objects.visible_to(by).filter(pk__in=seats.values("actor")).values_list("pk", flat=True))
-    shown, hidden = defaultdict(list), defaultdict(list)
+    shown, hidden = defaultdict[UUID, list[Seat]](list), defaultdict[UUID, list[Seat]](list)
     for seat in seats.select_related("actor"):
         (hidden if seat.actor.is_agent and seat.actor_id not in visible else shown)[seat.team_id].append(seat)
     return [SeenTeam(team, shown[team.pk], hidden[team.pk]) for team in teams]

@@ -13,7 +13,7 @@ from tests.support.scripted_model import Request
 from tests.support.scripted_model.provider import ScriptedProvider
 from tests.support.scripted_model.steps import Call, Depending, Forever, Reply, Say
 
-SIZES, REPEATS, GOAL_MS = {10: 9, 25: 3, 50: 3, 100: 3}, 5, 250
+SIZES, REPEATS, GOAL_MS = {10: 21, 25: 3, 50: 3, 100: 3}, 5, 250
 VERIFY_GOAL_SECONDS = 3
 EXAMPLE = Path(__file__).parent.parent / "examples/refund-desk.yaml"
 FACT = {"type": "object", "required": ["order"], "properties": {"order": {"type": "string"}}}
@@ -32,8 +32,11 @@ def make_team(ada: Person, lead: dict, members: list[dict]) -> dict:
     )
 
 
-def one_round(ada: Person, model: ScriptedProvider, team: dict, size: int) -> float:
-    """From the leader's last word in round 1 until its first request in round 3. The model answers at once."""
+def one_round(ada: Person, model: ScriptedProvider, team: dict, size: int) -> tuple[float, float]:
+    """From the leader's last word in round 1 until its first request in round 3, with a model that answers at once.
+
+    Also the part of that before the first member's request and after the last one's reply.
+    """
 
     def answer(request: Request) -> object:
         if request is model.requests[0]:
@@ -45,7 +48,9 @@ def one_round(ada: Person, model: ScriptedProvider, team: dict, size: int) -> fl
     wait_for("the leader's summary", lambda: len(model.answered) == size + 3, 120)  # without asking the server
     outcome = wait_for("the team's end", lambda: ada.get(f"/v1/team-runs/{team_run}")["outcome"])
     assert outcome == "done" and "This is round 3" in model.requests[-1].text
-    return 1000 * (model.requests[-1].arrived - model.requests[1].ended)
+    _, handing_on, *members, summing_up = model.requests
+    whole = summing_up.arrived - handing_on.ended
+    return 1000 * whole, 1000 * (whole - (max(member.ended for member in members) - members[0].arrived))
 
 
 def rounds(installation: Installation, model: ScriptedProvider) -> list[str]:
@@ -53,11 +58,16 @@ def rounds(installation: Installation, model: ScriptedProvider) -> list[str]:
     runtime = add_provider(ada, model)["id"]
     lead = ada.post("/v1/agents", name="Lead", runtime=runtime)
     members = [ada.post("/v1/agents", name=f"Member {n}", runtime=runtime) for n in range(max(SIZES))]
-    lines = [f"A whole round, with every member's run; the goal is {GOAL_MS} ms for 10 agents, and linear growth"]
+    lines = [
+        f"A whole round with every member's run, medians; the goal is {GOAL_MS} ms for 10 agents, and linear growth"
+    ]
     for size, repeats in SIZES.items():
         team = make_team(ada, lead, members[:size])
         _warm_up, *times = (one_round(ada, model, team, size) for _ in range(repeats + 1))
-        lines.append(f"  {size:>3} agents: median {median(times):5.0f} ms, or {median(times) / size:.1f} ms each")
+        whole, between = map(median, zip(*times, strict=True))
+        lines.append(
+            f"  {size:>3} agents: {whole:5.0f} ms, or {whole / size:.1f} ms each; between turns {between:.0f} ms"
+        )
     return lines
 
 

@@ -5,7 +5,7 @@ from datetime import UTC, date, datetime, timedelta
 from typing import Any
 from uuid import UUID
 
-from django.db.models import F, Q, QuerySet, Sum
+from django.db.models import BooleanField, ExpressionWrapper, F, Q, QuerySet, Sum
 from django.utils import timezone
 
 from agents.models import Agent, Runtime
@@ -54,20 +54,29 @@ def today() -> date:
 
 def spent_this_month(workspace_id: UUID) -> dict[UUID, float]:
     """By agent."""
-    return dict(_spent_since(workspace_id, day=today().replace(day=1)))
+    days = Spending.objects.filter(workspace=workspace_id, day__gte=today().replace(day=1))
+    return dict(days.values_list("agent").annotate(Sum("eur")))
+
+
+def _by_whether_of(agent_id: UUID, rows: QuerySet[Any]) -> QuerySet[Any, Any]:
+    """Two groups, however many agents there are: this one's, and the others'."""
+    return rows.annotate(is_own=ExpressionWrapper(Q(agent=agent_id), BooleanField())).values_list("is_own")
 
 
 @precompiled
-def _spent_since(workspace_id: UUID, *, day: date) -> QuerySet[Any, tuple[UUID, float]]:
-    return Spending.objects.filter(workspace=workspace_id, day__gte=day).values_list("agent").annotate(Sum("eur"))
+def _spent_eur(workspace_id: UUID, agent_id: UUID, *, since: date) -> QuerySet[Any, tuple[bool, float]]:
+    days = Spending.objects.filter(workspace=workspace_id, day__gte=since)
+    return _by_whether_of(agent_id, days).annotate(Sum("eur"))
 
 
 @precompiled
-def _held_usd(workspace_id: UUID, but: UUID, heard: datetime, stopped: datetime) -> QuerySet[Any, tuple[UUID, float]]:
+def _held_usd(
+    workspace_id: UUID, agent_id: UUID, but: UUID, heard: datetime, stopped: datetime
+) -> QuerySet[Any, tuple[bool, float]]:
     may_spend = Q(lease_expires_at__gt=heard, status__in=("running", "waiting", "interrupted"))
     may_spend |= Q(finished_at__gt=stopped, status="cancelled", runtime__kind=Runtime.Kind.MODEL_API)
     others = Run.objects.filter(may_spend, workspace=workspace_id, allowance_usd__gt=F("billed_usd")).exclude(pk=but)
-    return others.values_list("agent").annotate(unused=Sum(F("allowance_usd") - F("billed_usd")))
+    return _by_whether_of(agent_id, others).annotate(unused=Sum(F("allowance_usd") - F("billed_usd")))
 
 
 @precompiled
@@ -82,14 +91,14 @@ def _workspace(workspace_id: UUID) -> QuerySet[Workspace]:
 
 
 def budgets_of(agent: Agent, workspace: Workspace, *, beside: Run | None = None) -> list[MonthlyBudget]:
-    spent, held = spent_this_month(workspace.pk), dict[UUID, float]()
+    spent, held = dict(_spent_eur(workspace.pk, agent.pk, since=today().replace(day=1))), dict[bool, float]()
     if beside:
         now = timezone.now()
-        unused = _held_usd(workspace.pk, beside.pk, now - SILENT_SPENDING, now - LAST_CHARGE)
-        held = {agent_id: usd * workspace.eur_per_usd for agent_id, usd in unused}
+        unused = _held_usd(workspace.pk, agent.pk, beside.pk, now - SILENT_SPENDING, now - LAST_CHARGE)
+        held = {is_own: usd * workspace.eur_per_usd for is_own, usd in unused}
     budgets = [MonthlyBudget("The workspace", workspace.monthly_budget_eur, sum(spent.values()), sum(held.values()))]
     if (own := agent.accepted_version.config.monthly_budget_eur) is not None:
-        budgets.append(MonthlyBudget(agent.name, own, spent.get(agent.pk, 0), held.get(agent.pk, 0)))
+        budgets.append(MonthlyBudget(agent.name, own, spent.get(True, 0), held.get(True, 0)))
     return budgets
 
 

@@ -42,15 +42,22 @@ def count_of(rows: QuerySet[Any]) -> Subquery:
 
 class _Compiled:
     def __init__(self, rows: QuerySet[Any], stand_ins: list[object]) -> None:
-        self._rows, self._compiler = rows, rows.query.get_compiler(DEFAULT_DB_ALIAS)
+        self._rows = rows
+        self._compiler: Any = rows.query.get_compiler(DEFAULT_DB_ALIAS)
         self._sql, self._constants = self._compiler.as_sql()
+        # Working these out again for each column would take longer than the query.
+        converters = self._compiler.get_converters(
+            [one[0] for one in self._compiler.select[: self._compiler.col_count]]
+        )
+        self._compiler.get_converters = lambda _: converters
         self._places = [stand_ins.index(value) if value in stand_ins else None for value in self._constants]
 
     def fetch(self, given: list[object]) -> list[Any]:
         filled = [own if at is None else given[at] for own, at in zip(self._constants, self._places, strict=True)]
-        compiler: Any = copy(self._compiler)
+        compiler = copy(self._compiler)
         compiler.connection, compiler.as_sql = connections[DEFAULT_DB_ALIAS], lambda: (self._sql, filled)
-        rows: Any = self._rows.all()
+        rows: Any = QuerySet.__new__(type(self._rows))  # a shallow copy; `copy` would run the query, to pickle it
+        rows.__dict__ = self._rows.__dict__ | {"_query": copy(self._rows.query)}
         rows.query.get_compiler = lambda *_, **__: compiler
         return list(rows)
 

@@ -8,6 +8,8 @@ from pydantic import JsonValue
 
 from agents import checks
 
+_NOT_OF_OBJECTS = {"type", "enum", "const", "items"}
+
 
 def misfits(schema: dict[str, JsonValue], value: JsonValue, *, whole: str) -> list[str]:
     """`whole` is what to call the value itself."""
@@ -19,8 +21,16 @@ def misfits(schema: dict[str, JsonValue], value: JsonValue, *, whole: str) -> li
 
 
 def without_extras(schema: dict[str, JsonValue], value: JsonValue) -> JsonValue:
-    """Drops, at any depth, each field that the schema doesn't name. An object for which it names none stays whole."""
-    return _pruned([schema], value, schema)
+    """Drops, at any depth, each field that the schema doesn't name. An inner object with none named stays whole."""
+    return _pruned([schema, {"properties": {}}], value, schema)
+
+
+def drops_every_field(schema: dict[str, JsonValue]) -> bool:
+    parts = list(_parts([schema], schema))
+    is_object = any(part.get("type") == "object" for part in parts) or not any(
+        _NOT_OF_OBJECTS & set(part) for part in parts
+    )
+    return is_object and not any("properties" in part or "required" in part or _takes_others(part) for part in parts)
 
 
 def _pruned(schemas: list[Any], value: JsonValue, root: dict[str, JsonValue]) -> JsonValue:

@@ -5,11 +5,16 @@ from graphlib import CycleError, TopologicalSorter
 
 from agents import checks
 from agents.contract import TRACKER_TOOLS
+from agents.teams.fitting import drops_every_field
 from agents.teams.rules import TEAM_TOOLS, Route, Rules
 from workspace.inputs import near_miss
 
 type Path = tuple[str | int, ...]
 
+_NO_FIELDS = (
+    "It names no field, so every field would be dropped. List them as properties: { order: { type: string } }, "
+    "or let any through with additionalProperties: true."
+)
 _TAKEN = (
     *TRACKER_TOOLS,
     *TEAM_TOOLS,
@@ -68,5 +73,7 @@ def _faulty_schemas(rules: Rules) -> Iterator[tuple[Path, str]]:
         *((("shared", name, "schema"), key.value_schema) for name, key in rules.shared.items()),
     ]
     for path, schema in schemas:
-        for inner, why in checks.schema_faults(schema) if schema else ():
-            yield (*path, *inner), why
+        faults = checks.schema_faults(schema, strict=True) if schema else []
+        if schema and not faults and path[-1] != "schema" and drops_every_field(schema):
+            faults = [([], _NO_FIELDS)]
+        yield from (((*path, *inner), why) for inner, why in faults)

@@ -124,7 +124,8 @@ def _create(trigger: Trigger, origin: Origin) -> Run:
     if trigger.team and team_run:
         Turn.objects.create(team_run=team_run, number=1, round=1, agent_id=run.agent_id, run=run)
     run.input_files.add(*trigger.files)
-    events.wake(trigger.agent.runtime)
+    if not isinstance(origin.by, TeamPrincipal):  # which wakes each runtime once, for all the turns of a step
+        events.wake(trigger.agent.runtime)
     events.run_changed(run)
     return run
 

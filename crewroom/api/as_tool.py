@@ -1,7 +1,7 @@
 """To a run's token, a route is one of its tools: it passes the same ruling, and is recorded under that name."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 from django.http import HttpResponseBase
 from rest_framework.request import Request
@@ -20,7 +20,7 @@ def as_tool(call: Call, handle: Callable[..., HttpResponseBase], request: Reques
     except Problem as problem:
         arguments, fault = {}, problem
     acts = request.method not in ("GET", "HEAD")
-    with own_call(RunPrincipal.required(request.auth), name, arguments, acts=acts, fault=fault) as made:
+    with own_call(cast(RunPrincipal, request.auth), name, arguments, acts=acts, fault=fault) as made:
         request.auth = made.by
         response = handle(request, **kwargs)
         made.result = getattr(response, "data", None)

@@ -27,7 +27,7 @@ def unsettled() -> Q:
     """Of a turn: its run was cut off, or has stopped with a call in doubt. A person must say what happened."""
     is_parked = Q(run__status=RunStatus.WAITING, run__parked_at__isnull=False)
     has_stopped = is_parked | Q(run__status__in=(RunStatus.FAILED, RunStatus.CANCELLED))
-    return Q(run__status=RunStatus.INTERRUPTED) | (has_stopped & in_doubt())
+    return Q(run__status=RunStatus.INTERRUPTED) | (has_stopped & Q(in_doubt()))
 
 
 def held_up() -> Q:

@@ -2,7 +2,10 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 from uuid import UUID
+
+from django.db.models import QuerySet
 
 from agents.availability import Availability
 from agents.models import Agent, Team
@@ -69,7 +72,7 @@ def lineups_of(by: Principal, teams: Iterable[Team]) -> list[Lineup]:
 
 def _workloads(teams: list[Team]) -> dict[UUID, Workload]:
     workloads = dict.fromkeys((team.pk for team in teams), Workload.IDLE)
-    unfinished = TeamRun.objects.unfinished().filter(team__in=workloads).with_status()
+    unfinished: QuerySet[Any] = TeamRun.objects.unfinished().filter(team__in=workloads).with_status()
     for pk, has_begun, is_held_up in unfinished.values_list("team", "has_begun", "is_held_up").distinct():
         if workloads[pk] != Workload.WORKING:
             workloads[pk] = Workload.WORKING if has_begun and not is_held_up else Workload.QUEUED

@@ -51,7 +51,11 @@ def test_it_retries_a_missing_field_fails_a_skipped_tool_and_holds_an_unclear_gr
     assert SOUND in after_search and "newest first: a later" in after_skill and "newest first: a later" not in first
     assert "'grade' is a required property" in retry and "Menuiserie Lefevre" in retry
     assert all(source["seen"] for named in signed["result"]["sources"].values() for source in named)
-    assert [use["tool"] for use in ada.all(f"/v1/runs/{signed['id']}/tool-uses")] == ["sirene.search", "bodacc.search"]
+    assert [use["tool"] for use in ada.all(f"/v1/runs/{signed['id']}/tool-uses")] == [
+        "sirene.search",
+        "load_skill",
+        "bodacc.search",
+    ]
     assert (signed["input_tokens"], signed["untrusted"]) == (500, True) and 0 < signed["cost_eur"] < 0.5
     report = ada.http.get(f"/v1/runs/{signed['id']}/deliverable")
     assert all(part in report.text for part in ("Safe to sign.", "sirene.search", "scale.md"))

@@ -96,7 +96,7 @@ class Desk:
 
     def shared_state(self, text):
         shared = {"notes": {"writers": "colleague"}, "checked": {"writers": self.cashier.slug}}
-        declared = {"wake": {"from": "colleague", "to": self.cashier.slug}}
+        declared = {"wake": {"from": "colleague", "to": self.cashier.slug, "payload": WORDS}}
         self._team(self.colleague, self.cashier, messages=declared, shared=shared)
         work = start_all(self.computer)["colleague"]
         call(work, "write_shared", key="notes", value=text, version=0)

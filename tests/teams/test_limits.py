@@ -54,6 +54,7 @@ def test_a_loop_of_messages_ends_at_the_teams_own_limit(ada, computer, hire, iss
     team_run = state_of(run.team_run)
     assert (team_run.status, team_run.outcome, Run.objects.count()) == ("failed", "limit", runs)
     assert f"limit of {named}" in team_run.reason
+    assert [entry[5] for entry in journal_of(team_run, "message")] == ["delivered"] * (runs - 1) + ["rejected"]
     assert inbox_of(ada) == [("run_failed", issue.key)] and fresh(run.chain).run_count == 1
 
 

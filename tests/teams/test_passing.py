@@ -3,6 +3,8 @@
 import pytest
 
 from agents.teams.fitting import without_extras
+from agents.teams.rules import Rules
+from agents.teams.structure import structure_faults
 from crewroom.tools.toolbox import Toolbox
 from tests.support.cast import at_work, attach, configure, mention, run_of, say
 from tests.support.teams import call, end_turn, journal_of, make_team, start_all, state_of
@@ -161,7 +163,8 @@ NAMED = {"properties": {"a": {}}}
 @pytest.mark.parametrize(
     ("schema", "value", "kept"),
     [
-        ({}, {"a": 1}, {"a": 1}),
+        ({}, {"a": 1}, {}),
+        (NAMED, {"a": {"any": 1}}, {"a": {"any": 1}}),
         (NAMED | {"required": ["b"]}, {"a": 1, "b": 2, "c": 3}, {"a": 1, "b": 2}),
         ({"properties": {"in": {"items": NAMED}}}, {"in": [{"a": 1, "c": 3}]}, {"in": [{"a": 1}]}),
         ({"$ref": "#/$defs/one", "$defs": {"one": NAMED}}, {"a": 1, "c": 3}, {"a": 1}),
@@ -173,3 +176,24 @@ NAMED = {"properties": {"a": {}}}
 )
 def test_fields_that_a_schema_does_not_name_are_dropped(schema, value, kept):
     assert without_extras(schema, value) == kept
+
+
+@pytest.mark.parametrize(
+    ("payload", "fault"),
+    [
+        ({"order": "string"}, "no keyword order. A field goes under properties"),
+        ({"properties": {"order": {"kind": "string"}}}, "no keyword kind"),
+        ({"title": "string", "description": "string"}, "names no field"),
+        ({"type": "object"}, "names no field"),
+        (
+            {"required": ["idd"], "properties": {"id": {}}},
+            "requires idd, which isn't among its properties. Did you mean id",
+        ),
+        ({"additionalProperties": True}, None),
+        (ORDER | {"title": "An order", "x-owner": "Sales", "$comment": "As the shop has it"}, None),
+    ],
+)
+def test_a_schema_that_would_not_check_what_it_seems_to_is_refused(payload, fault):
+    rules = Rules.model_validate({"messages": {"pay": {"from": "one", "to": "two", "payload": payload}}})
+    faults = [why for _, why in structure_faults(rules, ["one", "two"])]
+    assert fault in faults[0] if fault else not faults

@@ -8,7 +8,7 @@ from django.db import transaction
 from hypothesis import HealthCheck, Phase, example, given, settings
 from hypothesis import strategies as st
 
-from crewroom.actions.teams import rounds
+from runs.teams import standing
 from tests.support.cast import Computer, make_agent
 from tests.support.marks import repeat
 from tests.support.teams import make_team
@@ -126,8 +126,8 @@ def test_any_timing_gives_the_same_journal_and_prompts(ada, issue, teams, timing
 
 
 def test_an_engine_that_took_acts_as_they_came_would_be_caught(ada, issue, monkeypatch):
-    in_order = rounds._Step._acts
-    monkeypatch.setattr(rounds._Step, "_acts", lambda *given: sorted(in_order(*given), key=lambda act: act.created_at))
+    in_order = standing.acts_waiting_in
+    monkeypatch.setattr(standing, "acts_waiting_in", lambda run: sorted(in_order(run), key=lambda act: act.created_at))
     plays, _ = plays_of(CROWDED, [0, 1], ada, issue)
 
     with pytest.raises(AssertionError):

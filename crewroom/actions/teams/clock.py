@@ -4,7 +4,6 @@ from django.utils import timezone
 
 from crewroom.actions import events
 from crewroom.actions.cancel import cancel_runs, end_run, tell_to_stop
-from crewroom.actions.teams.rounds import due_for_a_step
 from crewroom.actions.teams.turns import due_from_now
 from crewroom.actions.waits import is_in_doubt
 from crewroom.actions.writing import writing
@@ -12,6 +11,7 @@ from runs.models import Run, TeamRun, Turn
 from runs.models.teams import held_up, in_doubt
 from runs.reasons import reason_of
 from runs.states import RunStatus
+from runs.teams.standing import due_for_a_step
 from workspace.text import counted
 
 

@@ -30,7 +30,7 @@ class Journal:
     def new_calls(self, turns: Sequence[Turn]) -> dict[UUID | None, list[ToolUse]]:
         """By run."""
         uses: dict[UUID | None, list[ToolUse]] = defaultdict(list)
-        for use in ToolUse.objects.filter(run__in=[turn.run_id for turn in turns]).order_by("created_at"):
+        for use in ToolUse.objects.filter(run__among=[turn.run_id for turn in turns]).order_by("created_at"):
             uses[use.run_id].append(use)
         return {turn.run_id: uses[turn.run_id][turn.calls_in_journal :] for turn in turns}
 

@@ -5,10 +5,12 @@ starts what they delegated, and resumes callers. When no turn is left the round 
 """
 
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import chain, filterfalse
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef, Q, QuerySet, Sum
+from django.db.models import Sum
 
 from crewroom.actions import events
 from crewroom.actions.cancel import cancel_runs, end_run
@@ -19,59 +21,22 @@ from crewroom.actions.teams.people import pass_to_person
 from crewroom.actions.teams.turns import Turns
 from crewroom.actions.writing import writing
 from runs.models import Act, Entry, Run, TeamRun, Turn
-from runs.models.runs import PROMPTS
-from runs.models.teams import TeamRunQuerySet, unsettled
 from runs.states import RunStatus
+from runs.teams import standing
 from runs.teams.shared import STALE, WRITTEN, held_under
-from workspace.precompiled import precompiled
 from workspace.text import counted, euros
-
-_OVER = (RunStatus.SUCCEEDED, RunStatus.FAILED, RunStatus.CANCELLED)  # an interrupted run waits for a person
-_ORPHANED = Q(caller__run__status__in=_OVER) & ~Q(run__status__in=_OVER)
 
 type Mail = dict[UUID, list[Entry]]
 
 
-def _at_rest() -> Q:
-    return (Q(run__status__in=_OVER) | Q(run__status=RunStatus.WAITING, run__awaits_team=True)) & ~unsettled()
-
-
 def advance(team_run_id: UUID) -> None:
     """May be called at any time, and any number of times."""
-    for workspace_id in _if_due(team_run_id):
+    for workspace_id in standing.workspace_if_due(team_run_id):
         with writing(workspace_id):
-            while orphans := _orphans_of(team_run_id):
+            while orphans := standing.orphans_of(team_run_id):
                 _call_off(orphans, "The member who asked for it has stopped.")
-            for team_run in _if_at_rest(team_run_id):
+            for team_run in standing.if_at_rest(team_run_id):
                 _Step(team_run).take()
-
-
-def due_for_a_step() -> TeamRunQuerySet:
-    turns = Turn.objects.open().filter(team_run=OuterRef("pk"))
-    return TeamRun.objects.unfinished().filter(~Exists(turns.exclude(_at_rest())) | Exists(turns.filter(_ORPHANED)))
-
-
-@precompiled
-def _if_due(team_run_id: UUID) -> QuerySet[TeamRun, UUID]:
-    return due_for_a_step().filter(pk=team_run_id).values_list("workspace", flat=True)
-
-
-@precompiled
-def _orphans_of(team_run_id: UUID) -> QuerySet[Turn, UUID]:
-    return Turn.objects.open().filter(_ORPHANED, team_run=team_run_id).values_list("run", flat=True)
-
-
-@precompiled
-def _if_at_rest(team_run_id: UUID) -> QuerySet[TeamRun]:
-    """Once no orphan is left."""
-    related = due_for_a_step().select_related("team__actor", "person__actor", "person__user", "issue")
-    return related.defer("stored_plan", "team__stored_rules", "team__scenarios").filter(pk=team_run_id)
-
-
-@precompiled
-def _open_turns(team_run_id: UUID) -> QuerySet[Turn]:
-    related = Turn.objects.open().filter(team_run=team_run_id).select_related("run__agent__runtime", "caller__run")
-    return related.defer(*(f"{run}__{text}" for run in ("run", "caller__run") for text in PROMPTS))
 
 
 def stop(team_run: TeamRun, reason: str) -> None:
@@ -101,6 +66,7 @@ class _Step:
         self._team_run, self._limits = team_run, team_run.plan.rules.limits
         self._journal = Journal(team_run)
         self._turns = Turns(self._journal)
+        self._acts, self._taken = standing.acts_waiting_in(team_run), list[Act]()
 
     def take(self) -> None:
         try:
@@ -115,7 +81,7 @@ class _Step:
         self._require_leader()
         for turn in waiting:
             self._start_delegates(turn)
-        awaited = set(self._team_run.turns.open().values_list("caller", flat=True))
+        awaited = set(self._team_run.turns.open().values_list("caller", flat=True)) if waiting else set()
         for turn in waiting:
             if turn.pk not in awaited:
                 self._turns.resume(turn)
@@ -123,23 +89,27 @@ class _Step:
             self._end_round()
         if not self._team_run.ended_at:
             self._share_out_money()
+        for runtime in {run.agent.runtime for run in self._turns.set_going}:
+            events.wake(runtime)
 
     def end_early(self, outcome: TeamRun.Outcome, reason: str) -> None:
-        unfinished = self._team_run.turns.open().exclude(run__status__in=_OVER)
+        unfinished = self._team_run.turns.open().exclude(run__status__in=standing.OVER)
         _call_off(list(unfinished.values_list("run", flat=True)), reason)
         in_doubt = list(Run.objects.filter(turn__in=self._team_run.turns.unsettled()))
         self._close_turns()
         for run in in_doubt:  # nothing waits for the decision any more
             tell_its_person(run)
             events.run_changed(run)
-        for act in self._acts(Q(kind=Act.Kind.MESSAGE)):
+        for act in self._take(lambda act: act.kind == Act.Kind.MESSAGE):
             self._add(act, Entry.Kind.MESSAGE, outcome=REJECTED, detail=act.fault or "The team's run had ended.")
-        self._team_run.acts.all().delete()
+        self._take(lambda _: True)
         end(self._journal, outcome, reason)
         self._save()
 
     def _save(self) -> None:
         self._journal.save()
+        if self._taken:
+            Act.objects.filter(pk__among=[act.pk for act in self._taken]).delete()
         self._team_run.save(
             update_fields=["round", "turn_count", "entry_count", "outcome", "reason", "summary", "ended_at"]
         )
@@ -147,7 +117,7 @@ class _Step:
 
     def _close_turns(self) -> list[Turn]:
         """Returns those that stay open, for their delegates."""
-        turns = _open_turns(self._team_run.pk)
+        turns = standing.open_turns(self._team_run.pk)
         calls, waiting = self._journal.new_calls(turns), []
         for turn in turns:
             assert turn.run is not None
@@ -160,11 +130,13 @@ class _Step:
                 turn.due_at = None
                 turn.save()
                 waiting.append(turn)
-        self._team_run.acts.filter(kind=Act.Kind.DELEGATION).exclude(turn__in=waiting).delete()
+        callers = {turn.pk for turn in waiting}
+        self._take(lambda act: act.kind == Act.Kind.DELEGATION and act.turn_id not in callers)
         return waiting
 
     def _last_turn_of_leader(self) -> Turn:
-        return self._team_run.turns.filter(agent=self._team_run.plan.leader, caller=None).reverse()[0]
+        [turn] = standing.last_turn_of(self._team_run.pk, self._team_run.plan.leader)
+        return turn
 
     def _require_leader(self) -> None:
         turn = self._last_turn_of_leader()
@@ -176,7 +148,7 @@ class _Step:
             raise _Over(TeamRun.Outcome.LEADER_FAILED, f"Its leader couldn't finish. {why}")
 
     def _start_delegates(self, caller: Turn) -> None:
-        for act in self._acts(Q(turn=caller, kind=Act.Kind.DELEGATION)):
+        for act in self._take(lambda act: act.kind == Act.Kind.DELEGATION and act.turn_id == caller.pk):
             assert act.recipient_id is not None
             asked = self._add(act, Entry.Kind.DELEGATION)
             if self._team_run.plan.seat_of[act.recipient_id].is_person:
@@ -185,34 +157,47 @@ class _Step:
                 self._turns.open(act.recipient_id, [asked], caller)
 
     def _end_round(self) -> None:
-        team_run = self._team_run
-        mail = self._take_effect()
-        has_more_to_come = team_run.acts.filter(round__lte=self._limits.max_rounds).exists()
-        if team_run.plan.leader in mail or not (mail or has_more_to_come):
-            self._add_reports(mail)
+        mail, leader = self._take_effect(), self._team_run.plan.leader
+        has_more_to_come = any(act.round <= self._limits.max_rounds for act in self._acts)
+        hears_reports = (leader in mail or not (mail or has_more_to_come)) and bool(
+            standing.any_unreported(self._team_run.pk)
+        )
+        if hears_reports:
+            mail.setdefault(leader, [])
         if mail or has_more_to_come:
+            self._require_room_for(mail)
+            if hears_reports:
+                mail[leader][:0] = self._take_reports()
             self._begin_round(mail)
             return
-        for act in self._acts(Q()):
+        for act in self._take(lambda _: True):
             self._add(act, Entry.Kind.MESSAGE, outcome=REJECTED, detail="It came after the team's last round.")
         sum_up(self._journal, self._last_turn_of_leader())
 
+    def _require_room_for(self, mail: Mail) -> None:
+        if self._team_run.round >= self._limits.max_rounds:
+            limit = counted(self._limits.max_rounds, "round")
+        elif self._team_run.turn_count + len(mail) > self._limits.max_runs:
+            limit = counted(self._limits.max_runs, "run")
+        else:
+            return
+        for entry in chain.from_iterable(mail.values()):  # which the journal hasn't saved yet
+            if entry.outcome == DELIVERED:
+                entry.outcome, entry.detail = REJECTED, f"The team had reached its limit of {limit}."
+        raise _Over.at(limit)
+
     def _begin_round(self, mail: Mail) -> None:
-        team_run, limits = self._team_run, self._limits
-        if team_run.round >= limits.max_rounds:
-            raise _Over.at(counted(limits.max_rounds, "round"))
-        if team_run.turn_count + len(mail) > limits.max_runs:
-            raise _Over.at(counted(limits.max_runs, "run"))
-        team_run.round += 1
-        for seat in team_run.plan.seats:
+        self._team_run.round += 1
+        for seat in self._team_run.plan.seats:
             if seat.actor in mail:
                 self._turns.open(seat.actor, mail[seat.actor])
-        self._require_leader()
+        if self._team_run.plan.leader in mail:
+            self._require_leader()
 
     def _take_effect(self) -> Mail:
         mail: Mail = defaultdict(list)
         versions: dict[str, int] = {}
-        for act in self._acts(Q(round__lte=self._team_run.round)):
+        for act in self._take(lambda act: act.round <= self._team_run.round):
             if act.fault:
                 self._add(act, Entry.Kind.MESSAGE, outcome=REJECTED, detail=act.fault)
             elif act.recipient_id:
@@ -225,19 +210,18 @@ class _Step:
                 mail[act.sender_id].append(self._add(act, Entry.Kind.WRITE, outcome=STALE, version=versions[act.name]))
         return mail
 
-    def _add_reports(self, mail: Mail) -> None:
+    def _take_reports(self) -> list[Entry]:
         self._journal.save()
-        if reports := list(self._team_run.journal.filter(kind=Entry.Kind.REPORT, turn__unreported=True)):
-            mail[self._team_run.plan.leader][:0] = reports
-            self._team_run.turns.filter(unreported=True).update(unreported=False)
+        reports = list(self._team_run.journal.filter(kind=Entry.Kind.REPORT, turn__unreported=True))
+        self._team_run.turns.filter(unreported=True).update(unreported=False)
+        return reports
 
-    def _acts(self, which: Q) -> list[Act]:
-        """Takes them from those that wait, in the order in which they take effect: by turn, then as it asked."""
-        waiting = self._team_run.acts.filter(which)
-        acts = list(waiting.select_related("turn__run").defer(*(f"turn__run__{text}" for text in PROMPTS)))
-        if acts:
-            waiting.delete()
-        return sorted(acts, key=lambda act: (act.round, act.turn.number if act.turn else 0, act.place))
+    def _take(self, is_wanted: Callable[[Act], bool]) -> list[Act]:
+        """From the acts that wait."""
+        taken = list(filter(is_wanted, self._acts))
+        self._acts = list(filterfalse(is_wanted, self._acts))
+        self._taken += taken
+        return taken
 
     def _add(self, act: Act, kind: Entry.Kind, **fields: object) -> Entry:
         is_untrusted = act.turn.run.untrusted if act.turn and act.turn.run else True

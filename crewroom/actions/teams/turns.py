@@ -76,7 +76,6 @@ class Turns:
         turn.run.move_to(RunStatus.QUEUED, awaits_team=False)
         turn.due_at = due_from_now(self._team_run)
         turn.save()
-        events.wake(turn.run.agent.runtime)
         events.run_changed(turn.run)
         self.set_going.append(turn.run)
 

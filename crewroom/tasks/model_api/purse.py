@@ -2,6 +2,7 @@
 
 import asyncio
 from dataclasses import dataclass
+from functools import lru_cache
 from uuid import UUID
 
 from genai_prices import Usage
@@ -37,6 +38,7 @@ class Purse:
         self._tariff, self._transcript, self._clock = tariff, transcript, clock
         self._usage = protocol.Usage(input_tokens=0, output_tokens=0, cost_usd=0)
         self._allowance = 0.0
+        self._dearest = lru_cache(maxsize=8)(self._most_for)  # one call asks several times
 
     def room_in_own_limits(self, sent: int, wanted: int) -> Room:
         """`sent` is the most tokens that the request can hold."""
@@ -95,7 +97,7 @@ class Purse:
         least = self._dearest(sent, 0)
         return int(wanted * (left - least) / (most - least)) if left > least else 0
 
-    def _dearest(self, sent: int, received: int) -> float:
+    def _most_for(self, sent: int, received: int) -> float:
         """The cache may have lapsed, and writing to it can cost more than plain input."""
         usages = (Usage(input_tokens=sent, cache_write_tokens=cached, output_tokens=received) for cached in (0, sent))
         return max(self._tariff.charge(usage).billed_usd for usage in usages)

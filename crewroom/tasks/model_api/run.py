@@ -7,8 +7,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from types import ModuleType
 from typing import cast
+from uuid import UUID
 
 import httpx2
+from django.db.models import QuerySet
 from pydantic_ai.messages import ModelResponse, TextPart
 from pydantic_ai.settings import ThinkingEffort
 
@@ -31,6 +33,7 @@ from crewroom.tasks.model_api.purse import Purse
 from crewroom.tasks.model_api.tools import Tools
 from runs.principal import RunPrincipal
 from workspace.errors import Problem
+from workspace.precompiled import precompiled
 
 SECONDS_FOR_AN_ACT = 3  # to end, when the server is stopping
 _NO_TOOLS = "This provider's models are offered no tools, so this agent can't use its own."
@@ -48,6 +51,8 @@ class _Loaded:
     library: ModuleType
     secrets: list[str]
     history: History
+    tools: Tools
+    http: httpx2.AsyncClient  # not yet open
 
 
 class ModelRun:
@@ -104,14 +109,17 @@ class ModelRun:
 
     def _load(self) -> _Loaded:
         by = RunPrincipal.required(authenticate(self._assignment.token))
-        if (provider := Provider.objects.filter(pk=self._runtime.pk).first()) is None:
+        if (provider := next(iter(_provider(self._runtime.pk)), None)) is None:
             raise Problem(f"{self._runtime.name} was removed. Choose another runtime, then retry.")
         connection, secrets = provider.unseal(), by.run.agent.accepted_version.unseal().secrets.all()
         library, history = library_for(connection), History.of(self._assignment)
-        return _Loaded(by, by.run.config, provider, connection, library, [connection.api_key, *secrets], history)
+        # The clock, and not the client, decides when a model has been silent for too long.
+        http, tools = client_for(connection, self._assignment.stall_seconds + 60), Tools(by, self._transcript)
+        secrets = [connection.api_key, *secrets]
+        return _Loaded(by, by.run.config, provider, connection, library, secrets, history, tools, http)
 
     async def _converse(self, loaded: _Loaded) -> str:
-        history, transcript, tools = loaded.history, self._transcript, Tools(self._transcript)
+        history, transcript, tools = loaded.history, self._transcript, loaded.tools
         transcript.masker.add(loaded.secrets)
         self._outbox.keep(history.step())
         transcript.record(protocol.Started())
@@ -120,8 +128,7 @@ class ModelRun:
             await tools.gather(loaded.by, loaded.config)
         elif loaded.config.tools or loaded.config.mcp_servers:
             transcript.record(protocol.Notice(text=_NO_TOOLS, is_warning=True))
-        # The clock, and not the client, decides when a model has been silent for too long.
-        async with await asyncio.to_thread(client_for, loaded.connection, self._assignment.stall_seconds + 60) as http:
+        async with loaded.http as http:
             caller = self._caller(loaded, tools, http)
             while True:
                 history.hear(reply := await caller.reply())
@@ -174,6 +181,11 @@ class ModelRun:
         self._outbox.keep(history.step())
         self._not_acting.set()
         self._clock.note_activity()
+
+
+@precompiled
+def _provider(runtime_id: UUID) -> QuerySet[Provider]:
+    return Provider.objects.filter(pk=runtime_id)
 
 
 def _text_of(reply: ModelResponse) -> str:

@@ -54,18 +54,19 @@ def wire_name(server: str, tool: str, taken: Collection[str]) -> str:
 
 
 class Tools:
-    def __init__(self, transcript: Transcript) -> None:
+    def __init__(self, by: RunPrincipal, transcript: Transcript) -> None:
+        """Reads the database."""
         self._transcript = transcript
         self._offered: dict[str, Offered] = {}
         self._in_order = asyncio.Lock()
+        self._toolbox = Toolbox(by, self._in_order)
 
     @property
     def definitions(self) -> list[ToolDefinition]:
         return [tool.definition for tool in self._offered.values() if tool.is_listed]
 
     async def gather(self, by: RunPrincipal, config: AgentConfig) -> None:
-        toolbox = await in_thread(Toolbox)(by, self._in_order)
-        titles = {for_a_model(name): name for name in config.tools}
+        toolbox, titles = self._toolbox, {for_a_model(name): name for name in config.tools}
         for tool in toolbox.callable():
             definition = _definition(tool.name, tool.description, tool.input_schema)
             title, call = titles.get(tool.name, tool.name), partial(toolbox.call, tool.name)
