@@ -197,6 +197,10 @@ else:
         }
     }
 
+S3_URL = env.str("CREWROOM_S3_URL", "")  # without one, files are in the data folder
+S3_ACCESS_KEY, S3_SECRET_KEY = env.str("CREWROOM_S3_ACCESS_KEY", ""), env.str("CREWROOM_S3_SECRET_KEY", "")
+S3_REGION = env.str("CREWROOM_S3_REGION", "") or "us-east-1"
+
 REDIS_URL = env.str("REDIS_URL", "")
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
