@@ -178,6 +178,7 @@ REST_FRAMEWORK = {
     "EXCEPTION_HANDLER": "crewroom.api.errors.render_error",
 }
 SPECTACULAR_SETTINGS = {"TITLE": "Crewroom", "VERSION": "1", "OAS_VERSION": "3.1.0", "SCHEMA_PATH_PREFIX": "/v1"}
+SPECTACULAR_SETTINGS["DEFAULT_GENERATOR_CLASS"] = "crewroom.api.document.Document"
 TOKEN_REQUESTS_A_SECOND = env.int("CREWROOM_TOKEN_REQUESTS_A_SECOND", 500)
 
 # Storage and background work

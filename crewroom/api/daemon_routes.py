@@ -28,6 +28,9 @@ from runs.principal import RunPrincipal
 from workspace.errors import Conflict, Invalid, NotFound, Problem
 from workspace.text import without_nul
 
+# For the OpenAPI document: by route, what it takes and what answers it.
+EXCHANGES: dict[str, tuple[type[BaseModel], Callable[..., BaseModel | None]]] = {}
+
 
 def _route(route: str, view: Callable[..., HttpResponseBase]) -> URLPattern:
     @csrf_exempt
@@ -49,6 +52,7 @@ def _takes[M: BaseModel](route: str, message: type[M], act: Callable[[Daemon, M]
         reply = act(daemon, given)
         return HttpResponse(reply.model_dump_json() if reply else "{}", content_type="application/json")
 
+    EXCHANGES[route] = message, act
     return _route(route, view)
 
 

@@ -1,14 +1,13 @@
 """The names that outside programs rely on."""
 
-import re
 from io import StringIO
 
 import pytest
 from django.core.management import call_command
 
-from crewroom.api.urls import urlpatterns
 from tests.support.cast import open_issue
 from tests.support.rest import Api
+from tests.support.routes import api_routes
 
 
 def holds(row, **expected):
@@ -113,6 +112,9 @@ def test_the_openapi_document_is_valid_and_has_no_warnings():
 
 
 def test_the_openapi_document_needs_no_token_and_holds_every_route(client):
-    routes = {re.sub(r"<(?:\w+:)?(\w+)>", r"{\1}", f"/v1/{route.pattern}") for route in urlpatterns}
+    paths = client.get("/v1/openapi.json").json()["paths"]
 
-    assert set(client.get("/v1/openapi.json").json()["paths"]) >= routes - {"/v1/", "/v1/openapi.json", "/v1/daemons/"}
+    assert paths.keys() == api_routes().keys()
+    for route, view in api_routes().items():
+        if hasattr(view, "cls"):
+            assert paths[route].keys() == {m for m in ("get", "post", "put", "patch", "delete") if hasattr(view.cls, m)}

@@ -87,10 +87,10 @@ def subject_of(route):
 
 def tracker_ids(admin, issue, text="Text"):
     """One of each thing around an issue, by the word that its routes have."""
-    other = add("Nora News", "member")
+    other = add(f"Nora{admin.member.workspace.slug} News", "member", admin.member.workspace.slug)
     say(other, issue, f"{text} @{admin.actor.slug}")
     edit(admin, issue, labels=[text], project=make_project(admin, text, brief=text, lead=admin.actor.pk).pk)
-    project = Project.objects.get()
+    project = Project.objects.get(workspace=admin.workspace_id)
     job = checked(admin, f'Summary,Issue key,Status,Reporter,"{quoted(text)}"\n' + ",".join([f'"{quoted(text)}"'] * 5))
     provider = _provider(admin, text).pk
     skill = dict.fromkeys(("description", "license", "compatibility", "content_md"), text)
@@ -103,7 +103,7 @@ def tracker_ids(admin, issue, text="Text"):
         "comments": say(admin, issue, f"- [ ] {text}").comment.pk,
         "attachments": attach(admin, issue, text).uid,
         "projects": project.pk,
-        "labels": Label.objects.get().pk,
+        "labels": Label.objects.get(workspace=admin.workspace_id).pk,
         "views": save_view(by=admin, new=ViewToSave(name=text, query=urlencode({"label": text, "q": text}))).pk,
         "inbox": Notification.objects.filter(member=admin.member).latest("created_at").pk,
         "imports": job.pk,

@@ -11,35 +11,20 @@ import pytest
 from django.test import Client
 
 from agents.config import Access
-from crewroom import protocol
-from crewroom.actions.credentials import create_token
-from crewroom.actions.invitations import invite
-from crewroom.actions.members import rename_member
-from crewroom.actions.workspaces import rename_workspace
 from crewroom.web.urls import in_workspace
-from runs.models import ChainStop
 from tests.support.cast import (
-    Computer,
     attach,
     configure,
-    edit,
     make_agent,
-    mention,
-    open_chat,
-    open_issue,
     run_with,
-    say,
-    tell,
 )
-from tests.support.importing import imported
 from tests.support.marks import repeat
-from tests.support.rest import quoted, subject_of, tracker_ids
+from tests.support.rest import subject_of
+from tests.support.world import SECRET, furnish
 from workspace.filters import View
-from workspace.forms import IssueChanges, Named, NewInvitation
-from workspace.models import Actor
+from workspace.forms import IssueChanges
 
 MARKUP = "<i>\"'`{{7*7}}"
-SECRET = "s3cret-value-9"
 
 
 class Injections(HTMLParser):
@@ -57,56 +42,8 @@ class Injections(HTMLParser):
 @pytest.fixture
 def world(owner, admin, member):
     """One of everything, owned by the workspace's owner, with markup wherever text can go."""
-    rename_workspace(by=owner, new=Named(name=MARKUP))
-    rename_member(by=owner, new=Named(name=MARKUP))
-    choices = [protocol.Choice(value=MARKUP, label=MARKUP)]
-    tool = protocol.Tool(name=MARKUP, label=MARKUP, kind="acp", confinement=MARKUP, models=choices, tiers=choices)
-    computer = Computer(owner, name=MARKUP, tool=tool)
-    servers = [{"name": "docs", "command": MARKUP, "args": [MARKUP], "env": {"KEY": SECRET}}]
-    texts = dict.fromkeys(("avatar", "description", "instructions", "model"), MARKUP)
-    lists = {"chat_starters": [MARKUP], "cli_args": [MARKUP], "mcp_servers": servers}
-    lists["skills"] = [{"name": "marked", "content_md": MARKUP}]
-    lists["context_files"] = [{"name": MARKUP, "content": MARKUP}]
-    agent = make_agent(owner, MARKUP, slug="hidden", runtime=computer.runtime.pk, env={"KEY": SECRET}, **texts, **lists)
-    issue = open_issue(owner, MARKUP, description=MARKUP).issue
-    edit(owner, issue, title=f"{MARKUP}!", assignee=agent.pk, handoff_note=MARKUP)
-    computer.finish(computer.start(), outcome="failed", reason=f"TRANSCRIPT {MARKUP}")
-    chat = open_chat(owner, agent)
-    tell(owner, chat, MARKUP)
-    computer.finish(computer.start(), MARKUP)
-    run, work = mention(owner, issue, agent, MARKUP), computer.start()
-    said = f"TRANSCRIPT {MARKUP}"
-    call = protocol.ToolCall(
-        id=MARKUP, title=said, input={MARKUP: MARKUP}, output=said, diffs=[protocol.Diff(path=MARKUP, new=MARKUP)]
-    )
-    computer.report(
-        work,
-        *(protocol.Text(kind=kind, text=said) for kind in ("message", "thought", "stdout", "stderr")),
-        protocol.Notice(text=said),
-        protocol.Plan(entries=[protocol.PlanEntry(text=said, status="pending")]),
-        call,
-    )
-    approval = computer.ask(work, command=said)
-    configure(admin, agent, instructions=f"{MARKUP}!", env={"KEY": f"{SECRET}!"})
-    say(owner, issue, f"{MARKUP} @{MARKUP} @nobody ACM-1")
-    held = {"kind": "mention", "agent": str(agent.pk), "author": str(agent.pk), "issue": str(issue.pk)}
-    held |= {"comment": None, "note": ""}
-    imported(owner, f'Summary,Issue key,Reporter\nOld,OLD-1,"{quoted(MARKUP)}"')
-    open_issue(owner, MARKUP, parent=issue.key, blocked_by=[issue.key], labels=[MARKUP], due_date="2020-01-01")
-    ids = tracker_ids(owner, issue, MARKUP) | {
-        "names": Actor.objects.get(kind="imported").pk,
-        "welcome": computer.runtime.pk,
-        "chain-stops": ChainStop.objects.create(chain=run.chain, issue=issue, reason="Paused.", held=[held]).pk,
-        "agents": agent.pk,
-        "chats": chat.pk,
-        "runs": run.pk,
-        "approvals": approval.pk,
-        "runtimes": computer.runtime.pk,
-        "computers": computer.daemon.pk,
-        "tokens": create_token(by=owner, new=Named(name=MARKUP)).record.pk,
-        "members": member.member.pk,
-        "invitations": invite(by=owner, new=NewInvitation(label=MARKUP)).invitation.pk,
-    }
+    made = furnish(owner, admin, member, MARKUP)
+    ids, agent, issue, run = made.ids, made.agent, made.issue, made.run
 
     def address(route):
         route = route.replace("<uuid:file>", str(ids["attachments"]))

@@ -1,0 +1,86 @@
+"""The OpenAPI document: what DRF's views say of themselves, the routes that are plain views, and the errors."""
+
+from typing import Any, get_type_hints
+
+from drf_spectacular.generators import SchemaGenerator
+from pydantic import BaseModel
+
+from crewroom import protocol
+from crewroom.api.daemon_routes import EXCHANGES
+
+type Json = dict[str, Any]
+
+_TEXT = {"type": "string"}
+_BYTES = {"type": "string", "format": "binary"}
+_ID = {"in": "path", "name": "id", "required": True, "schema": {"type": "string", "format": "uuid"}}
+_DAEMONS = {"tags": ["daemons"], "security": [{"daemon": []}]}
+_SIGNATURE_HEADERS = ("webhook-id", "webhook-timestamp", "webhook-signature", "X-Hub-Signature-256")
+
+
+class Document(SchemaGenerator):
+    def get_schema(self, request: Any = None, public: bool = False) -> Json:
+        document: Json = super().get_schema(request, public)
+        components = document["components"]
+        fault = _object(code=_TEXT, message=_TEXT)
+        fault["properties"]["fields"] = {"type": "object", "additionalProperties": _TEXT}
+        components["schemas"]["Error"] = _object(error=fault)
+        components["securitySchemes"]["daemon"] = {"type": "http", "scheme": "bearer", "description": "From pairing."}
+        document["paths"] |= _hooks() | _daemons(components["schemas"])
+        refusal = _reply("A refusal. Its message says what to do.", {"$ref": "#/components/schemas/Error"})
+        for operations in document["paths"].values():
+            for operation in operations.values():
+                operation["responses"]["4XX"] = refusal
+        document["paths"] |= _probes()
+        return document
+
+
+def _hooks() -> Json:
+    taken = _object(id=_ID["schema"], repeated={"type": "boolean"})
+    deliver = {
+        "operationId": "deliver_webhook",
+        "description": "Starts an automation. Sign it by the Standard Webhooks scheme or by GitHub's; send no token.",
+        "tags": ["automations"],
+        "parameters": [_ID, *({"in": "header", "name": name, "schema": _TEXT} for name in _SIGNATURE_HEADERS)],
+        "requestBody": {"content": {"application/json": {"schema": {}}, "text/plain": {"schema": _TEXT}}},
+        "responses": {"202": _reply("It is stored.", taken), "200": _reply("It was stored before.", taken)},
+    }
+    return {"/hooks/{id}": {"post": deliver}}
+
+
+def _daemons(schemas: Json) -> Json:
+    def refer_to(model: type[BaseModel]) -> Json:
+        schema = model.model_json_schema(ref_template="#/components/schemas/Daemon{model}")
+        for name, part in [*schema.pop("$defs", {}).items(), (model.__name__, schema)]:
+            schemas[f"Daemon{name}"] = part
+        return {"$ref": f"#/components/schemas/Daemon{model.__name__}"}
+
+    paths = {}
+    for route, (message, act) in EXCHANGES.items():
+        answer = get_type_hints(act)["return"]
+        post = {
+            "operationId": f"daemon_{route.replace('-', '_')}",
+            "requestBody": {"required": True, "content": {"application/json": {"schema": refer_to(message)}}},
+            "responses": {"200": _reply("", refer_to(answer) if issubclass(answer, BaseModel) else _object())},
+        }
+        paths[f"{protocol.DAEMON_PATH}/{route}"] = {"post": post | _DAEMONS}
+    for route, media_type in (("bundles", "application/octet-stream"), ("materials", "application/jsonl")):
+        responses = {"200": _reply("", _BYTES, media_type)}
+        get = {"operationId": f"daemon_{route}", "parameters": [_ID], "responses": responses}
+        paths[f"{protocol.DAEMON_PATH}/{route}/{{id}}"] = {"get": get | _DAEMONS}
+    return paths
+
+
+def _probes() -> Json:
+    def probe(name: str, responses: Json) -> Json:
+        return {f"/{name}": {"get": {"operationId": name, "tags": ["operations"], "responses": responses}}}
+
+    state = _object(status=_TEXT)
+    return probe("healthz", {"200": _reply("It is well.", state), "503": _reply("It is not.", state)})
+
+
+def _object(**properties: object) -> Json:
+    return {"type": "object", "properties": properties, "required": list(properties)}
+
+
+def _reply(description: str, schema: Json, media_type: str = "application/json") -> Json:
+    return {"description": description, "content": {media_type: {"schema": schema}}}
