@@ -3,7 +3,10 @@
 from typing import Any
 
 from celery import Celery, Task
+from django.conf import settings
 from django.db import close_old_connections
+
+from crewroom.outbox import Outbox
 
 RUN_BUILT_IN = "run_built_in"
 ADVANCE_BATCH = "advance_batch"
@@ -48,3 +51,19 @@ app.conf.beat_schedule = {
     MAIL: {"task": MAIL, "schedule": 30, "options": {"expires": 30}},
     TIDY: {"task": TIDY, "schedule": 3600, "options": {"expires": 3600}},
 }
+
+
+def wake(task: str, arguments: list[Any]) -> None:
+    """Never waits for Redis."""
+    if settings.REDIS_URL:
+        _wake_ups.add((task, arguments))
+    else:
+        app.send_task(task, arguments)
+
+
+def _send(wake_ups: list[tuple[str, list[Any]]]) -> None:
+    for task, arguments in wake_ups:
+        app.send_task(task, arguments)
+
+
+_wake_ups = Outbox("wake-ups", _send, at_once=1)

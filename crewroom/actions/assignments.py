@@ -57,7 +57,7 @@ def lease(run: Run, setup: Setup, *, follows_another: bool) -> protocol.Assignme
         lease_expires_at=now + LEASE,
         step="Starting",
     )
-    events.run_changed(run)
+    events.run_changed(run, is_plain=not run.briefed_at)
     folder = f"/v1/issues/{run.issue.key}/attachments" if run.issue else f"/v1/runs/{run.pk}/input-files"
     files = [protocol.File(name=name, route=f"{folder}/{file.uid}") for name, file in briefer.files.items()]
     work = {"files": files, "code": code_work(run, branches), "resume_session": resumable.session if resumable else ""}

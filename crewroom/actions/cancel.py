@@ -65,9 +65,10 @@ def end_run(run: Run, status: RunStatus, reason: str, **fields: object) -> None:
         run.questions.filter(answered_at=None).delete()  # each stays as a comment, and a reply starts a new run
     if was_under_way:
         offer_freed_slot(run)
-    if has_asked or run.briefed_at or status != RunStatus.SUCCEEDED:
+    is_plain = status == RunStatus.SUCCEEDED and not (has_asked or run.briefed_at)
+    if not is_plain:
         tell_its_person(run)
-    events.run_changed(run)
+    events.run_changed(run, is_plain=is_plain and was_under_way and not run.wants_push)
 
 
 @precompiled

@@ -7,14 +7,12 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 from uuid import UUID
 
-from asgiref.sync import async_to_sync
-from channels.layers import get_channel_layer
 from django.db import transaction
 from django.db.models import QuerySet
 
 from agents.models import Agent, Daemon, Runtime, Team
 from crewroom import celery, protocol
-from crewroom.channel_layer import InProcessChannelLayer
+from crewroom.channel_layer import channel_layer
 from runs.models import Run, TeamRun
 from runs.states import FOLLOWED, RunStatus, TriggerKind
 from workspace.models import Chat, Import, Issue
@@ -56,7 +54,7 @@ def import_changed(job: Import) -> None:
 
 
 def wake_importer(job: Import) -> None:
-    transaction.on_commit(lambda: celery.app.send_task(celery.IMPORT, [str(job.pk), job.attempt]), robust=True)
+    transaction.on_commit(lambda: celery.wake(celery.IMPORT, [str(job.pk), job.attempt]), robust=True)
 
 
 def chat_changed(chat: Chat) -> None:
@@ -64,19 +62,21 @@ def chat_changed(chat: Chat) -> None:
 
 
 def agent_changed(agent: Agent) -> None:
-    announce_to(agent.workspace_id, agent.pk, "agents", f"agent:{agent.pk}")
+    announce_to(agent.workspace_id, agent.pk, "agents", "agent-settings", f"agent:{agent.pk}")
 
 
 def bench_changed(agent: Agent) -> None:
     announce_to(agent.workspace_id, agent.pk, f"agent:{agent.pk}")
 
 
-def run_changed(run: Run) -> None:
-    """Its state changed, and with it the agent's workload."""
+def run_changed(run: Run, *, is_plain: bool = False) -> None:
+    """Its state changed, and with it the agent's workload. A plain change alters nothing that awaits a person."""
     subject = ["issues", f"issue:{run.issue_id}"] if run.issue_id else [f"chat:{run.chat_id}"] * bool(run.chat_id)
     audiences: dict[str, UUID | None]
     audiences = dict.fromkeys(["runs", f"run:{run.pk}", *subject], run.person_id if run.chat_id else None)
-    audiences.update({"agents": run.agent_id, f"agent:{run.agent_id}": run.agent_id, "approvals": _readers_of(run)})
+    audiences.update({"agents": run.agent_id, f"agent:{run.agent_id}": run.agent_id})
+    if not is_plain or run.team_run_id:  # every page watches this, for its sidebar
+        audiences["approvals"] = _readers_of(run)
     if run.team_run_id:
         audiences[f"team-run:{run.team_run_id}"] = run.agent_id
     if run.trigger != TriggerKind.BATCH:
@@ -98,7 +98,7 @@ def _at_work_in(team_run_id: UUID) -> QuerySet[Run, UUID]:
 
 
 def wake_team(team_run_id: UUID) -> None:
-    transaction.on_commit(lambda: celery.app.send_task(celery.ADVANCE_TEAM, [str(team_run_id)]), robust=True)
+    transaction.on_commit(lambda: celery.wake(celery.ADVANCE_TEAM, [str(team_run_id)]), robust=True)
 
 
 def team_run_changed(team_run: TeamRun) -> None:
@@ -110,17 +110,19 @@ def team_run_changed(team_run: TeamRun) -> None:
 
 
 def _tell_follower(trigger: str, run_id: UUID) -> None:
-    transaction.on_commit(lambda: celery.app.send_task(celery.follower_of(trigger), [str(run_id)]), robust=True)
+    transaction.on_commit(lambda: celery.wake(celery.follower_of(trigger), [str(run_id)]), robust=True)
 
 
 def team_changed(team: Team) -> None:
     announce(team.workspace_id, "teams", f"team:{team.pk}")
 
 
-def steps_added(run: Run) -> None:
+def steps_added(run: Run, *, progress: bool = True, calls: bool = True) -> None:
+    """Besides its transcript: `progress` is what its card and facts show, and `calls` the record of its tools."""
     if run.trigger != TriggerKind.BATCH:
         of_team = [f"team-run:{run.team_run_id}"] if run.team_run_id else []
-        announce_to(run.workspace_id, _readers_of(run), f"steps:{run.pk}", *of_team)
+        besides = [f"progress:{run.pk}"] * progress + [f"calls:{run.pk}"] * calls
+        announce_to(run.workspace_id, _readers_of(run), f"steps:{run.pk}", *besides, *of_team)
 
 
 def daemon_changed(daemon: Daemon) -> None:
@@ -137,7 +139,7 @@ def wake(runtime: Runtime | None) -> None:
     if runtime.daemon_id:
         tell_daemon(runtime.daemon_id, protocol.Wake())
     else:
-        transaction.on_commit(lambda: celery.app.send_task(celery.RUN_BUILT_IN, [str(runtime.pk)]), robust=True)
+        transaction.on_commit(lambda: celery.wake(celery.RUN_BUILT_IN, [str(runtime.pk)]), robust=True)
 
 
 def tell_daemon(daemon_id: UUID, message: protocol.ServerMessage) -> None:
@@ -162,7 +164,4 @@ def _announce(workspace_id: UUID, audiences: Mapping[str, UUID | tuple[UUID, ...
 
 
 def _send(group: str, message: dict[str, Any]) -> None:
-    layer = get_channel_layer()
-    assert layer is not None
-    send = layer.post if isinstance(layer, InProcessChannelLayer) else async_to_sync(layer.group_send)
-    transaction.on_commit(lambda: send(group, message), robust=True)
+    transaction.on_commit(lambda: channel_layer().post(group, message), robust=True)

@@ -78,12 +78,14 @@ def _store(run: Run, new: list[protocol.Event]) -> None:
         facts.pop("step", None)
     if run.started_at:
         facts.pop("started_at", None)
+    is_new_step = facts.get("step", run.step) != run.step
     run.update(last_seq=run.last_seq + len(new), **facts)
     for event in new:
         _keep(run, event)
         if run.status in UNDER_WAY and not run.parked_at:
             _act_on(run, event)
-    events.steps_added(run)
+    only_steps = all(isinstance(event, protocol.Text | protocol.ToolCall | protocol.Plan) for event in new)
+    events.steps_added(run, progress=is_new_step or not only_steps, calls=False)
 
 
 def _facts_in(event: protocol.Event) -> dict[str, object]:

@@ -126,7 +126,7 @@ def _create(trigger: Trigger, origin: Origin) -> Run:
     run.input_files.add(*trigger.files)
     if not isinstance(origin.by, TeamPrincipal):  # which wakes each runtime once, for all the turns of a step
         events.wake(trigger.agent.runtime)
-    events.run_changed(run)
+    events.run_changed(run, is_plain=True)
     return run
 
 

@@ -1,63 +1,104 @@
 """The browser's socket. It carries only the names of topics that changed, and only those that the reader may know of.
 
-To the browser: {"topics": ["issue:<id>", …]}, with an empty list as the answer to any message that it sends.
+To the browser: {"topics": ["issue:<id>", …]}, with an empty list as the answer to "ping".
+From it: {"watch": ["issue:<id>", …]}, answered with those that it wasn't watching. Until then it hears all.
 """
 
+import asyncio
 import json
 import time
+from contextlib import suppress
 from importlib import import_module
-from typing import Any
+from typing import Annotated, Any
 from uuid import UUID
 
 from django.conf import settings
 from django.contrib.auth import get_user
 from django.http import HttpRequest
+from pydantic import BaseModel, Field, ValidationError
 
 from agents.models import Agent, Team
 from crewroom.actions.events import workspace_group
 from crewroom.sockets import Socket, header, in_thread, is_addressed_to_us
+from crewroom.web.rooms import Room
 from workspace.models import Member
 from workspace.principal import Principal
 
 NO_LONGER_ALLOWED = 4403
 RECHECK_SECONDS = 60  # in case a push about rights was lost
+MOST_WATCHED = 1000
+
+
+class Watching(BaseModel):
+    watch: Annotated[frozenset[Annotated[str, Field(max_length=100)]], Field(max_length=MOST_WATCHED)] | None
 
 
 class LiveSocket(Socket):
     audiences: frozenset[str] = frozenset()
     checked_at = 0.0
+    is_stale = False
+    room: Room | None = None
+
+    async def __call__(self, *asgi: Any) -> None:
+        self._checking = asyncio.Lock()
+        try:
+            await super().__call__(*asgi)
+        finally:
+            self._leave()
 
     async def connect(self) -> None:
         if not (header(self.scope, "origin") and is_addressed_to_us(self.scope)):
             await self.close()
             return
-        allowed = await self._check_rights()
+        workspace_id = await self._check_rights()
         await self.accept()  # even to refuse: a browser can read a close code, but not a failed handshake
-        if not allowed:
+        if workspace_id:
+            self.room = Room.enter(workspace_group(workspace_id), self)
+        else:
             await self.close(NO_LONGER_ALLOWED)
 
     async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
-        if time.monotonic() - self.checked_at > RECHECK_SECONDS:
-            await self.rights_changed({})
-        await self._tell([])
+        self.is_stale |= time.monotonic() - self.checked_at > RECHECK_SECONDS
+        await self.check_if_stale()
+        missed: frozenset[str] = frozenset()
+        if self.room and text_data != "ping":
+            with suppress(ValidationError):
+                missed = self.room.watch(self, Watching.model_validate_json(text_data or "").watch)
+        await self._tell(sorted(missed))
 
     async def topics_changed(self, event: dict[str, Any]) -> None:
-        if topics := [topic for topic, to in event["topics"].items() if not self.audiences.isdisjoint(to.split(" "))]:
+        await self.check_if_stale()
+        if topics := [topic for topic, audience in event["topics"].items() if self.may_know(audience)]:
             await self._tell(topics)
 
-    async def rights_changed(self, event: dict[str, Any]) -> None:
-        before = self.audiences
-        if not await self._check_rights():
-            await self.close(NO_LONGER_ALLOWED)
-        elif self.audiences != before:
-            await self._tell(["rights", "agents"])
+    def may_know(self, audience: str) -> bool:
+        return not self.audiences.isdisjoint(audience.split(" "))
 
-    async def _check_rights(self) -> bool:
+    async def check_if_stale(self) -> None:
+        async with self._checking:
+            if not (self.is_stale and self.room):
+                return
+            before, self.is_stale = self.audiences, False  # first: they may change again meanwhile
+            try:
+                is_allowed = await self._check_rights()
+            except BaseException:
+                self.is_stale = True
+                raise
+            if not is_allowed:
+                self._leave()
+                await self.close(NO_LONGER_ALLOWED)
+            elif self.audiences != before:
+                await self._tell(["rights", "agents"])
+
+    async def _check_rights(self) -> UUID | None:
         workspace_id, self.audiences = await in_thread(self._look_up)()
         self.checked_at = time.monotonic()
-        if workspace_id:
-            await self.join(workspace_group(workspace_id))
-        return workspace_id is not None
+        return workspace_id
+
+    def _leave(self) -> None:
+        if self.room:
+            self.room.leave(self)
+        self.room = None
 
     def _look_up(self) -> tuple[UUID | None, frozenset[str]]:
         request = HttpRequest()
@@ -72,5 +113,5 @@ class LiveSocket(Socket):
         return member.workspace_id, frozenset(["", str(member.pk), *map(str, [*agents, *teams])])
 
     async def _tell(self, topics: list[str]) -> None:
-        if self.audiences:
+        if self.room:
             await self.send(json.dumps({"topics": topics}))

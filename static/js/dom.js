@@ -21,7 +21,15 @@ export function announceTopics(topics) {
   document.dispatchEvent(new CustomEvent("crewroom:topics", { detail: topics }));
 }
 
+const topicAttributes = [];
+
+export function watchedTopics() {
+  const topicsIn = (name) => [...document.querySelectorAll(`[${name}]`)].flatMap((element) => element.getAttribute(name).split(" "));
+  return [...new Set(topicAttributes.flatMap(topicsIn))].filter(Boolean).sort();
+}
+
 export function whenChanged(attribute, handle) {
+  topicAttributes.push(attribute);
   document.addEventListener("crewroom:topics", ({ detail: topics }) => {
     for (const element of document.querySelectorAll(`[${attribute}]`)) {
       if (!topics || element.getAttribute(attribute).split(" ").some((topic) => topics.includes(topic))) handle(element);

@@ -1,14 +1,15 @@
 // The server says which topics changed. Pushes can be lost, so every new connection refreshes everything.
 
-import { announceTopics } from "./dom.js";
+import { announceTopics, watchedTopics } from "./dom.js";
 
 const NO_LONGER_ALLOWED = 4403;
 const PING_MILLISECONDS = 15_000;
-const CATCH_UP_MILLISECONDS = 120_000;
+const CATCH_UP_MILLISECONDS = 600_000; // the server notices most lost pushes, but not those of a process that was killed
+const MOST_WATCHED = 1000;
 
 export function connect(path) {
   const notice = document.getElementById("connection");
-  let socket, answered, retry;
+  let socket, answered, retry, watched, looking;
   let failures = 0;
 
   function open() {
@@ -19,6 +20,8 @@ export function connect(path) {
       failures = 0;
       document.body.dataset.connected = "yes";
       if (notice) notice.hidden = true;
+      watched = undefined;
+      watch();
       announceTopics(null);
     };
     socket.onmessage = (event) => {
@@ -27,6 +30,14 @@ export function connect(path) {
       announceTopics(topics.includes("rights") ? null : topics);
     };
     socket.onclose = (event) => (event.code === NO_LONGER_ALLOWED ? location.reload() : lose());
+  }
+
+  // The server answers with the topics that are new, so a change between a fetch and this message isn't missed.
+  function watch() {
+    looking = undefined;
+    const topics = watchedTopics();
+    const message = JSON.stringify({ watch: topics.length > MOST_WATCHED ? null : topics });
+    if (socket.readyState === WebSocket.OPEN && message !== watched) socket.send((watched = message));
   }
 
   function drop() {
@@ -49,6 +60,11 @@ export function connect(path) {
     socket.send("ping");
   }, PING_MILLISECONDS);
   setInterval(() => document.hidden || announceTopics(null), CATCH_UP_MILLISECONDS);
+  new MutationObserver(() => (looking ??= setTimeout(watch, 20))).observe(document.body, {
+    subtree: true,
+    childList: true,
+    attributeFilter: ["data-live", "data-transcript"],
+  });
   addEventListener("pagehide", drop);
   addEventListener("pageshow", (event) => event.persisted && open());
   open();

@@ -217,7 +217,7 @@ def test_loading_goes_on_after_a_crash_and_the_sweep_redoes_lost_wake_ups(
         crashing.setattr(loading, "let_others_write", lambda: 1 / 0)
         advanced(batch)
     sent = []
-    monkeypatch.setattr(celery.app, "send_task", lambda name, arguments: sent.append((name, *arguments)))
+    monkeypatch.setattr(celery, "wake", lambda name, arguments: sent.append((name, *arguments)))
 
     def is_swept():
         sent.clear()

@@ -4,7 +4,7 @@ import pytest
 
 from crewroom.actions.first_run import open_welcome_issue
 from crewroom.actions.upkeep import sweep
-from crewroom.celery import RUN_BUILT_IN, app
+from crewroom.celery import RUN_BUILT_IN
 from crewroom.tasks import built_in
 from runs.models import Refusal, Run
 from tests.support.cast import fresh, mention, open_chat, open_issue, say, tell
@@ -113,7 +113,7 @@ def test_an_error_fails_the_run_with_a_reason(ada, issue, scout, monkeypatch):
 
 def test_the_sweeper_redoes_a_lost_wake_up(ada, issue, scout, monkeypatch, django_capture_on_commit_callbacks):
     sent = []
-    monkeypatch.setattr(app, "send_task", lambda *task: sent.append(task))
+    monkeypatch.setattr("crewroom.celery.wake", lambda *task: sent.append(task))
     mention(ada, issue, scout)
 
     with django_capture_on_commit_callbacks(execute=True):

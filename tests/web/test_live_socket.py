@@ -5,9 +5,12 @@ from asgiref.sync import sync_to_async
 from channels.testing import WebsocketCommunicator
 
 from crewroom import protocol
+from crewroom.actions import events
 from crewroom.actions.connections import disconnect_daemon
 from crewroom.actions.members import remove_member
+from crewroom.channel_layer import MISSED, channel_layer
 from crewroom.routing import build_application
+from crewroom.web import rooms
 from crewroom.web.live import NO_LONGER_ALLOWED
 from tests.support.cast import configure, mention, open_chat, open_issue, tell
 from tests.support.team_runs import begin, make_desk
@@ -63,7 +66,9 @@ async def test_outside_access_only_the_issue_and_the_runs_card_are_heard_of(
         return {topic.partition(":")[0] for topic in topics}
 
     assert kinds(outsider_heard) == {"issue", "issues", "run", "runs"}
-    assert kinds(owner_heard - outsider_heard) == {"agent", "agents", "inbox", "steps", "approvals", "runtimes"}
+    assert kinds(owner_heard - outsider_heard) == {
+        *("agent", "agents", "agent-settings", "inbox", "steps", "progress", "approvals", "runtimes")
+    }
 
 
 async def test_an_admin_hears_nothing_of_a_chat_but_the_agents_workload(ada, admin, shared_agent, computer, listening):
@@ -120,3 +125,45 @@ async def test_another_workspaces_person_is_turned_away(owner, stranger, listeni
 async def test_another_sites_page_cannot_connect(owner, listening, host, origin):
     async with listening(owner, host, origin) as socket:
         assert not socket.accepted
+
+
+async def watch(socket, *topics):
+    await socket.send_json_to({"watch": topics})
+    return (await socket.receive_json_from(10))["topics"]
+
+
+async def test_a_page_hears_only_what_it_watches_and_may_know_of(ada, member, private_agent, issue, listening):
+    own, hidden = f"issue:{issue.pk}", f"agent:{private_agent.pk}"
+    async with listening(member) as socket:
+        assert await watch(socket, "labels") == []
+        assert await watch(socket, "labels", "runs", own, hidden) == [hidden, own, "runs"]  # it may have missed these
+
+        await sync_to_async(open_issue)(ada)
+        await sync_to_async(mention)(ada, issue, private_agent)
+        heard = [(await socket.receive_json_from(10))["topics"] for _ in range(3)]
+        await socket.send_to("{not JSON")
+
+        assert sorted(heard) == [[own], [own], ["runs"]]
+        assert await socket.receive_json_from(10) == {"topics": []}
+
+
+async def test_those_who_watch_a_whole_kind_are_told_in_turn(ada, member, issue, listening, monkeypatch):
+    monkeypatch.setattr(rooms, "TURNS_AT_ONCE", 1)
+    monkeypatch.setattr(rooms, "TURNS_A_SECOND", 0.001)
+    async with listening(ada) as one, listening(member) as other:
+        for socket in (one, other):
+            await watch(socket, "issues", f"issue:{issue.pk}")
+
+        await sync_to_async(events.announce)(ada.workspace_id, "issues")
+        await sync_to_async(events.announce)(ada.workspace_id, f"issue:{issue.pk}")
+        first = [(await socket.receive_json_from(10))["topics"] for socket in (one, other)]
+
+        assert [f"issue:{issue.pk}"] in first  # it overtook the turn that hasn't come
+
+
+async def test_after_lost_pushes_a_page_is_told_to_fetch_everything(ada, listening):
+    async with listening(ada) as socket:
+        await watch(socket, "labels")
+        channel_layer().post(events.workspace_group(ada.workspace_id), {"type": MISSED})
+
+        assert await socket.receive_json_from(10) == {"topics": ["rights"]}

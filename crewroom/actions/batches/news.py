@@ -20,7 +20,7 @@ BETWEEN_ANNOUNCEMENTS = timedelta(seconds=1)
 
 
 def wake(id: UUID, task: str = celery.ADVANCE_BATCH) -> None:
-    transaction.on_commit(lambda: celery.app.send_task(task, [str(id)]), robust=True)
+    transaction.on_commit(lambda: celery.wake(task, [str(id)]), robust=True)
 
 
 def announce(batch: Batch, runs: Iterable[str] = ()) -> None:

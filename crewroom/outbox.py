@@ -1,0 +1,67 @@
+"""Handing things to Redis from a thread of its own, so that no request waits for Redis or fails with it."""
+
+import atexit
+import logging
+import os
+import threading
+import time
+from collections import deque
+from collections.abc import Callable
+
+log = logging.getLogger(__name__)
+
+MOST_WAITING = 10_000  # beyond which the oldest are dropped
+MOST_AT_ONCE = 200
+RETRY_SECONDS = 0.5
+SECONDS_AT_EXIT = 1
+
+
+class Outbox[Item]:
+    """`send` is given what has gathered, in order, and given it again if it raises. So an item may arrive twice."""
+
+    def __init__(
+        self, name: str, send: Callable[[list[Item]], None], *, at_once: int = MOST_AT_ONCE, beat: float | None = None
+    ) -> None:
+        """After `beat` seconds of silence, `send` is given an empty list."""
+        self._name, self._send, self._at_once, self._beat = name, send, at_once, beat
+        self._reset()
+        os.register_at_fork(after_in_child=self._reset)
+        atexit.register(self.flush)
+
+    def _reset(self) -> None:
+        self._waiting = deque[Item](maxlen=MOST_WAITING)
+        self._changed = threading.Condition()
+        self._is_started = self._is_sending = False
+
+    def add(self, item: Item) -> None:
+        with self._changed:
+            self._waiting.append(item)
+            if not self._is_started:
+                self._is_started = True
+                threading.Thread(target=self._work, name=self._name, daemon=True).start()
+            self._changed.notify_all()
+
+    def flush(self, seconds: float = SECONDS_AT_EXIT) -> bool:
+        with self._changed:
+            return self._changed.wait_for(lambda: not (self._waiting or self._is_sending), seconds)
+
+    def _work(self) -> None:
+        while True:
+            with self._changed:
+                self._is_sending = False
+                self._changed.notify_all()
+                self._changed.wait_for(lambda: self._waiting, self._beat)
+                items = [self._waiting.popleft() for _ in range(min(len(self._waiting), self._at_once))]
+                self._is_sending = bool(items)
+            self._send_until_taken(items)
+
+    def _send_until_taken(self, items: list[Item]) -> None:
+        has_failed = False
+        while True:
+            try:
+                return self._send(items)
+            except Exception as error:
+                if not has_failed:
+                    log.warning("Can't hand %s to Redis, and will keep trying: %s", self._name, error)
+                has_failed = True
+                time.sleep(RETRY_SECONDS)
