@@ -17,6 +17,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field, JsonValue, TypeAdapter
 
 VERSION = 1
+RECONNECT = 4012  # closes a socket whose server is restarting; daphne can't send the standard 1012
 DAEMON_PATH = "/v1/daemons"
 PAIR_PATH = f"{DAEMON_PATH}/pair"
 SOCKET_PATH = f"{DAEMON_PATH}/socket"

@@ -3,12 +3,14 @@ from typing import Any, cast
 from channels.generic.websocket import AsyncWebsocketConsumer
 from channels.routing import ProtocolTypeRouter, URLRouter
 from channels.sessions import CookieMiddleware
+from django.conf import settings
 from django.core.handlers.asgi import ASGIHandler
 from django.urls import path, re_path
 
 from crewroom import protocol
 from crewroom.api.daemon_socket import DaemonSocket
 from crewroom.api.mcp import McpEndpoint
+from crewroom.proxies import as_forwarded
 from crewroom.web.live import LiveSocket
 
 
@@ -17,7 +19,7 @@ class NoSocketHere(AsyncWebsocketConsumer):
         await self.close()
 
 
-def build_application() -> ProtocolTypeRouter:
+def build_application() -> Any:
     django, mcp = ASGIHandler(), McpEndpoint()
 
     async def http(scope: Any, receive: Any, send: Any) -> None:
@@ -28,4 +30,9 @@ def build_application() -> ProtocolTypeRouter:
         ("w/<slug:slug>/live", CookieMiddleware(LiveSocket.as_asgi())),
     ]
     routes: Any = [*(path(*socket) for socket in sockets), re_path("", cast(Any, NoSocketHere.as_asgi()))]
-    return ProtocolTypeRouter({"http": http, "websocket": URLRouter(routes)})
+    router = ProtocolTypeRouter({"http": http, "websocket": URLRouter(routes)})
+
+    async def behind_proxies(scope: Any, receive: Any, send: Any) -> None:
+        await router(cast(Any, as_forwarded(scope, settings.TRUSTED_PROXIES)), receive, send)
+
+    return behind_proxies if settings.TRUSTED_PROXIES else router

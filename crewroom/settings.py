@@ -1,6 +1,7 @@
 """One code path, two sizes: DATABASE_URL and REDIS_URL choose the database, channel layer and broker."""
 
 import warnings
+from ipaddress import ip_network
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -18,6 +19,7 @@ ASSETS = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.p
 DATA_DIR = data_folder.prepare(data_folder.locate())
 
 DEBUG = False
+ROLE = env.str("CREWROOM_ROLE", "")  # each production command sets it
 SECRET_KEY = env.str("CREWROOM_SECRET_KEY", "") or data_folder.key(DATA_DIR / "secret.key")
 ENCRYPTION_KEY, ENCRYPTION_KEY_FILE = env.str("CREWROOM_ENCRYPTION_KEY", ""), DATA_DIR / "encryption.key"
 if not ENCRYPTION_KEY:
@@ -34,6 +36,11 @@ ALLOWED_HOSTS += env.list("CREWROOM_ALLOWED_HOSTS", default=[])
 CSRF_TRUSTED_ORIGINS = [BASE_URL]
 PRIVATE_HOSTS = [host.strip().lower() for host in env.list("CREWROOM_PRIVATE_HOSTS", default=[])]
 APPEND_SLASH = False
+_proxies = env.str("CREWROOM_TRUSTED_PROXIES", "").replace(",", " ").split()
+TRUSTED_PROXIES = [ip_network(proxy, strict=False) for proxy in _proxies]
+SECURE_HSTS_SECONDS = env.int("CREWROOM_HSTS_SECONDS", 365 * 86400)  # sent only when a trusted proxy says HTTPS
+DRAIN_SECONDS = env.int("CREWROOM_DRAIN_SECONDS", 20)
+DRAIN_DELAY_SECONDS = env.int("CREWROOM_DRAIN_DELAY_SECONDS", 0)
 
 SIRENE_URL = env.str("CREWROOM_SIRENE_URL", "") or "https://recherche-entreprises.api.gouv.fr"
 RNE_URL = env.str("CREWROOM_RNE_URL", "") or "https://registre-national-entreprises.inpi.fr"
@@ -187,7 +194,8 @@ DATABASES: dict[str, Any]
 if env.str("DATABASE_URL", ""):
     DATABASES = {"default": env.db_url("DATABASE_URL") | {"CONN_HEALTH_CHECKS": True}}
     # Under ASGI each request has a thread of its own, so only a pool can reuse connections.
-    DATABASES["default"].setdefault("OPTIONS", {})["pool"] = {"min_size": 2, "max_size": 20}
+    _pool = {"min_size": 2, "max_size": env.int("CREWROOM_DATABASE_CONNECTIONS", 20)}
+    DATABASES["default"]["OPTIONS"] = {"connect_timeout": 5, **DATABASES["default"].get("OPTIONS", {}), "pool": _pool}
 else:
     DATABASES = {
         "default": {
@@ -203,16 +211,18 @@ S3_ACCESS_KEY, S3_SECRET_KEY = env.str("CREWROOM_S3_ACCESS_KEY", ""), env.str("C
 S3_REGION = env.str("CREWROOM_S3_REGION", "") or "us-east-1"
 
 REDIS_URL = env.str("REDIS_URL", "")
+REDIS_TIMEOUTS = {"socket_connect_timeout": 2, "socket_timeout": 5}
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_TASK_PUBLISH_RETRY = False  # a lost wake-up is redone by the sweeper; a request shouldn't wait for it
+CELERY_WORKER_PREFETCH_MULTIPLIER = 0  # with a limit, a pool of threads stalls for seconds whenever it is reached
 CHANNEL_LAYERS: dict[str, Any]
 if REDIS_URL:
     CHANNEL_LAYERS = {"default": {"BACKEND": "crewroom.redis_layer.RedisChannelLayer", "CONFIG": {"url": REDIS_URL}}}
     CELERY_BROKER_URL = REDIS_URL
+    CELERY_BROKER_TRANSPORT_OPTIONS = REDIS_TIMEOUTS
 else:
     CHANNEL_LAYERS = {"default": {"BACKEND": "crewroom.channel_layer.InProcessChannelLayer"}}
     CELERY_BROKER_URL = "memory://localhost/"
     CELERY_BROKER_TRANSPORT = "crewroom.broker:InProcessTransport"
-    CELERY_WORKER_PREFETCH_MULTIPLIER = 0

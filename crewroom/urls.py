@@ -1,10 +1,11 @@
 from django.urls import include, path
 
-from crewroom.api.health import healthz
+from crewroom.api.health import healthz, readyz
 from crewroom.api.hooks import deliver
 
 urlpatterns = [
     path("healthz", healthz),
+    path("readyz", readyz),
     path("hooks/<uuid:id>", deliver, name="hook"),
     path("v1/", include("crewroom.api.urls")),
     path("", include("crewroom.web.urls")),

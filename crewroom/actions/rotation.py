@@ -12,7 +12,7 @@ from crewroom.actions.writing import writing
 from runs.models import Automation
 from workspace.encryption import current_keys, decrypt, encrypt
 from workspace.errors import Conflict
-from workspace.models import Workspace
+from workspace.models import KeyProof, Workspace
 
 
 def rotate_encryption_key() -> int:
@@ -39,6 +39,7 @@ def _encrypt_again() -> int:
                 row.sealed_secrets = encrypt(decrypt(row.sealed_secrets))
                 row.save(update_fields=["sealed_secrets"])
                 moved += 1
+    KeyProof.objects.update(sealed_secrets=encrypt(""))  # last, so that no process starts without the former key before
     return moved
 
 

@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+from django.conf import settings
 from django.contrib.sessions.models import Session
 from django.db.models import Q
 from django.utils import timezone
@@ -19,6 +20,7 @@ from crewroom.actions.claim import claimable
 from crewroom.actions.connections import announce_availability
 from crewroom.actions.imports.lifecycle import SILENCE, erase_abandoned_imports, resume_silent_imports
 from crewroom.actions.leases import expire_leases, extend_leases_after_outage, give_up_leases
+from crewroom.actions.presence import is_outage
 from crewroom.actions.teams.clock import restart_clocks, sweep_teams
 from crewroom.actions.waits import resume_those_due
 from runs.models import Batch, Conversation, Run
@@ -33,23 +35,24 @@ STORED_REPLY_LIFE = timedelta(hours=24)
 
 def sweep() -> None:
     """A daemon's lost wake-ups are redone at its next heartbeat; the built-in runtime's are redone here."""
-    expire_leases()
+    if is_served := not (settings.ROLE and is_outage()):
+        expire_leases()
     resume_those_due()
     settle_runs()
-    sweep_teams()
+    sweep_teams(keep_time=is_served)
     resume_silent_imports()
     wake_those_behind()
     wake_due_campaigns()
     for daemon in Daemon.objects.exclude(Q(connection="") & Q(announced=Availability.OFFLINE)):
         if daemon.availability != daemon.announced:
             announce_availability(daemon.pk)
-    _wake_built_in()
+    wake_built_in()
     file_pending_words()
     make_agents_due()
     sweep_automations()
 
 
-def _wake_built_in() -> None:
+def wake_built_in() -> None:
     if Run.objects.filter(status=RunStatus.QUEUED).exists():
         built_in = Runtime.objects.filter(daemon=None)
         for runtime in built_in.filter(pk__in=claimable(built_in).values("agent__runtime")):
@@ -80,4 +83,4 @@ def recover_from_restart(*, only_server: bool) -> None:
     Batch.objects.filter(state=BatchState.LOADING).update(due_at=timezone.now())
     tidy()
     sweep_teams()
-    _wake_built_in()
+    wake_built_in()

@@ -1,11 +1,13 @@
-from django.db import DatabaseError, connection
 from django.http import HttpRequest, JsonResponse
+
+from crewroom import health
 
 
 def healthz(request: HttpRequest) -> JsonResponse:
-    try:
-        with connection.cursor() as cursor:
-            cursor.execute("SELECT 1")
-    except DatabaseError:
-        return JsonResponse({"status": "the database is unreachable"}, status=503)
-    return JsonResponse({"status": "ok"})
+    status, body = health.liveness()
+    return JsonResponse(body, status=status)
+
+
+def readyz(request: HttpRequest) -> JsonResponse:
+    status, body = health.readiness()
+    return JsonResponse(body, status=status)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from importlib import import_module
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 from urllib.parse import urlsplit
 
 import typer
@@ -21,6 +21,7 @@ DataDir = Annotated[
     typer.Option(envvar="CREWROOM_DATA_DIR", help="Where the data and keys are kept.", show_default="your data folder"),
 ]
 ADDRESS_FILE = "address"  # the last `crewroom up` wrote it, for the links that admin commands print
+_MIGRATING = int.from_bytes(b"crewroom")  # names an advisory lock
 
 
 def open_folder(chosen: Path | None) -> Path:
@@ -56,20 +57,55 @@ def check_redis() -> None:
 
 
 def load(folder: Path) -> None:
-    import django
-    from django.core.exceptions import ImproperlyConfigured
-    from django.db import DatabaseError
+    with opening_database():
+        set_up(folder)
+        migrate_alone(folder)
 
-    _check_database_url()
-    _check_mail_url()
+
+def set_up(folder: Path) -> None:
+    import django
+
+    check_database_url()
+    check_mail_url()
     os.environ.update(DJANGO_SETTINGS_MODULE="crewroom.settings", CREWROOM_DATA_DIR=str(folder))
     gc.set_threshold(20_000)  # loading makes many objects, and little garbage
-    try:
-        _load_rest_framework_lightly()
-        django.setup()
+    _load_rest_framework_lightly()
+    django.setup()
+
+
+def migrate_alone(folder: Path) -> None:
+    """Others that would migrate wait their turn: on PostgreSQL, from any computer."""
+    from django.db import connection
+
+    if connection.vendor == "postgresql":
+        with _own_connection() as lock:
+            lock.execute("SELECT pg_advisory_lock(%s)", [_MIGRATING])
+            _migrate()
+    else:
         with (folder / "migrate.lock").open("w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             _migrate()
+
+
+def reach_database() -> None:
+    """The pool would retry for half a minute and then hide the cause."""
+    _own_connection().close()
+
+
+def _own_connection() -> Any:
+    from django.db import connection
+
+    with connection.wrap_database_errors:
+        return connection.Database.connect(**connection.get_connection_params(), autocommit=True)  # type: ignore[attr-defined]
+
+
+@contextmanager
+def opening_database() -> Iterator[None]:
+    from django.core.exceptions import ImproperlyConfigured
+    from django.db import DatabaseError
+
+    try:
+        yield
     except (ImproperlyConfigured, DatabaseError) as error:
         raise Problem(f"Can't open the database: {' '.join(str(error).split())}") from None
 
@@ -85,7 +121,7 @@ def _load_rest_framework_lightly() -> None:
             del sys.modules[name]
 
 
-def _check_database_url() -> None:
+def check_database_url() -> None:
     import environ
 
     if not (url := os.environ.get("DATABASE_URL")):
@@ -96,7 +132,7 @@ def _check_database_url() -> None:
     raise Problem("DATABASE_URL should look like postgres://user:password@host:5432/name. Unset it to use SQLite.")
 
 
-def _check_mail_url() -> None:
+def check_mail_url() -> None:
     if not (url := os.environ.get("EMAIL_URL")):
         return
     with suppress(ValueError):  # its message may quote the password
@@ -108,10 +144,5 @@ def _check_mail_url() -> None:
 
 def _migrate() -> None:
     from django.core.management import call_command
-    from django.db import connection
 
-    if connection.vendor == "postgresql":
-        # The pool would retry for half a minute and then hide the cause.
-        with connection.wrap_database_errors:
-            connection.Database.connect(**connection.get_connection_params()).close()  # type: ignore[attr-defined]
     call_command("migrate", verbosity=0, interactive=False, skip_checks=True)

@@ -11,6 +11,7 @@ from crewroom.cli.bench import run_test
 from crewroom.cli.client import login
 from crewroom.cli.daemon import daemon
 from crewroom.cli.doctor import doctor
+from crewroom.cli.production import commands as production
 from crewroom.cli.team_run import run_team
 from crewroom.cli.transfers import export, import_file
 from crewroom.cli.up import up
@@ -23,6 +24,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command()(up)
+for command in (production.migrate, production.web, production.worker, production.scheduler, production.ready):
+    app.command(rich_help_panel="Production")(command)
 app.command()(daemon)
 app.command()(doctor)
 app.command()(login)

@@ -36,10 +36,10 @@ def up(
     sandbox: Sandbox = "on",
 ) -> None:
     """Start Crewroom, with a daemon for this computer."""
-    public_url = _origin(public_url) if public_url else ""
+    public_url = origin(public_url, named="--public-url") if public_url else ""
     folder = open_folder(data_dir)
     with sole_server(folder):
-        _check_free(host, port)
+        check_free(host, port)
         check_redis()
         local_url = f"http://{_in_url(_EVERYWHERE.get(host, host))}:{port}".removesuffix(":80")
         hosts = [os.environ.get("CREWROOM_ALLOWED_HOSTS", ""), *(_own_names() if host in _EVERYWHERE else [host])]
@@ -57,7 +57,7 @@ def up(
         serve(host=host, port=port, open_browser=browser, daemon_flags=[f"--sandbox={sandbox}", *allowed])
 
 
-def _origin(url: str) -> str:
+def origin(url: str, *, named: str) -> str:
     """As a browser spells it in Origin."""
     try:
         parts = urlsplit(url.strip().lower())
@@ -69,12 +69,10 @@ def _origin(url: str) -> str:
                 return f"{parts.scheme}://{name}{'' if port == _DEFAULT_PORTS[parts.scheme] else port}"
     except ValueError:
         pass
-    raise Problem(
-        f"--public-url should be a scheme and a host with no path, such as https://crew.example.com, not {url}"
-    )
+    raise Problem(f"{named} should be a scheme and a host with no path, such as https://crew.example.com, not {url}")
 
 
-def _check_free(host: str, port: int) -> None:
+def check_free(host: str, port: int) -> None:
     try:
         socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
     except OSError as error:

@@ -131,6 +131,14 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="KeyProof",
+            fields=[
+                ("id", models.PositiveSmallIntegerField(default=1, primary_key=True, serialize=False)),
+                ("signature", models.CharField(max_length=64)),
+                ("sealed_secrets", models.TextField()),
+            ],
+        ),
+        migrations.CreateModel(
             name="Label",
             fields=[
                 ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
@@ -158,6 +166,13 @@ class Migration(migrations.Migration):
             options={
                 "abstract": False,
             },
+        ),
+        migrations.CreateModel(
+            name="Presence",
+            fields=[
+                ("role", models.CharField(max_length=10, primary_key=True, serialize=False)),
+                ("heard_at", models.DateTimeField()),
+            ],
         ),
         migrations.CreateModel(
             name="User",

@@ -3,6 +3,7 @@ from workspace.models.attachments import Attachment
 from workspace.models.chats import Chat, ChatMessage
 from workspace.models.comments import Comment, Reaction
 from workspace.models.credentials import ApiToken, Invitation, SignInLink
+from workspace.models.deployment import KeyProof, Presence
 from workspace.models.history import HistoryEntry
 from workspace.models.imports import Import, ImportedLink
 from workspace.models.inbox import Notification
@@ -25,9 +26,11 @@ __all__ = [
     "ImportedLink",
     "Invitation",
     "Issue",
+    "KeyProof",
     "Label",
     "Member",
     "Notification",
+    "Presence",
     "Priority",
     "Project",
     "Reaction",

@@ -15,10 +15,11 @@ from runs.teams.standing import due_for_a_step
 from workspace.text import counted
 
 
-def sweep_teams() -> None:
+def sweep_teams(*, keep_time: bool = True) -> None:
     if not TeamRun.objects.unfinished().exists():
         return
-    _keep_time()
+    if keep_time:
+        _keep_time()
     for team_run_id in due_for_a_step().values_list("pk", flat=True):
         events.wake_team(team_run_id)
 

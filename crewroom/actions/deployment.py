@@ -1,0 +1,61 @@
+"""Keeping every process of an installation on the same keys."""
+
+from django.db import connection
+from django.utils.crypto import salted_hmac
+
+from agents.models import AgentVersion, Provider, ToolSettings
+from runs.models import Automation
+from workspace.encryption import decrypt, encrypt
+from workspace.errors import Conflict
+from workspace.models import KeyProof
+
+_OTHER_SECRET_KEY = (
+    "CREWROOM_SECRET_KEY is not the key that this database was set up with. Give every process the same one. "
+    "To change it, which signs everyone out, run `crewroom migrate --new-keys`."
+)
+_OTHER_ENCRYPTION_KEY = (
+    "CREWROOM_ENCRYPTION_KEY is not the key that this database was set up with, so its secrets can't be read. "
+    "Use the former one, which `crewroom up` keeps in encryption.key. If it is lost, run `crewroom migrate --new-keys`."
+)
+
+
+def is_set_up() -> bool:
+    return KeyProof._meta.db_table in connection.introspection.table_names() and KeyProof.objects.exists()
+
+
+def faults_in_keys() -> list[str]:
+    if not is_set_up():
+        return []
+    proof = KeyProof.objects.get()
+    faults = {
+        _OTHER_SECRET_KEY: proof.signature != _signature(),
+        _OTHER_ENCRYPTION_KEY: not _opens(proof.sealed_secrets),
+    }
+    return [fault for fault, is_so in faults.items() if is_so]
+
+
+def remember_keys(*, replace: bool) -> list[str]:
+    """Returns what stands against them. Data that came from `crewroom up` has no proof yet, but may have secrets."""
+    if replace:
+        KeyProof(signature=_signature(), sealed_secrets=encrypt("")).save(force_update=is_set_up())
+    elif not is_set_up() and not all(map(_opens, _some_secrets())):
+        return [_OTHER_ENCRYPTION_KEY]
+    KeyProof.objects.get_or_create(pk=1, defaults={"signature": _signature(), "sealed_secrets": encrypt("")})
+    return faults_in_keys()
+
+
+def _signature() -> str:
+    return salted_hmac("crewroom.key-proof", "", algorithm="sha256").hexdigest()
+
+
+def _opens(sealed: str) -> bool:
+    try:
+        decrypt(sealed)
+    except Conflict:
+        return False
+    return True
+
+
+def _some_secrets() -> list[str]:
+    tables = (AgentVersion.objects, Provider.objects, ToolSettings.objects, Automation.objects)
+    return [s for rows in tables for s in rows.exclude(sealed_secrets="").values_list("sealed_secrets", flat=True)[:1]]

@@ -1,0 +1,67 @@
+"""Celery's worker, which on SIGTERM takes no new task, hands its model runs on, and finishes the rest."""
+
+import gc
+import logging
+import threading
+import time
+from typing import Any
+
+from celery.worker import WorkController, state
+from django.conf import settings
+
+from crewroom import health
+from crewroom.actions.upkeep import wake_built_in
+from crewroom.celery import app
+from crewroom.cli.production.life import answer_probes, leave, on_stop, say_ready, stay_present, wait_until
+from crewroom.tasks.model_api.executor import executor
+
+SECONDS_TO_STOP_LISTENING = 3  # the consumer looks up every two, unless Redis is away
+STALLED_SECONDS = 15
+
+log = logging.getLogger(__name__)
+
+
+def work(threads: int, host: str, health_port: int | None) -> None:
+    app.loader.import_default_modules()
+    app.set_default()
+    worker: Any = WorkController(
+        app=app,
+        pool="threads",
+        concurrency=threads,
+        without_heartbeat=True,
+        without_mingle=True,
+        without_gossip=True,
+        use_eventloop=False,
+    )
+    listened_at = [float("-inf")]
+
+    def note_listening() -> None:
+        listened_at[0] = time.monotonic()
+
+    def drain() -> None:
+        deadline, is_deaf = time.monotonic() + settings.DRAIN_SECONDS, threading.Event()
+        # First, or this worker could take the very wake-ups that send its runs elsewhere.
+        worker.consumer.call_soon(lambda: (worker.consumer.task_consumer.cancel(), is_deaf.set()))
+        is_deaf.wait(SECONDS_TO_STOP_LISTENING)
+        executor.stop()
+        if not wait_until(lambda: not state.reserved_requests, deadline):
+            log.warning("Stopping with %s tasks unfinished. Another worker resumes them.", len(state.reserved_requests))
+        wake_built_in()
+
+    stay_present("worker")
+    gc.freeze()
+    on_stop(drain)
+    answer_probes(host, health_port, consumer=lambda: time.monotonic() - listened_at[0] < STALLED_SECONDS)
+    consuming = threading.Thread(target=worker.start, name="celery-worker", daemon=True)
+    worker.consumer.call_soon(say_ready, "The worker is ready.")
+    consuming.start()
+    while consuming.is_alive():
+        asked_at = time.monotonic()
+        worker.consumer.call_soon(note_listening)
+        while consuming.is_alive() and (listened_at[0] < asked_at or time.monotonic() - asked_at < 1):
+            consuming.join(0.5)
+    if health.draining.is_set():
+        threading.Event().wait()
+    log.error("The worker stopped taking tasks.")
+    executor.stop()
+    leave(1)
