@@ -23,7 +23,7 @@ PAIR_PATH = f"{DAEMON_PATH}/pair"
 SOCKET_PATH = f"{DAEMON_PATH}/socket"
 MCP_PATH = "/mcp"
 MCP_SERVER_NAME = "crewroom"
-HEARTBEAT_SECONDS = 5
+HEARTBEAT_SECONDS = 5  # unless the server asks for quicker ones
 MAX_FRAME_BYTES = 8 * 1024 * 1024  # either way
 MAX_ANSWER_CHARACTERS = 200_000
 MAX_BUNDLE_BYTES = 100 * 2**20  # of one run's commits
@@ -350,6 +350,7 @@ class Report(BaseModel):
 class Welcome(BaseModel):
     type: Literal["welcome"] = "welcome"
     allowed_hosts: list[str] = []  # by the daemon's owner, from runs' cards
+    heartbeat_seconds: int = Field(HEARTBEAT_SECONDS, ge=1)
 
 
 class Pulse(BaseModel):

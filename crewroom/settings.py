@@ -209,6 +209,8 @@ else:
 S3_URL = env.str("CREWROOM_S3_URL", "")  # without one, files are in the data folder
 S3_ACCESS_KEY, S3_SECRET_KEY = env.str("CREWROOM_S3_ACCESS_KEY", ""), env.str("CREWROOM_S3_SECRET_KEY", "")
 S3_REGION = env.str("CREWROOM_S3_REGION", "") or "us-east-1"
+# A lease lasts nine. Above 5, a healthy computer would show as unstable.
+HEARTBEAT_SECONDS = min(max(env.int("CREWROOM_HEARTBEAT_SECONDS", 5), 1), 5)
 
 REDIS_URL = env.str("REDIS_URL", "")
 REDIS_TIMEOUTS = {"socket_connect_timeout": 2, "socket_timeout": 5}

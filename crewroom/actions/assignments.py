@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import timedelta
 
+from django.conf import settings
 from django.utils import timezone
 
 from agents.setup import Setup
@@ -19,7 +20,7 @@ from runs.states import RunStatus, TriggerKind
 from runs.teams.briefing import briefer_for
 from workspace.tokens import TokenKind, digest, new_token
 
-LEASE = timedelta(seconds=45)
+LEASE = timedelta(seconds=9 * settings.HEARTBEAT_SECONDS)
 
 
 def earlier_runs(run: Run) -> RunQuerySet:

@@ -2,6 +2,7 @@
 
 from uuid import UUID, uuid4
 
+from django.conf import settings
 from django.utils import timezone
 
 from agents.availability import FLAPPING_CONNECTIONS
@@ -40,7 +41,7 @@ def connect_daemon(token: str, hello: protocol.Hello) -> tuple[Daemon, list[prot
         drop_leases_not_held(daemon, hello.leases)
         events.recheck_daemon_sockets(daemon.pk)
         return daemon, [
-            protocol.Welcome(allowed_hosts=daemon.allowed_hosts),
+            protocol.Welcome(allowed_hosts=daemon.allowed_hosts, heartbeat_seconds=settings.HEARTBEAT_SECONDS),
             *renew_leases(daemon, hello.leases),
             *pushes_due(daemon),
         ]

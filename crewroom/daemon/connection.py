@@ -13,15 +13,16 @@ from crewroom.daemon.runner import Runner
 
 log = logging.getLogger(__name__)
 
-SILENCE_SECONDS = 3 * protocol.HEARTBEAT_SECONDS
+SILENT_BEATS = 3
 REPLY_SECONDS = 12 * protocol.HEARTBEAT_SECONDS  # for a Claim or a Report, on a socket that is otherwise alive
 
 
 class Connection:
-    def __init__(self, socket: ClientConnection, runner: Runner, name: str) -> None:
+    def __init__(self, socket: ClientConnection, runner: Runner, name: str, heartbeat_seconds: int) -> None:
         self.socket, self.runner, self.name = socket, runner, name
         self.spool, self.toolbox = runner.spool, runner.toolbox
-        self.welcomed = False
+        self.heartbeat_seconds = heartbeat_seconds
+        self.welcomed = asyncio.Event()
         self.due = asyncio.Event()
         self.claim_wanted, self.tools_changed = True, False
         self.claimed_at: float | None = None
@@ -62,7 +63,7 @@ class Connection:
         while True:
             await self.due.wait()
             self.due.clear()
-            while self.welcomed and (message := self.next_message()):
+            while self.welcomed.is_set() and (message := self.next_message()):
                 await self.send(message)
 
     def next_message(self) -> protocol.DaemonMessage | None:
@@ -80,21 +81,22 @@ class Connection:
         return None
 
     async def beat(self) -> None:
+        await self.welcomed.wait()
         while True:
-            await asyncio.sleep(protocol.HEARTBEAT_SECONDS)
+            await asyncio.sleep(self.heartbeat_seconds)
             now = time.monotonic()
             if now - min([self.claimed_at or now, *self.reported_at.values()]) > REPLY_SECONDS:
                 raise TimeoutError("the server left a message unanswered")
-            if self.welcomed:
-                await self.send(protocol.Heartbeat(leases=self.spool.leases()))
+            await self.send(protocol.Heartbeat(leases=self.spool.leases()))
 
     async def receive(self) -> None:
         while True:
+            silence = SILENT_BEATS * self.heartbeat_seconds
             try:
-                async with asyncio.timeout(SILENCE_SECONDS):
+                async with asyncio.timeout(silence):
                     frame = await self.socket.recv()
             except TimeoutError:
-                raise TimeoutError(f"the server was silent for {SILENCE_SECONDS} s") from None
+                raise TimeoutError(f"the server was silent for {silence} s") from None
             try:
                 message = protocol.server_messages.validate_json(frame)
             except ValidationError:  # its text may hold secrets
@@ -111,7 +113,8 @@ class Connection:
                 self.runner.pusher.start(message)
             case protocol.Welcome():
                 self.runner.computer.hosts.hear_from_server(message.allowed_hosts)
-                self.welcomed = True
+                self.heartbeat_seconds = message.heartbeat_seconds
+                self.welcomed.set()
                 log.info("Connected to %s as %s.", self.runner.computer.server.url, self.name)
             case protocol.Wake():
                 self.want_work()

@@ -9,7 +9,7 @@ from websockets.asyncio.client import connect
 from websockets.exceptions import InvalidStatus, WebSocketException
 
 from crewroom.daemon.address import is_loopback, socket_url
-from crewroom.daemon.connection import SILENCE_SECONDS, Connection
+from crewroom.daemon.connection import SILENT_BEATS, Connection
 from crewroom.daemon.errors import DaemonError
 from crewroom.daemon.runner import Runner
 from crewroom.daemon.state import Credentials
@@ -18,13 +18,14 @@ from crewroom.protocol import HEARTBEAT_SECONDS, MAX_FRAME_BYTES
 log = logging.getLogger(__name__)
 
 FIRST_RETRY_SECONDS = 0.1
-LONGEST_RETRY_SECONDS = 10.0
+LONGEST_RETRY_BEATS = 2
 
 
 class Dialer:
     def __init__(self, credentials: Credentials, runner: Runner, name: str) -> None:
         self.credentials, self.runner, self.name = credentials, runner, name
         self.connection: Connection | None = None
+        self.heartbeat_seconds = HEARTBEAT_SECONDS  # as the server last asked
 
     async def stay_connected(self) -> None:
         pause, last_problem = FIRST_RETRY_SECONDS, ""
@@ -37,13 +38,15 @@ class Dialer:
                     raise DaemonError(f"{self.credentials.url} refused this daemon's token. Pair it again.") from None
                 problem = str(error) or type(error).__name__
             # A connection that fails at once, again and again, earns no fast retry.
-            if self.connection and self.connection.welcomed and time.monotonic() - began > HEARTBEAT_SECONDS:
-                pause, last_problem = FIRST_RETRY_SECONDS, ""
+            if self.connection and self.connection.welcomed.is_set():
+                self.heartbeat_seconds = self.connection.heartbeat_seconds
+                if time.monotonic() - began > self.heartbeat_seconds:
+                    pause, last_problem = FIRST_RETRY_SECONDS, ""
             self.connection = None
             if problem != last_problem:
                 log.warning("No connection to %s: %s. Runs go on; trying again.", self.credentials.url, problem)
             await asyncio.sleep(pause * random.uniform(0.5, 1))
-            pause, last_problem = min(pause * 1.5, LONGEST_RETRY_SECONDS), problem
+            pause, last_problem = min(pause * 1.5, LONGEST_RETRY_BEATS * self.heartbeat_seconds), problem
 
     async def dial(self) -> None:
         socket = await connect(
@@ -53,9 +56,9 @@ class Dialer:
             compression=None,
             max_size=MAX_FRAME_BYTES,
             ping_interval=None,
-            open_timeout=SILENCE_SECONDS,
+            open_timeout=SILENT_BEATS * self.heartbeat_seconds,
         )
-        self.connection = Connection(socket, self.runner, self.name)
+        self.connection = Connection(socket, self.runner, self.name, self.heartbeat_seconds)
         try:
             await self.connection.serve()
         finally:

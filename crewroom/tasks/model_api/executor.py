@@ -14,6 +14,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 from uuid import UUID
 
+from django.conf import settings
+
 from agents.models import Runtime
 from crewroom import protocol
 from crewroom.actions.claim import claim_for_built_in, has_room_for_bulk
@@ -105,7 +107,7 @@ class Executor:
             try:
                 for lease in runs.keys() - await in_thread(still_held)(runs):
                     runs[lease].drop()
-                if time.monotonic() - renewed > protocol.HEARTBEAT_SECONDS:
+                if time.monotonic() - renewed > settings.HEARTBEAT_SECONDS:
                     for workspace_id in {run.workspace_id for run in runs.values()}:
                         own = [lease for lease, run in runs.items() if run.workspace_id == workspace_id]
                         await in_thread(renew_own_leases)(workspace_id, own)
