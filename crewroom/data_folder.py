@@ -22,11 +22,16 @@ def prepare(folder: Path) -> Path:
     return folder
 
 
+def new_key() -> str:
+    """As Fernet wants it."""
+    return base64.urlsafe_b64encode(secrets.token_bytes(32)).decode()
+
+
 def key(path: Path) -> str:
     """The key in this file, made on first use. Two commands that start together get the same one."""
     if not path.exists():
         with tempfile.NamedTemporaryFile(dir=path.parent) as draft:
-            draft.write(base64.urlsafe_b64encode(secrets.token_bytes(32)))
+            draft.write(new_key().encode())
             draft.flush()
             os.fsync(draft.fileno())
             with suppress(FileExistsError):

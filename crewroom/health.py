@@ -39,10 +39,6 @@ def liveness() -> tuple[int, dict[str, object]]:
     return 503, {"status": "the database is unreachable"}
 
 
-def unapplied_migrations() -> bool:
-    return bool(_migrations() - MigrationLoader(connection).applied_migrations.keys())
-
-
 def _shared(probe: Callable[[], dict[str, str]]) -> Future[dict[str, str]]:
     """One that hangs is not begun again."""
     with _asking:

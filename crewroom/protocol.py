@@ -8,6 +8,8 @@ The daemon pairs once over HTTP, then keeps one WebSocket open, with one JSON me
     Heartbeat → Pulse      renews leases; the server also repeats any Stop, Decision, Push or Wake still due
 
 What needs an answer of its own, such as leave to spend, goes over HTTP with the daemon's token, under DAEMON_PATH.
+
+Every version keeps PairRequest, Paired, Dismissed and Hello's `protocol`, so that any two can say which is older.
 """
 
 import json
@@ -45,12 +47,14 @@ class PairRequest(BaseModel):
     machine_key: str = Field(min_length=16, max_length=100)  # random, kept in the state folder
     name: str = Field(min_length=1, max_length=100)
     code: str = Field(default="", max_length=100)
+    protocol: Count = VERSION
 
 
 class Paired(BaseModel):
     token: str
     workspace: str
     owner: str
+    mismatch: str = ""  # what to do, if the two speak different versions. It is paired all the same.
 
 
 class Lease(BaseModel, frozen=True):
@@ -413,6 +417,7 @@ class Dismissed(BaseModel):
 
     type: Literal["dismissed"] = "dismissed"
     message: str
+    is_mismatch: bool = False  # of versions. Then runs go on, and the daemon asks again, seldom.
 
 
 # Over HTTP.

@@ -170,6 +170,7 @@ class Migration(migrations.Migration):
                 ("machine_digest", models.CharField(max_length=64)),
                 ("token_digest", models.CharField(blank=True, db_index=True, max_length=64)),
                 ("is_local", models.BooleanField(default=False)),
+                ("protocol", models.PositiveIntegerField(null=True)),
                 ("max_runs", models.PositiveIntegerField(default=20)),
                 ("allowed_hosts", models.JSONField(default=list)),
                 ("connection", models.CharField(blank=True, max_length=32)),

@@ -27,6 +27,7 @@ class Daemon(Record):
     machine_digest = models.CharField(max_length=64)
     token_digest = models.CharField(max_length=64, blank=True, db_index=True)  # blank once unpaired
     is_local = models.BooleanField(default=False)  # the one that `crewroom up` starts
+    protocol = models.PositiveIntegerField(null=True)  # the version that it last spoke
     max_runs = models.PositiveIntegerField(default=20)
     allowed_hosts = models.JSONField(default=list)  # host:port, which its sandboxes may also reach
     connection = models.CharField(max_length=32, blank=True)  # names its open socket

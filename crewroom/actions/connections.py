@@ -33,7 +33,7 @@ def connect_daemon(token: str, hello: protocol.Hello) -> tuple[Daemon, list[prot
         if daemon is None:
             raise Unauthenticated(UNPAIRED)
         daemon.name, daemon.max_runs, daemon.connection = hello.name, hello.max_runs, uuid4().hex
-        daemon.heard_at = timezone.now()
+        daemon.heard_at, daemon.protocol = timezone.now(), hello.protocol
         daemon.connected_at = [*daemon.connected_at, daemon.heard_at.timestamp()][-FLAPPING_CONNECTIONS:]
         daemon.announced = daemon.availability
         daemon.save()
@@ -45,6 +45,15 @@ def connect_daemon(token: str, hello: protocol.Hello) -> tuple[Daemon, list[prot
             *renew_leases(daemon, hello.leases),
             *pushes_due(daemon),
         ]
+
+
+def note_other_version(token: str, version: int) -> None:
+    """So that the Runtimes page can say why the computer is offline."""
+    daemon = Daemon.objects.filter(token_digest=digest(token)).first()
+    if daemon is None:
+        raise Unauthenticated(UNPAIRED)
+    if Daemon.objects.filter(pk=daemon.pk).exclude(protocol=version).update(protocol=version):
+        events.daemon_changed(daemon)
 
 
 def offer_tools(daemon: Daemon, tools: list[protocol.Tool]) -> None:
@@ -97,8 +106,10 @@ def take_claim(daemon: Daemon, claim: protocol.Claim) -> list[protocol.ServerMes
     return [*decisions, protocol.Assign(assignments=[assignment]), protocol.Wake()]
 
 
-def disconnect_daemon(daemon: Daemon) -> None:
-    if _this_connection(daemon).update(connection=""):
+def disconnect_daemon(daemon: Daemon, *, is_sent_away: bool = False) -> None:
+    """A connection that a restarting server closed is no sign that the computer is unstable."""
+    connected_at = daemon.connected_at[:-1] if is_sent_away else daemon.connected_at
+    if _this_connection(daemon).update(connection="", connected_at=connected_at):
         announce_availability(daemon.pk)
 
 

@@ -1,6 +1,7 @@
-"""Keeping every process of an installation on the same keys."""
+"""Keeping every process of an installation on the same keys and release."""
 
 from django.db import connection
+from django.db.migrations.loader import MigrationLoader
 from django.utils.crypto import salted_hmac
 
 from agents.models import AgentVersion, Provider, ToolSettings
@@ -21,6 +22,13 @@ _OTHER_ENCRYPTION_KEY = (
 
 def is_set_up() -> bool:
     return KeyProof._meta.db_table in connection.introspection.table_names() and KeyProof.objects.exists()
+
+
+def faults_in_shape() -> list[str]:
+    loader = MigrationLoader(connection)
+    if loader.graph.nodes.keys() - loader.applied_migrations.keys() or not is_set_up():
+        return ["The database isn't set up for this release. Run `crewroom migrate` first."]
+    return []
 
 
 def faults_in_keys() -> list[str]:

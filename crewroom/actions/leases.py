@@ -103,21 +103,31 @@ def still_held(leases: Collection[protocol.Lease]) -> set[protocol.Lease]:
 
 
 def give_up_leases(runs: RunQuerySet) -> None:
-    """For a server that is stopping, or has started after a crash."""
+    """For the only server, when it has started after a crash."""
     runs.leased().update(lease_expires_at=timezone.now() - LEASE)
     expire_leases()
 
 
-def _go_on_from_last_step(run: Run) -> None:
+def hand_on(workspace_id: UUID, lease: protocol.Lease) -> None:
+    """A model run that a stopping process has set down in good order, which may happen any number of times."""
+    with writing(workspace_id):
+        for run in Run.objects.leased().filter(pk=lease.run, attempt=lease.attempt):
+            if _has_begun(run):
+                _go_on_from_last_step(run, cuts=0)
+            else:
+                _requeue(run)
+
+
+def _go_on_from_last_step(run: Run, *, cuts: int = 1) -> None:
     """The record says what became of each call, unless one that acts was on its way. In a team it waits for that."""
     conversation = Conversation.objects.defer("messages").filter(run=run).first()
     was_on_its_way = not run.team_run_id and run.tool_uses.unanswered().filter(result="").exists()
     if conversation is None or was_on_its_way:
         end_run(run, RunStatus.INTERRUPTED, _half_done(run, "The server stopped while it was calling a tool"))
-    elif conversation.cuts + 1 >= MAX_ATTEMPTS:
+    elif conversation.cuts + cuts >= MAX_ATTEMPTS:
         end_run(run, RunStatus.INTERRUPTED, _half_done(run, f"The server stopped {MAX_ATTEMPTS} times under it"))
     else:
-        Conversation.objects.filter(pk=conversation.pk).update(cuts=conversation.cuts + 1)
+        Conversation.objects.filter(pk=conversation.pk).update(cuts=conversation.cuts + cuts)
         park_after_cut(run)
 
 

@@ -1,16 +1,15 @@
 """Telling an outage of the whole installation from the loss of one process, or of one daemon."""
 
-from datetime import timedelta
-
 from django.db import transaction
 from django.utils import timezone
 
+from crewroom.actions.assignments import LEASE
 from crewroom.actions.leases import extend_leases_after_outage
 from crewroom.actions.teams.clock import restart_clocks
 from workspace.models import Presence
 
-NOTE_SECONDS = 3
-OUTAGE = timedelta(seconds=15)  # well within a lease
+OUTAGE = LEASE / 3
+NOTE_SECONDS = OUTAGE.total_seconds() / 5
 
 
 def note_presence(role: str) -> None:

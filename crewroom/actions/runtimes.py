@@ -72,7 +72,13 @@ def pair_daemon(*, by: Principal, request: protocol.PairRequest, is_local: bool 
             workspace_id=by.workspace_id,
             owner=by.member,
             machine_digest=digest(request.machine_key),
-            defaults={"name": name, "token_digest": digest(token), "is_local": is_local, "connection": ""},
+            defaults={
+                "name": name,
+                "token_digest": digest(token),
+                "is_local": is_local,
+                "connection": "",
+                "protocol": request.protocol,
+            },
         )
         _rights_changed(daemon)
     return PairedDaemon(daemon, token)

@@ -10,6 +10,8 @@ from crewroom.actions import connections
 from crewroom.actions.bearers import bearer_in
 from crewroom.actions.events import daemon_group
 from crewroom.actions.reports import record_report
+from crewroom.health import draining
+from crewroom.mismatch import advice_for
 from crewroom.sockets import Socket, header, in_thread, is_addressed_to_us
 from workspace.errors import Invalid, Problem
 from workspace.text import without_nul
@@ -18,7 +20,11 @@ from workspace.text import without_nul
 class AnyHello(BaseModel):
     """The part of Hello that every version of the protocol keeps."""
 
-    protocol: int
+    protocol: protocol.Count
+
+
+class Mismatch(Problem):
+    pass
 
 
 class DaemonSocket(Socket):
@@ -30,7 +36,7 @@ class DaemonSocket(Socket):
 
     async def disconnect(self, code: int) -> None:
         if self.daemon:
-            await in_thread(connections.disconnect_daemon)(self.daemon)
+            await in_thread(connections.disconnect_daemon)(self.daemon, is_sent_away=draining.is_set())
 
     async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
         if self.dismissed:
@@ -78,10 +84,8 @@ class DaemonSocket(Socket):
     def _read(self, text: str) -> protocol.DaemonMessage:
         try:
             if self.daemon is None and (version := AnyHello.model_validate_json(text).protocol) != protocol.VERSION:
-                older = "daemon" if version < protocol.VERSION else "server"
-                raise Invalid(
-                    f"This daemon speaks protocol {version} and the server {protocol.VERSION}. Upgrade the {older}."
-                )
+                connections.note_other_version(bearer_in(header(self.scope, "authorization")), version)
+                raise Mismatch(advice_for(version))
             return protocol.daemon_messages.validate_json(without_nul(text))  # or it would be sent again for ever
         except ValidationError as error:
             fault = error.errors()[0]
@@ -90,5 +94,7 @@ class DaemonSocket(Socket):
 
     async def _dismiss(self, problem: Problem) -> None:
         self.dismissed = True
-        await self.send(protocol.Dismissed(message=problem.message).model_dump_json())
+        await self.send(
+            protocol.Dismissed(message=problem.message, is_mismatch=isinstance(problem, Mismatch)).model_dump_json()
+        )
         await self.close()

@@ -14,6 +14,7 @@ from crewroom.api.authentication import principal_behind
 from crewroom.api.endpoint import Endpoint, lists, reply
 from crewroom.api.rate_limits import count_pairing_attempt
 from crewroom.api.shapes import RuntimeShape
+from crewroom.mismatch import advice_for
 from workspace.inputs import Input
 
 
@@ -59,5 +60,11 @@ class Pair(Endpoint):
             paired = pair_daemon(by=self.by, request=pairing)
         daemon = paired.daemon
         return reply(
-            protocol.Paired(token=paired.token, workspace=daemon.workspace.name, owner=daemon.owner.actor.name), 201
+            protocol.Paired(
+                token=paired.token,
+                workspace=daemon.workspace.name,
+                owner=daemon.owner.actor.name,
+                mismatch=advice_for(pairing.protocol),
+            ),
+            201,
         )

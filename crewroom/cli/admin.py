@@ -12,10 +12,12 @@ import typer
 from crewroom import data_folder
 from crewroom.cli.client import AsJson
 from crewroom.cli.installation import ADDRESS_FILE, DataDir, load, open_folder
+from crewroom.cli.secret_files import use_secret_files
 from workspace.errors import Invalid, NotFound
 from workspace.text import counted
 
 app = typer.Typer(help="Manage an installation from its own computer.", no_args_is_help=True)
+app.callback()(use_secret_files)
 
 
 @app.command()
@@ -79,6 +81,13 @@ def rotate_key(data_dir: DataDir = None, as_json: AsJson = False) -> None:
         moved = rotate_encryption_key()
     told = f"The secrets of {counted(moved, 'agent version')} are under a new key. Back that key up."
     typer.echo(json.dumps({"moved": moved}) if as_json else told)
+
+
+@app.command()
+def new_keys() -> None:
+    """Print a new secret key and a new encryption key, as lines for an environment file."""
+    for name in ("CREWROOM_SECRET_KEY", "CREWROOM_ENCRYPTION_KEY"):
+        typer.echo(f"{name}={data_folder.new_key()}")
 
 
 def _open_existing(data_dir: Path | None) -> None:

@@ -28,6 +28,13 @@ Sandbox = Annotated[
 
 
 def daemon(
+    action: Annotated[
+        Literal["install", "uninstall", "status", "restart"] | None,
+        typer.Argument(
+            help="install keeps it running across reboots, with these flags. Without one, it runs here until stopped.",
+            show_default=False,
+        ),
+    ] = None,
     url: Annotated[str, typer.Option(envvar="CREWROOM_URL", help="The server's address.", show_default=False)] = "",
     pair: Annotated[
         str,
@@ -68,21 +75,26 @@ def daemon(
     deny_read: Annotated[list[str] | None, repeated("PATH", "Hide this from sandboxes.", LIMITS)] = None,
     confine: Annotated[list[str] | None, repeated("NAME", "Put this --command in a sandbox too.", LIMITS)] = None,
     sandbox: Sandbox = "on",
+    keep_env: Annotated[
+        list[str] | None, repeated("NAME", "Keep this variable of your shell, such as a tool's key.", "With install")
+    ] = None,
+    service: Annotated[bool, typer.Option("--as-service", hidden=True)] = False,
     exit_with_parent: Annotated[bool, typer.Option("--exit-with-parent", hidden=True)] = False,
 ) -> None:
     """Run agents' work on this computer."""
     # Imported here so that the other commands don't wait for them.
-    from crewroom.daemon.errors import DaemonError
+    from crewroom.daemon.errors import DaemonError, Dismissal
     from crewroom.daemon.limits import Limits
     from crewroom.daemon.pairing import obtain_credentials
     from crewroom.daemon.programs import named_programs
     from crewroom.daemon.sandbox.support import Mode
     from crewroom.daemon.service import serve
-    from crewroom.daemon.state import StateFolder
+    from crewroom.daemon.state import Credentials, StateFolder
 
     logging.basicConfig(format="%(asctime)s daemon: %(message)s", datefmt="%H:%M:%S")
     logging.getLogger("crewroom.daemon").setLevel(logging.INFO)
-    state = StateFolder(state_dir or user_state_path("crewroom") / "daemon")
+    usual = StateFolder(user_state_path("crewroom") / "daemon")
+    state, given_name = StateFolder(state_dir) if state_dir else usual, name
     name = "".join(filter(str.isprintable, name.strip() or socket.gethostname()))[:100] or "Computer"
     flags = {
         "max_runs": max_runs,
@@ -101,18 +113,39 @@ def daemon(
         "deny_read": deny_read,
         "confine": confine,
     }
+
+    def paired() -> Credentials:
+        if service:  # whatever its supervisor's environment holds
+            return obtain_credentials(state, url="", code="", token="", name=name)
+        token = os.environ.get("CREWROOM_TOKEN", "").strip()
+        return obtain_credentials(state, url=url, code=pair.strip(), token=token, name=name)
+
     try:
+        if action or service:
+            from crewroom.daemon.autostart import kept_variables
+            from crewroom.daemon.autostart.installing import Installed, lasting_flags
+
+            installed = Installed(state, is_usual=state.root == usual.root)
+        if action and action != "install":
+            typer.echo(getattr(installed, action)())
+            return
+        if keep_env and not action:
+            raise DaemonError("--keep-env goes with `crewroom daemon install`. Here it has your shell's variables.")
+        if service:
+            kept_variables.restore(state)
         programs = named_programs(command or [], acp or [])
         limits = Limits.load(state.limits_file, flags)
         if unknown := set(confine or []) - {program.name for program in programs}:
             raise DaemonError(f"--confine {unknown.pop()}: no --command has this name.")
+        if action:
+            lasting = lasting_flags(programs, {"name": given_name, "sandbox": sandbox, "no_detect": not detect} | flags)
+            typer.echo(installed.install(lasting, kept_variables.choose(keep_env or [], limits.rules.pass_env), paired))
+            return
         with state.locked():
-            token = os.environ.get("CREWROOM_TOKEN", "").strip()
-            credentials = obtain_credentials(state, url=url, code=pair.strip(), token=token, name=name)
             asyncio.run(
                 serve(
                     state=state,
-                    credentials=credentials,
+                    credentials=paired(),
                     name=name,
                     limits=limits,
                     programs=programs,
@@ -123,4 +156,4 @@ def daemon(
             )
     except (DaemonError, OSError) as error:
         typer.echo(str(error), err=True)
-        raise typer.Exit(1) from None
+        raise typer.Exit(installed.manager.final_status if service and isinstance(error, Dismissal) else 1) from None

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from importlib import import_module
+from ipaddress import ip_network
 from pathlib import Path
 from typing import Annotated, Any
 from urllib.parse import urlsplit
@@ -59,7 +60,21 @@ def check_redis() -> None:
 def load(folder: Path) -> None:
     with opening_database():
         set_up(folder)
-        migrate_alone(folder)
+        if not (os.environ.get("DATABASE_URL") and _is_in_production()):
+            migrate_alone(folder)
+
+
+def _is_in_production() -> bool:
+    """Other processes share such a database, so it takes their keys, and only `crewroom migrate` changes its shape."""
+    reach_database()
+
+    from crewroom.actions.deployment import faults_in_keys, faults_in_shape, is_set_up
+
+    if not is_set_up():
+        return False
+    if faults := faults_in_keys() + faults_in_shape():
+        raise Problem("\n".join(faults))
+    return True
 
 
 def set_up(folder: Path) -> None:
@@ -67,6 +82,7 @@ def set_up(folder: Path) -> None:
 
     check_database_url()
     check_mail_url()
+    check_proxies()
     os.environ.update(DJANGO_SETTINGS_MODULE="crewroom.settings", CREWROOM_DATA_DIR=str(folder))
     gc.set_threshold(20_000)  # loading makes many objects, and little garbage
     _load_rest_framework_lightly()
@@ -130,6 +146,17 @@ def check_database_url() -> None:
         if url.startswith(("postgres://", "postgresql://")) and environ.Env.db_url_config(url):
             return
     raise Problem("DATABASE_URL should look like postgres://user:password@host:5432/name. Unset it to use SQLite.")
+
+
+def check_proxies() -> None:
+    name = "CREWROOM_TRUSTED_PROXIES"
+    for proxy in os.environ.get(name, "").replace(",", " ").split():
+        try:
+            network = ip_network(proxy, strict=False)
+        except ValueError:
+            raise Problem(f"{name} takes addresses and networks, such as 10.0.0.5,10.1.0.0/24, not {proxy}") from None
+        if network.prefixlen == 0:
+            raise Problem(f"{name} has {proxy}, which lets anyone claim any address. Name only your proxies.")
 
 
 def check_mail_url() -> None:

@@ -1,10 +1,27 @@
 """`NAME_FILE` names a file that holds the value of `NAME`, as Docker's secrets and systemd's credentials do."""
 
+import os
 from collections.abc import MutableMapping
 from pathlib import Path
 
-SECRETS = ["DATABASE_URL", "REDIS_URL", "EMAIL_URL", "CREWROOM_SECRET_KEY", "CREWROOM_ENCRYPTION_KEY"]
+from workspace.errors import Problem
+
+SECRETS = [
+    "DATABASE_URL",
+    "REDIS_URL",
+    "EMAIL_URL",
+    "CREWROOM_SECRET_KEY",
+    "CREWROOM_ENCRYPTION_KEY",
+    "CREWROOM_S3_ACCESS_KEY",
+    "CREWROOM_S3_SECRET_KEY",
+    "CREWROOM_METRICS_TOKEN",
+]
 MAX_BYTES = 16 * 1024
+
+
+def use_secret_files() -> None:
+    if faults := read_secret_files(os.environ):
+        raise Problem("\n".join(faults.values()))
 
 
 def read_secret_files(env: MutableMapping[str, str]) -> dict[str, str]:

@@ -12,6 +12,7 @@ import typer
 
 from crewroom.cli.daemon import Sandbox
 from crewroom.cli.installation import ADDRESS_FILE, DataDir, check_redis, load, open_folder, sole_server
+from crewroom.cli.secret_files import use_secret_files
 from workspace.errors import Problem
 
 _EVERYWHERE = {"0.0.0.0": "127.0.0.1", "::": "::1"}
@@ -36,6 +37,7 @@ def up(
     sandbox: Sandbox = "on",
 ) -> None:
     """Start Crewroom, with a daemon for this computer."""
+    use_secret_files()
     public_url = origin(public_url, named="--public-url") if public_url else ""
     folder = open_folder(data_dir)
     with sole_server(folder):

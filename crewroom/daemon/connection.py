@@ -8,7 +8,7 @@ from pydantic import ValidationError
 from websockets.asyncio.client import ClientConnection
 
 from crewroom import protocol
-from crewroom.daemon.errors import DaemonError
+from crewroom.daemon.errors import Dismissal, Mismatch
 from crewroom.daemon.runner import Runner
 
 log = logging.getLogger(__name__)
@@ -29,7 +29,7 @@ class Connection:
         self.reported_at: dict[protocol.Lease, float] = {}
 
     async def serve(self) -> None:
-        """Ends only by raising: DaemonError if the server dismissed the daemon."""
+        """Ends only by raising: Dismissal or Mismatch if the server dismissed the daemon."""
         slots = self.runner.computer.slots
         self.spool.on_append, slots.on_release = self.due.set, self.want_work
         self.toolbox.on_change = self.announce_tools
@@ -134,4 +134,4 @@ class Connection:
             case protocol.InstallAdapter():
                 self.toolbox.install_adapter(message.tool)
             case protocol.Dismissed():
-                raise DaemonError(message.message)
+                raise (Mismatch if message.is_mismatch else Dismissal)(message.message)

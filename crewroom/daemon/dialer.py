@@ -6,19 +6,20 @@ import random
 import time
 
 from websockets.asyncio.client import connect
-from websockets.exceptions import InvalidStatus, WebSocketException
+from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
 
 from crewroom.daemon.address import is_loopback, socket_url
 from crewroom.daemon.connection import SILENT_BEATS, Connection
-from crewroom.daemon.errors import DaemonError
+from crewroom.daemon.errors import Dismissal, Mismatch
 from crewroom.daemon.runner import Runner
 from crewroom.daemon.state import Credentials
-from crewroom.protocol import HEARTBEAT_SECONDS, MAX_FRAME_BYTES
+from crewroom.protocol import HEARTBEAT_SECONDS, MAX_FRAME_BYTES, RECONNECT
 
 log = logging.getLogger(__name__)
 
 FIRST_RETRY_SECONDS = 0.1
 LONGEST_RETRY_BEATS = 2
+FIRST_MISMATCH_SECONDS, LONGEST_MISMATCH_SECONDS = 30.0, 600.0  # the servers may be in the middle of an upgrade
 
 
 class Dialer:
@@ -29,19 +30,27 @@ class Dialer:
 
     async def stay_connected(self) -> None:
         pause, last_problem = FIRST_RETRY_SECONDS, ""
+        mismatch_pause = FIRST_MISMATCH_SECONDS
         while True:
             began = time.monotonic()
             try:
                 await self.dial()
+            except Mismatch as mismatch:
+                self.connection = None
+                log.warning("%s Trying again within %d s.", mismatch, mismatch_pause)
+                await asyncio.sleep(mismatch_pause * random.uniform(0.75, 1))
+                mismatch_pause = min(mismatch_pause * 2, LONGEST_MISMATCH_SECONDS)
+                continue
             except (OSError, EOFError, WebSocketException) as error:
                 if isinstance(error, InvalidStatus) and error.response.status_code == 401:
-                    raise DaemonError(f"{self.credentials.url} refused this daemon's token. Pair it again.") from None
-                problem = str(error) or type(error).__name__
+                    raise Dismissal(f"{self.credentials.url} refused this daemon's token. Pair it again.") from None
+                is_sent_away = isinstance(error, ConnectionClosed) and error.rcvd and error.rcvd.code == RECONNECT
+                problem = "the server is restarting" if is_sent_away else str(error) or type(error).__name__
             # A connection that fails at once, again and again, earns no fast retry.
             if self.connection and self.connection.welcomed.is_set():
                 self.heartbeat_seconds = self.connection.heartbeat_seconds
-                if time.monotonic() - began > self.heartbeat_seconds:
-                    pause, last_problem = FIRST_RETRY_SECONDS, ""
+                if is_sent_away or time.monotonic() - began > self.heartbeat_seconds:
+                    pause, mismatch_pause, last_problem = FIRST_RETRY_SECONDS, FIRST_MISMATCH_SECONDS, ""
             self.connection = None
             if problem != last_problem:
                 log.warning("No connection to %s: %s. Runs go on; trying again.", self.credentials.url, problem)

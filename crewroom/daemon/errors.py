@@ -5,6 +5,14 @@ class DaemonError(Exception):
     """The daemon can't go on: it prints the message and exits."""
 
 
+class Dismissal(DaemonError):
+    """By the server. Starting again won't help."""
+
+
+class Mismatch(Exception):
+    """The server speaks another version of the protocol. The message says which side to upgrade."""
+
+
 class RunFailed(Exception):
     """One run can't go on: the message becomes its reason."""
 

@@ -40,6 +40,8 @@ def obtain_credentials(state: StateFolder, *, url: str, code: str, token: str, n
     credentials = Credentials(url=url, token=paired.token)
     state.save_credentials(credentials)
     log.info("Paired with %s, for %s.", paired.workspace, paired.owner)
+    if paired.mismatch:
+        log.warning("%s", paired.mismatch)
     return credentials
 
 

@@ -48,6 +48,8 @@ class StateFolder:
         self.credentials_file = self.root / "credentials.json"
         self.limits_file = self.root / "limits.toml"
         self.spool_file = self.root / "spool.sqlite3"
+        self.variables_file = self.root / "variables.json"
+        self.log_file = self.root / "daemon.log"
         self.probes = self.root / "probes"
         self.adapters = self.root / "adapters"
         self.caches = self.root / "caches"

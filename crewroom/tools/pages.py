@@ -6,7 +6,7 @@ import sys
 from importlib import import_module
 from threading import Semaphore
 
-from django.core.cache import cache
+from django.core.cache import caches
 from pydantic import JsonValue
 
 from agents.materials import digest_of, plain_text, text_in
@@ -33,7 +33,7 @@ def page_of(content: bytes, name: str, page: int) -> dict[str, JsonValue]:
 
 def _of_pdf(content: bytes, name: str) -> tuple[str, str]:
     """In a process that can be stopped, as for a PDF from the web."""
-    if kept := cache.get(key := f"pdf-text:{digest_of(content)}"):
+    if kept := caches["own"].get(key := f"pdf-text:{digest_of(content)}"):
         return kept["text"], kept["note"]
     extract = import_module("crewroom.integrations.web_browse.extract")
     command, given = [sys.executable, "-P", "-m", extract.__name__], b'{"kind": "pdf", "charset": "", "url": ""}\n'
@@ -45,5 +45,5 @@ def _of_pdf(content: bytes, name: str) -> tuple[str, str]:
     found = json.loads(done.stdout) if done.returncode == 0 else {"fault": "it is damaged, or too large"}
     if "fault" in found:
         raise Invalid(f"{name} can't be read: {found['fault']}.")
-    cache.set(key, found, KEPT_SECONDS)
+    caches["own"].set(key, found, KEPT_SECONDS)
     return found["text"], found["note"]

@@ -10,6 +10,7 @@ from crewroom.actions import hosts
 from crewroom.actions import runtimes as actions
 from crewroom.actions.agents import create_agent_on
 from crewroom.actions.default_runtime import choose_default_runtime
+from crewroom.mismatch import advice_for
 from crewroom.web.pages import done, go, in_workspace, show
 from workspace.principal import Principal
 
@@ -18,7 +19,8 @@ from workspace.principal import Principal
 def runtime_list(request: HttpRequest, by: Principal) -> HttpResponse:
     offered = Runtime.objects.visible_to(by).exclude(state=Runtime.State.MISSING).order_by("kind", "label")
     daemons = Daemon.objects.visible_to(by).prefetch_related(Prefetch("runtimes", offered)).order_by("created_at")
-    return show(request, by, "runtimes/list.html", daemons=daemons, others=offered.exclude(daemon__owner=by.member))
+    computers = [(daemon, "" if daemon.protocol is None else advice_for(daemon.protocol)) for daemon in daemons]
+    return show(request, by, "runtimes/list.html", computers=computers, others=offered.exclude(daemon__owner=by.member))
 
 
 @in_workspace("POST")

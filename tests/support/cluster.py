@@ -187,9 +187,8 @@ class RedisServer(Part):
         self.url = f"redis://127.0.0.1:{self.port}/0"
 
     def command(self):
-        assert (program := shutil.which("redis-server")), (
-            "This test needs Redis (Debian: apt-get install redis-server)."
-        )
+        program = shutil.which("redis-server")
+        assert program, "This test needs Redis (Debian: apt-get install redis-server)."
         return [program, "--bind", "127.0.0.1", "--port", self.port, "--save", ""]
 
     def wipe(self):

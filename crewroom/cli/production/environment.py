@@ -3,9 +3,8 @@
 import os
 import re
 from collections.abc import Callable
-from ipaddress import ip_network
 
-from crewroom.cli.installation import check_database_url, check_mail_url, check_redis
+from crewroom.cli.installation import check_database_url, check_mail_url, check_proxies, check_redis
 from crewroom.cli.secret_files import read_secret_files
 from crewroom.cli.up import origin
 from crewroom.daemon.address import is_loopback
@@ -16,6 +15,7 @@ MAKE_KEYS = "`crewroom admin new-keys` prints one."
 NUMBERS = {
     "CREWROOM_TOKEN_REQUESTS_A_SECOND": (1, 1_000_000),
     "CREWROOM_HSTS_SECONDS": (0, 2 * 366 * 86400),
+    "CREWROOM_HEARTBEAT_SECONDS": (1, 5),
     "CREWROOM_DRAIN_SECONDS": (1, 3600),
     "CREWROOM_DRAIN_DELAY_SECONDS": (0, 3600),
     "CREWROOM_DATABASE_CONNECTIONS": (4, 1000),
@@ -38,7 +38,7 @@ def faults_in_environment(role: str) -> dict[str, str]:
         "CREWROOM_LOG_LEVEL": _log_level,
         **dict.fromkeys(NUMBERS, _number),
     }
-    checks["CREWROOM_TRUSTED_PROXIES"] = _needed_proxies if role == "web" else check_proxies
+    checks["CREWROOM_TRUSTED_PROXIES"] = _needed_proxies if role == "web" else lambda *_: check_proxies()
     for name, check in checks.items():
         if not (value := os.environ.get(name, "").strip()):
             os.environ.pop(name, None)  # as Compose leaves one that has no value
@@ -99,10 +99,12 @@ def _allowed_hosts(name: str, hosts: str) -> None:
 
 
 def _shared_files(name: str, folder: str) -> None:
+    if os.environ.get("CREWROOM_S3_URL"):
+        return
     if not folder or os.environ.get("CREWROOM_DATA_DIR_IS_SHARED", "").strip().lower() not in ("true", "yes", "1"):
         raise Problem(
-            f"Every web server and worker must see the same files. Set {name} to a folder that they all share, "
-            "and say so with CREWROOM_DATA_DIR_IS_SHARED=true."
+            f"Every web server and worker must see the same files. Set CREWROOM_S3_URL to a bucket; or set {name} "
+            "to a folder that they all share, and say so with CREWROOM_DATA_DIR_IS_SHARED=true."
         )
 
 
@@ -112,17 +114,7 @@ def _needed_proxies(name: str, proxies: str) -> None:
             f"{name} is not set, so everyone would share the proxy's rate limits. "
             "Give the address of the proxy that serves HTTPS, such as 127.0.0.1."
         )
-    check_proxies(name, proxies)
-
-
-def check_proxies(name: str, proxies: str) -> None:
-    for proxy in proxies.replace(",", " ").split():
-        try:
-            network = ip_network(proxy, strict=False)
-        except ValueError:
-            raise Problem(f"{name} takes addresses and networks, such as 10.0.0.5,10.1.0.0/24, not {proxy}") from None
-        if network.prefixlen == 0:
-            raise Problem(f"{name} has {proxy}, which lets anyone claim any address. Name only your proxies.")
+    check_proxies()
 
 
 def _log_level(name: str, level: str) -> None:

@@ -1,23 +1,40 @@
 """A role starts only when all is safe and complete, and otherwise names every cause at once."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from cryptography.fernet import Fernet
-
+from crewroom import data_folder
 from crewroom.cli.installation import migrate_alone, open_folder, opening_database, reach_database, set_up
 from crewroom.cli.production.environment import faults_in_environment
 from workspace.errors import Problem
 
+SHARED_MARK = "shared"  # `migrate` leaves it in the data folder, so a folder without it is another one
 _KEYS = ("CREWROOM_SECRET_KEY", "CREWROOM_ENCRYPTION_KEY")
 
 
-def open_as(role: str) -> None:
-    _open(role)
+def open_as(role: str, *, new_keys: bool = False) -> Path:
+    faults = faults_in_environment(role)
+    causes = list(faults.values())
+    # Without the faulty ones the settings load, so that what else stands against this start is told too.
+    for name in faults:
+        os.environ.pop(name, None)
+    for name in _KEYS:
+        os.environ.setdefault(name, data_folder.new_key())
+    os.environ["CREWROOM_ROLE"] = role
+    with _noting(causes), opening_database():
+        if "DATABASE_URL" not in faults:
+            set_up(folder := open_folder(None))
+            with _noting(causes):
+                _check_files(folder, is_marked=role != "migrate" and "CREWROOM_DATA_DIR" not in faults)
+            causes += _faults_in_database(role, compare_keys=not (new_keys or faults.keys() & _KEYS))
+    _refuse(role, causes)
+    return folder
 
 
 def prepare_database(*, new_keys: bool) -> str:
-    folder = _open("migrate", new_keys=new_keys)
+    folder = open_as("migrate", new_keys=new_keys)
 
     from crewroom.actions.credentials import make_sign_in_link
     from crewroom.actions.deployment import remember_keys
@@ -26,46 +43,44 @@ def prepare_database(*, new_keys: bool) -> str:
     with opening_database():
         migrate_alone(folder)
         _refuse("migrate", remember_keys(replace=new_keys))
+        (folder / SHARED_MARK).touch()
         if User.objects.exists():
             return "The database is up to date."
         link = make_sign_in_link(None)
     return f"The database is up to date. Make the first account with this link, which works once, for an hour:\n{link}"
 
 
-def _open(role: str, *, new_keys: bool = False) -> Path:
-    faults = faults_in_environment(role)
-    causes = list(faults.values())
-    # Without the faulty ones the settings load, so that what the database has against this start is told too.
-    for name in faults:
-        os.environ.pop(name, None)
-    for name in _KEYS:
-        os.environ.setdefault(name, Fernet.generate_key().decode())
-    os.environ["CREWROOM_ROLE"] = role
+def _check_files(folder: Path, *, is_marked: bool) -> None:
+    from workspace.storage import new_key, store
+    from workspace.storage.interface import Missing
+
+    if store().is_remote:
+        with suppress(Missing):
+            store().get(new_key("probe"))
+    elif is_marked and not (folder / SHARED_MARK).exists():
+        raise Problem(
+            f"{folder} is not the folder that `crewroom migrate` has used, so other servers may not see its files. "
+            "Check that the shared folder is mounted there."
+        )
+
+
+def _faults_in_database(role: str, *, compare_keys: bool) -> list[str]:
+    from django.db import connection
+
+    from crewroom.actions.deployment import faults_in_keys, faults_in_shape
+
+    reach_database()
+    faults = (faults_in_keys() if compare_keys else []) + (faults_in_shape() if role != "migrate" else [])
+    connection.close()
+    return faults
+
+
+@contextmanager
+def _noting(causes: list[str]) -> Iterator[None]:
     try:
-        if "DATABASE_URL" not in faults:
-            folder = open_folder(None)
-            causes += _faults_in_database(role, folder, compare_keys=not (new_keys or faults.keys() & _KEYS))
+        yield
     except Problem as problem:
         causes.append(problem.message)
-    _refuse(role, causes)
-    return folder
-
-
-def _faults_in_database(role: str, folder: Path, *, compare_keys: bool) -> list[str]:
-    with opening_database():
-        set_up(folder)
-        reach_database()
-
-        from django.db import connection
-
-        from crewroom.actions.deployment import faults_in_keys, is_set_up
-        from crewroom.health import unapplied_migrations
-
-        causes = faults_in_keys() if compare_keys else []
-        if role != "migrate" and (unapplied_migrations() or not is_set_up()):
-            causes.append("The database isn't set up for this release. Run `crewroom migrate` first.")
-        connection.close()
-        return causes
 
 
 def _refuse(role: str, causes: list[str]) -> None:

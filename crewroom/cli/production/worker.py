@@ -4,11 +4,13 @@ import gc
 import logging
 import threading
 import time
+from importlib import import_module
 from typing import Any
 
 from celery.worker import WorkController, state
 from django.conf import settings
 
+from agents.models import Provider
 from crewroom import health
 from crewroom.actions.upkeep import wake_built_in
 from crewroom.celery import app
@@ -43,11 +45,13 @@ def work(threads: int, host: str, health_port: int | None) -> None:
         # First, or this worker could take the very wake-ups that send its runs elsewhere.
         worker.consumer.call_soon(lambda: (worker.consumer.task_consumer.cancel(), is_deaf.set()))
         is_deaf.wait(SECONDS_TO_STOP_LISTENING)
-        executor.stop()
+        executor.stop(settings.DRAIN_SECONDS)
         if not wait_until(lambda: not state.reserved_requests, deadline):
             log.warning("Stopping with %s tasks unfinished. Another worker resumes them.", len(state.reserved_requests))
         wake_built_in()
 
+    if Provider.objects.exists():  # or a run that another worker hands on would wait for the import
+        import_module("crewroom.tasks.model_api.run")
     stay_present("worker")
     gc.freeze()
     on_stop(drain)

@@ -1,11 +1,15 @@
 """Taking turns. Calls come from several event loops, so only locks of threads are shared."""
 
 import threading
-from asyncio import sleep
+from asyncio import sleep, to_thread
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import lru_cache
+from importlib import import_module
 from time import monotonic
+from types import ModuleType
+
+from django.conf import settings
 
 LONGEST_WAIT = 20  # seconds, for one turn
 LONGEST_HOLD = 3600  # after which a service that said to stay away is asked again
@@ -14,10 +18,10 @@ _finding = threading.Lock()
 
 
 class Pace:
-    """Spaces this process's requests to one service."""
+    """Spaces the requests to one service: this process's, and in production all processes'."""
 
-    def __init__(self, per_second: float) -> None:
-        self.per_second = per_second
+    def __init__(self, whom: str, per_second: float) -> None:
+        self.whom, self.per_second = whom, per_second
         self._next, self._lock = monotonic(), threading.Lock()
 
     async def turn(self) -> float:
@@ -28,7 +32,10 @@ class Pace:
                 now = monotonic()
                 if (wait := self._next - now) <= 0:
                     self._next = now + 1 / self.per_second
-                    return 0
+            if wait <= 0 and settings.ROLE:
+                wait = await to_thread(_shared().take_turn, self.whom, 1 / self.per_second)
+            if wait <= 0:
+                return 0
             if now + wait > deadline:
                 return wait
             await sleep(wait)
@@ -36,6 +43,12 @@ class Pace:
     def hold(self, seconds: float) -> None:
         with self._lock:
             self._next = max(self._next, monotonic() + min(seconds, LONGEST_HOLD))
+        if settings.ROLE:
+            _shared().hold(self.whom, min(seconds, LONGEST_HOLD))
+
+
+def _shared() -> ModuleType:
+    return import_module("crewroom.shared_counts")
 
 
 def pace_of(whom: str, per_second: float) -> Pace:
@@ -45,7 +58,7 @@ def pace_of(whom: str, per_second: float) -> Pace:
 
 @lru_cache(maxsize=512)
 def _pace_of(whom: str, per_second: float) -> Pace:
-    return Pace(per_second)
+    return Pace(whom, per_second)
 
 
 @asynccontextmanager

@@ -19,10 +19,9 @@ from django.conf import settings
 from agents.models import Runtime
 from crewroom import protocol
 from crewroom.actions.claim import claim_for_built_in, has_room_for_bulk
-from crewroom.actions.leases import give_up_leases, renew_own_leases, still_held
+from crewroom.actions.leases import hand_on, renew_own_leases, still_held
 from crewroom.actions.writing import keep_connection_open
 from crewroom.sockets import in_thread
-from runs.models import Run
 
 if TYPE_CHECKING:
     from crewroom.tasks.model_api.run import ModelRun
@@ -30,7 +29,7 @@ if TYPE_CHECKING:
 MOST_RUNS = 200
 DATABASE_THREADS = 6
 WATCH_SECONDS = 0.25  # between looks for runs that were stopped, which any process may have done
-SECONDS_TO_STOP = 5
+SECONDS_FOR_AN_ACT, SECONDS_TO_STORE = 3, 2  # when the process is stopping
 
 log = logging.getLogger(__name__)
 
@@ -55,12 +54,13 @@ class Executor:
                 threading.Thread(target=self._loop.run_forever, name="model-runs", daemon=True).start()
         asyncio.run_coroutine_threadsafe(self._claim(runtime), self._loop)
 
-    def stop(self) -> None:
-        """Stores where each run stands, so that it goes on when a server is back. What is left is as after a crash."""
+    def stop(self, seconds_for_an_act: float = SECONDS_FOR_AN_ACT) -> None:
+        """Stores where each run stands, so that it goes on elsewhere or later. What is left is as after a crash."""
         self._is_stopping = True
         if self._loop:
             with suppress(Exception):
-                asyncio.run_coroutine_threadsafe(self._set_down(), self._loop).result(SECONDS_TO_STOP)
+                setting_down = asyncio.run_coroutine_threadsafe(self._set_down(seconds_for_an_act), self._loop)
+                setting_down.result(seconds_for_an_act + SECONDS_TO_STORE)
 
     async def _claim(self, runtime: Runtime) -> None:
         """One claim at a time, runtimes in turn. What is passed over is woken again by the sweeper."""
@@ -117,10 +117,14 @@ class Executor:
             await asyncio.sleep(WATCH_SECONDS)
         self._is_watching = False
 
-    async def _set_down(self) -> None:
-        runs = list(self._runs.values())
-        await asyncio.gather(*(run.set_down() for run in runs))
-        await in_thread(give_up_leases)(Run.objects.filter(pk__in=[run.lease.run for run in runs]))
+    async def _set_down(self, seconds_for_an_act: float) -> None:
+        async def set_down(run: "ModelRun") -> None:
+            await run.set_down(seconds_for_an_act)
+            await in_thread(hand_on)(run.workspace_id, run.lease)
+
+        while self._is_claiming:  # or its run would wait for the lease to end
+            await asyncio.sleep(0.01)
+        await asyncio.gather(*map(set_down, list(self._runs.values())), return_exceptions=True)
 
 
 executor = Executor()

@@ -35,7 +35,6 @@ from runs.principal import RunPrincipal
 from workspace.errors import Problem
 from workspace.precompiled import precompiled
 
-SECONDS_FOR_AN_ACT = 3  # to end, when the server is stopping
 _NO_TOOLS = "This provider's models are offered no tools, so this agent can't use its own."
 _ERROR = "Crewroom met an error, which is in the server's log. Retry."
 
@@ -85,9 +84,9 @@ class ModelRun:
         """Its lease is gone, so only what it spent and said is still of use."""
         self._finish(None)
 
-    async def set_down(self) -> None:
+    async def set_down(self, seconds_for_an_act: float) -> None:
         with suppress(TimeoutError):
-            await asyncio.wait_for(self._not_acting.wait(), SECONDS_FOR_AN_ACT)
+            await asyncio.wait_for(self._not_acting.wait(), seconds_for_an_act)
         self.drop()
         await self._is_over.wait()
 

@@ -1,0 +1,1 @@
+"""`crewroom daemon install`: has the system keep a daemon running across reboots."""

@@ -1,0 +1,29 @@
+# From the root of a clone: docker build --file deploy/Dockerfile --tag crewroom .
+
+FROM python:3.12-slim AS build
+RUN python -m venv /opt/crewroom
+WORKDIR /source
+COPY requirements.txt ./
+RUN /opt/crewroom/bin/pip install --no-cache-dir --require-hashes --requirement requirements.txt
+COPY pyproject.toml README.md LICENSE ./
+COPY agents agents
+COPY crewroom crewroom
+COPY runs runs
+COPY workspace workspace
+COPY static static
+COPY templates templates
+RUN /opt/crewroom/bin/pip install --no-cache-dir --no-deps .
+
+FROM python:3.12-slim
+# git reads the skills that people import from repositories.
+RUN apt-get update \
+    && apt-get install --yes --no-install-recommends git \
+    && rm -rf /var/lib/apt/lists/* \
+    && useradd --uid 10001 --user-group --create-home --home-dir /var/lib/crewroom crewroom
+COPY --from=build /opt/crewroom /opt/crewroom
+ENV PATH=/opt/crewroom/bin:$PATH CREWROOM_DATA_DIR=/var/lib/crewroom
+USER 10001:10001
+WORKDIR /var/lib/crewroom
+EXPOSE 8420
+ENTRYPOINT ["crewroom"]
+CMD ["web", "--host", "0.0.0.0"]
