@@ -16,6 +16,7 @@ IMPORT = "import"
 MAIL = "mail"
 SWEEP = "sweep"
 TIDY = "tidy"
+TEND_STORE = "tend_store"
 SWEEP_SECONDS = 3
 
 
@@ -49,6 +50,7 @@ app.config_from_object("django.conf:settings", namespace="CELERY")
 app.conf.beat_schedule = {
     SWEEP: {"task": SWEEP, "schedule": SWEEP_SECONDS, "options": {"expires": SWEEP_SECONDS * 2}},
     MAIL: {"task": MAIL, "schedule": 30, "options": {"expires": 30}},
+    TEND_STORE: {"task": TEND_STORE, "schedule": 30, "options": {"expires": 30}},
     TIDY: {"task": TIDY, "schedule": 3600, "options": {"expires": 3600}},
 }
 

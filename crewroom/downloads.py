@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import AsyncIterator, Callable, Iterator
-from pathlib import Path
+from itertools import chain
 from tempfile import TemporaryFile
 from typing import IO
 
@@ -14,7 +14,7 @@ from django.utils.http import content_disposition_header
 from crewroom.deliverables.deliverable import Deliverable
 from runs.models import Revision
 from runs.models.branches import MAX_PATCH_BYTES
-from workspace.errors import NotFound, TooLarge
+from workspace.errors import TooLarge
 from workspace.models import Attachment
 from workspace.text import fold_for_search
 
@@ -47,6 +47,11 @@ def _disposition(name: str, *, inline: bool) -> str:
     return header.replace("filename*=", f'filename="{plain}"; filename*=', 1) if not name.isascii() else header
 
 
+def begun(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    """So that a store which is down gives an error, and not a reply that breaks off."""
+    return chain([next(chunks, b"")], chunks)
+
+
 def text_download(pieces: Iterator[str], *, name: str, content_type: str) -> Download:
     return Download(_gathered(pieces), name=name, content_type=f"{content_type}; charset=utf-8")
 
@@ -65,11 +70,9 @@ def download_as_written(write: Callable[[IO[bytes]], None], *, name: str, conten
 
 
 def attachment_download(attachment: Attachment) -> Download:
-    if not attachment.path.exists():
-        raise NotFound("This file is missing from the server's data folder.")
     shown_as = attachment.image_type
     response = Download(
-        _read(attachment.path),
+        attachment.open().chunks,
         name=attachment.name,
         content_type=shown_as or "application/octet-stream",
         inline=bool(shown_as),
@@ -94,12 +97,6 @@ def patch_download(revision: Revision, *, only_this_run: bool) -> Download:
     return Download(
         iter([patch]), name=f"{revision.branch.issue.key}-{revision.head[:7]}.patch", content_type="text/x-diff"
     )
-
-
-def _read(path: Path) -> Iterator[bytes]:
-    with path.open("rb") as file:
-        while chunk := file.read(CHUNK):
-            yield chunk
 
 
 def _gathered(pieces: Iterator[str]) -> Iterator[bytes]:

@@ -8,6 +8,7 @@ from django.utils import timezone
 from agents.materials import Pinned
 from workspace.models import Actor, Workspace
 from workspace.models.base import Record
+from workspace.models.files import File
 from workspace.principal import Principal
 
 
@@ -16,27 +17,24 @@ class StoredFileQuerySet(models.QuerySet["StoredFile"]):
         return self.filter(workspace=workspace_id, digest__among=set(digests))
 
     def contents(self, workspace_id: UUID, digests: Iterable[str]) -> dict[str, bytes]:
-        rows = self.among(workspace_id, digests).values_list("digest", "content")
-        return {digest: bytes(content) for digest, content in rows}
+        return {file.digest: file.read() for file in self.among(workspace_id, digests)}
 
     def content(self, workspace_id: UUID, digest: str) -> bytes:
-        return bytes(self.values_list("content", flat=True).get(workspace=workspace_id, digest=digest))
+        return self.get(workspace=workspace_id, digest=digest).read()
 
     def sizes(self, workspace_id: UUID, digests: Iterable[str]) -> dict[str, int]:
         return dict(self.among(workspace_id, digests).values_list("digest", "size"))
 
 
-class StoredFile(models.Model):
+class StoredFile(File):
     """Never changed. A digest is no key to it: it is reached only through a skill or an agent that one may see."""
 
     workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="+", db_index=False)
     digest = models.CharField(max_length=64)
-    size = models.PositiveIntegerField()
-    content = models.BinaryField()
 
     objects = StoredFileQuerySet.as_manager()
 
-    class Meta:
+    class Meta(File.Meta):
         constraints = [models.UniqueConstraint(fields=["workspace", "digest"], name="one_file_per_digest")]
 
 

@@ -1,37 +1,68 @@
-import os
+from dataclasses import dataclass
 from datetime import timedelta
-from functools import partial
-from pathlib import Path
-from tempfile import NamedTemporaryFile
-from typing import Protocol
 
 from django.db import transaction
 from django.utils import timezone
 
 from crewroom.actions import events
+from crewroom.actions.files import discard, take_back
 from crewroom.actions.history import record
 from crewroom.actions.writing import acting
 from runs.trust import is_untrusted
-from workspace.errors import Forbidden, TooLarge
+from workspace.errors import Forbidden, Problem, TooLarge
 from workspace.forms import NewFile
 from workspace.markdown import attachments_in
 from workspace.models import Attachment, Comment, HistoryEntry, Issue
 from workspace.models.attachments import MAX_ATTACHMENT, AttachmentQuerySet
 from workspace.principal import Principal
+from workspace.storage import new_key, store
+from workspace.storage.interface import Readable
 
 DRAFT_LIFE = timedelta(days=30)
 
 
-class Readable(Protocol):
-    def read(self, size: int, /) -> bytes: ...
+@dataclass(frozen=True)
+class Upload:
+    key: str
+    size: int
+
+
+class _Limited:
+    def __init__(self, content: Readable) -> None:
+        self._content, self.size = content, 0
+
+    def read(self, size: int, /) -> bytes:
+        chunk = self._content.read(size)
+        self.size += len(chunk)
+        if self.size > MAX_ATTACHMENT:
+            raise TooLarge(f"An attachment can be at most {MAX_ATTACHMENT // 2**20} MiB.")
+        return chunk
+
+
+def upload(content: Readable) -> Upload:
+    """Before the write lock is taken."""
+    store().put(key := new_key("attachments"), limited := _Limited(content))
+    return Upload(key, limited.size)
 
 
 def add_attachment(
-    *, by: Principal, new: NewFile, content: Readable, issue: Issue | None = None, untrusted: bool = False
+    *,
+    by: Principal,
+    new: NewFile,
+    content: Readable | Upload | bytes,
+    issue: Issue | None = None,
+    untrusted: bool = False,
 ) -> Attachment:
-    """With no issue it is for a draft, and joins the issue when text that cites it is sent."""
+    """With no issue it is for a draft, and joins the issue when text that cites it is sent.
+
+    Bytes go into the row, for a caller that holds the write lock. An `Upload` stays its caller's to take back.
+    """
     attachment = Attachment(workspace_id=by.workspace_id, issue=issue, uploader=by.actor, name=new.name)
-    attachment.size = store(attachment.path, content)
+    if isinstance(content, bytes):
+        attachment.content, attachment.size = content, len(content)
+    else:
+        stored = content if isinstance(content, Upload) else upload(content)
+        attachment.stored_as, attachment.size = stored.key, stored.size
     try:
         with acting(by):
             attachment.untrusted = untrusted or is_untrusted(by)
@@ -39,25 +70,11 @@ def add_attachment(
             if issue:
                 record(by.actor, issue, HistoryEntry.Field.ATTACHMENTS, new=attachment.name)
                 events.issue_changed(issue)
-    except Exception:
-        attachment.path.unlink()
+    except Problem:
+        if not isinstance(content, Upload | bytes):
+            take_back(attachment.stored_as)
         raise
     return attachment
-
-
-def store(path: Path, content: Readable) -> int:
-    """The file is whole and on disk before a row names it. Returns its size."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with NamedTemporaryFile(dir=path.parent) as draft:
-        while chunk := content.read(2**20):
-            draft.write(chunk)
-            if draft.tell() > MAX_ATTACHMENT:
-                raise TooLarge(f"An attachment can be at most {MAX_ATTACHMENT // 2**20} MiB.")
-        draft.flush()
-        os.fsync(draft.fileno())
-        path.unlink(missing_ok=True)
-        path.hardlink_to(draft.name)
-        return draft.tell()
 
 
 def attach_cited(by: Principal, issue: Issue, text: str, comment: Comment | None = None) -> None:
@@ -89,6 +106,4 @@ def erase_abandoned_drafts() -> None:
 
 
 def erase(attachments: AttachmentQuerySet) -> None:
-    for attachment in attachments:
-        transaction.on_commit(partial(attachment.path.unlink, missing_ok=True))
-    attachments.delete()
+    discard(attachments)

@@ -9,6 +9,7 @@ from django.utils.text import slugify
 from agents.models import Daemon
 from crewroom import protocol
 from crewroom.actions import events
+from crewroom.actions.files import discard
 from runs.briefing import FILES_FOLDER
 from runs.materials import MATERIALS_FOLDER
 from runs.models import Approval, Branch, Piece, Revision, Run
@@ -77,15 +78,16 @@ def _saved(branch: Branch, *, to_tip: bool = False) -> list[protocol.Saved]:
 
 
 def store_piece(run: Run, piece: protocol.Piece) -> None:
-    run.pieces.filter(revision=None, of=piece.of, number__gte=piece.number).delete()  # of a save that was cut off
-    Piece.objects.create(run=run, of=piece.of, number=piece.number, content=b64decode(piece.base64))
+    discard(run.pieces.filter(revision=None, of=piece.of, number__gte=piece.number))  # of a save that was cut off
+    content = b64decode(piece.base64)
+    Piece.objects.create(run=run, of=piece.of, number=piece.number, size=len(content), content=content)
 
 
 def store_revision(run: Run, committed: protocol.Committed) -> None:
     """One that lacks the tip, as a cancelled run's may that comes late, is kept aside. The next run merges it."""
     branch = Branch.objects.select_related("tip", "issue").filter(pk=committed.checkout, issue=run.issue_id).first()
     if branch is None or branch.revisions.filter(head=committed.head).exists():
-        run.pieces.filter(revision=None).delete()
+        discard(run.pieces.filter(revision=None))
         return
     revision = Revision.objects.create(
         branch=branch, run=run, **committed.model_dump(include={"head", "base", "change", "total", "conflicts"})

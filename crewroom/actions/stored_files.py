@@ -6,6 +6,7 @@ from uuid import UUID
 from agents.materials import MAX_FILE_BYTES, NewSkill, Pinned, digest_of
 from agents.models import AgentVersion, StoredFile
 from agents.pins import IndexedFile, SkillIndex, digests_behind, indexes_of
+from crewroom.actions.files import discard
 from workspace.errors import Invalid
 
 
@@ -43,4 +44,4 @@ def _described(contents: Mapping[str, bytes]) -> dict[str, IndexedFile]:
 def erase_unless_used(workspace_id: UUID, pin: Pinned) -> None:
     """What a skill held before it was changed or deleted, but for what a version or another skill still needs."""
     used = digests_behind(workspace_id, AgentVersion.objects.filter(agent__workspace=workspace_id))
-    StoredFile.objects.among(workspace_id, {pin.digest, *indexes_of(workspace_id, [pin])[0].digests} - used).delete()
+    discard(StoredFile.objects.among(workspace_id, {pin.digest, *indexes_of(workspace_id, [pin])[0].digests} - used))

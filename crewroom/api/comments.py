@@ -19,6 +19,7 @@ from crewroom.api.endpoint import BYTES, lists, reply
 from crewroom.api.issues import IssueEndpoint
 from crewroom.api.shapes import consequences
 from crewroom.api.tracker_shapes import AttachmentShape, CommentShape, PostedCommentShape
+from crewroom.api.uploads import TakesFile
 from crewroom.downloads import attachment_download
 from crewroom.tools.plain_arguments import plain_arguments
 from runs.principal import RunPrincipal
@@ -73,7 +74,7 @@ class Reactions(CommentEndpoint):
         return reply(CommentShape.of(comment))
 
 
-class Attachments(IssueEndpoint):
+class Attachments(TakesFile, IssueEndpoint):
     @lists(AttachmentShape)
     def get(self, request: Request, key: str) -> Response:
         return self.page(self.issue(key).attachments.all(), "created_at", self.noting(AttachmentShape.each))
@@ -84,15 +85,12 @@ class Attachments(IssueEndpoint):
     def post(self, request: Request, key: str) -> Response:
         """The body is the file itself."""
         attachment = add_attachment(
-            by=self.by, issue=self.issue(key), new=self.query(NewFile), content=request._request
+            by=self.by, issue=self.issue(key), new=self.query(NewFile), content=self.upload(request)
         )
         return reply(AttachmentShape.of(attachment), 201)
 
     def changes_asked(self, key: str) -> dict[str, Any]:
         return {"key": key, "attach": self.query(NewFile).name}
-
-    def fingerprint(self) -> bytes:
-        return self.fingerprint_of_upload()
 
 
 class OneAttachment(IssueEndpoint):

@@ -21,7 +21,7 @@ from crewroom.actions.pushes import end_push
 from crewroom.actions.spending import grant_allowance
 from crewroom.actions.taint import distrust
 from crewroom.api.errors import error_body
-from crewroom.downloads import Download
+from crewroom.downloads import Download, begun
 from runs.materials import material_files
 from runs.models import Run, ToolUse
 from runs.principal import RunPrincipal
@@ -87,7 +87,7 @@ def _note_fetch(daemon: Daemon, fetching: protocol.Fetching) -> None:
 def _bundle(request: HttpRequest, daemon: Daemon, id: UUID) -> Download:
     if not (revision := bundle_for(daemon, id)):
         raise NotFound("This computer has no work that needs these commits.")
-    return Download(revision.content("bundle"), name=f"{id}.bundle", content_type="application/octet-stream")
+    return Download(begun(revision.content("bundle")), name=f"{id}.bundle", content_type="application/octet-stream")
 
 
 def _materials(request: HttpRequest, daemon: Daemon, id: UUID) -> Download:

@@ -19,6 +19,7 @@ from crewroom.api.endpoint import BYTES, Endpoint, reply
 from crewroom.api.runs import RunEndpoint
 from crewroom.api.shapes import RunShape
 from crewroom.api.tracker_shapes import AttachmentShape
+from crewroom.api.uploads import TakesFile
 from crewroom.downloads import attachment_download
 from runs.models import Run
 from runs.principal import RunPrincipal
@@ -46,17 +47,14 @@ class Answer(RunEndpoint):
         return reply(RunShape.of(self.run(id)))
 
 
-class Files(Endpoint):
+class Files(TakesFile):
     @extend_schema(
         request=BYTES, parameters=[OpenApiParameter("name", required=True)], responses={201: AttachmentShape}
     )
     def post(self, request: Request) -> Response:
         """The body is the file itself. Its id is the value of a form's file field."""
-        file = add_attachment(by=self.by, new=self.query(NewFile), content=request._request)
+        file = add_attachment(by=self.by, new=self.query(NewFile), content=self.upload(request))
         return reply(AttachmentShape.of(file), 201)
-
-    def fingerprint(self) -> bytes:
-        return self.fingerprint_of_upload()
 
 
 class InputFile(Endpoint):

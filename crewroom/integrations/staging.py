@@ -52,12 +52,12 @@ class Account:
 class Staging:
     def __init__(self, path: Path) -> None:
         is_new = not path.exists()
-        self._db = sqlite3.connect(path, timeout=30, check_same_thread=False)  # a download is read from several
-        self._db.execute("PRAGMA synchronous=OFF")  # it can always be made again from the file
+        self._db = sqlite3.connect(path, timeout=30, check_same_thread=False)  # batches are read ahead in another
+        self._db.execute("PRAGMA synchronous=OFF")
         self._db.execute("PRAGMA cache_size=-8000")  # KiB
         self._people: set[int] = set()
+        self._db.execute("PRAGMA journal_mode=MEMORY")  # it is a working copy, which a crash throws away
         if is_new:
-            self._db.execute("PRAGMA journal_mode=MEMORY")  # a check that is cut off begins again
             self._db.executescript(_SCHEMA)
 
     def close(self) -> None:
@@ -127,7 +127,6 @@ class Staging:
         return staged
 
     def settle(self, batch: Iterable[Staged[Any]], changed_issues: Iterable[UUID]) -> None:
-        """May be repeated: a crash can come between this and the database's commit."""
         told = [(staged.result, staged.note, staged.seq) for staged in batch if staged.result or staged.note]
         changed = (
             f"UPDATE rows SET result = 'updated' WHERE phase = {_ISSUES} AND identity = ? AND result = 'unchanged'"
@@ -135,6 +134,25 @@ class Staging:
         with self._db:
             self._db.executemany("UPDATE rows SET result = ?, note = ? WHERE seq = ?", told)
             self._db.executemany(changed, [(uid.hex,) for uid in changed_issues])
+
+    def watch(self) -> None:
+        """From now on, `take_changes` says what `settle` has changed."""
+        self._db.executescript("""
+            CREATE TEMP TABLE changed (seq INTEGER PRIMARY KEY);
+            CREATE TEMP TRIGGER watching AFTER UPDATE ON rows
+                WHEN old.result IS NOT new.result OR coalesce(old.note, '') != coalesce(new.note, '')
+                BEGIN INSERT OR IGNORE INTO changed VALUES (new.seq); END;
+        """)
+
+    def take_changes(self) -> list[Any]:
+        with self._db:
+            changes = self._db.execute("SELECT result, note, seq FROM changed CROSS JOIN rows USING (seq)").fetchall()
+            self._db.execute("DELETE FROM changed")
+        return changes
+
+    def redo(self, changes: list[Any]) -> None:
+        with self._db:
+            self._db.executemany("UPDATE rows SET result = ?, note = ? WHERE seq = ?", changes)
 
     def results(self) -> dict[str, int]:
         counts = f"SELECT result, count(*) FROM rows WHERE phase = {_ISSUES} OR result = 'skipped' GROUP BY 1"
@@ -155,9 +173,6 @@ class Staging:
         query = f"SELECT number, label, result, remark, note FROM rows WHERE {wanted} ORDER BY seq"
         for number, label, result, *notes in self._db.execute(query):
             yield Account(number, label, result or "noted", " ".join(filter(None, notes)))
-
-    def keep_only_the_account(self) -> None:
-        self._db.executescript("DROP TABLE IF EXISTS payloads; DROP TABLE IF EXISTS plan; VACUUM")
 
     def _insert(self, record: Record, number: int, label: str, age: float, said: int = 0, remark: str = "") -> int:
         payload = record.model_dump_json()

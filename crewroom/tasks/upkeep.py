@@ -1,5 +1,5 @@
-from crewroom.actions import mail, upkeep
-from crewroom.celery import MAIL, SWEEP, TIDY, app
+from crewroom.actions import files, mail, upkeep
+from crewroom.celery import MAIL, SWEEP, TEND_STORE, TIDY, app
 
 
 @app.task(name=SWEEP)
@@ -10,6 +10,11 @@ def sweep() -> None:
 @app.task(name=TIDY)
 def tidy() -> None:
     upkeep.tidy()
+
+
+@app.task(name=TEND_STORE)
+def tend_store() -> None:
+    files.tend_store()
 
 
 @app.task(name=MAIL)

@@ -58,10 +58,7 @@ def read_attachment(by: Principal, wanted: Named) -> JsonValue:
     name = wanted.name.removeprefix("../").removeprefix(f"{FILES_FOLDER}/")
     attachment = by_id.get(name) or _one_of(files, name, "attachment")
     note_reading(by, [attachment])
-    try:
-        return page_of(attachment.path.read_bytes(), attachment.name, wanted.page)
-    except FileNotFoundError:
-        raise NotFound(f"{attachment.name} is missing from the server's data folder.") from None
+    return page_of(attachment.read(), attachment.name, wanted.page)
 
 
 def material_tools(run: Run) -> list[Tool[Any]]:

@@ -777,9 +777,11 @@ class Migration(migrations.Migration):
             name="Piece",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("size", models.PositiveIntegerField()),
+                ("stored_as", models.CharField(blank=True, max_length=100)),
+                ("content", models.BinaryField(default=b"")),
                 ("of", models.CharField(max_length=6)),
                 ("number", models.PositiveIntegerField()),
-                ("content", models.BinaryField()),
                 (
                     "run",
                     models.ForeignKey(
@@ -796,6 +798,16 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "abstract": False,
+                "indexes": [
+                    models.Index(
+                        condition=models.Q(("size__gt", 131072), ("stored_as", "")),
+                        fields=["size"],
+                        name="piece_to_move",
+                    )
+                ],
+            },
         ),
         migrations.CreateModel(
             name="LineComment",

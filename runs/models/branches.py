@@ -8,6 +8,7 @@ from agents.models import Daemon
 from runs.models.runs import Run
 from workspace.models import Actor, Comment, Issue, Repository
 from workspace.models.base import Record
+from workspace.models.files import File
 from workspace.principal import Principal
 
 MAX_PATCH_BYTES = 20 * 2**20
@@ -57,7 +58,7 @@ class Revision(Record):
 
     def content(self, of: str) -> Iterator[bytes]:
         for pk in self.pieces.filter(of=of).order_by("number").values_list("pk", flat=True):
-            yield bytes(Piece.objects.get(pk=pk).content)
+            yield Piece.objects.get(pk=pk).read()
 
     def patch(self, *, only_this_run: bool) -> bytes:
         """Empty if nothing differs, or if it is too large to keep."""
@@ -69,14 +70,13 @@ class Revision(Record):
             return b""
 
 
-class Piece(models.Model):
+class Piece(File):
     """Part of a revision's git bundle, or of one of its two compressed patches."""
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="pieces")
     revision = models.ForeignKey(Revision, models.CASCADE, null=True, related_name="pieces")  # null until all are here
     of = models.CharField(max_length=6)
     number = models.PositiveIntegerField()
-    content = models.BinaryField()
 
 
 class LineCommentQuerySet(models.QuerySet["LineComment"]):

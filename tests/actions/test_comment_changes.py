@@ -14,6 +14,7 @@ from workspace.errors import Conflict, Forbidden, NotFound, TooLarge
 from workspace.forms import CommentEdit, NewFile, ReactionChange, Tick
 from workspace.markdown_tasks import basis_of
 from workspace.models import Attachment
+from workspace.storage import store
 
 
 def rewrite(by, comment, body):
@@ -62,7 +63,7 @@ def test_a_deleted_comment_is_gone_everywhere_but_its_replies_stay(
     with django_capture_on_commit_callbacks(execute=True):
         delete_comment(by=member, comment=comment)
 
-    assert Run.objects.get().status == "cancelled" and inbox_of(ada) == [] and not file.path.exists()
+    assert Run.objects.get().status == "cancelled" and inbox_of(ada) == [] and file.stored_as not in set(store().keys())
     assert [row["body"] for row in Api.of(ada).all(f"/v1/issues/{issue.key}/comments")] == ["A reply"]
     mention(ada, issue, shared_agent)
     assert "SECRET-MARK" not in computer.claim().prompt
@@ -134,12 +135,13 @@ def test_only_a_draft_that_was_never_sent_is_erased(ada, issue):
     assert list(Attachment.objects.all()) == [kept]
 
 
-def test_a_file_past_the_limit_leaves_nothing(ada, issue):
-    folder = attach(ada, issue, content=bytes(50 * 2**20)).path.parent
+def test_a_file_past_the_limit_leaves_nothing(ada, issue, settings):
+    attach(ada, issue, content=bytes(50 * 2**20))
+    before = set(settings.DATA_DIR.glob("files/*/*/*"))
     with pytest.raises(TooLarge):
         add_attachment(by=ada, issue=issue, new=NewFile(name="big"), content=BytesIO(bytes(50 * 2**20 + 1)))
 
-    assert len(list(folder.iterdir())) == Attachment.objects.count() == 1
+    assert set(settings.DATA_DIR.glob("files/*/*/*")) == before and Attachment.objects.count() == 1
 
 
 @pytest.mark.parametrize(

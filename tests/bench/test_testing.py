@@ -135,7 +135,7 @@ def test_a_set_keeps_its_files_for_colleagues_and_through_an_export(owner, ada, 
     imported(stranger, body_of(Api.of(owner).get("/v1/export")))
 
     moved = CaseSet.objects.visible_to(stranger).get()
-    assert moved.stored_cases == cases and moved.files.get().path.read_bytes() == b"Notes"
+    assert moved.stored_cases == cases and moved.files.get().read() == b"Notes"
     assert [run.is_trial for run in Run.objects.visible_to(stranger)] == [True] * 3
 
 

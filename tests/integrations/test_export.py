@@ -148,7 +148,7 @@ def test_a_workspace_imports_again_without_loss(owner, ada, member, computer, bu
     assert without_ids(export(new_owner)) == without_ids(first)
     assert StoredFile.objects.filter(workspace=new_owner.workspace_id).count() == 7
     files = Attachment.objects.filter(workspace=new_owner.workspace_id)
-    assert files.get(name="shot.png").path.read_bytes() == bytes(range(256)) * 1000
+    assert files.get(name="shot.png").read() == bytes(range(256)) * 1000
     assert files.get(name="quote.txt").runs.get().result.output_json == '{"z": 1, "a": 3}'
     moved = Revision.objects.get(run__workspace=new_owner.workspace_id)
     assert moved.patch(only_this_run=True) == Revision.objects.exclude(pk=moved.pk).get().patch(only_this_run=True)

@@ -4,8 +4,9 @@ from workspace.models.chats import Chat, ChatMessage
 from workspace.models.comments import Comment, Reaction
 from workspace.models.credentials import ApiToken, Invitation, SignInLink
 from workspace.models.deployment import KeyProof, Presence
+from workspace.models.files import DiscardedFile
 from workspace.models.history import HistoryEntry
-from workspace.models.imports import Import, ImportedLink
+from workspace.models.imports import Import, ImportedLink, ImportFile, ImportNote
 from workspace.models.inbox import Notification
 from workspace.models.issues import Issue, Priority, SearchEntry, Status
 from workspace.models.labels import Label
@@ -21,8 +22,11 @@ __all__ = [
     "Chat",
     "ChatMessage",
     "Comment",
+    "DiscardedFile",
     "HistoryEntry",
     "Import",
+    "ImportFile",
+    "ImportNote",
     "ImportedLink",
     "Invitation",
     "Issue",

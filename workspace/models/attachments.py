@@ -1,12 +1,12 @@
-from pathlib import Path, PurePath
+from pathlib import PurePath
 from typing import Self
 from uuid import uuid4
 
-from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
 from workspace.models.comments import Comment
+from workspace.models.files import File
 from workspace.models.issues import Issue
 from workspace.models.people import Actor, Workspace
 from workspace.principal import Principal
@@ -29,7 +29,7 @@ class AttachmentQuerySet(models.QuerySet["Attachment"]):
         )
 
 
-class Attachment(models.Model):
+class Attachment(File):
     """With no issue, it belongs to a draft, and only its uploader sees it."""
 
     workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="+", db_index=False)
@@ -38,19 +38,14 @@ class Attachment(models.Model):
     comment = models.ForeignKey(Comment, models.SET_NULL, null=True, related_name="attachments")
     uploader = models.ForeignKey(Actor, models.PROTECT, related_name="+")
     name = models.CharField(max_length=255)
-    size = models.PositiveIntegerField()
     imported = models.BooleanField(default=False)
     untrusted = models.BooleanField(default=False, db_default=False)  # an untrusted run's, or a webhook's body
     created_at = models.DateTimeField(default=timezone.now)
 
     objects = AttachmentQuerySet.as_manager()
 
-    class Meta:
+    class Meta(File.Meta):
         constraints = [models.UniqueConstraint(fields=["workspace", "uid"], name="one_attachment_per_uid")]
-
-    @property
-    def path(self) -> Path:
-        return settings.DATA_DIR / "attachments" / str(self.workspace_id) / str(self.uid)
 
     @property
     def image_type(self) -> str:

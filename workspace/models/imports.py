@@ -1,11 +1,9 @@
-from pathlib import Path
 from typing import Self
 
-from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
-from workspace.models.base import Record
+from workspace.models.base import OrderedJSONField, Record
 from workspace.models.people import Member, Workspace
 from workspace.principal import Principal
 
@@ -37,6 +35,7 @@ class Import(Record):
     person = models.ForeignKey(Member, models.CASCADE, related_name="imports")
     name = models.CharField(max_length=255)
     size = models.PositiveIntegerField()
+    received = models.PositiveIntegerField(default=0)  # bytes
     timezone_name = models.CharField(max_length=64)  # of times that name no zone
     date_order = models.CharField(max_length=12, blank=True)
 
@@ -48,22 +47,29 @@ class Import(Record):
     total = models.PositiveIntegerField(default=0)
     highest_number = models.PositiveIntegerField(default=0)  # among its keys with this workspace's prefix
     attempt = models.PositiveIntegerField(default=0)  # a worker with an older number has been replaced
-    checked_in = models.PositiveIntegerField(default=0)  # the attempt that last checked the file
     heard_at = models.DateTimeField(default=timezone.now)
 
     objects = ImportQuerySet.as_manager()
 
-    @property
-    def folder(self) -> Path:
-        return settings.DATA_DIR / "imports" / str(self.pk)
 
-    @property
-    def upload(self) -> Path:
-        return self.folder / "upload"
+class ImportFile(models.Model):
+    class Kind(models.TextChoices):
+        PART = "part"  # of the upload
+        RECORDS = "records"  # as the check staged them
+        NOTED_ROWS = "noted_rows"
+        ALL_ROWS = "all_rows"
 
-    @property
-    def staging_file(self) -> Path:
-        return self.folder / f"records-{self.checked_in}.sqlite3"
+    job = models.ForeignKey(Import, models.CASCADE, related_name="files")
+    kind = models.CharField(max_length=10, choices=Kind)
+    offset = models.PositiveIntegerField(default=0)
+    stored_as = models.CharField(max_length=100)
+
+
+class ImportNote(models.Model):
+    """Where writing a batch went otherwise than the check foresaw, for a worker that takes over."""
+
+    job = models.ForeignKey(Import, models.CASCADE, related_name="notes")
+    changes = OrderedJSONField()
 
 
 class ImportedLink(models.Model):

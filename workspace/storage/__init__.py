@@ -15,7 +15,7 @@ from uuid import uuid4
 from django.conf import settings
 
 from workspace.storage.folder import Folder
-from workspace.storage.interface import Store
+from workspace.storage.interface import Opened, Store
 
 
 def store() -> Store:
@@ -34,10 +34,6 @@ def new_key(kind: str) -> str:
     return f"{kind}/{name[:2]}/{name}"
 
 
-def content_of(key: str) -> bytes:
-    return b"".join(store().get(key).chunks)
-
-
 @contextmanager
 def scratch() -> Iterator[Path]:
     """A path for a working copy. It is in the data folder, since /tmp is often memory."""
@@ -47,9 +43,9 @@ def scratch() -> Iterator[Path]:
 
 
 @contextmanager
-def copy_of(key: str) -> Iterator[Path]:
+def copy_of(opened: Opened) -> Iterator[Path]:
     """For a reader that must seek."""
     with scratch() as path:
         with path.open("wb") as file:
-            file.writelines(store().get(key).chunks)
+            file.writelines(opened.chunks)
         yield path

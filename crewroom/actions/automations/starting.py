@@ -2,7 +2,6 @@
 
 import logging
 from dataclasses import replace
-from io import BytesIO
 from zoneinfo import ZoneInfo
 
 from django.db import transaction
@@ -109,7 +108,7 @@ def _open_issue(automation: Automation, by: AutomationPrincipal, trigger: Trigge
         new.description = f"What set this off:\n\n{shown[:MAX_SHOWN]}"
     saved = create_issue(by=by, new=new, written_by=material.writers if material else ())
     if material and len(shown) > MAX_SHOWN:
-        whole = BytesIO(material.text.encode())
+        whole = material.text.encode()
         add_attachment(by=by, issue=saved.issue, new=NewFile(name="whole-text.txt"), content=whole, untrusted=True)
     [outcome] = [outcome for outcome in saved.outcomes if outcome.addressee == automation.worker]
     raise_if_refused(outcome)

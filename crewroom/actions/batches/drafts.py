@@ -15,7 +15,7 @@ from crewroom.actions.gate import refusal_to_run
 from crewroom.actions.start import raise_if_refused
 from crewroom.actions.writing import acting, require_person
 from crewroom.integrations.reading import Broken
-from crewroom.integrations.sheets.inputs import Sheet
+from crewroom.integrations.sheets.inputs import sheet_in
 from runs.batch_forms import SheetCheck, SheetPlan, Start, fields_of, form_of
 from runs.budgets import budget_refusal
 from runs.models import Batch
@@ -43,7 +43,7 @@ def check_sheet(*, by: Principal, agent: Agent, file: Attachment | None, plan: S
     version = agent.accepted_version
     form = form_of(version.config)
     try:
-        found = Sheet(file.path, form, plan).check()
+        found = sheet_in(file, form, plan).check()
     except Broken as broken:
         raise Invalid.at("file", str(broken)) from None
     if found.preview and any(field.type == FieldType.FILE for field in form):

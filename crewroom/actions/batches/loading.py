@@ -11,10 +11,11 @@ from django.utils import timezone
 from crewroom.actions.batches.news import Kind, announce, tell
 from crewroom.actions.writing import let_others_write, writing
 from crewroom.integrations.reading import Broken
-from crewroom.integrations.sheets.inputs import Sheet
+from crewroom.integrations.sheets.inputs import sheet_in
 from runs.batch_forms import form_of
 from runs.models import Batch, BatchRow, Target
 from runs.models.batches import BatchState, RowState
+from workspace.storage.interface import StoreDown
 
 AT_A_TIME = 300
 SILENCE = timedelta(seconds=60)
@@ -32,6 +33,8 @@ def load(batch_id: UUID) -> None:
                     return
                 _write(current, rows)
             let_others_write()
+    except StoreDown:
+        return  # the sweeper has it tried again
     except Broken as broken:
         problem = str(broken)
     with writing(batch.workspace_id):
@@ -49,7 +52,7 @@ def load(batch_id: UUID) -> None:
 def _from_sheet(batch: Batch) -> Iterator[BatchRow]:
     if batch.file is None:
         raise Broken("Its file is gone. Upload it again.")
-    for row in Sheet(batch.file.path, form_of(batch.version.config), batch.plan).rows():
+    for row in sheet_in(batch.file, form_of(batch.version.config), batch.plan).rows():
         state, reason = RowState.SKIPPED if row.faults else RowState.PENDING, " ".join(map(str, row.faults))
         yield BatchRow(batch=batch, number=row.number, cells=row.cells, input=row.input, state=state, reason=reason)
 

@@ -24,8 +24,9 @@ def write_revisions(target: Target, batch: list[Staged[RevisionRecord]]) -> None
         fields = record.model_dump(include={"head", "base", "change", "total", "conflicts", "created_at"})
         revision = Revision.objects.create(id=pk, branch=branch, run=run, **fields)
         for piece in record.pieces:
+            content = b64decode(piece.base64)
             Piece.objects.create(
-                run=run, revision=revision, of=piece.of, number=piece.number, content=b64decode(piece.base64)
+                run=run, revision=revision, of=piece.of, number=piece.number, size=len(content), content=content
             )
         for comment in record.line_comments:
             sent_in = Comment.objects.filter(pk=target.local(comment.sent_in), issue=run.issue_id).first()

@@ -2,10 +2,15 @@
 
 import io
 from base64 import b64decode
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 from uuid import UUID
 
-from crewroom.actions.attachments import store
+from django.db import DatabaseError
+
+from crewroom.actions.attachments import upload
+from crewroom.actions.files import take_back
 from crewroom.actions.imports.target import Target, built, need
 from crewroom.integrations.records import AttachmentRecord, CommentRecord, HistoryRecord
 from crewroom.integrations.staging import Staged
@@ -67,14 +72,32 @@ def write_history(target: Target, batch: list[Staged[HistoryRecord]]) -> None:
     target.insert(HistoryEntry, target.absent(HistoryEntry, batch), build)
 
 
+@contextmanager
+def uploading(target: Target, batch: list[Staged[Any]]) -> Iterator[None]:
+    """Around a batch's transaction, so that its attachments go to the store before the lock is taken."""
+    if type(batch[0].record) is not AttachmentRecord:
+        yield
+        return
+    own = Attachment.objects.filter(workspace=target.workspace, uid__in=[staged.record.id for staged in batch])
+    there = set(own.values_list("uid", flat=True))
+    try:
+        for record in (staged.record for staged in batch if staged.record.id not in there):
+            target.uploads[record.id] = upload(io.BytesIO(b"".join(map(b64decode, record.content))))
+        yield
+    finally:
+        keys, target.uploads = {stored.key for stored in target.uploads.values()}, {}
+        with suppress(DatabaseError):
+            for key in keys - set(own.values_list("stored_as", flat=True)):
+                take_back(key)
+
+
 def write_attachments(target: Target, batch: list[Staged[AttachmentRecord]]) -> None:
     issues = target.issue_ids(staged.record.issue for staged in batch)
-    by_uid = {staged.record.id: staged for staged in batch}
-    there = set(Attachment.objects.filter(workspace=target.workspace, uid__in=by_uid).values_list("uid", flat=True))
+    new = {staged.record.id: staged for staged in batch if staged.record.id in target.uploads}
 
     def build(uid: UUID, record: AttachmentRecord) -> Attachment:
         issue_id = need(issues, record.issue, "issue") if record.issue else None
-        attachment = Attachment(
+        return Attachment(
             workspace=target.workspace,
             uid=uid,
             issue_id=issue_id,
@@ -85,8 +108,8 @@ def write_attachments(target: Target, batch: list[Staged[AttachmentRecord]]) -> 
             name=record.name,
             created_at=record.created_at,
             imported=True,
+            stored_as=target.uploads[uid].key,
+            size=target.uploads[uid].size,
         )
-        attachment.size = store(attachment.path, io.BytesIO(b"".join(map(b64decode, record.content))))
-        return attachment
 
-    target.insert(Attachment, {uid: staged for uid, staged in by_uid.items() if uid not in there}, build)
+    target.insert(Attachment, new, build)

@@ -1,21 +1,20 @@
 """What a person, or the clock, does to an import."""
 
-import shutil
+import io
 from collections.abc import Iterator
-from contextlib import closing
 from datetime import timedelta
-from functools import partial
-from pathlib import Path
 
 from django.db import transaction
 from django.utils import timezone
 
 from crewroom.actions import events
+from crewroom.actions.files import discard, discard_keys, storing
+from crewroom.actions.imports import kept
 from crewroom.actions.writing import acting, require_admin, writing
-from crewroom.integrations.staging import Account, Staging
+from crewroom.integrations.staging import Account
 from workspace.errors import Conflict, Invalid, TooLarge
 from workspace.forms import ImportOptions, NewImport
-from workspace.models import Import
+from workspace.models import Import, ImportFile
 from workspace.models.imports import MAX_IMPORT
 from workspace.principal import Principal
 
@@ -33,7 +32,7 @@ def begin_import(*, by: Principal, new: NewImport) -> Import:
         if new.size == 0:
             raise Invalid("The file is empty.")
         _require_none_at_work(by)
-        job = Import.objects.create(
+        return Import.objects.create(
             workspace_id=by.workspace_id,
             person=by.member,
             name=new.name,
@@ -41,25 +40,23 @@ def begin_import(*, by: Principal, new: NewImport) -> Import:
             timezone_name=new.timezone,
             date_order=new.dates,
         )
-        job.folder.mkdir(parents=True)
-        job.upload.touch()
-        return job
 
 
 def add_part(*, by: Principal, job: Import, offset: int, content: bytes) -> Import:
     """In parts, since daphne holds a request whole in memory. A part may be resent. The last starts the check."""
-    with acting(by):
+    with storing("imports", io.BytesIO(content)) as key, acting(by):
         job.refresh_from_db()
         if job.state != State.UPLOADING:
+            discard_keys([key])
             return job
-        if offset > job.upload.stat().st_size or offset + len(content) > job.size:
-            raise Invalid.at(
-                "offset", f"The next part begins at {job.upload.stat().st_size}, and the file ends at {job.size}."
-            )
-        with job.upload.open("r+b") as upload:
-            upload.seek(offset)
-            upload.write(content)
-        if job.upload.stat().st_size == job.size:
+        if offset > job.received or offset + len(content) > job.size:
+            raise Invalid.at("offset", f"The next part begins at {job.received}, and the file ends at {job.size}.")
+        if offset + len(content) >= job.received:
+            discard(job.files.filter(offset__gte=offset))  # all that it covers
+        job.files.create(kind=ImportFile.Kind.PART, offset=offset, stored_as=key)
+        job.received = max(job.received, offset + len(content))
+        job.save(update_fields=["received"])
+        if job.received == job.size:
             _set_to_work(job, State.CHECKING, progress=0, total=job.size)
         return job
 
@@ -92,9 +89,8 @@ def discard_import(*, by: Principal, job: Import) -> None:
 
 
 def accounts_of(job: Import, *, all_rows: bool) -> Iterator[Account]:
-    if job.state in (State.READY, State.STOPPED, State.DONE) and job.staging_file.exists():
-        with closing(Staging(job.staging_file)) as staging:
-            yield from staging.accounts(all_rows=all_rows)
+    has_any = job.state in (State.READY, State.STOPPED, State.DONE)
+    return kept.accounts(job, all_rows=all_rows) if has_any else iter(())
 
 
 def resume_silent_imports() -> None:
@@ -122,11 +118,11 @@ def erase_abandoned_imports() -> None:
         _erase(job)
 
 
+@transaction.atomic
 def _erase(job: Import) -> None:
-    folder: Path = job.folder
     events.import_changed(job)
+    discard(job.files.all())
     job.delete()
-    transaction.on_commit(partial(shutil.rmtree, folder, ignore_errors=True))
 
 
 def _set_to_work(job: Import, state: State, *, progress: int, total: int) -> None:

@@ -6,6 +6,7 @@ from uuid import UUID
 
 from django.db.models import Model
 
+from crewroom.actions.attachments import Upload
 from crewroom.integrations import workspace_file
 from crewroom.integrations.records import Record
 from crewroom.integrations.staging import Staged
@@ -27,6 +28,7 @@ class Target:
         self.matched_people: dict[str, str] = {}
         self.unmatched_people = 0
         self.changed: set[UUID] = set()  # issues that gained a comment or a link
+        self.uploads: dict[UUID, Upload] = {}  # of the batch that is being written
         self._actors: dict[int, Actor] = {}
 
     def take_changed(self) -> set[UUID]:

@@ -3,15 +3,17 @@
 import logging
 import time
 from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from datetime import UTC
 from itertools import batched
 from typing import Any
 
+from django.db import transaction
 from django.utils import timezone
 
 from crewroom.actions import events
+from crewroom.actions.files import discard
 from crewroom.actions.imports import (
     agents,
     automations,
@@ -19,6 +21,7 @@ from crewroom.actions.imports import (
     case_sets,
     comments,
     issues,
+    kept,
     links,
     people,
     runs,
@@ -39,6 +42,8 @@ from workspace.dates import zone_called
 from workspace.errors import Problem
 from workspace.models import Import, ImportedLink, Workspace
 from workspace.search.index import file_pending_words
+from workspace.storage import scratch
+from workspace.storage.interface import StoreDown
 
 log = logging.getLogger(__name__)
 
@@ -95,8 +100,8 @@ def work_on(import_id: str, attempt: int) -> None:
         return
     try:
         (_check if job.state == Import.State.CHECKING else _write)(job)
-    except Replaced:
-        pass
+    except (Replaced, StoreDown):
+        pass  # after its silence, it is taken up again
     except (Broken, Problem) as error:
         give_up(job, str(error), asks_date_order=isinstance(error, UnclearDates))
     except Exception:
@@ -132,11 +137,9 @@ def _check(job: Import) -> None:
             _save(job, progress=position)
             events.import_changed(job)
 
-    _save(job, checked_in=job.attempt)
-    for earlier in job.folder.glob("records-*"):
-        earlier.unlink()
-    reading = Reading(job.upload, zone_called(job.timezone_name) or UTC, job.date_order, job.created_at, on_progress)
-    with closing(Staging(job.staging_file)) as staging:
+    with kept.whole_upload(job) as upload, scratch() as path, closing(Staging(path)) as staging:
+        _save(job)
+        reading = Reading(upload, zone_called(job.timezone_name) or UTC, job.date_order, job.created_at, on_progress)
         target, highest = _stage(reading, staging, job)
         total = staging.make_plan()
         # Only an issue that is otherwise unchanged can be changed by a link or a comment.
@@ -161,6 +164,9 @@ def _check(job: Import) -> None:
             unmatched_people=target.unmatched_people,
         )
         found = _counted(summary, staging)
+        kept.keep_accounts(job, staging)
+        _save(job)
+        kept.keep(job, kept.Kind.RECORDS, path)
     _save(
         job,
         state=Import.State.READY,
@@ -220,13 +226,20 @@ def _write(job: Import) -> None:
         Workspace.objects.filter(pk=job.workspace_id, last_issue_number__lt=job.highest_number).update(
             last_issue_number=job.highest_number
         )
-    with closing(Staging(job.staging_file)) as staging:
-        with tuned_for_bulk(), ThreadPoolExecutor(1) as reader:
-            longest = _write_batches(job, target, staging, reader)
-        _save(job, state=Import.State.DONE, summary=_counted(summary, staging))
-        staging.keep_only_the_account()
+    with kept.staging_of(job) as staging:
+        try:
+            with tuned_for_bulk(), ThreadPoolExecutor(1) as reader:
+                longest = _write_batches(job, target, staging, reader)
+        except Problem:
+            with suppress(Problem):
+                kept.keep_accounts(job, staging)  # of the part that is written
+            raise
+        kept.keep_accounts(job, staging)
+        with transaction.atomic():
+            _save(job, state=Import.State.DONE, summary=_counted(summary, staging))
+            discard(job.files.filter(kind__in=(kept.Kind.PART, kept.Kind.RECORDS)))
+            job.notes.all().delete()
     log.info("Import %s is written. Its longest transaction took %d ms.", job.pk, longest * 1000)
-    job.upload.unlink(missing_ok=True)
     refresh_statistics()
     events.import_changed(job)
     events.announce(
@@ -250,7 +263,7 @@ def _write_batches(job: Import, target: Target, staging: Staging, reader: Execut
     while ahead:
         phase, batch = ahead.result()
         strides[phase].refresh_statistics_if_due()
-        with acting(target.by):
+        with comments.uploading(target, batch), acting(target.by):
             began = time.monotonic()
             require_admin(target.by, "import")
             _save(job, progress=job.progress + len(batch))
@@ -259,6 +272,8 @@ def _write_batches(job: Import, target: Target, staging: Staging, reader: Execut
             else:
                 _WRITERS[records.KINDS[phase]](target, batch)
                 staging.settle(batch, target.take_changed())
+                if changes := staging.take_changes():
+                    job.notes.create(changes=changes)
             strides[phase].note(len(batch), time.monotonic() - began)
             ahead = reader.submit(read, job.progress) if job.progress < job.total else None
         longest = max(longest, time.monotonic() - began)

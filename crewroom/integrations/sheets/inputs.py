@@ -8,6 +8,7 @@ from pydantic import JsonValue
 
 from agents.contract import FieldType, FormField
 from agents.form_values import read_input
+from crewroom.integrations.reading import Broken
 from crewroom.integrations.sheets.cells import column_letter
 from crewroom.integrations.sheets.csv_file import UnclearSeparator
 from crewroom.integrations.sheets.headers import guess_columns
@@ -16,6 +17,9 @@ from crewroom.integrations.sheets.values import Column, Unsettled
 from runs.batch_forms import CellFault, SheetCheck, SheetPlan, ShownRow
 from workspace.errors import Invalid
 from workspace.inputs import MAX_TEXT, near_miss
+from workspace.models import Attachment
+from workspace.storage import copy_of
+from workspace.storage.interface import Missing
 from workspace.text import shorten
 
 MOST_FAULTS = 200
@@ -129,3 +133,11 @@ class Sheet:
             unfilled = {name: lacking for name in invalid.fields if name not in self.places}
             faults = unfilled | {name: why for name, why in invalid.fields.items() if name in self._fixed} | faults
         return faults
+
+
+def sheet_in(file: Attachment, form: Sequence[FormField], plan: SheetPlan) -> Sheet:
+    try:
+        with copy_of(file.open()) as path:
+            return Sheet(path, form, plan)
+    except Missing as missing:
+        raise Broken(f"{missing.message} Upload it again.") from None

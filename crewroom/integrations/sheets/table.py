@@ -29,8 +29,6 @@ class Table:
 
 def read_table(path: Path, form: Sequence[FormField], plan: SheetPlan) -> Table:
     """Raises Broken."""
-    if not path.exists():
-        raise Broken("This file is missing from the server's data folder. Upload it again.")
     with path.open("rb") as file:
         start = file.read(4)
     if start == _OLD_OFFICE:

@@ -1,5 +1,6 @@
 """Everything in a workspace that the exporter may see, but for secrets, accounts and computers."""
 
+import io
 import json
 from base64 import b64encode
 from collections.abc import Iterable, Iterator
@@ -34,6 +35,7 @@ from workspace.models import (
 from workspace.models.issues import Blocking
 from workspace.portable import PortableIds
 from workspace.principal import Principal
+from workspace.storage.interface import Missing
 
 BATCH = 500
 PIECE = 48 * 1024  # bytes of an attachment
@@ -172,9 +174,9 @@ class _Sections(TeamSections):
         attached = attached.annotate(issue_uid=F("issue__uid"))
         for attachment in attached.order_by("pk").iterator(BATCH):
             try:
-                with attachment.path.open("rb") as file:
+                with io.BytesIO(attachment.read()) as file:
                     content = [b64encode(piece).decode() for piece in iter(lambda: file.read(PIECE), b"")]
-            except FileNotFoundError:  # removed since the export began
+            except Missing:  # removed since the export began
                 continue
             yield self._record(
                 records.AttachmentRecord, attachment, id=attachment.uid, issue=attachment.issue_uid, content=content
@@ -230,7 +232,7 @@ class _Sections(TeamSections):
     def revisions(self) -> Iterator[records.RevisionRecord]:
         for revision in Revision.objects.visible_to(self._by).order_by("created_at").iterator(BATCH):
             branch, sent = revision.branch, revision.line_comments.exclude(sent_in=None).order_by("created_at")
-            pieces = revision.pieces.order_by("of", "number").values_list("of", "number", "content")
+            pieces = revision.pieces.order_by("of", "number").iterator(10)
             yield self._record(
                 records.RevisionRecord,
                 revision,
@@ -240,7 +242,8 @@ class _Sections(TeamSections):
                 is_tip=branch.tip_id == revision.pk,
                 is_pushed=branch.pushed == revision.head,
                 pieces=[
-                    {"of": of, "number": number, "base64": b64encode(part).decode()} for of, number, part in pieces
+                    {"of": piece.of, "number": piece.number, "base64": b64encode(piece.read()).decode()}
+                    for piece in pieces
                 ],
                 line_comments=[self._record(records.LineCommentRecord, comment) for comment in sent],
             )

@@ -1,0 +1,37 @@
+from collections.abc import Callable
+from typing import Any
+
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from crewroom.actions.attachments import Upload, upload
+from crewroom.actions.files import take_back
+from crewroom.api.endpoint import Endpoint
+from workspace.errors import Problem
+from workspace.storage.interface import Readable
+
+
+class TakesFile(Endpoint):
+    """The body of its POST is a file."""
+
+    _ahead: Upload | None = None
+    _is_used = False
+
+    def upload(self, request: Request) -> Readable | Upload:
+        self._is_used = True
+        return self._ahead or request._request
+
+    def fingerprint(self) -> bytes:
+        return self.fingerprint_of_upload()
+
+    def _once(self, post: Callable[..., Response], request: Request, **kwargs: Any) -> Response:
+        """All of such a request runs under the write lock, so its file is stored first."""
+        self._ahead = upload(request._request)
+        try:
+            response = super()._once(post, request, **kwargs)
+        except Problem:
+            take_back(self._ahead.key)
+            raise
+        if not self._is_used:  # it was a resend
+            take_back(self._ahead.key)
+        return response
