@@ -347,9 +347,10 @@ class Migration(migrations.Migration):
             name="StoredFile",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("digest", models.CharField(max_length=64)),
                 ("size", models.PositiveIntegerField()),
-                ("content", models.BinaryField()),
+                ("stored_as", models.CharField(blank=True, max_length=100)),
+                ("content", models.BinaryField(default=b"")),
+                ("digest", models.CharField(max_length=64)),
                 (
                     "workspace",
                     models.ForeignKey(
@@ -361,6 +362,14 @@ class Migration(migrations.Migration):
                 ),
             ],
             options={
+                "abstract": False,
+                "indexes": [
+                    models.Index(
+                        condition=models.Q(("size__gt", 131072), ("stored_as", "")),
+                        fields=["size"],
+                        name="storedfile_to_move",
+                    )
+                ],
                 "constraints": [models.UniqueConstraint(fields=("workspace", "digest"), name="one_file_per_digest")],
             },
         ),

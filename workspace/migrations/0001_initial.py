@@ -5,6 +5,8 @@ import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
 
+import workspace.models.base
+
 
 class Migration(migrations.Migration):
     initial = True
@@ -38,6 +40,52 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+        ),
+        migrations.CreateModel(
+            name="DiscardedFile",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("key", models.CharField(max_length=100)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Import",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ("name", models.CharField(max_length=255)),
+                ("size", models.PositiveIntegerField()),
+                ("received", models.PositiveIntegerField(default=0)),
+                ("timezone_name", models.CharField(max_length=64)),
+                ("date_order", models.CharField(blank=True, max_length=12)),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("uploading", "Uploading"),
+                            ("checking", "Checking"),
+                            ("refused", "Refused"),
+                            ("ready", "Ready to import"),
+                            ("writing", "Importing"),
+                            ("stopped", "Stopped"),
+                            ("done", "Done"),
+                        ],
+                        default="uploading",
+                        max_length=10,
+                    ),
+                ),
+                ("problem", models.TextField(blank=True)),
+                ("asks_date_order", models.BooleanField(default=False)),
+                ("summary", models.JSONField(default=dict)),
+                ("progress", models.PositiveIntegerField(default=0)),
+                ("total", models.PositiveIntegerField(default=0)),
+                ("highest_number", models.PositiveIntegerField(default=0)),
+                ("attempt", models.PositiveIntegerField(default=0)),
+                ("heard_at", models.DateTimeField(default=django.utils.timezone.now)),
+            ],
+            options={
+                "abstract": False,
+            },
         ),
         migrations.CreateModel(
             name="Issue",
@@ -328,6 +376,45 @@ class Migration(migrations.Migration):
                 "indexes": [models.Index(fields=["issue", "created_at"], name="comments_in_order")],
             },
         ),
+        migrations.CreateModel(
+            name="ImportFile",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("part", "Part"),
+                            ("records", "Records"),
+                            ("noted_rows", "Noted Rows"),
+                            ("all_rows", "All Rows"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("offset", models.PositiveIntegerField(default=0)),
+                ("stored_as", models.CharField(max_length=100)),
+                (
+                    "job",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="files", to="workspace.import"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="ImportNote",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("changes", workspace.models.base.OrderedJSONField()),
+                (
+                    "job",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="notes", to="workspace.import"
+                    ),
+                ),
+            ],
+        ),
         migrations.AddField(
             model_name="issue",
             name="labels",
@@ -534,13 +621,22 @@ class Migration(migrations.Migration):
                 ],
             },
         ),
+        migrations.AddField(
+            model_name="import",
+            name="workspace",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="+", to="workspace.workspace"
+            ),
+        ),
         migrations.CreateModel(
             name="Attachment",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("size", models.PositiveIntegerField()),
+                ("stored_as", models.CharField(blank=True, max_length=100)),
+                ("content", models.BinaryField(default=b"")),
                 ("uid", models.UUIDField(default=uuid.uuid4)),
                 ("name", models.CharField(max_length=255)),
-                ("size", models.PositiveIntegerField()),
                 ("imported", models.BooleanField(default=False)),
                 ("untrusted", models.BooleanField(db_default=False, default=False)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
@@ -579,6 +675,14 @@ class Migration(migrations.Migration):
                 ),
             ],
             options={
+                "abstract": False,
+                "indexes": [
+                    models.Index(
+                        condition=models.Q(("size__gt", 131072), ("stored_as", "")),
+                        fields=["size"],
+                        name="attachment_to_move",
+                    )
+                ],
                 "constraints": [models.UniqueConstraint(fields=("workspace", "uid"), name="one_attachment_per_uid")],
             },
         ),
@@ -742,56 +846,12 @@ class Migration(migrations.Migration):
                 "abstract": False,
             },
         ),
-        migrations.CreateModel(
-            name="Import",
-            fields=[
-                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
-                ("name", models.CharField(max_length=255)),
-                ("size", models.PositiveIntegerField()),
-                ("timezone_name", models.CharField(max_length=64)),
-                ("date_order", models.CharField(blank=True, max_length=12)),
-                (
-                    "state",
-                    models.CharField(
-                        choices=[
-                            ("uploading", "Uploading"),
-                            ("checking", "Checking"),
-                            ("refused", "Refused"),
-                            ("ready", "Ready to import"),
-                            ("writing", "Importing"),
-                            ("stopped", "Stopped"),
-                            ("done", "Done"),
-                        ],
-                        default="uploading",
-                        max_length=10,
-                    ),
-                ),
-                ("problem", models.TextField(blank=True)),
-                ("asks_date_order", models.BooleanField(default=False)),
-                ("summary", models.JSONField(default=dict)),
-                ("progress", models.PositiveIntegerField(default=0)),
-                ("total", models.PositiveIntegerField(default=0)),
-                ("highest_number", models.PositiveIntegerField(default=0)),
-                ("attempt", models.PositiveIntegerField(default=0)),
-                ("checked_in", models.PositiveIntegerField(default=0)),
-                ("heard_at", models.DateTimeField(default=django.utils.timezone.now)),
-                (
-                    "workspace",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="workspace.workspace"
-                    ),
-                ),
-                (
-                    "person",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="imports", to="workspace.member"
-                    ),
-                ),
-            ],
-            options={
-                "abstract": False,
-            },
+        migrations.AddField(
+            model_name="import",
+            name="person",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="imports", to="workspace.member"
+            ),
         ),
         migrations.AddField(
             model_name="chat",
