@@ -3,9 +3,11 @@
 from typing import Any
 
 from celery import Celery, Task
+from celery.signals import setup_logging, task_postrun, task_prerun
 from django.conf import settings
 from django.db import close_old_connections
 
+from crewroom.observing.context import Doing, doing
 from crewroom.outbox import Outbox
 
 RUN_BUILT_IN = "run_built_in"
@@ -17,12 +19,28 @@ MAIL = "mail"
 SWEEP = "sweep"
 TIDY = "tidy"
 TEND_STORE = "tend_store"
+ERASE = "erase"
 SWEEP_SECONDS = 3
 
 
 def follower_of(trigger: str) -> str:
     """The task that is given the id of such a run when it has ended, or has begun to wait."""
     return f"follow_{trigger}"
+
+
+@setup_logging.connect
+def keep_djangos_logging(**_: Any) -> None:
+    """With this connected, Celery sets up no handler or format of its own."""
+
+
+@task_prerun.connect
+def name_the_task(task: Task, **_: Any) -> None:
+    task.request.doing_before = doing.set(Doing(task=task.name))
+
+
+@task_postrun.connect
+def forget_the_task(task: Task, **_: Any) -> None:
+    doing.reset(task.request.doing_before)
 
 
 class DatabaseTask(Task):
@@ -51,6 +69,7 @@ app.conf.beat_schedule = {
     SWEEP: {"task": SWEEP, "schedule": SWEEP_SECONDS, "options": {"expires": SWEEP_SECONDS * 2}},
     MAIL: {"task": MAIL, "schedule": 30, "options": {"expires": 30}},
     TEND_STORE: {"task": TEND_STORE, "schedule": 30, "options": {"expires": 30}},
+    ERASE: {"task": ERASE, "schedule": 300, "options": {"expires": 300}},
     TIDY: {"task": TIDY, "schedule": 3600, "options": {"expires": 3600}},
 }
 

@@ -4,23 +4,26 @@ from itertools import chain
 
 from django.utils import timezone
 
+from crewroom.actions import audit
 from crewroom.actions.imports.lifecycle import accounts_of
-from crewroom.actions.writing import require_admin
+from crewroom.actions.writing import acting, require_admin
 from crewroom.downloads import Download, text_download
 from crewroom.integrations.spreadsheet import as_csv, issue_rows
 from crewroom.integrations.workspace_file.writer import write_workspace
 from workspace.filters import View
-from workspace.models import Import
+from workspace.models import Audited, Import
 from workspace.principal import Principal
 from workspace.search.queries import Search
 
 
 def workspace_export(by: Principal) -> Download:
     require_admin(by, "export the workspace")
+    _record(by, "the workspace")
     return text_download(write_workspace(by), name=_named(by, ".json"), content_type="application/json")
 
 
 def view_export(by: Principal, view: View) -> Download:
+    _record(by, "a list of issues")
     issues = Search(by.workspace_id, view.q).all(view.narrow(by)) if view.q else view.narrow(by)
     return text_download(
         as_csv(issue_rows(issues.order_by(*view.order))), name=_named(by, "-issues.csv"), content_type="text/csv"
@@ -32,6 +35,11 @@ def import_report(job: Import) -> Download:
     return text_download(
         as_csv(chain([("Row", "Key", "Result", "Note")], rows)), name="import-report.csv", content_type="text/csv"
     )
+
+
+def _record(by: Principal, what: str) -> None:
+    with acting(by):
+        audit.record(by, Audited.EXPORTED, what)
 
 
 def _named(by: Principal, ending: str) -> str:

@@ -4,12 +4,12 @@ from channels.generic.websocket import AsyncWebsocketConsumer
 from channels.routing import ProtocolTypeRouter, URLRouter
 from channels.sessions import CookieMiddleware
 from django.conf import settings
-from django.core.handlers.asgi import ASGIHandler
 from django.urls import path, re_path
 
 from crewroom import protocol
 from crewroom.api.daemon_socket import DaemonSocket
 from crewroom.api.mcp import McpEndpoint
+from crewroom.observing.requests import Application, Django, observed
 from crewroom.proxies import as_forwarded
 from crewroom.web.live import LiveSocket
 
@@ -19,8 +19,8 @@ class NoSocketHere(AsyncWebsocketConsumer):
         await self.close()
 
 
-def build_application() -> Any:
-    django, mcp = ASGIHandler(), McpEndpoint()
+def build_application() -> Application:
+    django, mcp = Django(), McpEndpoint()
 
     async def http(scope: Any, receive: Any, send: Any) -> None:
         await (mcp if f"{scope['path']}/".startswith(f"{protocol.MCP_PATH}/") else django)(scope, receive, send)
@@ -30,7 +30,7 @@ def build_application() -> Any:
         ("w/<slug:slug>/live", CookieMiddleware(LiveSocket.as_asgi())),
     ]
     routes: Any = [*(path(*socket) for socket in sockets), re_path("", cast(Any, NoSocketHere.as_asgi()))]
-    router = ProtocolTypeRouter({"http": http, "websocket": URLRouter(routes)})
+    router = observed(ProtocolTypeRouter({"http": http, "websocket": URLRouter(routes)}))
 
     async def behind_proxies(scope: Any, receive: Any, send: Any) -> None:
         await router(cast(Any, as_forwarded(scope, settings.TRUSTED_PROXIES)), receive, send)

@@ -10,6 +10,7 @@ import environ
 from django.utils.csp import CSP
 
 from crewroom import data_folder
+from crewroom.observing import logs
 
 env = environ.Env()
 
@@ -109,14 +110,10 @@ USE_I18N = False
 TIME_ZONE = "UTC"
 DATA_UPLOAD_MAX_MEMORY_SIZE = 4 * 1024 * 1024
 
-LOGGING = {
-    "version": 1,
-    "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
-    "handlers": {"terminal": {"class": "logging.StreamHandler", "formatter": "plain"}},
-    "root": {"handlers": ["terminal"], "level": env.str("CREWROOM_LOG_LEVEL", "WARNING").upper()},
-    "loggers": {"django.request": {"level": "ERROR"}},
-}
+LOGGING = logs.configuration(
+    role=env.str("CREWROOM_ROLE", ""), form=env.str("CREWROOM_LOG_FORMAT", ""), level=env.str("CREWROOM_LOG_LEVEL", "")
+)
+METRICS_TOKEN = env.str("CREWROOM_METRICS_TOKEN", "").strip()
 
 # Identity
 

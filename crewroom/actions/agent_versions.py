@@ -9,19 +9,20 @@ from agents.models.runtimes import OPTIONS
 from agents.permissions import write_agent_permissions
 from agents.setup import Setup
 from agents.teams.renaming import with_slug_changed
-from crewroom.actions import events
+from crewroom.actions import audit, events
 from crewroom.actions.cancel import refuse_queued
 from crewroom.actions.contracts import contract_faults
 from crewroom.actions.gate import refusal_to_run
 from runs.states import RunStatus
 from workspace.encryption import encrypt
 from workspace.errors import Invalid
-from workspace.models import Actor, Member
+from workspace.models import Actor, Audited, Member
 from workspace.principal import Principal
 from workspace.slugs import taken_slugs
 from workspace.text import fold
 
 MAX_SECRET_CHARACTERS = 256_000
+_ACCESS = ("access", "allowed_members")
 
 
 def sealed(setup: Setup) -> str:
@@ -54,6 +55,24 @@ def revise(by: Principal, agent: Agent, setup: Setup, latest: Setup) -> None:
         changed = setup.differences_from(latest)
         add_version(agent, setup, author=by.actor, changed=changed, accepted=is_owner or executes_the_same)
     follow_versions(agent)
+    record_change(by, agent, setup, setup.differences_from(latest))
+
+
+def record_change(by: Principal, agent: Agent, setup: Setup, changed: list[str]) -> None:
+    if settings := [name for name in changed if name not in _ACCESS]:
+        version, waits = agent.latest_version.number, agent.awaits_acceptance and agent.owner_id != by.member.pk
+        audit.record(
+            by,
+            Audited.AGENT_CHANGED,
+            agent.name,
+            agent.pk,
+            settings=settings,
+            version=version,
+            awaits_its_owner=waits or None,
+        )
+    if len(settings) < len(changed):
+        people = sorted(Actor.objects.filter(pk__in=setup.config.allowed_members).values_list("name", flat=True))
+        audit.record(by, Audited.ACCESS_CHANGED, agent.name, agent.pk, access=setup.config.access, people=people)
 
 
 def _add_beneath_proposal(by: Principal, agent: Agent, setup: Setup, accepted: Setup, latest: Setup) -> None:

@@ -7,7 +7,7 @@ from agents.config import Access, AgentChanges, AgentConfig, NewAgent, Secrets
 from agents.examples import Example
 from agents.models import Agent, Runtime
 from agents.setup import EXECUTED, Setup
-from crewroom.actions import events
+from crewroom.actions import audit, events
 from crewroom.actions.agent_versions import add_version, check_against_workspace, follow_versions, revise
 from crewroom.actions.automations.pauses import pause_all
 from crewroom.actions.batches.controls import halt_bulk_work
@@ -15,32 +15,36 @@ from crewroom.actions.cancel import cancel_runs
 from crewroom.actions.materials import with_materials
 from crewroom.actions.writing import acting, require_admin, require_person
 from workspace.errors import Conflict, Forbidden
-from workspace.models import Actor, Member
+from workspace.models import Actor, Audited, Member
 from workspace.principal import Principal
 from workspace.slugs import free_slug
 
 _BLANK = Setup(AgentConfig(name=""), Secrets())
 
 
-def create_agent(*, by: Principal, new: NewAgent) -> Agent:
+def create_agent(*, by: Principal, new: NewAgent, is_helper: bool = False) -> Agent:
     require_person(by, "make an agent")
     with acting(by):
         setup = with_materials(by, _BLANK.with_changes(new), new)
         if "runtime" not in new.model_fields_set:
             default = Runtime.objects.default_that_suits(setup.config, by.member)
             setup = setup.with_config(runtime=default and default.pk)
-        return add_agent(by, setup)
+        return add_agent(by, setup, is_helper=is_helper)
 
 
-def add_agent(by: Principal, setup: Setup, *, kept: Sequence[Example] = ()) -> Agent:
+def add_agent(by: Principal, setup: Setup, *, kept: Sequence[Example] = (), is_helper: bool = False) -> Agent:
     name = setup.config.name
     setup = setup.with_config(slug=setup.config.slug or free_slug(by.workspace_id, name, f"{by.actor.slug} {name}"))
     actor = Actor(workspace_id=by.workspace_id, kind=Actor.Kind.AGENT, name=name, slug=setup.config.slug)
-    agent = Agent(actor=actor, workspace_id=by.workspace_id, owner=by.member)
+    agent = Agent(actor=actor, workspace_id=by.workspace_id, owner=by.member, is_helper=is_helper)
     check_against_workspace(by, agent, setup.config, setup.differences_from(_BLANK), kept)
     actor.save()
     agent.save()
     add_version(agent, setup, author=by.actor, changed=[], accepted=True)
+    if not is_helper:
+        audit.record(
+            by, Audited.AGENT_MADE, name, agent.pk, access=setup.config.access, settings=setup.differences_from(_BLANK)
+        )
     follow_versions(agent)
     return agent
 
@@ -83,6 +87,7 @@ def save_setup(by: Principal, agent: Agent, setup: Setup, latest: Setup, *, kept
 def accept_changes(*, by: Principal, agent: Agent, number: int) -> Agent:
     with acting(by):
         agent = _awaiting_decision(by, agent, number)
+        audit.record(by, Audited.AGENT_ACCEPTED, agent.name, agent.pk, version=number, settings=proposed_changes(agent))
         agent.accepted = agent.latest
         follow_versions(agent)
         return agent
@@ -91,6 +96,7 @@ def accept_changes(*, by: Principal, agent: Agent, number: int) -> Agent:
 def reject_changes(*, by: Principal, agent: Agent, number: int) -> Agent:
     with acting(by):
         agent = _awaiting_decision(by, agent, number)
+        audit.record(by, Audited.AGENT_REJECTED, agent.name, agent.pk, version=number, settings=proposed_changes(agent))
         latest = agent.latest_version.unseal()
         setup = latest.executing_as(agent.accepted_version.unseal())
         add_version(agent, setup, author=by.actor, changed=setup.differences_from(latest), accepted=True)
@@ -109,6 +115,8 @@ def proposed_changes(agent: Agent) -> list[str]:
 def archive_agent(*, by: Principal, agent: Agent) -> Agent:
     with acting(by):
         agent = changeable(by, agent)
+        if not agent.archived_at:
+            audit.record(by, Audited.AGENT_ARCHIVED, agent.name, agent.pk)
         put_away(agent, f"{by.actor.name} archived {agent.name}.")
         return agent
 
@@ -127,6 +135,8 @@ def restore_agent(*, by: Principal, agent: Agent) -> Agent:
         agent = changeable(by, agent)
         if agent.owner.removed_at:
             raise Conflict(f"{agent.name}'s owner has left the workspace. An admin can adopt it.")
+        if agent.archived_at:
+            audit.record(by, Audited.AGENT_RESTORED, agent.name, agent.pk)
         agent.archived_at = None
         agent.save(update_fields=["archived_at"])
         events.agent_changed(agent)
@@ -151,6 +161,7 @@ def adopt_agent(*, by: Principal, agent: Agent) -> Agent:
             allowed_members=[],
         )
         agent.archived_at = None
+        audit.record(by, Audited.AGENT_ADOPTED, agent.name, agent.pk, former_owner=agent.owner.actor.name)
         hand_over(agent, to=by.member, setup=setup, author=by.actor)
         return agent
 

@@ -4,7 +4,7 @@ from django.utils import timezone
 
 from agents.models import Agent, Daemon
 from crewroom import protocol
-from crewroom.actions import events
+from crewroom.actions import audit, events
 from crewroom.actions.cancel import lease_of, offer_freed_slot
 from crewroom.actions.claim import has_free_slot, within_agents_concurrency
 from crewroom.actions.inbox import tell_its_person
@@ -16,6 +16,7 @@ from runs.models.approvals import ApprovalQuerySet
 from runs.models.events import as_json
 from runs.states import RunStatus
 from workspace.errors import Conflict, Forbidden
+from workspace.models import Audited
 from workspace.principal import Principal
 from workspace.text import shorten
 
@@ -35,6 +36,8 @@ def decide_approval(*, by: Principal, approval: Approval, allowed: bool) -> None
         decision = {"allowed": allowed, "decided_by": by.actor, "decided_at": timezone.now()}
         if not Approval.objects.undecided().filter(pk=approval.pk).update(**decision):
             raise Conflict("This request has already been answered, or the run no longer waits for it.")
+        act = Audited.CALL_ALLOWED if allowed else Audited.CALL_REFUSED
+        audit.record_decision(by, act, run, kind=approval.kind)
         if approval.kind == Approval.Kind.TOOL:
             follow_approvals(run)
             events.wake(run.runtime)

@@ -6,6 +6,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from agents.models import Daemon
+from crewroom.observing.context import note_who
 from runs.models import Run
 from runs.models.runs import PROMPTS
 from runs.principal import RunPrincipal
@@ -33,6 +34,7 @@ def _run_behind(token: str) -> Principal:
     run = next(iter(_leased_runs(digest(token))), None)
     if run is None:
         raise Unauthenticated("This token's run has ended.")
+    note_who(run.workspace_id, run.agent_id, run=run.pk)
     return RunPrincipal.at_work(run)
 
 
@@ -50,6 +52,7 @@ def _person_behind(token: str) -> Principal:
     now = timezone.now()
     if record.last_used_at is None or now - record.last_used_at > LAST_USE_PRECISION:
         ApiToken.objects.filter(pk=record.pk).update(last_used_at=now)
+    note_who(record.member.workspace_id, record.member_id, token_name=record.name)
     return Principal.of(record.member)
 
 
@@ -61,5 +64,6 @@ def _api_tokens(hashed: str) -> QuerySet[ApiToken]:
 
 def daemon_behind(token: str) -> Daemon:
     if daemon := Daemon.objects.filter(token_digest=digest(token)).first():
+        note_who(daemon.workspace_id, daemon.owner_id)
         return daemon
     raise Unauthenticated("This route takes the token of a paired daemon.")

@@ -7,6 +7,7 @@ from crewroom import protocol
 from crewroom.actions import events
 from crewroom.actions.inbox import tell_its_person
 from crewroom.actions.writing import acting, require_person
+from crewroom.observing import tallies
 from runs.models import Approval, Question, Refusal, Run
 from runs.models.runs import RunQuerySet
 from runs.states import UNDER_WAY, UNFINISHED, RunStatus
@@ -59,6 +60,8 @@ def refuse_queued(run: Run, refused: Outcome) -> None:
 def end_run(run: Run, status: RunStatus, reason: str, **fields: object) -> None:
     was_under_way = run.status in UNDER_WAY
     run.move_to(status, reason, lease_expires_at=None, token_digest="", step="", **fields)
+    if run.has_ended:
+        tallies.count_on_commit(tallies.RUNS_ENDED, status.value)
     [has_asked] = _has_ever_asked(run.pk)
     if has_asked:
         run.approvals.exclude(kind=Approval.Kind.PUSH).filter(closed=False).update(closed=True)

@@ -9,11 +9,11 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils import timezone
 
-from crewroom.actions import events
+from crewroom.actions import audit, events
 from crewroom.actions.writing import acting, require_person
 from workspace.errors import Invalid, NotFound
 from workspace.forms import Named, NewAccount, Person
-from workspace.models import ApiToken, SignInLink, User
+from workspace.models import ApiToken, Audited, SignInLink, User
 from workspace.principal import Principal
 from workspace.tokens import TokenKind, digest, new_token
 
@@ -45,6 +45,7 @@ def change_password(*, user: User, password: str) -> None:
     """The caller has checked the old password or a sign-in link. Other browsers are signed out."""
     _set_password(user, password)
     user.save(update_fields=["password"])
+    audit.record_of_account(user, Audited.PASSWORD_CHANGED)
     recheck_sockets_of(user)
 
 
@@ -53,10 +54,13 @@ def recheck_sockets_of(user: User) -> None:
         events.rights_changed(workspace_id)
 
 
+@transaction.atomic
 def make_sign_in_link(user: User | None) -> str:
     """With no user, the link makes the first account."""
     secret = new_token(TokenKind.LINK)
     SignInLink.objects.create(user=user, digest=digest(secret), expires_at=timezone.now() + SIGN_IN_LINK_LIFE)
+    for member in user.memberships.current() if user else ():
+        audit.record_of_server(member.workspace_id, Audited.SIGN_IN_LINK_MADE, member.actor.name, member.pk)
     return f"{settings.BASE_URL}/{'sign-in' if user else 'first-run'}/{secret}"
 
 
@@ -67,17 +71,26 @@ def use_sign_in_link(secret: str) -> User:
     return link.user
 
 
+def note_failed_sign_in(email: str) -> None:
+    """An address with no account belongs to no workspace, and may be a password typed in the wrong field."""
+    if user := User.objects.filter(email=email.strip().lower()).first():
+        audit.record_of_account(user, Audited.SIGN_IN_FAILED)
+
+
 def create_token(*, by: Principal, new: Named) -> IssuedToken:
     require_person(by, "make a token")
     token = new_token(TokenKind.PERSON)
     with acting(by):
         record = ApiToken.objects.create(member=by.member, name=new.name, digest=digest(token), ending=token[-4:])
+        audit.record(by, Audited.TOKEN_MADE, new.name, record.pk, acts_as=by.actor.name)
     return IssuedToken(record, token)
 
 
 def revoke_token(*, by: Principal, token: ApiToken) -> None:
     require_person(by, "revoke a token")
-    ApiToken.objects.visible_to(by).filter(pk=token.pk).delete()
+    with acting(by):
+        if ApiToken.objects.visible_to(by).filter(pk=token.pk).delete()[0]:
+            audit.record(by, Audited.TOKEN_REVOKED, token.name, token.pk)
 
 
 def _set_password(user: User, password: str) -> None:

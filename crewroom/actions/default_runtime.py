@@ -1,10 +1,11 @@
 """The runtime that an agent takes when its manifest names none."""
 
 from agents.models import Agent, Runtime
-from crewroom.actions import events
-from crewroom.actions.agent_versions import add_version, follow_versions, revise
+from crewroom.actions import audit, events
+from crewroom.actions.agent_versions import add_version, follow_versions, record_change, revise
 from crewroom.actions.writing import acting, require_admin
 from workspace.errors import Conflict
+from workspace.models import Audited
 from workspace.principal import Principal
 
 
@@ -12,6 +13,8 @@ def choose_default_runtime(*, by: Principal, runtime: Runtime, is_default: bool 
     with acting(by):
         require_admin(by, "choose the default runtime")
         runtime.refresh_from_db()
+        if is_default != runtime.is_default:
+            audit.record(by, Audited.DEFAULT_CHANGED, "", runtime.pk, runtime=runtime.name if is_default else "none")
         if is_default:
             if not runtime.can_be_default:
                 raise Conflict("The default is a model API, or a runtime that its owner has shared.")
@@ -44,3 +47,4 @@ def _move(by: Principal, agent: Agent, runtime: Runtime) -> None:
     else:
         add_version(agent, setup, author=by.actor, changed=["runtime"], accepted=True)
         follow_versions(agent)
+        record_change(by, agent, setup, ["runtime"])

@@ -7,7 +7,6 @@ from pydantic import JsonValue
 from agents.availability import Availability
 from agents.config import NewAgent
 from agents.models import Agent, Runtime, Skill, ToolSettings
-from agents.permissions import write_agent_permissions
 from crewroom.actions.agents import create_agent
 from crewroom.actions.direct import request_direct_run
 from crewroom.actions.drafts import DEFINITIONS
@@ -79,10 +78,7 @@ def _helper_on(by: Principal, runtime: Runtime) -> Agent:
     helper = Agent.objects.with_details().filter(is_helper=True, owner=by.member, runtime=runtime).active().first()
     if helper is None:
         new = NewAgent(name="Builder", slug=f"builder-{uuid4().hex}", runtime=runtime.pk, max_minutes=MAX_MINUTES)
-        helper = create_agent(by=by, new=new)
-        helper.is_helper = True
-        helper.save(update_fields=["is_helper"])
-        write_agent_permissions(helper)
+        helper = create_agent(by=by, new=new, is_helper=True)
     return helper
 
 

@@ -6,13 +6,13 @@ from datetime import timedelta
 from django.conf import settings
 from django.utils import timezone
 
-from crewroom.actions import events
+from crewroom.actions import audit, events
 from crewroom.actions.credentials import SPENT_LINK, create_account
 from crewroom.actions.members import add_member
 from crewroom.actions.writing import acting, require_admin, writing
 from workspace.errors import Forbidden, NotFound
 from workspace.forms import NewAccount, NewInvitation
-from workspace.models import Invitation, Member, Role, User
+from workspace.models import Audited, Invitation, Member, Role, User
 from workspace.principal import Principal
 from workspace.tokens import TokenKind, digest, new_token
 
@@ -39,6 +39,7 @@ def invite(*, by: Principal, new: NewInvitation) -> IssuedInvitation:
             digest=digest(secret),
             expires_at=timezone.now() + INVITATION_LIFE,
         )
+        audit.record(by, Audited.INVITED, "", invitation.pk, role=new.role, meant_for=new.label)
         events.announce(by.workspace_id, "members")
     return IssuedInvitation(invitation, f"{settings.BASE_URL}/join/{secret}")
 
@@ -46,7 +47,10 @@ def invite(*, by: Principal, new: NewInvitation) -> IssuedInvitation:
 def revoke_invitation(*, by: Principal, invitation: Invitation) -> None:
     with acting(by):
         require_admin(by, "revoke an invitation")
-        invitation.delete()
+        if Invitation.objects.filter(pk=invitation.pk).delete()[0]:
+            audit.record(
+                by, Audited.INVITATION_REVOKED, "", invitation.pk, role=invitation.role, meant_for=invitation.label
+            )
         events.announce(by.workspace_id, "members")
 
 
@@ -63,6 +67,18 @@ def accept_invitation(*, secret: str, account: User | NewAccount) -> Member:
         invitation = invitation_behind(secret)
         user = account if isinstance(account, User) else create_account(account)
         # A member who opens the link, as its maker often does, leaves it for the person it is meant for.
-        if not workspace.members.current().filter(user=user).exists():
+        is_new = not workspace.members.current().filter(user=user).exists()
+        member = add_member(workspace=workspace, user=user, role=Role(invitation.role))
+        if is_new:
+            by, inviter = Principal.of(member, signed_in=True), invitation.invited_by.actor.name
+            audit.record(
+                by,
+                Audited.INVITATION_ACCEPTED,
+                "",
+                invitation.pk,
+                role=member.role,
+                email=user.email,
+                invited_by=inviter,
+            )
             invitation.delete()
-        return add_member(workspace=workspace, user=user, role=Role(invitation.role))
+        return member

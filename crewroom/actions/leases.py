@@ -14,6 +14,7 @@ from crewroom.actions.cancel import end_run, lease_of, offer_freed_slot, run_id_
 from crewroom.actions.inbox import tell_its_person
 from crewroom.actions.waits import park_after_cut
 from crewroom.actions.writing import writing
+from crewroom.observing import tallies
 from runs.models import Conversation, Run
 from runs.models.runs import PROMPTS, RunQuerySet
 from runs.states import UNDER_WAY, RunStatus
@@ -70,6 +71,7 @@ def expire_leases() -> None:
             run = expired.filter(pk=run_id).first()
             if run is None:
                 continue
+            tallies.count_on_commit(tallies.LEASES_EXPIRED)
             if not _has_begun(run):
                 _requeue(run)
                 continue
@@ -79,6 +81,7 @@ def expire_leases() -> None:
             # The lease and the token's hash stay, so that the true result can still replace this state.
             reason = f"{_half_done(run, 'Its computer went silent while it ran')} If it returns, this mends itself."
             run.move_to(RunStatus.INTERRUPTED, reason)
+            tallies.count_on_commit(tallies.RUNS_ENDED, RunStatus.INTERRUPTED.value)
             tell_its_person(run)
             offer_freed_slot(run)
             events.run_changed(run)

@@ -3,7 +3,7 @@ from django.utils import timezone
 
 from agents.models import Agent
 from agents.permissions import write_agent_permissions, write_member_groups
-from crewroom.actions import events
+from crewroom.actions import audit, events
 from crewroom.actions.agent_versions import add_version, follow_versions
 from crewroom.actions.agents import hand_over, put_away
 from crewroom.actions.automations.pauses import pause_all
@@ -14,7 +14,7 @@ from crewroom.actions.teams.changes import let_go_of
 from crewroom.actions.writing import acting, require_admin, require_person, writing
 from workspace.errors import Conflict, Forbidden
 from workspace.forms import Named
-from workspace.models import Actor, Member, Role, User, Workspace
+from workspace.models import Actor, Audited, Member, Role, User, Workspace
 from workspace.principal import Principal
 from workspace.slugs import free_slug
 
@@ -39,6 +39,8 @@ def add_member(*, workspace: Workspace, user: User, role: Role) -> Member:
 def rename_member(*, by: Principal, new: Named) -> None:
     require_person(by, "change their name")
     with acting(by):
+        if new.name != by.actor.name:
+            audit.record(by, Audited.MEMBER_RENAMED, new.name, by.actor.pk)
         by.actor.rename(name=new.name, slug=by.actor.slug)
         by.actor.save()
         User.objects.filter(pk=by.member.user_id).update(name=new.name)
@@ -54,6 +56,7 @@ def change_role(*, by: Principal, member: Member, role: Role) -> Member:
         if role == member.role:
             return member
         _require_another_owner(member, "be given another role")
+        audit.record(by, Audited.ROLE_CHANGED, member.actor.name, member.pk, role=role, before=member.role)
         member.role = role
         _save(member)
         # An invitation carries its maker's authority, so it can't outlast it.
@@ -73,6 +76,7 @@ def remove_member(*, by: Principal, member: Member) -> None:
         if member.role == Role.OWNER and by.member.role != Role.OWNER:
             raise Forbidden("Only an owner can remove another owner.")
         _require_another_owner(member, "leave")
+        audit.record(by, Audited.MEMBER_REMOVED, member.actor.name, member.pk, role=member.role)
         member.removed_at = timezone.now()
         _save(member)
         for credentials in (member.tokens, member.invitations, member.pairing_codes):
@@ -95,7 +99,10 @@ def _orphan(agent: Agent, by: Principal, reason: str) -> None:
         heir = Member.objects.visible_to(by).first_owner() or by.member
         setup = agent.latest_version.unseal().executing_as(agent.accepted_version.unseal())
         hand_over(agent, to=heir, setup=setup.without_secrets(), author=by.actor)
+        audit.record(by, Audited.AGENT_CHANGED, agent.name, agent.pk, owner=heir.actor.name, because=reason)
     else:
+        if not (agent.archived_at or agent.is_helper):
+            audit.record(by, Audited.AGENT_ARCHIVED, agent.name, agent.pk, because=reason)
         put_away(agent, reason)
 
 

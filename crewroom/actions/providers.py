@@ -7,13 +7,14 @@ from django.utils import timezone
 from agents.models import Agent, Provider, Runtime
 from agents.permissions import write_runtime_permissions
 from agents.providers import EFFORTS, Connection, NewProvider, ProviderChanges, ProviderKind, Tested
-from crewroom.actions import events
+from crewroom.actions import audit, events
 from crewroom.actions.cancel import cancel_runs
 from crewroom.actions.default_runtime import choose_default_runtime
 from crewroom.actions.writing import acting, require_admin
 from runs.models import Run
 from workspace.encryption import encrypt
 from workspace.errors import Invalid, NotFound
+from workspace.models import Audited
 from workspace.principal import Principal
 
 SET_UP = "set up model APIs"
@@ -35,6 +36,7 @@ def add_provider(*, by: Principal, new: NewProvider, tested: Tested) -> Provider
             label=tested.connection.host[:80] if new.kind == ProviderKind.COMPATIBLE else new.kind.label,
         )
         provider = _save(Provider(runtime=runtime, kind=new.kind), new, tested)
+        audit.record(by, Audited.PROVIDER_ADDED, runtime.label, runtime.pk, host=tested.connection.host)
         write_runtime_permissions(runtime)
         if not Runtime.objects.filter(workspace=by.workspace_id, is_default=True).exists():
             choose_default_runtime(by=by, runtime=runtime)
@@ -49,7 +51,15 @@ def update_provider(*, by: Principal, provider: Provider, changes: ProviderChang
     connection = stored.with_changes(changes)
     tested = _probe(connection) if connection != stored else None
     with acting(by):
-        return _save(_current(by, provider), changes, tested)
+        current = _current(by, provider)
+        before = _audited_settings(current)
+        _save(current, changes, tested)
+        changed = [name for name, value in _audited_settings(current).items() if value != before[name]]
+        if changed := changed + ["api_key"] * bool(changes.api_key):
+            audit.record(
+                by, Audited.PROVIDER_CHANGED, current.runtime.label, current.pk, host=connection.host, settings=changed
+            )
+        return current
 
 
 def try_again(*, by: Principal, provider: Provider) -> Tested | Invalid:
@@ -79,6 +89,7 @@ def remove_provider(*, by: Principal, provider: Provider) -> None:
     with acting(by):
         runtime = _current(by, provider).runtime
         Provider.objects.filter(pk=runtime.pk).delete()
+        audit.record(by, Audited.PROVIDER_REMOVED, runtime.label, runtime.pk)
         was_default = runtime.is_default
         runtime.state, runtime.detail, runtime.is_default = Runtime.State.MISSING, "", False
         runtime.save()
@@ -87,6 +98,11 @@ def remove_provider(*, by: Principal, provider: Provider) -> None:
             choose_default_runtime(by=by, runtime=heir.runtime)
         cancel_runs(Run.objects.leased().filter(runtime=runtime), f"{by.actor.name} removed {runtime.name}.")
         _announce(runtime)
+
+
+def _audited_settings(provider: Provider) -> dict[str, object]:
+    names = ("base_url", "default_model", *sorted(_PLAIN))
+    return {"name": provider.runtime.label} | {name: getattr(provider, name) for name in names}
 
 
 def _probe(connection: Connection) -> Tested:

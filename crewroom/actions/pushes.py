@@ -7,7 +7,7 @@ from agents.config import SideEffectPolicy
 from agents.models import Agent, Daemon
 from agents.policy import PUSH_BRANCH
 from crewroom import git_address, protocol
-from crewroom.actions import events
+from crewroom.actions import audit, events
 from crewroom.actions.branches import checkout_of
 from crewroom.actions.inbox import notify, tell_its_person
 from crewroom.actions.policies import verdict_on
@@ -16,7 +16,7 @@ from runs.models import Approval, Branch, Push, Revision, Run, ToolUse
 from runs.models.events import as_json
 from runs.principal import RunPrincipal
 from workspace.errors import Conflict, Forbidden
-from workspace.models import Actor, Notification
+from workspace.models import Audited, Notification
 from workspace.principal import Principal
 from workspace.text import shorten
 
@@ -48,7 +48,7 @@ def push_revision(*, by: Principal, revision: Revision) -> Push:
                 "A push uses the git credentials of a computer that worked on this issue. Only its owner, or someone "
                 "who may run its agent, can ask for one. You can download the patch."
             )
-        return _order(revision, daemon, by.actor)
+        return _order(revision, daemon, by)
 
 
 def ask_to_push(by: RunPrincipal) -> str:
@@ -76,7 +76,7 @@ def push_as_asked(run: Run) -> None:
         if not (daemon and branch.tip) or branch.pushed == branch.tip.head or policy == SideEffectPolicy.DENY:
             continue
         if policy == SideEffectPolicy.ALLOW and not branch.tip.conflicts:
-            _order(branch.tip, daemon, run.agent.actor)
+            _order(branch.tip, daemon, RunPrincipal.at_work(run))
         else:
             Approval.objects.create(run=run, kind=Approval.Kind.PUSH, key=str(branch.tip.pk), call=_as_call(branch.tip))
     tell_its_person(run)
@@ -90,7 +90,7 @@ def push_approved(approval: Approval) -> None:
         raise Conflict(f"{verdict.refusal_of(PUSH_BRANCH)} No approval overrides that. You can push by hand.")
     if not runtime.shared and runtime.daemon.owner_id != approval.run.agent.owner_id:
         raise Conflict(f"{runtime.name} is no longer shared.")
-    _order(revision, runtime.daemon, approval.run.agent.actor)
+    _order(revision, runtime.daemon, RunPrincipal.at_work(approval.run))
 
 
 def pushes_due(daemon: Daemon) -> list[protocol.Push]:
@@ -103,6 +103,8 @@ def end_push(daemon: Daemon, pushed: protocol.Pushed) -> None:
             push.ended_at, push.problem = timezone.now(), shorten(pushed.problem.replace("\0", ""), 1500)
             push.save()
             branch = push.revision.branch
+            result = Audited.PUSH_FAILED if push.problem else Audited.PUSHED
+            audit.record_of_server(daemon.workspace_id, result, branch.name, push.pk, **_about(push))
             if not push.problem:
                 Branch.objects.filter(pk=branch.pk).update(pushed=push.revision.head)
             elif push.by.is_agent:
@@ -110,17 +112,23 @@ def end_push(daemon: Daemon, pushed: protocol.Pushed) -> None:
             events.issue_changed(branch.issue)
 
 
-def _order(revision: Revision, daemon: Daemon, by: Actor) -> Push:
+def _order(revision: Revision, daemon: Daemon, by: Principal) -> Push:
     repository = revision.branch.repository
     repository.refresh_from_db()
     if repository.removed_at:
         raise Conflict(f"{repository.name} is no longer among the project's repositories.")
-    push, _ = Push.objects.get_or_create(
-        revision=revision, daemon=daemon, address=repository.address, ended_at=None, defaults={"by": by}
+    push, is_new = Push.objects.get_or_create(
+        revision=revision, daemon=daemon, address=repository.address, ended_at=None, defaults={"by": by.actor}
     )
+    if is_new:
+        audit.record(by, Audited.PUSH_ORDERED, revision.branch.name, push.pk, **_about(push))
     events.tell_daemon(daemon.pk, _as_order(push))
     events.issue_changed(revision.branch.issue)
     return push
+
+
+def _about(push: Push) -> dict[str, str]:
+    return {"repository": push.address, "commit": push.revision.head, "computer": push.daemon.name}
 
 
 def _as_order(push: Push) -> protocol.Push:

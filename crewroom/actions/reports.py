@@ -1,6 +1,7 @@
 """Storing what an executor reports: each event once, in order, and only from the run's current attempt."""
 
 import re
+from datetime import datetime
 from uuid import UUID
 
 from django.db import transaction
@@ -17,10 +18,11 @@ from crewroom.actions.leases import revive
 from crewroom.actions.spending import record_usage
 from crewroom.actions.taint import distrust
 from crewroom.actions.writing import writing
+from crewroom.observing import tallies
 from runs.models import Run, RunEvent
 from runs.models.events import as_json
 from runs.models.runs import PROMPTS
-from runs.states import UNDER_WAY, RunStatus
+from runs.states import UNDER_WAY, RunStatus, TriggerKind
 from workspace.precompiled import precompiled
 from workspace.text import shorten
 
@@ -78,8 +80,13 @@ def _store(run: Run, new: list[protocol.Event]) -> None:
         facts.pop("step", None)
     if run.started_at:
         facts.pop("started_at", None)
+    elif isinstance(started_at := facts.get("started_at"), datetime):
+        waited = max((started_at - run.created_at).total_seconds(), 0)
+        tallies.observe_on_commit(
+            tallies.START_SECONDS, waited, "batch" if run.trigger == TriggerKind.BATCH else "ordinary"
+        )
     is_new_step = facts.get("step", run.step) != run.step
-    run.update(last_seq=run.last_seq + len(new), **facts)
+    run.update(last_seq=run.last_seq + len(new), has_transcript=True, **facts)
     for event in new:
         _keep(run, event)
         if run.status in UNDER_WAY and not run.parked_at:

@@ -3,11 +3,11 @@
 from django.utils import timezone
 
 from crewroom import git_address
-from crewroom.actions import events
+from crewroom.actions import audit, events
 from crewroom.actions.writing import acting, require_admin
 from workspace.errors import Invalid
 from workspace.forms import NewRepository, RepositoryChanges
-from workspace.models import Project, Repository
+from workspace.models import Audited, Project, Repository
 from workspace.principal import Principal
 
 MAX_REPOSITORIES = 10
@@ -24,24 +24,27 @@ def add_repository(*, by: Principal, new: NewRepository) -> Repository:
         former = project.repositories.filter(address=new.address, removed_at__isnull=False).first()
         repository = former or Repository(project=project)
         repository.removed_at = None
-        return _save(by, repository, new)
+        return _save(by, repository, new, Audited.REPOSITORY_ADDED)
 
 
 def update_repository(*, by: Principal, repository: Repository, changes: RepositoryChanges) -> Repository:
     with acting(by):
         require_admin(by, "change a repository")
-        return _save(by, Repository.objects.get(pk=repository.pk), changes)
+        return _save(by, Repository.objects.get(pk=repository.pk), changes, Audited.REPOSITORY_CHANGED)
 
 
 def remove_repository(*, by: Principal, repository: Repository) -> None:
     with acting(by):
         require_admin(by, "remove a repository")
         Repository.objects.filter(pk=repository.pk).update(removed_at=timezone.now())
+        audit.record(by, Audited.REPOSITORY_REMOVED, repository.name, repository.pk, address=repository.address)
         events.announce(by.workspace_id, "projects")
 
 
-def _save(by: Principal, repository: Repository, changes: RepositoryChanges) -> Repository:
-    for name in changes.model_fields_set & RepositoryChanges.model_fields.keys():
+def _save(by: Principal, repository: Repository, changes: RepositoryChanges, act: Audited) -> Repository:
+    given = changes.model_fields_set & RepositoryChanges.model_fields.keys()
+    changed = sorted(name for name in given if getattr(repository, name) != getattr(changes, name))
+    for name in changed:
         setattr(repository, name, getattr(changes, name))
     if fault := git_address.fault_in(repository.address):
         raise Invalid.at("address", fault)
@@ -49,5 +52,7 @@ def _save(by: Principal, repository: Repository, changes: RepositoryChanges) -> 
         raise Invalid.at("address", "The project has this repository already.")
     repository.name = git_address.name_of(repository.address)
     repository.save()
+    if changed or act == Audited.REPOSITORY_ADDED:
+        audit.record(by, act, repository.name, repository.pk, address=repository.address, settings=changed)
     events.announce(by.workspace_id, "projects")
     return repository

@@ -3,7 +3,7 @@
 import re
 
 from agents.directory import Directory
-from crewroom.actions import events
+from crewroom.actions import audit, events
 from crewroom.actions.comments import PostedComment, post_comment
 from crewroom.actions.writing import acting, require_person
 from runs.models import LineComment, Revision
@@ -11,6 +11,7 @@ from runs.patches import FilePatch, read_patch
 from workspace.errors import Invalid
 from workspace.forms import NewComment, NewLineComment, Review
 from workspace.inputs import parse
+from workspace.models import Audited
 from workspace.principal import Principal
 from workspace.text import shorten
 
@@ -56,6 +57,9 @@ def send_review(*, by: Principal, revision: Revision, review: Review) -> PostedC
         body = "\n\n".join(filter(None, [opening, review.body.strip(), *map(_in_markdown, in_order)]))
         posted = post_comment(by=by, issue=branch.issue, new=parse(NewComment, {"body": body, "parent": run.answer_id}))
         drafts.update(sent_in=posted.comment)
+        audit.record(
+            by, Audited.BRANCH_REVIEWED, branch.name, revision.pk, commit=revision.head, comments=len(in_order)
+        )
         return posted
 
 

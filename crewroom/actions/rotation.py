@@ -8,11 +8,12 @@ from django.conf import settings
 
 from agents.models import AgentVersion, Provider, ToolSettings
 from crewroom import data_folder
+from crewroom.actions import audit
 from crewroom.actions.writing import writing
 from runs.models import Automation
 from workspace.encryption import current_keys, decrypt, encrypt
 from workspace.errors import Conflict
-from workspace.models import KeyProof, Workspace
+from workspace.models import Audited, KeyProof, Workspace
 
 
 def rotate_encryption_key() -> int:
@@ -39,6 +40,7 @@ def _encrypt_again() -> int:
                 row.sealed_secrets = encrypt(decrypt(row.sealed_secrets))
                 row.save(update_fields=["sealed_secrets"])
                 moved += 1
+            audit.record_of_server(workspace_id, Audited.KEY_ROTATED)
     KeyProof.objects.update(sealed_secrets=encrypt(""))  # last, so that no process starts without the former key before
     return moved
 

@@ -12,14 +12,16 @@ from agents.availability import Availability
 from agents.models import Daemon, PairingCode, Runtime
 from agents.permissions import write_runtime_permissions
 from crewroom import protocol
-from crewroom.actions import events
+from crewroom.actions import audit, events
 from crewroom.actions.cancel import cancel_runs
 from crewroom.actions.writing import acting, require_person
+from crewroom.observing.context import note_who
 from runs.models import Run
 from runs.models.runs import RunQuerySet
 from runs.states import RunStatus
 from workspace.errors import Conflict, Forbidden, Unauthenticated
 from workspace.inputs import Filled, Input, OneLine, Storable, parse
+from workspace.models import Audited
 from workspace.principal import Principal
 from workspace.tokens import TokenKind, digest, new_token
 
@@ -59,6 +61,7 @@ def pair_with_code(request: protocol.PairRequest) -> PairedDaemon:
     with acting(by):
         if not code.delete()[0]:
             raise Unauthenticated(_BAD_CODE)
+        note_who(by.workspace_id, by.actor.pk, token_name="A pairing code")
         return pair_daemon(by=by, request=request, is_local=code.is_local)
 
 
@@ -80,6 +83,7 @@ def pair_daemon(*, by: Principal, request: protocol.PairRequest, is_local: bool 
                 "protocol": request.protocol,
             },
         )
+        audit.record(by, Audited.PAIRED, name, daemon.pk)
         _rights_changed(daemon)
     return PairedDaemon(daemon, token)
 
@@ -87,6 +91,7 @@ def pair_daemon(*, by: Principal, request: protocol.PairRequest, is_local: bool 
 def unpair_daemon(*, by: Principal, daemon: Daemon) -> None:
     with acting(by):
         _require_owner(by, daemon, "unpair it")
+        audit.record(by, Audited.UNPAIRED, daemon.name, daemon.pk)
         disconnect_for_good(daemon, f"{by.actor.name} unpaired {daemon.name} while it ran.")
 
 
@@ -103,6 +108,8 @@ def disconnect_for_good(daemon: Daemon, reason: str) -> None:
 def share_runtime(*, by: Principal, runtime: Runtime, shared: bool) -> None:
     with acting(by):
         daemon = _require_owner(by, runtime.daemon, "share its runtimes")
+        if Runtime.objects.filter(pk=runtime.pk).exclude(shared=shared).exists():
+            audit.record(by, Audited.SHARED if shared else Audited.UNSHARED, runtime.name, runtime.pk)
         runtime.shared = shared
         runtime.save(update_fields=["shared"])
         write_runtime_permissions(runtime)

@@ -7,7 +7,7 @@ from django.db.models import F, QuerySet
 from agents.config import AgentConfig
 from agents.models import Daemon, Runtime
 from crewroom import protocol
-from crewroom.actions import events
+from crewroom.actions import audit, events
 from crewroom.actions.cancel import held_under
 from crewroom.actions.writing import acting, require_admin, writing
 from runs.budgets import budgets_of, today
@@ -15,7 +15,7 @@ from runs.models import Run, Spending
 from runs.models.runs import PROMPTS
 from workspace.errors import Conflict
 from workspace.forms import BudgetChanges
-from workspace.models import Workspace
+from workspace.models import Audited, Workspace
 from workspace.precompiled import precompiled
 from workspace.principal import Principal
 from workspace.text import counted, euros
@@ -28,7 +28,13 @@ ROOM_FOR_A_CALL_USD = 5
 def set_budget(*, by: Principal, changes: BudgetChanges) -> None:
     with acting(by):
         require_admin(by, "change the budget")
-        Workspace.objects.filter(pk=by.workspace_id).update(**changes.model_dump(exclude_unset=True))
+        workspace, given = Workspace.objects.filter(pk=by.workspace_id), changes.model_dump(exclude_unset=True)
+        before = workspace.values(*BudgetChanges.model_fields).get()
+        workspace.update(**given)
+        if changed := {
+            name: f"{before[name]:.10g} to {new:.10g}" for name, new in given.items() if new != before[name]
+        }:
+            audit.record(by, Audited.BUDGET_CHANGED, **changed)
         events.announce(by.workspace_id, "budget")
 
 

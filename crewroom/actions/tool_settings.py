@@ -8,13 +8,14 @@ from urllib.parse import urlsplit
 from pydantic import Field, RootModel
 
 from agents.models import ToolSettings
-from crewroom.actions import events
+from crewroom.actions import audit, events
 from crewroom.actions.writing import acting, require_admin
 from crewroom.integrations.catalogue import known_settings, sources
 from crewroom.integrations.sources import Setting
 from workspace.encryption import encrypt
 from workspace.errors import Invalid
 from workspace.inputs import near_miss
+from workspace.models import Audited
 from workspace.principal import Principal
 
 SET_UP = "set up tools"
@@ -54,6 +55,9 @@ def save_tool_settings(*, by: Principal, changes: ToolSettingChanges) -> None:
         kept = {name: value for name, value in (stored | given).items() if value}
         sealed = encrypt(json.dumps(kept)) if kept else ""
         ToolSettings.objects.update_or_create(workspace_id=by.workspace_id, defaults={"sealed_secrets": sealed})
+        if kept != stored:
+            newly_set = sorted(name for name in kept if kept[name] != stored.get(name))
+            audit.record(by, Audited.TOOL_KEYS_CHANGED, set=newly_set, erased=sorted(stored.keys() - kept.keys()))
         events.announce(by.workspace_id, "tools")
 
 

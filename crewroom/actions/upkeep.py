@@ -24,6 +24,7 @@ from crewroom.actions.leases import expire_leases, extend_leases_after_outage, g
 from crewroom.actions.presence import is_outage
 from crewroom.actions.teams.clock import restart_clocks, sweep_teams
 from crewroom.actions.waits import resume_those_due
+from crewroom.observing import tallies
 from runs.models import Batch, Conversation, Run
 from runs.models.batches import BatchState
 from runs.states import ENDED, RunStatus
@@ -51,6 +52,7 @@ def sweep() -> None:
     file_pending_words()
     make_agents_due()
     sweep_automations()
+    tallies.note_sweep()
 
 
 def wake_built_in() -> None:
@@ -68,6 +70,7 @@ def tidy() -> None:
     StoredReply.objects.filter(created_at__lt=now - STORED_REPLY_LIFE).delete()
     none_can_follow = Q(run__issue=None, run__chat=None, run__team_run=None) | Q(run__team_run__ended_at__isnull=False)
     Conversation.objects.filter(none_can_follow, run__status__in=ENDED).delete()
+    tallies.forget_ended_processes()
     erase_abandoned_drafts()
     erase_abandoned_imports()
     erase_old_scratch()

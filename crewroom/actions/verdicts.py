@@ -9,6 +9,7 @@ from pydantic import JsonValue
 
 from agents import checks
 from agents.contract import check_nesting
+from crewroom.actions import audit
 from crewroom.actions.cancel import end_run
 from crewroom.actions.delivery import deliver
 from crewroom.actions.writing import acting
@@ -16,6 +17,7 @@ from runs.models import Result, Run
 from runs.states import RunStatus
 from workspace.errors import Conflict, Forbidden, Invalid
 from workspace.inputs import MAX_TEXT, Input, Markdown
+from workspace.models import Audited
 from workspace.principal import Principal
 from workspace.text import shorten, without_nul
 
@@ -47,6 +49,7 @@ def review_result(*, by: Principal, run: Run, verdict: Verdict) -> None:
             result.verdict = Result.Verdict.CORRECTED if is_changed else Result.Verdict.ACCEPTED
             deliver(run, result)
         result.save()
+        audit.record_decision(by, Audited.RESULT_REVIEWED, run, verdict=result.verdict)
 
 
 def _correct(by: Principal, result: Result, verdict: Verdict) -> bool:

@@ -7,13 +7,13 @@ from django.utils.text import slugify
 from agents.config import Access, NewAgent
 from agents.models import Runtime
 from agents.permissions import write_runtime_permissions
-from crewroom.actions import events
+from crewroom.actions import audit, events
 from crewroom.actions.agents import create_agent
 from crewroom.actions.credentials import create_account
 from crewroom.actions.members import add_member
 from crewroom.actions.writing import acting, require_admin
 from workspace.forms import Named, NewWorkspace, Person
-from workspace.models import Member, Role, User, Workspace
+from workspace.models import Audited, Member, Role, User, Workspace
 from workspace.principal import Principal
 
 SCOUT = "scout"
@@ -30,7 +30,9 @@ def create_workspace(*, user: User, new: NewWorkspace, slug: str = "", role: Rol
         admins=Group.objects.create(name=f"{slug}: admins"),
     )
     member = add_member(workspace=workspace, user=user, role=role)
-    _add_scout(Principal.of(member))
+    by = Principal.of(member, signed_in=True)
+    audit.record(by, Audited.WORKSPACE_MADE, workspace.name, workspace.pk, first_member=user.name, role=role)
+    _add_scout(by)
     return member
 
 
@@ -39,7 +41,13 @@ def add_person(*, slug: str, person: Person, role: Role) -> Member:
     """For whoever runs the server: makes the workspace and the account if they are new."""
     user = User.objects.filter(email=person.email).first() or create_account(person)
     if workspace := Workspace.objects.filter(slug=slug).first():
-        return add_member(workspace=workspace, user=user, role=role)
+        is_new = not workspace.members.current().filter(user=user).exists()
+        member = add_member(workspace=workspace, user=user, role=role)
+        if is_new:
+            audit.record_of_server(
+                workspace.pk, Audited.MEMBER_ADDED, user.name, member.pk, role=role, email=user.email
+            )
+        return member
     return create_workspace(
         user=user, new=NewWorkspace(workspace_name=slug.replace("-", " ").title()), slug=slug, role=role
     )
@@ -49,6 +57,7 @@ def rename_workspace(*, by: Principal, new: Named) -> None:
     with acting(by):
         require_admin(by, "rename the workspace")
         Workspace.objects.filter(pk=by.workspace_id).update(name=new.name)
+        audit.record(by, Audited.WORKSPACE_RENAMED, new.name, by.workspace_id)
         events.announce(by.workspace_id, "members")
 
 

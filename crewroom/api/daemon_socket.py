@@ -12,6 +12,7 @@ from crewroom.actions.events import daemon_group
 from crewroom.actions.reports import record_report
 from crewroom.health import draining
 from crewroom.mismatch import advice_for
+from crewroom.observing.context import note_who
 from crewroom.sockets import Socket, header, in_thread, is_addressed_to_us
 from workspace.errors import Invalid, Problem
 from workspace.text import without_nul
@@ -66,6 +67,7 @@ class DaemonSocket(Socket):
         message = self._read(text)
         if isinstance(message, protocol.Hello):
             self.daemon, replies = connections.connect_daemon(bearer_in(header(self.scope, "authorization")), message)
+            note_who(self.daemon.workspace_id, self.daemon.owner_id)
             return replies
         if self.daemon is None:
             raise Invalid("A daemon must begin with Hello.")

@@ -14,6 +14,7 @@ from agents.contract import OutputType
 from agents.models import Agent, Runtime
 from runs.models import Approval, Run, ToolUse
 from runs.reasons import reason_of
+from runs.retention import why_erased
 from runs.states import RefusalCode, RunStatus, TriggerKind, Workload
 from runs.triggers import Outcome, refusals_of, runs_of
 from runs.workload import workloads_of
@@ -183,13 +184,21 @@ class RunShape(Shape):
     resume_at: datetime | None = None
     started_at: datetime | None = None
     finished_at: datetime | None = None
+    erased_at: datetime | None = None
+    erased_reason: str = ""
 
     @classmethod
     def of(cls, row: Run, **given: Any) -> Self:
         output = json.loads(row.output) if row.output_is_json else row.output or None
         given |= {"issue": row.issue.key if row.issue else None, "output": output}
         if row.readable:
-            return super().of(row, **given, reason=reason_of(row), version=row.version.number if row.version else None)
+            return super().of(
+                row,
+                **given,
+                erased_reason=why_erased(row.erased_at),
+                reason=reason_of(row),
+                version=row.version.number if row.version else None,
+            )
         withheld = {name: field.default for name, field in cls.model_fields.items() if not field.is_required()}
         return super().of(row, **given | withheld)
 

@@ -11,6 +11,7 @@ from agents.teams.plan import PlannedSeat
 from agents.teams.rules import Limits
 from crewroom.api.shapes import RunShape, Shape
 from runs.models import Entry, TeamRun, Turn
+from runs.retention import why_erased
 from runs.states import RunStatus
 from runs.teams.record import SharedValue, TeamRecord
 from runs.teams.sight import Sight
@@ -30,11 +31,14 @@ class TeamRunShape(Shape):
     cost_is_an_estimate: bool
     created_at: datetime
     ended_at: datetime | None
+    erased_at: datetime | None
+    erased_reason: str
 
     @classmethod
     def seen(cls, sight: Sight, **given: object) -> Self:
         row, cost = sight.team_run, sight.cost
         given |= {"cost_eur": cost.eur, "known_cost_eur": cost.known_eur, "cost_is_an_estimate": cost.is_an_estimate}
+        given["erased_reason"] = why_erased(row.erased_at)
         issue = row.issue.key if row.issue else None
         return cls.of(row, issue=issue, outcome=row.outcome or None, reason=sight.reason, **given)
 

@@ -5,6 +5,7 @@ from drf_spectacular.views import SpectacularJSONAPIView
 
 from crewroom.api import (
     agents,
+    audit,
     automations,
     batches,
     bench,
@@ -23,6 +24,7 @@ from crewroom.api import (
     manifests,
     people,
     providers,
+    retention,
     runs,
     runtimes,
     skills,
@@ -111,6 +113,9 @@ urlpatterns = [
     path("revisions/<uuid:id>/patch", code.Patch.as_view()),
     path("revisions/<uuid:id>/review", code.Reviews.as_view()),
     path("revisions/<uuid:id>/push", code.Pushes.as_view()),
+    path("audit", audit.Audit.as_view()),
+    path("export/audit", audit.AuditExport.as_view()),
+    path("retention", retention.TranscriptRetention.as_view()),
     path("budget", budget.Budget.as_view()),
     path("run/questions", runs.OwnQuestions.as_view()),
     path("run/push", runs.OwnPush.as_view()),

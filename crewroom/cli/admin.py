@@ -13,11 +13,18 @@ from crewroom import data_folder
 from crewroom.cli.client import AsJson
 from crewroom.cli.installation import ADDRESS_FILE, DataDir, load, open_folder
 from crewroom.cli.secret_files import use_secret_files
+from crewroom.observing.context import Doing, doing
 from workspace.errors import Invalid, NotFound
 from workspace.text import counted
 
 app = typer.Typer(help="Manage an installation from its own computer.", no_args_is_help=True)
-app.callback()(use_secret_files)
+
+
+@app.callback()
+def before_any(context: typer.Context) -> None:
+    use_secret_files()
+    before = doing.set(Doing(command=f"crewroom admin {context.invoked_subcommand}"))  # for the audit log
+    context.call_on_close(lambda: doing.reset(before))
 
 
 @app.command()

@@ -1,5 +1,7 @@
 from crewroom.actions import files, mail, upkeep
-from crewroom.celery import MAIL, SWEEP, TEND_STORE, TIDY, app
+from crewroom.actions.automations.pruning import prune_automations
+from crewroom.actions.retention import erase_old_transcripts
+from crewroom.celery import ERASE, MAIL, SWEEP, TEND_STORE, TIDY, app
 
 
 @app.task(name=SWEEP)
@@ -15,6 +17,12 @@ def tidy() -> None:
 @app.task(name=TEND_STORE)
 def tend_store() -> None:
     files.tend_store()
+
+
+@app.task(name=ERASE)
+def erase() -> None:
+    erase_old_transcripts()
+    prune_automations()
 
 
 @app.task(name=MAIL)

@@ -4,16 +4,18 @@ from typing import cast
 
 from allauth.account.views import LoginView
 from django.contrib import auth, messages
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
+from crewroom.actions import audit
 from crewroom.actions.credentials import SPENT_LINK, recheck_sockets_of, use_sign_in_link
 from crewroom.actions.invitations import accept_invitation, invitation_behind
 from crewroom.actions.workspaces import create_workspace
 from crewroom.web.pages import go, posted, public, signed_in
 from workspace.errors import Forbidden, NotFound
 from workspace.forms import NewAccount, NewWorkspace
-from workspace.models import Member, SignInLink, User
+from workspace.models import Audited, Member, SignInLink, User
 
 CAME_BY_LINK = "came_by_link"  # such a session may set a password without the old one
 
@@ -25,7 +27,9 @@ class SignIn(LoginView):
         return super().get_context_data(**kwargs) | {"no_account_yet": not User.objects.exists()}
 
 
-def sign_in_as(request: HttpRequest, user: User) -> None:
+@transaction.atomic
+def sign_in_as(request: HttpRequest, user: User, *, using: str) -> None:
+    audit.record_of_account(user, Audited.SIGNED_IN, using=using)
     auth.login(request, user, backend="allauth.account.auth_backends.AuthenticationBackend")
 
 
@@ -47,7 +51,7 @@ def sign_in_by_link(request: HttpRequest, secret: str) -> HttpResponse:
             raise NotFound(f"{SPENT_LINK} Sign in with your password, or run `crewroom admin sign-in-link`.")
         return render(request, "accounts/by_link.html", {"account": link.user})
     user = use_sign_in_link(secret)
-    sign_in_as(request, user)
+    sign_in_as(request, user, using="a link")
     request.session[CAME_BY_LINK] = True
     if not user.has_usable_password():
         messages.info(request, "Set a password under Settings, so that you can sign in again.")
@@ -57,9 +61,11 @@ def sign_in_by_link(request: HttpRequest, secret: str) -> HttpResponse:
 @public("POST")
 def sign_out(request: HttpRequest) -> HttpResponse:
     user = request.user
-    auth.logout(request)
-    if isinstance(user, User):
-        recheck_sockets_of(user)
+    with transaction.atomic():
+        auth.logout(request)
+        if isinstance(user, User):
+            audit.record_of_account(user, Audited.SIGNED_OUT)
+            recheck_sockets_of(user)
     return go(request, "account_login")
 
 
@@ -70,7 +76,7 @@ def join(request: HttpRequest, secret: str) -> HttpResponse:
     account = request.user if isinstance(request.user, User) else posted(request, NewAccount)
     member = accept_invitation(secret=secret, account=account)
     if not request.user.is_authenticated:
-        sign_in_as(request, member.user)
+        sign_in_as(request, member.user, using="an invitation")
     return go(request, "issues", member.workspace.slug)
 
 

@@ -3,6 +3,7 @@
 from django.core.exceptions import DisallowedHost, RequestDataTooBig
 from django.http import HttpRequest, HttpResponse, JsonResponse
 
+from crewroom.observing.context import now_doing
 from crewroom.web.pages import refuse
 from workspace.errors import Forbidden, Invalid, NotFound, Problem, TooLarge
 
@@ -31,7 +32,8 @@ def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
-    fault = ServerFault("Something went wrong in Crewroom. The server's log has the details.")
+    under = f", under the request id `{request_id}`" if (request_id := now_doing().request_id) else ""
+    fault = ServerFault(f"Something went wrong in Crewroom. The server's log has the details{under}.")
     if request.path.startswith("/v1/"):
         return JsonResponse({"error": {"code": fault.code, "message": fault.message}}, status=fault.status)
     return refuse(request, fault)

@@ -23,7 +23,7 @@ def first_run(request: HttpRequest, secret: str) -> HttpResponse:
     if request.method == "GET":
         return render(request, "accounts/first_run.html")
     member = complete_first_run(secret=secret, new=posted(request, FirstRun))
-    sign_in_as(request, member.user)
+    sign_in_as(request, member.user, using="a link")
     return go(request, "welcome", member.workspace.slug)
 
 

@@ -19,6 +19,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from agents.models import Agent, Team
 from crewroom.actions.events import workspace_group
+from crewroom.observing.context import note_who
 from crewroom.sockets import Socket, header, in_thread, is_addressed_to_us
 from crewroom.web.rooms import Room
 from workspace.models import Member
@@ -108,6 +109,7 @@ class LiveSocket(Socket):
         member = Member.objects.current().filter(user=get_user(request).pk or 0, workspace__slug=slug).first()
         if member is None:
             return None, frozenset()
+        note_who(member.workspace_id, member.pk)
         agents = Agent.objects.watched_by(Principal.of(member)).values_list("pk", flat=True)
         teams = Team.objects.visible_to(Principal.of(member)).values_list("pk", flat=True)
         return member.workspace_id, frozenset(["", str(member.pk), *map(str, [*agents, *teams])])

@@ -22,6 +22,7 @@ from django_htmx.http import HttpResponseClientRedirect
 from pydantic import BaseModel
 
 from crewroom.actions.resends import Reply, once
+from crewroom.observing.context import note_who
 from crewroom.web.frame import Frame
 from workspace.dates import zone_called
 from workspace.errors import NotFound, Problem, TooLarge, Unauthenticated
@@ -78,6 +79,7 @@ def in_workspace(*methods: str, fetches: bool = False) -> Callable[[WorkspaceVie
             if not (found := _membership(request.user.pk or 0, slug)):
                 raise Http404
             by = Principal.of(found[0], signed_in=True)
+            note_who(by.workspace_id, by.actor.pk)
             with timezone.override(zone_called(request.COOKIES.get("crewroom_zone", ""))):  # for "today"
                 if fetches:
                     return view(request, by, **kwargs)

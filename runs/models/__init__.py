@@ -1,5 +1,5 @@
 from runs.models.approvals import Approval, Question, ToolUse
-from runs.models.automations import Automation, Firing, TrackerEvent
+from runs.models.automations import Automation, Firing, TakenDelivery, TrackerEvent
 from runs.models.batches import Batch, BatchRow
 from runs.models.bench import BenchRun, BenchTest, CaseSet, Optimisation
 from runs.models.branches import Branch, LineComment, Piece, Push, Revision
@@ -42,6 +42,7 @@ __all__ = [
     "Run",
     "RunEvent",
     "Spending",
+    "TakenDelivery",
     "Target",
     "TeamRun",
     "ToolUse",

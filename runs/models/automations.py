@@ -3,6 +3,7 @@ from typing import Self
 from django.conf import settings
 from django.db import models
 from django.db.models import Q
+from django.utils.timezone import now
 
 from agents.models import Agent, Team
 from runs.models.chains import Chain, ChainStop
@@ -185,6 +186,17 @@ class Firing(Record):
         return self.outcome in (*RETRYABLE, FiringState.REFUSED)
 
 
+class TakenDelivery(models.Model):
+    """All that stays of a webhook's pruned firing. GitHub signs no time, so its delivery could be replayed for ever."""
+
+    id = models.UUIDField(primary_key=True)  # the firing's
+    automation = models.ForeignKey(Automation, models.CASCADE, related_name="taken_deliveries", db_index=False)
+    delivery = models.CharField(max_length=64)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["automation", "delivery"], name="one_taken_delivery")]
+
+
 class TrackerEvent(models.Model):
     """Saved with the act that it tells of, and deleted with the making of its firings."""
 
@@ -192,6 +204,7 @@ class TrackerEvent(models.Model):
     issue = models.ForeignKey(Issue, models.CASCADE, related_name="+")
     comment = models.ForeignKey(Comment, models.CASCADE, null=True, related_name="+")
     actor = models.ForeignKey(Actor, models.CASCADE, related_name="+")
+    created_at = models.DateTimeField(default=now)
     # The issue as the act left it. Of labels that were added, only those.
     status = models.CharField(max_length=12, choices=Status)
     project = models.ForeignKey(Project, models.CASCADE, null=True, related_name="+")

@@ -173,6 +173,9 @@ class Run(Record):
     started_at = models.DateTimeField(null=True)
     finished_at = models.DateTimeField(null=True)
 
+    erased_at = models.DateTimeField(null=True)  # its transcript, as older than the workspace keeps them
+    has_transcript = models.BooleanField(default=True)  # also while it is being erased, and after a late report
+
     objects = RunQuerySet.as_manager()
 
     readable: bool
@@ -199,6 +202,7 @@ class Run(Record):
             models.Index(fields=["status", "agent"], name="runs_by_status"),
             models.Index(fields=["workspace", "-created_at"], name="runs_newest_first"),
             models.Index(fields=["workspace", "-created_at"], condition=~IN_BULK, name="runs_listed"),
+            models.Index(fields=["workspace", "finished_at"], condition=Q(has_transcript=True), name="runs_to_erase"),
             models.Index(fields=["agent", "-created_at"], condition=Q(cost_usd__gt=0), name="runs_with_a_cost"),
         ]
 

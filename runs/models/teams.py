@@ -75,6 +75,8 @@ class TeamRun(Record):
     reason = models.TextField(blank=True)
     summary = models.OneToOneField(Run, models.SET_NULL, null=True, related_name="summed_up")  # the leader's last
     ended_at = models.DateTimeField(null=True)
+    erased_at = models.DateTimeField(null=True)  # its journal's values; as for a run
+    has_transcript = models.BooleanField(default=True)
 
     objects = TeamRunQuerySet.as_manager()
 
@@ -82,7 +84,10 @@ class TeamRun(Record):
     has_begun: bool
 
     class Meta:
-        indexes = [models.Index(fields=["issue"], condition=Q(ended_at=None), name="unfinished_team_runs")]
+        indexes = [
+            models.Index(fields=["issue"], condition=Q(ended_at=None), name="unfinished_team_runs"),
+            models.Index(fields=["workspace", "ended_at"], condition=Q(has_transcript=True), name="journals_to_erase"),
+        ]
 
     @property
     def plan(self) -> Plan:
@@ -182,7 +187,7 @@ class EntryQuerySet(models.QuerySet["Entry"]):
 
 
 class Entry(Record):
-    """A line of the journal. It is never changed, and neither its content nor its number depends on timing."""
+    """A line of the journal. Only retention changes it, and neither its content nor its number depends on timing."""
 
     class Kind(models.TextChoices):
         CALL = "call"  # value: the arguments; detail: the rule; outcome: a ToolUse's

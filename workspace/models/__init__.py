@@ -1,5 +1,6 @@
 from workspace import lookups  # noqa: F401  (registers them)
 from workspace.models.attachments import Attachment
+from workspace.models.audit import Audited, AuditEntry
 from workspace.models.chats import Chat, ChatMessage
 from workspace.models.comments import Comment, Reaction
 from workspace.models.credentials import ApiToken, Invitation, SignInLink
@@ -13,12 +14,15 @@ from workspace.models.labels import Label
 from workspace.models.people import Actor, Member, Role, User, Workspace
 from workspace.models.projects import Project, Repository
 from workspace.models.replies import StoredReply
+from workspace.models.tallies import OpenSockets, Tally
 from workspace.models.views import SavedView
 
 __all__ = [
     "Actor",
     "ApiToken",
     "Attachment",
+    "AuditEntry",
+    "Audited",
     "Chat",
     "ChatMessage",
     "Comment",
@@ -34,6 +38,7 @@ __all__ = [
     "Label",
     "Member",
     "Notification",
+    "OpenSockets",
     "Presence",
     "Priority",
     "Project",
@@ -45,6 +50,7 @@ __all__ = [
     "SignInLink",
     "Status",
     "StoredReply",
+    "Tally",
     "User",
     "Workspace",
 ]

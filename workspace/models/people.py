@@ -28,6 +28,7 @@ class Workspace(Record):
     transfer_key = models.UUIDField(default=uuid4)  # see workspace.portable
     monthly_budget_eur = models.FloatField(default=200)
     eur_per_usd = models.FloatField(default=0.9)  # providers price in dollars
+    transcript_days = models.PositiveIntegerField(null=True)  # after a run's end; null keeps them for ever
     # Object permissions go to these groups, so that a change of role rewrites no agent.
     everyone = models.OneToOneField(Group, models.PROTECT, related_name="+")
     admins = models.OneToOneField(Group, models.PROTECT, related_name="+")

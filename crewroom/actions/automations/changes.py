@@ -5,9 +5,11 @@ from contextlib import contextmanager
 from typing import Any
 from uuid import UUID
 
+from django.forms import model_to_dict
 from django.utils import timezone
 
 from agents.models import Agent, Team
+from crewroom.actions import audit
 from crewroom.actions.automations import queue
 from crewroom.actions.automations.material import form_for
 from crewroom.actions.automations.pauses import announce, pause
@@ -26,10 +28,11 @@ from runs.signatures import new_secret
 from runs.trust import as_writer
 from workspace.encryption import encrypt
 from workspace.errors import Conflict, Forbidden, Invalid, NotFound
-from workspace.models import Attachment
+from workspace.models import Attachment, Audited
 from workspace.principal import Principal
 
 MAX_AUTOMATIONS = 500  # in a workspace
+_NOT_SETTINGS = ["input_files", "next_run_at", "sealed_secrets"]
 
 
 def create_automation(*, by: Principal, settings: Settings) -> Automation:
@@ -37,18 +40,25 @@ def create_automation(*, by: Principal, settings: Settings) -> Automation:
     with acting(by):
         if Automation.objects.filter(workspace=by.workspace_id).count() >= MAX_AUTOMATIONS:
             raise Conflict(f"A workspace can have at most {MAX_AUTOMATIONS} automations. Delete one first.")
-        return _save(by, Automation(workspace_id=by.workspace_id, creator=by.member), settings)
+        made = _save(by, Automation(workspace_id=by.workspace_id, creator=by.member), settings)
+        audit.record(by, Audited.AUTOMATION_MADE, made.name, made.pk, trigger=made.trigger, given_to=made.worker.name)
+        return made
 
 
 def update_automation(*, by: Principal, automation: Automation, changes: Settings | SettingsChanges) -> Automation:
     with _changing(by, automation, "change it") as automation:
-        return _save(by, automation, changes)
+        before = model_to_dict(automation, exclude=_NOT_SETTINGS)
+        after = model_to_dict(_save(by, automation, changes), exclude=_NOT_SETTINGS)
+        if changed := [name for name in after if after[name] != before[name]]:
+            audit.record(by, Audited.AUTOMATION_CHANGED, automation.name, automation.pk, settings=changed)
+        return automation
 
 
 def pause_automation(*, by: Principal, automation: Automation) -> None:
     with _changing(by, automation, "pause it", or_admin=True) as automation:
         if not automation.paused:
             pause(automation, f"{by.actor.name} paused it.")
+            audit.record(by, Audited.AUTOMATION_PAUSED, automation.name, automation.pk)
 
 
 def resume_automation(*, by: Principal, automation: Automation) -> None:
@@ -58,11 +68,13 @@ def resume_automation(*, by: Principal, automation: Automation) -> None:
             queue.count_ended(automation)
             automation.paused, automation.paused_reason, automation.failures = False, "", 0
             _save(by, automation, SettingsChanges())
+            audit.record(by, Audited.AUTOMATION_RESUMED, automation.name, automation.pk)
 
 
 def delete_automation(*, by: Principal, automation: Automation) -> None:
     """Its runs and issues stay."""
     with _changing(by, automation, "delete it", or_admin=True) as automation:
+        audit.record(by, Audited.AUTOMATION_DELETED, automation.name, automation.pk)
         automation.delete()
 
 
@@ -79,6 +91,7 @@ def replace_secret(*, by: Principal, automation: Automation) -> str:
         secret = new_secret()
         automation.sealed_secrets = encrypt(secret)
         automation.save(update_fields=["sealed_secrets"])
+        audit.record(by, Audited.SECRET_REPLACED, automation.name, automation.pk)
         return secret
 
 

@@ -2,10 +2,10 @@
 
 from django.db.models import QuerySet
 
-from crewroom.actions import events
+from crewroom.actions import audit, events
 from crewroom.actions.inbox import tell_of
 from runs.models import Automation, Firing
-from workspace.models import Notification
+from workspace.models import Audited, Notification
 
 MAX_FAILURES = 3  # in a row
 
@@ -34,6 +34,9 @@ def count_outcome(automation: Automation, firing: Firing, *, failed: bool) -> No
     automation.save(update_fields=["failures"])
     if automation.failures >= MAX_FAILURES and not automation.paused:
         pause(automation, f"It failed or was refused {MAX_FAILURES} times in a row. Its history says why.")
+        audit.record_of_server(
+            automation.workspace_id, Audited.AUTOMATION_PAUSED, automation.name, automation.pk, failures=MAX_FAILURES
+        )
         tell_of(
             automation.creator,
             Notification.Kind.AUTOMATION_PAUSED,

@@ -27,7 +27,10 @@ def check_delivery(id: UUID, headers: Mapping[str, str], body: bytes) -> tuple[A
 
 
 def taken_before(automation: Automation, delivery: str) -> Firing | None:
-    return automation.firings.exclude(delivery="").filter(delivery=delivery).only("pk").first()  # as its index does
+    """Only its id, since it may have been pruned."""
+    kept = automation.firings.exclude(delivery="").filter(delivery=delivery)  # as its index does
+    pruned = automation.taken_deliveries.filter(delivery=delivery)
+    return next((Firing(pk=pk) for pk in kept.values_list("pk", flat=True).union(pruned.values_list("pk"))), None)
 
 
 def take_delivery(checked: Automation, delivery: str, body: bytes, *, is_ping: bool = False) -> tuple[Firing, bool]:

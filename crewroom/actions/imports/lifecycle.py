@@ -7,14 +7,14 @@ from datetime import timedelta
 from django.db import transaction
 from django.utils import timezone
 
-from crewroom.actions import events
+from crewroom.actions import audit, events
 from crewroom.actions.files import discard, discard_keys, storing
 from crewroom.actions.imports import kept
 from crewroom.actions.writing import acting, require_admin, writing
 from crewroom.integrations.staging import Account
 from workspace.errors import Conflict, Invalid, TooLarge
 from workspace.forms import ImportOptions, NewImport
-from workspace.models import Import, ImportFile
+from workspace.models import Audited, Import, ImportFile
 from workspace.models.imports import MAX_IMPORT
 from workspace.principal import Principal
 
@@ -75,6 +75,7 @@ def start_import(*, by: Principal, job: Import) -> Import:
         require_admin(by, "import")
         _require_state(job, "started", State.READY, State.STOPPED)
         _require_none_at_work(by)
+        audit.record(by, Audited.IMPORT_STARTED, job.name, job.pk, bytes=job.size)
         _set_to_work(job, State.WRITING, progress=job.progress, total=job.total)
         return job
 

@@ -26,7 +26,9 @@ def write_team_runs(target: Target, batch: list[Staged[TeamRunRecord]]) -> None:
             opening.issue_id
         }:
             raise Skip("Its turns don't each have a run of their own, on one issue.")
-        fields = record.model_dump(include={"round", "entry_count", "outcome", "reason", "created_at", "ended_at"})
+        fields = record.model_dump(
+            include={"round", "entry_count", "outcome", "reason", "created_at", "ended_at", "erased_at"}
+        )
         if not (record.outcome and record.ended_at):
             reason, ended = "It hadn't ended when it was exported.", record.turns[-1].created_at
             fields |= {"outcome": TeamRun.Outcome.STOPPED, "reason": reason, "ended_at": ended}

@@ -1,18 +1,20 @@
 """Making, changing and archiving a team."""
 
+from uuid import UUID
+
 from django.utils import timezone
 
 from agents.models import Seat, Team
 from agents.seen_teams import SeenTeam, seen_team
 from agents.teams.forms import NewTeam, TeamChanges
-from crewroom.actions import events
+from crewroom.actions import audit, events
 from crewroom.actions.automations.pauses import pause_all
 from crewroom.actions.teams.rounds import stop
 from crewroom.actions.teams.seating import members_after, rules_after, scenarios_after
 from crewroom.actions.writing import acting, require_person
 from runs.models import TeamRun
 from workspace.errors import Forbidden, Invalid
-from workspace.models import Actor, Member
+from workspace.models import Actor, Audited, Member
 from workspace.principal import Principal
 from workspace.slugs import free_slug, taken_slugs
 from workspace.text import fold
@@ -36,6 +38,8 @@ def update_team(*, by: Principal, team: Team, changes: TeamChanges) -> Team:
 def archive_team(*, by: Principal, team: Team) -> Team:
     with acting(by):
         team = _changeable(by, team)
+        if not team.archived_at:
+            audit.record(by, Audited.TEAM_ARCHIVED, team.name, team.pk)
         _put_away(team, f"{by.actor.name} archived the team.")
         return team
 
@@ -66,6 +70,8 @@ def restore_team(*, by: Principal, team: Team) -> Team:
     with acting(by):
         team = _changeable(by, team)
         team.owner = by.member if team.owner.removed_at else team.owner
+        if team.archived_at:
+            audit.record(by, Audited.TEAM_RESTORED, team.name, team.pk, owner=team.owner.actor.name)
         team.archived_at = None
         team.save()
         events.team_changed(team)
@@ -82,6 +88,8 @@ def _save(by: Principal, before: SeenTeam, changes: TeamChanges) -> Team:
     team, given = before.team, changes.model_fields_set
     actor, seats = team.actor, sorted((*before.seats, *before.hidden), key=lambda seat: seat.position)
     read_by_agents = (actor.name, team.stored_rules, [(seat.actor_id, seat.role) for seat in seats])
+    is_new = team._state.adding
+    former = {} if is_new else _audited_settings(team, [(seat.actor_id, seat.role) for seat in seats])
     actor.rename(name=changes.name or actor.name, slug=changes.slug or actor.slug)
     if fold(actor.slug) in taken_slugs(by.workspace_id, but=actor.pk):
         raise Invalid.at("slug", "This slug can't be used. Choose another.")
@@ -103,4 +111,14 @@ def _save(by: Principal, before: SeenTeam, changes: TeamChanges) -> Team:
     )
     events.team_changed(team)
     events.rights_changed(team.workspace_id)
+    present = _audited_settings(team, [(member.pk, role) for member, role in members.items()])
+    if is_new:
+        audit.record(by, Audited.TEAM_MADE, actor.name, team.pk, leader=Actor.objects.get(pk=team.leader_id).name)
+    elif changed := [name for name, value in present.items() if value != former.get(name)]:
+        audit.record(by, Audited.TEAM_CHANGED, actor.name, team.pk, settings=changed)
     return team
+
+
+def _audited_settings(team: Team, members: list[tuple[UUID, str]]) -> dict[str, object]:
+    shown = {name: getattr(team.actor, name) for name in ("name", "slug", "avatar")} | {"description": team.description}
+    return shown | {"leader": team.leader_id, "members": members, "scenarios": team.scenarios} | team.stored_rules

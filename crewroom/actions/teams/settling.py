@@ -7,7 +7,7 @@ from django.utils import timezone
 from pydantic import Field
 
 from agents.models import Agent
-from crewroom.actions import events
+from crewroom.actions import audit, events
 from crewroom.actions.cancel import end_run
 from crewroom.actions.inbox import tell_its_person
 from crewroom.actions.waits import follow_waits, park_after_cut
@@ -18,6 +18,7 @@ from runs.states import RunStatus
 from runs.teams.unsettled import decision_in_words
 from workspace.errors import Conflict, Forbidden, Invalid
 from workspace.inputs import Input
+from workspace.models import Audited
 from workspace.principal import Principal
 
 
@@ -46,6 +47,8 @@ def settle_turn(*, by: Principal, run: Run, given: Settlement) -> None:
         turn.decisions.append({"outcome": WENT_ON if given.go_on else GAVE_UP, "detail": said})
         turn.was_overdue = turn.was_overdue and not given.go_on
         turn.save(update_fields=["decisions", "was_overdue"])
+        done, not_done = ([tool for tool, was_done in verdicts if was_done is wanted] for wanted in (True, False))
+        audit.record_decision(by, Audited.TURN_SETTLED, run, goes_on=given.go_on, done=done, not_done=not_done)
         if given.go_on:
             _go_on(run)
         elif is_over:

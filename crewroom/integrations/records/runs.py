@@ -122,6 +122,7 @@ class RunRecord(Record):
     claimed_at: Moment | None
     started_at: Moment | None
     finished_at: Moment | None
+    erased_at: Moment | None = None
     approvals: list[ApprovalRecord] = Field(default_factory=list)
     tool_uses: list[ToolUseRecord] = Field(default_factory=list)
 

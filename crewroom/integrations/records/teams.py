@@ -66,6 +66,7 @@ class TeamRunRecord(Seated):
     summary: UUID | None
     created_at: Moment
     ended_at: Moment | None
+    erased_at: Moment | None = None
 
 
 class EntryRecord(Record):

@@ -21,6 +21,7 @@ from crewroom import protocol
 from crewroom.actions.claim import claim_for_built_in, has_room_for_bulk
 from crewroom.actions.leases import hand_on, renew_own_leases, still_held
 from crewroom.actions.writing import keep_connection_open
+from crewroom.observing.context import Doing, doing
 from crewroom.sockets import in_thread
 
 if TYPE_CHECKING:
@@ -93,6 +94,7 @@ class Executor:
         task.add_done_callback(self._tasks.discard)
 
     async def _execute(self, run: "ModelRun") -> None:
+        doing.set(Doing(task="model_run", run=UUID(run.lease.run)))  # for this asyncio task alone
         try:
             await run.execute()
         except Exception:
