@@ -111,7 +111,7 @@ TIME_ZONE = "UTC"
 DATA_UPLOAD_MAX_MEMORY_SIZE = 4 * 1024 * 1024
 
 LOGGING = logs.configuration(
-    role=env.str("CREWROOM_ROLE", ""), form=env.str("CREWROOM_LOG_FORMAT", ""), level=env.str("CREWROOM_LOG_LEVEL", "")
+    role=ROLE, form=env.str("CREWROOM_LOG_FORMAT", ""), level=env.str("CREWROOM_LOG_LEVEL", "")
 )
 METRICS_TOKEN = env.str("CREWROOM_METRICS_TOKEN", "").strip()
 

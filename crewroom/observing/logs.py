@@ -106,7 +106,7 @@ def configuration(*, role: str, form: str, level: str) -> dict[str, Any]:
         "handlers": {"terminal": {"class": "logging.StreamHandler", "formatter": "lines"}},
         "root": {"handlers": ["terminal"], "level": "INFO" if level == "DEBUG" else level or "WARNING"},
         "loggers": {
-            "crewroom": {"level": level or ("INFO" if form == "json" else "WARNING")},
+            "crewroom": {"level": level or ("INFO" if role or form == "json" else "WARNING")},
             "django.request": {"level": "ERROR"},
         },
     }

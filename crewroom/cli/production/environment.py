@@ -36,6 +36,8 @@ def faults_in_environment(role: str) -> dict[str, str]:
         "CREWROOM_DATA_DIR": _shared_files,
         "EMAIL_URL": lambda *_: check_mail_url(),
         "CREWROOM_LOG_LEVEL": _log_level,
+        "CREWROOM_LOG_FORMAT": _log_format,
+        "CREWROOM_METRICS_TOKEN": _metrics_token,
         **dict.fromkeys(NUMBERS, _number),
     }
     checks["CREWROOM_TRUSTED_PROXIES"] = _needed_proxies if role == "web" else lambda *_: check_proxies()
@@ -115,6 +117,16 @@ def _needed_proxies(name: str, proxies: str) -> None:
             "Give the address of the proxy that serves HTTPS, such as 127.0.0.1."
         )
     check_proxies()
+
+
+def _log_format(name: str, value: str) -> None:
+    if value and value.lower() not in ("json", "text"):
+        raise Problem(f"{name} should be json or text.")
+
+
+def _metrics_token(name: str, value: str) -> None:
+    if 0 < len(value) < 16:
+        raise Problem(f"{name} is easy to guess. Give it 16 characters or more, such as from `openssl rand -hex 24`.")
 
 
 def _log_level(name: str, level: str) -> None:

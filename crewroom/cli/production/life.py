@@ -13,10 +13,13 @@ from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NoReturn
 
+from django.conf import settings
 from django.db import DatabaseError, connection
 
 from crewroom import health
 from crewroom.actions.presence import NOTE_SECONDS, note_presence
+from crewroom.observing import tallies
+from crewroom.observing.logs import log_what_python_would_print
 
 log = logging.getLogger(__name__)
 
@@ -43,12 +46,17 @@ def on_stop(drain: Callable[[], None]) -> None:
 
 
 def say_ready(text: str) -> None:
-    print(text, flush=True)
+    log_what_python_would_print()
+    log.info(text)
     _notify("READY=1")
 
 
 def leave(status: int = 0) -> NoReturn:
     # Every write is a transaction, so there is nothing to wait for; pools' threads would hold a normal exit.
+    if settings.METRICS_TOKEN:
+        saving = threading.Thread(target=tallies.save_if_possible, daemon=True)
+        saving.start()
+        saving.join(2)  # the database may be away
     logging.shutdown()
     sys.stdout.flush()
     os._exit(status)
