@@ -457,6 +457,8 @@ class Migration(migrations.Migration):
                 ("claimed_at", models.DateTimeField(null=True)),
                 ("started_at", models.DateTimeField(null=True)),
                 ("finished_at", models.DateTimeField(null=True)),
+                ("erased_at", models.DateTimeField(null=True)),
+                ("has_transcript", models.BooleanField(default=True)),
                 (
                     "agent",
                     models.ForeignKey(
@@ -900,6 +902,25 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="TakenDelivery",
+            fields=[
+                ("id", models.UUIDField(primary_key=True, serialize=False)),
+                ("delivery", models.CharField(max_length=64)),
+                (
+                    "automation",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="taken_deliveries",
+                        to="runs.automation",
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [models.UniqueConstraint(fields=("automation", "delivery"), name="one_taken_delivery")],
+            },
+        ),
+        migrations.CreateModel(
             name="Target",
             fields=[
                 ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
@@ -1017,6 +1038,8 @@ class Migration(migrations.Migration):
                 ),
                 ("reason", models.TextField(blank=True)),
                 ("ended_at", models.DateTimeField(null=True)),
+                ("erased_at", models.DateTimeField(null=True)),
+                ("has_transcript", models.BooleanField(default=True)),
                 (
                     "issue",
                     models.ForeignKey(
@@ -1053,7 +1076,12 @@ class Migration(migrations.Migration):
             ],
             options={
                 "indexes": [
-                    models.Index(condition=models.Q(("ended_at", None)), fields=["issue"], name="unfinished_team_runs")
+                    models.Index(condition=models.Q(("ended_at", None)), fields=["issue"], name="unfinished_team_runs"),
+                    models.Index(
+                        condition=models.Q(("has_transcript", True)),
+                        fields=["workspace", "ended_at"],
+                        name="journals_to_erase",
+                    ),
                 ],
             },
         ),
@@ -1239,6 +1267,7 @@ class Migration(migrations.Migration):
                         max_length=20,
                     ),
                 ),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (
                     "status",
                     models.CharField(
@@ -1694,6 +1723,12 @@ class Migration(migrations.Migration):
                 condition=models.Q(("trigger", "batch"), _negated=True),
                 fields=["workspace", "-created_at"],
                 name="runs_listed",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="run",
+            index=models.Index(
+                condition=models.Q(("has_transcript", True)), fields=["workspace", "finished_at"], name="runs_to_erase"
             ),
         ),
         migrations.AddIndex(

@@ -216,10 +216,25 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="OpenSockets",
+            fields=[
+                ("id", models.UUIDField(primary_key=True, serialize=False)),
+                ("by_kind", models.JSONField()),
+                ("seen_at", models.DateTimeField()),
+            ],
+        ),
+        migrations.CreateModel(
             name="Presence",
             fields=[
                 ("role", models.CharField(max_length=10, primary_key=True, serialize=False)),
                 ("heard_at", models.DateTimeField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Tally",
+            fields=[
+                ("name", models.CharField(max_length=80, primary_key=True, serialize=False)),
+                ("series", models.JSONField(default=dict)),
             ],
         ),
         migrations.CreateModel(
@@ -537,6 +552,7 @@ class Migration(migrations.Migration):
                 ("transfer_key", models.UUIDField(default=uuid.uuid4)),
                 ("monthly_budget_eur", models.FloatField(default=200)),
                 ("eur_per_usd", models.FloatField(default=0.9)),
+                ("transcript_days", models.PositiveIntegerField(null=True)),
                 (
                     "admins",
                     models.OneToOneField(
@@ -627,6 +643,61 @@ class Migration(migrations.Migration):
             field=models.ForeignKey(
                 on_delete=django.db.models.deletion.CASCADE, related_name="+", to="workspace.workspace"
             ),
+        ),
+        migrations.CreateModel(
+            name="AuditEntry",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ("kind", models.CharField(max_length=32)),
+                ("actor_name", models.CharField(max_length=80)),
+                (
+                    "how",
+                    models.CharField(
+                        choices=[
+                            ("browser", "Browser"),
+                            ("token", "Token"),
+                            ("run", "Run"),
+                            ("command_line", "Command line"),
+                            ("server", "Server"),
+                        ],
+                        max_length=12,
+                    ),
+                ),
+                ("via", models.CharField(blank=True, max_length=80)),
+                ("address", models.CharField(blank=True, max_length=64)),
+                ("request_id", models.CharField(blank=True, max_length=16)),
+                ("subject", models.CharField(blank=True, max_length=200)),
+                ("subject_id", models.UUIDField(null=True)),
+                ("run_id", models.UUIDField(null=True)),
+                ("details", workspace.models.base.OrderedJSONField(default=dict)),
+                (
+                    "actor",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="workspace.actor",
+                    ),
+                ),
+                (
+                    "workspace",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="workspace.workspace",
+                    ),
+                ),
+            ],
+            options={
+                "indexes": [
+                    models.Index(fields=["workspace", "-created_at"], name="audit_newest_first"),
+                    models.Index(fields=["workspace", "kind", "-created_at"], name="audit_by_kind"),
+                    models.Index(fields=["actor", "-created_at"], name="audit_by_actor"),
+                ],
+            },
         ),
         migrations.CreateModel(
             name="Attachment",
