@@ -1,0 +1,1 @@
+"""Real processes under steady load, killed and paused by a seeded schedule. See docs/faults.md."""
