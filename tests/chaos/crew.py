@@ -24,7 +24,7 @@ class OnADaemon:
 ON_DAEMONS = {
     "Worker": OnADaemon(0, takes=1),
     "Single": OnADaemon(1, takes=0.6, at_once=1),
-    "Slow": OnADaemon(2, takes=3, at_once=1),
+    "Slow": OnADaemon(2, takes=2, at_once=1),
     "Ping": OnADaemon(0, takes=0.1, calls_on="pong"),
     "Pong": OnADaemon(1, takes=0.1, calls_on="ping"),
     "Private": OnADaemon(2, access="only_me"),

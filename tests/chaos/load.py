@@ -1,4 +1,4 @@
-"""Steady work for the crew. Each client goes through all the jobs, in an order of its own, again and again."""
+"""Steady work for the crew. Each client goes through its share of the jobs, shuffled, again and again."""
 
 import json
 import random
@@ -33,7 +33,7 @@ class Load:
         self._working = [self._pool.submit(self._work, number) for number in range(CLIENTS)]
 
     def finish(self, seconds):
-        """Each client ends the round that it is in."""
+        """With one whole round more, which shows that every kind of work can still be done."""
         self._ending.set()
         for work in self._working:
             work.result(seconds)
@@ -48,13 +48,14 @@ class Load:
     def _work(self, number):
         jobs = self._jobs[number]
         own = jobs.all()[number::CLIENTS]
-        while True:
+        while not self._ending.is_set():
             for job in jobs.client.chance.sample(own, len(own)):
+                if not self._ending.is_set():
+                    job()
+                    self._ending.wait(self._pause * jobs.client.chance.uniform(0, 2))
+        for job in own:
+            if not self._closed.is_set():
                 job()
-                if self._closed.wait(0 if self._ending.is_set() else self._pause * jobs.client.chance.uniform(0, 2)):
-                    return
-            if self._ending.is_set():
-                return
 
 
 class Jobs:

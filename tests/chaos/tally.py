@@ -11,6 +11,9 @@ def tally(evidence):
     succeeded = [run for run in stored.runs if run.status == "succeeded"]
     return {
         **{f"acknowledged: {kind}": written[kind] for kind in WRITES},
+        "writes begun during a fault": sum(
+            any(fault.at <= told.at <= fault.over_at for fault in evidence.struck) for told in evidence.told
+        ),
         "writes sent again": sum(len(told.statuses) > 1 for told in evidence.told),
         "answers by a command": sum(start.ended_at is not None for start in evidence.starts),
         "answers by a model": sum(names[run.agent_id] in ("Talker", "Payer", "Spender") for run in succeeded),

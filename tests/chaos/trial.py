@@ -64,7 +64,7 @@ def _until(holds, seconds=30):
 
 
 def _settle(system, crew, striker):
-    """Ada pauses the schedule once it has caught up, and resumes the webhook if failures pause it. No one else helps."""
+    """Ada pauses the schedule once it has caught up, and resumes the webhook if failures pause it. That is all."""
     _until(lambda: not _is_behind(system), STANDSTILL_SECONDS)
     if not _is_behind(system):
         _until(lambda: crew.ada.http.post(f"/v1/automations/{crew.clock['id']}/pause").is_success)
@@ -89,7 +89,7 @@ def _deaf_pages(system, crew, browsers):
     topics = set()
     for _ in range(20):
         key = crew.ada.new_issue(title="Is anyone listening?")
-        topics |= {f"issue:{id}" for (id,) in system.sql(f"SELECT id FROM workspace_issue WHERE key = '{key}'")}
+        topics.update(f"issue:{id}" for (id,) in system.sql(f"SELECT id FROM workspace_issue WHERE key = '{key}'"))
         if _until(lambda: all(topics & heard for heard in browsers.heard), 1):
             break
     return [page for page, heard in enumerate(browsers.heard) if not topics & heard]
