@@ -38,7 +38,7 @@ test-coding-tools: .venv/installed-dev
 test-all: test test-services test-browser test-coding-tools
 
 bench: .venv/installed-dev
-	$(BIN)/python -m benchmarks.mention_to_start
+	$(BIN)/python -m benchmarks.embedded
 	$(BIN)/python -m benchmarks.code_work
 	$(BIN)/python -m benchmarks.model_api
 	$(BIN)/python -m benchmarks.batch

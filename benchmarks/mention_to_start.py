@@ -7,17 +7,13 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
-from contextlib import redirect_stdout
-from statistics import median, quantiles
-from tempfile import TemporaryDirectory
 
 import httpx2
 
-from tests.support.installation import Installation, free_port
+from tests.support.installation import Installation, Person, free_port
 
-WARM_UP, ROUNDS = 10, 200
-GOAL = 25
-SETTLE_SECONDS = 0.15  # the server is left alone while a run is timed, and idle before the next
+WARM_UP = 10
+SETTLE_SECONDS = 0.1  # the server is left alone while a run is timed, and idle before the next
 
 
 def timed(send: Callable[[], Callable[[], str]]) -> float:
@@ -28,11 +24,10 @@ def timed(send: Callable[[], Callable[[], str]]) -> float:
     return (int(printed()) - sent) / 1e6
 
 
-def measure(installation: Installation) -> dict[str, list[float]]:
-    ada = installation.start().person("Ada", "owner")
-    installation.start_daemon(ada, "--no-detect", *installation.command_tools(clock="date +%s%N"))
+def measure(installation: Installation, ada: Person, count: int) -> tuple[list[float], list[float]]:
+    """Crewroom's times and the floor's. A daemon must offer the command tool `clock`."""
     agent = ada.post("/v1/agents", name="Clock", runtime=ada.runtimes("clock")["clock"]["id"])
-    keys = [ada.new_issue() for _ in range(WARM_UP + ROUNDS)]
+    keys = [ada.new_issue() for _ in range(WARM_UP + count)]
     port, folder = free_port(), installation.folder
     command = [sys.executable, "-m", "benchmarks.floor", str(port), folder / "floor.sqlite3", folder / "clock.sh"]
 
@@ -48,21 +43,7 @@ def measure(installation: Installation) -> dict[str, list[float]]:
     with subprocess.Popen(command, stdout=subprocess.PIPE) as floor:
         try:
             assert floor.stdout and floor.stdout.readline()
-            rounds = [(timed(mention), timed(post_to_floor)) for _ in range(WARM_UP + ROUNDS)][WARM_UP:]
+            rounds = [(timed(mention), timed(post_to_floor)) for _ in range(WARM_UP + count)][WARM_UP:]
         finally:
             floor.terminate()
-    return {"Crewroom": [ours for ours, _ in rounds], "Floor": [least for _, least in rounds]}
-
-
-def main() -> None:
-    with TemporaryDirectory() as folder, redirect_stdout(None), Installation(folder) as installation:
-        times = measure(installation)
-    print(f"Mention to process start, {ROUNDS} rounds")
-    for name, samples in times.items():
-        print(f"  {name:<10}median {median(samples):6.1f} ms   p95 {quantiles(samples, n=20)[-1]:6.1f} ms")
-    ratio = median(times["Crewroom"]) / median(times["Floor"])
-    print(f"  {ratio:.1f} × the floor; the goal is {GOAL} × or less")
-
-
-if __name__ == "__main__":
-    main()
+    return [ours for ours, _ in rounds], [least for _, least in rounds]

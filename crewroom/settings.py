@@ -196,7 +196,7 @@ if env.str("DATABASE_URL", ""):
 else:
     DATABASES = {
         "default": {
-            "ENGINE": "django.db.backends.sqlite3",
+            "ENGINE": "crewroom.sqlite",
             "NAME": DATA_DIR / data_folder.DATABASE,
             # A transaction that reads and then writes would fail at once without IMMEDIATE, and not wait its turn.
             "OPTIONS": {"transaction_mode": "IMMEDIATE", "timeout": 20, "init_command": "PRAGMA journal_mode=WAL"},

@@ -95,12 +95,6 @@ def let_others_write() -> None:
         time.sleep(0.002)
 
 
-def keep_connection_open() -> None:
-    """For a pool's thread that works often. A new connection to SQLite must read the whole schema again."""
-    if connection.vendor == "sqlite":
-        connection.settings_dict = connection.settings_dict | {"CONN_MAX_AGE": 60}
-
-
 def require_person(by: Principal, to: str) -> None:
     if not by.is_person:
         raise Forbidden(f"Only a person can {to}.")

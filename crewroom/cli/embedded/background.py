@@ -1,17 +1,14 @@
 import threading
 
 from celery.beat import Scheduler, Service
-from celery.signals import task_prerun
 from celery.worker import WorkController
 
-from crewroom.actions.writing import keep_connection_open
 from crewroom.celery import SWEEP_SECONDS, app
 
 
 def start_celery() -> None:
     app.loader.import_default_modules()
     app.set_default()
-    task_prerun.connect(lambda **_: keep_connection_open(), weak=False)
     worker = WorkController(
         app=app,
         pool="threads",

@@ -20,6 +20,7 @@ from crewroom.cli.embedded.background import start_celery
 from crewroom.cli.embedded.bounded import bound_requests
 from crewroom.cli.embedded.local_daemon import LocalDaemon
 from crewroom.routing import build_application
+from crewroom.sqlite.base import reuse_connections
 from crewroom.tasks.model_api.executor import executor
 from workspace.errors import Problem
 from workspace.models import Member, User
@@ -28,6 +29,7 @@ SECONDS_TO_STOP = 2  # daphne can wait for ever on open sockets
 
 
 def serve(*, host: str, port: int, open_browser: bool, daemon_flags: list[str]) -> None:
+    reuse_connections()
     recover_from_restart(only_server=not settings.REDIS_URL)
     get_resolver().url_patterns  # noqa: B018  (so that the first request doesn't wait for imports)
     start_celery()

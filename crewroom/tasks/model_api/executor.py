@@ -20,7 +20,6 @@ from agents.models import Runtime
 from crewroom import protocol
 from crewroom.actions.claim import claim_for_built_in, has_room_for_bulk
 from crewroom.actions.leases import hand_on, renew_own_leases, still_held
-from crewroom.actions.writing import keep_connection_open
 from crewroom.observing.context import Doing, doing
 from crewroom.sockets import in_thread
 
@@ -50,7 +49,7 @@ class Executor:
             if self._loop is None:
                 self._loop = asyncio.new_event_loop()
                 self._loop.set_default_executor(
-                    ThreadPoolExecutor(DATABASE_THREADS, "model-runs", keep_connection_open)
+                    ThreadPoolExecutor(DATABASE_THREADS, "model-runs")
                 )
                 threading.Thread(target=self._loop.run_forever, name="model-runs", daemon=True).start()
         asyncio.run_coroutine_threadsafe(self._claim(runtime), self._loop)
