@@ -11,6 +11,7 @@ from django.utils.csp import CSP
 
 from crewroom import data_folder
 from crewroom.observing import logs
+from crewroom.pooling import pool_options
 
 env = environ.Env()
 
@@ -187,11 +188,15 @@ TOKEN_REQUESTS_A_SECOND = env.int("CREWROOM_TOKEN_REQUESTS_A_SECOND", 500)
 
 # Storage and background work
 
+# A lease lasts nine. Above 5, a healthy computer would show as unstable.
+HEARTBEAT_SECONDS = min(max(env.int("CREWROOM_HEARTBEAT_SECONDS", 5), 1), 5)
+
 DATABASES: dict[str, Any]
 if env.str("DATABASE_URL", ""):
     DATABASES = {"default": env.db_url("DATABASE_URL") | {"CONN_HEALTH_CHECKS": True}}
     # Under ASGI each request has a thread of its own, so only a pool can reuse connections.
-    _pool = {"min_size": 2, "max_size": env.int("CREWROOM_DATABASE_CONNECTIONS", 20)}
+    _idle_seconds = 6 * HEARTBEAT_SECONDS if ROLE in ("web", "worker") else 0  # a backup holds one open for long
+    _pool = pool_options(env.int("CREWROOM_DATABASE_CONNECTIONS", 20), idle_seconds=_idle_seconds)
     DATABASES["default"]["OPTIONS"] = {"connect_timeout": 5, **DATABASES["default"].get("OPTIONS", {}), "pool": _pool}
 else:
     DATABASES = {
@@ -206,8 +211,6 @@ else:
 S3_URL = env.str("CREWROOM_S3_URL", "")  # without one, files are in the data folder
 S3_ACCESS_KEY, S3_SECRET_KEY = env.str("CREWROOM_S3_ACCESS_KEY", ""), env.str("CREWROOM_S3_SECRET_KEY", "")
 S3_REGION = env.str("CREWROOM_S3_REGION", "") or "us-east-1"
-# A lease lasts nine. Above 5, a healthy computer would show as unstable.
-HEARTBEAT_SECONDS = min(max(env.int("CREWROOM_HEARTBEAT_SECONDS", 5), 1), 5)
 
 REDIS_URL = env.str("REDIS_URL", "")
 REDIS_TIMEOUTS = {"socket_connect_timeout": 2, "socket_timeout": 5}

@@ -1,8 +1,10 @@
 """What the browser's socket, the daemon's socket and MCP have in common."""
 
 from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
 from typing import Any
 
+from autobahn.exception import Disconnected
 from channels.consumer import get_handler_name
 from channels.db import database_sync_to_async
 from channels.generic.websocket import AsyncWebsocketConsumer
@@ -30,6 +32,11 @@ class Socket(AsyncWebsocketConsumer):
     async def dispatch(self, message: dict[str, Any]) -> None:
         # Channels would check the database connections here, for every message; `in_thread` does it where needed.
         await getattr(self, get_handler_name(message))(message)
+
+    async def send(self, *parts: Any, **named: Any) -> None:
+        # daphne raises if the other end has just gone, and `disconnect` would then never be called.
+        with suppress(Disconnected):
+            await super().send(*parts, **named)
 
     async def join(self, group: str) -> None:
         """Joining again renews a membership, which would otherwise expire after a day."""

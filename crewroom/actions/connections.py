@@ -1,5 +1,6 @@
 """A daemon's socket, from its Hello to its close."""
 
+from datetime import datetime
 from uuid import UUID, uuid4
 
 from django.conf import settings
@@ -23,7 +24,13 @@ UNPAIRED = "This computer is no longer paired with Crewroom. Get a new pairing c
 REPLACED = "Another daemon connected with the same state folder. Give each daemon a --state-dir of its own."
 
 
-def connect_daemon(token: str, hello: protocol.Hello) -> tuple[Daemon, list[protocol.ServerMessage]]:
+class Overtaken(Exception):
+    """The daemon gave up on this socket while its Hello was held up, and has connected again since."""
+
+
+def connect_daemon(
+    token: str, hello: protocol.Hello, opened_at: datetime | None = None
+) -> tuple[Daemon, list[protocol.ServerMessage]]:
     paired = Daemon.objects.filter(token_digest=digest(token))
     workspace_id = paired.values_list("workspace", flat=True).first()
     if workspace_id is None:
@@ -32,9 +39,13 @@ def connect_daemon(token: str, hello: protocol.Hello) -> tuple[Daemon, list[prot
         daemon = paired.first()
         if daemon is None:
             raise Unauthenticated(UNPAIRED)
+        opened = (opened_at or timezone.now()).timestamp()
+        # A time that is yet to come means only that a clock was set back.
+        if any(opened < later <= timezone.now().timestamp() for later in daemon.connected_at):
+            raise Overtaken
         daemon.name, daemon.max_runs, daemon.connection = hello.name, hello.max_runs, uuid4().hex
         daemon.heard_at, daemon.protocol = timezone.now(), hello.protocol
-        daemon.connected_at = [*daemon.connected_at, daemon.heard_at.timestamp()][-FLAPPING_CONNECTIONS:]
+        daemon.connected_at = [*daemon.connected_at, opened][-FLAPPING_CONNECTIONS:]
         daemon.announced = daemon.availability
         daemon.save()
         offer_tools(daemon, hello.tools)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.utils import timezone
 from pydantic import BaseModel, ValidationError
 
 from agents.models import Daemon
@@ -33,6 +34,7 @@ class DaemonSocket(Socket):
     dismissed = False
 
     async def connect(self) -> None:
+        self.opened_at = timezone.now()
         await (self.accept() if is_addressed_to_us(self.scope) else self.close())
 
     async def disconnect(self, code: int) -> None:
@@ -46,6 +48,9 @@ class DaemonSocket(Socket):
             replies = await in_thread(self._answer)(text_data or "")
         except Problem as problem:
             await self._dismiss(problem)
+            return
+        except connections.Overtaken:
+            await self._hang_up()
             return
         if self.daemon and isinstance(replies[0] if replies else None, protocol.Welcome | protocol.Pulse):
             await self.join(daemon_group(self.daemon.pk))
@@ -66,7 +71,8 @@ class DaemonSocket(Socket):
     def _answer(self, text: str) -> list[protocol.ServerMessage]:
         message = self._read(text)
         if isinstance(message, protocol.Hello):
-            self.daemon, replies = connections.connect_daemon(bearer_in(header(self.scope, "authorization")), message)
+            token = bearer_in(header(self.scope, "authorization"))
+            self.daemon, replies = connections.connect_daemon(token, message, self.opened_at)
             note_who(self.daemon.workspace_id, self.daemon.owner_id)
             return replies
         if self.daemon is None:
@@ -99,4 +105,9 @@ class DaemonSocket(Socket):
         await self.send(
             protocol.Dismissed(message=problem.message, is_mismatch=isinstance(problem, Mismatch)).model_dump_json()
         )
+        await self.close()
+
+    async def _hang_up(self) -> None:
+        """With no word, so a daemon that is still there dials again."""
+        self.dismissed = True
         await self.close()

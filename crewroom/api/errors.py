@@ -1,5 +1,6 @@
 """Every failure has one shape: {"error": {"code", "message", "fields"?}}."""
 
+import logging
 from typing import Any
 
 from django.core.exceptions import TooManyFieldsSent
@@ -7,7 +8,20 @@ from django.http import Http404
 from rest_framework import exceptions
 from rest_framework.response import Response
 
+from crewroom.outage import OUTAGE
 from workspace.errors import Invalid, NotFound, Problem, TooFast
+
+log = logging.getLogger(__name__)
+
+
+class Unavailable(Problem):
+    code, status, seconds = "unavailable", 503, 2
+
+    def __init__(self) -> None:
+        super().__init__(
+            "The database didn't answer, so this may or may not have been done. "
+            "Send it again: with the same Idempotency-Key, a POST is done only once."
+        )
 
 
 def error_body(problem: Problem) -> dict[str, Any]:
@@ -16,7 +30,7 @@ def error_body(problem: Problem) -> dict[str, Any]:
 
 
 def error_headers(problem: Problem) -> dict[str, str]:
-    if isinstance(problem, TooFast):
+    if isinstance(problem, TooFast | Unavailable):
         return {"Retry-After": str(problem.seconds)}
     return {"WWW-Authenticate": "Bearer"} if problem.status == 401 else {}
 
@@ -26,6 +40,9 @@ def render_error(error: Exception, context: dict[str, Any]) -> Response | None:
         error = NotFound("There is nothing here by this id.")
     elif isinstance(error, TooManyFieldsSent):
         error = Invalid("The address has too many parameters.")
+    elif isinstance(error, OUTAGE):
+        log.error("The database failed under a request: %s", error)
+        error = Unavailable()
     if isinstance(error, Problem):
         return Response(error_body(error), status=error.status, headers=error_headers(error))
     if isinstance(error, exceptions.APIException):

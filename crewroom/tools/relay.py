@@ -12,6 +12,7 @@ from mcp.client.streamable_http import streamable_http_client
 from crewroom import protocol
 from crewroom.actions.side_effects import end_call, end_without_reply, note_listed_tools, note_unreachable, rule_on_call
 from crewroom.masking import Masker, map_strings
+from crewroom.outage import patiently
 from crewroom.outbound import guarded_client
 from crewroom.sockets import in_thread
 from runs.models import ToolUse
@@ -85,7 +86,7 @@ class Relay:
         )
         texts = [part.text for part in result.content if isinstance(part, types.TextContent)]
         whole = protocol.Returned(structured=result.structured_content, texts=texts)
-        await in_thread(end_call)(use, failed=bool(result.is_error), result=said, whole=whole)
+        await patiently(end_call)(use, failed=bool(result.is_error), result=said, whole=whole)
         return types.CallToolResult(
             content=result.content, structured_content=result.structured_content, is_error=result.is_error
         )
@@ -109,7 +110,7 @@ class Relay:
             if results:  # only the goodbye failed
                 return results[0]
             if not may_have_begun:
-                await in_thread(end_call)(use, failed=True, result=problem.message)
+                await patiently(end_call)(use, failed=True, result=problem.message)
                 raise
             await in_thread(end_without_reply)(use, problem.message)
             raise Problem(f"{problem.message} It may have acted.") from None

@@ -3,12 +3,14 @@ from asyncio import CancelledError
 from contextlib import AsyncExitStack, suppress
 
 import pytest
+from autobahn.exception import Disconnected
 from channels.layers import channel_layers
 from channels.testing import WebsocketCommunicator
 
 from crewroom import protocol
 from crewroom.actions.cancel import cancel_run
 from crewroom.actions.members import remove_member
+from crewroom.api.daemon_socket import DaemonSocket
 from crewroom.routing import build_application
 from crewroom.sockets import in_thread
 from tests.support.cast import fresh, mention
@@ -160,3 +162,29 @@ async def test_what_no_database_can_store_does_not_block_a_report_for_ever(run, 
     ack = await line.report(await line.claim(), call, {"kind": "permission_asked", "id": "\0", "call": call}, finished)
 
     assert (ack["seq"], (await in_thread(fresh)(run)).output) == (3, "a\ufffdb, not \\u0000")
+
+
+async def test_a_hello_that_was_held_up_does_not_displace_the_daemons_later_socket(dial, run):
+    abandoned = await dial(hello=None)
+    line = await dial()
+    lease = await line.claim()
+    await line.report(lease, {"kind": "started"})
+
+    await abandoned.send_json_to(HELLO)
+
+    assert (await abandoned.receive_output(20))["type"] == "websocket.close"
+    await line.ask({"type": "heartbeat", "leases": [lease]}, "pulse")
+    assert (await in_thread(fresh)(run)).status == "running"
+
+
+async def test_a_reply_to_a_daemon_that_has_just_gone_is_no_error():
+    async def send_on_a_closed_socket(message):
+        attempts.append(message)
+        raise Disconnected
+
+    socket, attempts = DaemonSocket(), []
+    socket.base_send = send_on_a_closed_socket
+
+    await socket.relay({"text": "Late"})
+
+    assert attempts == [{"type": "websocket.send", "text": "Late"}]

@@ -5,16 +5,13 @@ import logging
 from collections.abc import Callable, Sized
 from uuid import UUID
 
-from django.db import InterfaceError, OperationalError
-
 from crewroom import protocol
 from crewroom.actions.conversations import Step, store_step
 from crewroom.actions.reports import record_report
-from crewroom.sockets import in_thread
+from crewroom.outage import patiently
 
 GATHER_SECONDS = 0.1
 GATHER_SECONDS_A_RUN = 0.03  # with many runs, each reports less often, and pages stay quick
-TRIES, SECONDS_BETWEEN_TRIES = 30, 1  # while the database is away; less than a lease
 
 log = logging.getLogger(__name__)
 
@@ -66,19 +63,11 @@ class Outbox:
             events, step, self._events, self._step = self._events, self._step, [], None
             report = protocol.Report(lease=self._lease, first_seq=self._next_seq, events=events) if events else None
             try:
-                await self._deliver(report, step)
+                await patiently(self._store)(report, step)
             except Exception:
                 self._events, self._step = events + self._events, self._step or step
                 raise
             self._next_seq += len(events)
-
-    async def _deliver(self, report: protocol.Report | None, step: Callable[[], Step] | None) -> None:
-        for _ in range(TRIES - 1):
-            try:
-                return await in_thread(self._store)(report, step)
-            except (InterfaceError, OperationalError):
-                await asyncio.sleep(SECONDS_BETWEEN_TRIES)
-        return await in_thread(self._store)(report, step)
 
     def _store(self, report: protocol.Report | None, step: Callable[[], Step] | None) -> None:
         if step:

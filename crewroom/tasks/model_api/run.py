@@ -25,6 +25,7 @@ from crewroom.daemon.transcript import Transcript
 from crewroom.integrations.model_apis.clients import library_for
 from crewroom.integrations.model_apis.wire import client_for
 from crewroom.masking import Masker
+from crewroom.outage import OUTAGE
 from crewroom.sockets import in_thread
 from crewroom.tasks.model_api.caller import Caller, Ended
 from crewroom.tasks.model_api.history import History, keyed_calls
@@ -102,6 +103,9 @@ class ModelRun:
             self._finish(ended.finished)
         except Problem as problem:
             self._finish(protocol.Finished(outcome="failed", reason=problem.message))
+        except OUTAGE as error:
+            log.warning("Run %s lost the database, and goes on when its lease ends: %s", self.lease.run, error)
+            self.drop()
         except Exception:
             log.exception("Run %s failed", self.lease.run)
             self._finish(protocol.Finished(outcome="failed", reason=_ERROR))

@@ -21,6 +21,7 @@ from crewroom import protocol
 from crewroom.actions.side_effects import call_key
 from crewroom.daemon.clipping import clip, storable
 from crewroom.daemon.transcript import Transcript
+from crewroom.outage import OUTAGE
 from crewroom.sockets import in_thread
 from crewroom.tools.toolbox import Toolbox
 from runs.principal import RunPrincipal
@@ -113,6 +114,8 @@ class Tools:
             result, outcome = await self._call(call), "success"
         except Problem as problem:
             result = problem.message
+        except OUTAGE:
+            raise  # only the record can say whether it acted, and the run goes on from that
         except Exception:
             log.exception("The tool %s failed", shown.title)
             result = "The tool met an error, which is in the server's log. It may have acted."
