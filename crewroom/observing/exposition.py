@@ -71,7 +71,7 @@ def _connections() -> Iterator[Metric]:
 
 def _queue() -> Iterator[Metric]:
     now = timezone.now()
-    counts = dict(Run.objects.unfinished().values_list("status").annotate(Count("*")))
+    counts = dict(Run.objects.unfinished().values_list("status").annotate(runs=Count("*")))
     by_state = {state.value: counts.get(state, 0) for state in UNFINISHED}
     yield _gauge("crewroom_runs", "Runs that have not ended, by state.", "state", by_state)
     unstarted = Run.objects.filter(status=RunStatus.QUEUED, started_at=None)

@@ -21,12 +21,13 @@ _PRIVATE = [
     (re.compile(pattern), instead)
     for pattern, instead in (
         (r"(?:cr[prdl]_|whsec_|\bsk-)[\w+/=-]{16,}", "[secret]"),
-        (r"(/(?:join|sign-in|first-run)/)[^\s\"']+", r"\1[secret]"),
+        (r"(/(?:join|sign-in|first-run)/)(?!<secret>)[^\s\"']+", r"\1[secret]"),
         (r"(?i)\b(bearer|basic) [\w.~+/=-]{12,}", r"\1 [secret]"),
         (r"://[^\s/]{1,500}@", "://[secret]@"),
         (r"\?\S+", "?[query]"),
         (r"input_value=.*", "input_value=[value]"),  # pydantic quotes what it refuses
-        (r"(?ms)^(DETAIL|CONTEXT):  .*?(?=\n\n|\Z)", r"\1: [values]"),  # and PostgreSQL the row
+        # and PostgreSQL the row, up to the next exception of the chain
+        (r"(?ms)^(DETAIL|CONTEXT):  .*?(?=\n\n(?:The above exception|During handling)|\Z)", r"\1: [values]"),
     )
 ]
 _UNPRINTABLE = re.compile("[\\x00-\\x09\\x0b-\\x1f\\x7f-\\x9f\\u2028-\\u202e\\u2066-\\u2069]")
