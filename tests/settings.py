@@ -11,7 +11,7 @@ atexit.register(shutil.rmtree, os.environ["CREWROOM_DATA_DIR"], ignore_errors=Tr
 from crewroom.settings import *  # noqa: E402, F403
 from crewroom.settings import DATA_DIR, DATABASES  # noqa: E402
 
-if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
+if "sqlite" in DATABASES["default"]["ENGINE"]:
     # On disk, as in use: tests of races need real locking between connections.
     DATABASES["default"]["TEST"] = {"NAME": DATA_DIR / "test.sqlite3"}
 

@@ -72,7 +72,14 @@ def record_change(by: Principal, agent: Agent, setup: Setup, changed: list[str])
         )
     if len(settings) < len(changed):
         people = sorted(Actor.objects.filter(pk__in=setup.config.allowed_members).values_list("name", flat=True))
-        audit.record(by, Audited.ACCESS_CHANGED, agent.name, agent.pk, access=setup.config.access, people=people)
+        audit.record(
+            by,
+            Audited.ACCESS_CHANGED,
+            agent.name,
+            agent.pk,
+            access=setup.config.access.replace("_", " "),
+            people=people,
+        )
 
 
 def _add_beneath_proposal(by: Principal, agent: Agent, setup: Setup, accepted: Setup, latest: Setup) -> None:

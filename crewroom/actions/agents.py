@@ -43,7 +43,12 @@ def add_agent(by: Principal, setup: Setup, *, kept: Sequence[Example] = (), is_h
     add_version(agent, setup, author=by.actor, changed=[], accepted=True)
     if not is_helper:
         audit.record(
-            by, Audited.AGENT_MADE, name, agent.pk, access=setup.config.access, settings=setup.differences_from(_BLANK)
+            by,
+            Audited.AGENT_MADE,
+            name,
+            agent.pk,
+            access=setup.config.access.replace("_", " "),
+            settings=setup.differences_from(_BLANK),
         )
     follow_versions(agent)
     return agent

@@ -93,7 +93,8 @@ def test_an_old_transcript_goes_and_the_rest_stays(admin, ada, stranger, issue, 
     assert (after["output"], after["cost_usd"], after["prompt"]) == ("The answer.", 0.5, None)
     assert "older than the workspace keeps" in after["erased_reason"]
     assert not holders_of(PRIVATE) and recent.events.exists() and fresh(recent).prompt
-    assert "were erased on" in pages(ada).text(f"/runs/{run.pk}")
+    page = pages(ada).text(f"/runs/{run.pk}")
+    assert "were erased on" in page and "The answer.</p>" in page and "data-transcript" not in page
     assert [len(api.all(f"/v1/runs/{run.pk}/{part}")) for part in ("events", "approvals", "tool-uses")] == [0, 1, 1]
     assert api.get("/v1/retention").json()["to_erase"]["runs"] == 0
 
