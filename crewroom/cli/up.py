@@ -71,7 +71,10 @@ def origin(url: str, *, named: str) -> str:
                 return f"{parts.scheme}://{name}{'' if port == _DEFAULT_PORTS[parts.scheme] else port}"
     except ValueError:
         pass
-    raise Problem(f"{named} should be a scheme and a host with no path, such as https://crew.example.com, not {url}")
+    raise Problem(
+        f"{named} should be a scheme and a host with no path, such as https://crew.example.com"
+        + ("." if "@" in url else f", not {url}")
+    )
 
 
 def check_free(host: str, port: int) -> None:

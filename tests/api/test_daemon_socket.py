@@ -7,6 +7,7 @@ from autobahn.exception import Disconnected
 from channels.layers import channel_layers
 from channels.testing import WebsocketCommunicator
 
+from agents.models import Daemon
 from crewroom import protocol
 from crewroom.actions.cancel import cancel_run
 from crewroom.actions.members import remove_member
@@ -112,7 +113,10 @@ async def test_a_bad_token_is_dismissed(token, dial):
 async def test_another_protocol_version_is_told_what_to_upgrade(version, older, dial):
     line = await dial(hello=None)
 
-    assert f"Upgrade the {older}" in (await line.ask({"protocol": version}, "dismissed"))["message"]
+    dismissed = await line.ask({"protocol": version}, "dismissed")
+
+    assert f"Upgrade the {older}" in dismissed["message"] and dismissed["is_mismatch"]
+    assert await Daemon.objects.filter(protocol=version).aexists()
 
 
 @pytest.mark.parametrize("headers", [{"host": "elsewhere.example"}, {"origin": "https://elsewhere.example"}], ids=str)

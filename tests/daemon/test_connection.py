@@ -170,3 +170,15 @@ def test_starting_imports_neither_django_nor_acp():
     code = "import sys, crewroom.cli.main, crewroom.daemon.service; print({'django', 'acp'} & set(sys.modules))"
 
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_a_daemon_of_another_version_says_so_keeps_its_runs_and_asks_again_seldom(server):
+    server.start(wait="echo begun; sleep 60")
+    run = server.assign("wait")
+    wait_for(lambda: run.events("started"))
+
+    server.send(protocol.Dismissed(message="Upgrade the server.", is_mismatch=True))
+    wait_for(lambda: "Upgrade the server. Trying again within 30 s." in server.log())
+    time.sleep(1)  # after any other close it would be back in a tenth of that
+
+    assert len(server.all(protocol.Hello)) == 1 and server.daemon.poll() is None and processes_in(run.folder)

@@ -1,0 +1,141 @@
+"""Real processes behind real nginx, each of which is replaced while people and agents work."""
+
+import itertools
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+import httpx2
+import pytest
+from websockets.exceptions import ConnectionClosed
+from websockets.sync.client import connect
+
+from crewroom import protocol
+from tests.support.cluster import Cluster
+from tests.support.installation import wait_for
+from tests.support.mcp_bank import Bank
+from tests.support.nginx import listens
+from tests.support.providers import add_provider
+from tests.support.scripted_model.provider import ScriptedProvider
+from tests.support.scripted_model.steps import Call, Forever, Reply, Say
+
+COUNTER = 'n=0; until [ -e "{end}" ]; do n=$((n+1)); echo "line $n"; sleep 0.2; done'
+
+
+@contextmanager
+def commenting(person, key, *, writers, pause):
+    """Yields the comments that were taken. No request is sent twice, and any that fails, fails the test."""
+    numbers, taken, is_over = itertools.count(), [], threading.Event()
+
+    def write():
+        while not is_over.wait(pause):
+            taken.append(person.comment(key, f"Comment {next(numbers)}")["body"])
+
+    with ThreadPoolExecutor(writers) as pool:
+        writing = [pool.submit(write) for _ in range(writers)]
+        try:
+            yield taken
+        finally:
+            is_over.set()
+    for writer in writing:
+        writer.result()
+
+
+def live_socket(person):
+    session = person.browser().cookies["crewroom_session"]
+    url = person.installation.url
+    headers = {"Cookie": f"crewroom_session={session}"}
+    return connect(f"ws{url.removeprefix('http')}/w/acme/live", origin=url, additional_headers=headers, proxy=None)
+
+
+def close_code(socket):
+    with pytest.raises(ConnectionClosed) as closed:
+        while True:
+            socket.recv(20)
+    return closed.value.rcvd and closed.value.rcvd.code
+
+
+@pytest.mark.timeout(900)
+@pytest.mark.parametrize(
+    ("rounds", "writers", "pause"),
+    [(1, 1, 0.25), pytest.param(7, 6, 0, marks=pytest.mark.repeat)],
+    ids=["once", "often"],
+)
+def test_every_role_is_replaced_under_streaming_runs_and_nothing_fails(tmp_path, rounds, writers, pause):
+    with ScriptedProvider() as model, Cluster(tmp_path, model.env, schedulers=2, own_services=False) as cluster:
+        old, new = map(list, zip(cluster.webs, cluster.workers, cluster.schedulers, strict=True))
+        cluster.start_parts(cluster.services)
+        assert "/first-run/" in cluster.command("migrate").stdout
+        cluster.start_parts([*old, cluster.nginx])
+        ada, may_end = cluster.person("Ada", "owner"), threading.Event()
+        cluster.start_daemon(ada, "--no-detect", *cluster.command_tools(count=COUNTER.format(end=tmp_path / "end")))
+        counter = ada.post("/v1/agents", name="Counter", runtime=ada.runtimes("count")["count"]["id"])
+        provider = add_provider(ada, model, "openai_compatible", input_price_usd=1, output_price_usd=1)
+        writer = ada.post("/v1/agents", name="Writer", runtime=provider["id"])
+        model.script(Call("create_issue", {"title": "Only once"}), Forever(Reply(Say("Halfway."), until=may_end)))
+        counted_on, written_on, talked_on = ada.new_issue(), ada.new_issue(), ada.new_issue()
+        counting, writing = ada.mention(counted_on, counter), ada.mention(written_on, writer)
+        ada.run_in(counting, {"running"})
+        wait_for("the model's stream", lambda: len(model.requests) == 2, 90)
+
+        with commenting(ada, talked_on, writers=writers, pause=pause) as taken:
+            for done in range(rounds):
+                with live_socket(ada) as socket:
+                    cluster.start_parts(new[:2])
+                    assert [part.stop() for part in reversed(old)] == [0, 0, 0]
+                    assert close_code(socket) == protocol.RECONNECT
+                # With no scheduler there is no sweep, so it was the stopping worker that sent the run on.
+                wait_for("the run to go on", lambda done=done: len(model.requests) == 3 + done)
+                new[2].start()
+                old, new = new, old
+
+        may_end.set()
+        (tmp_path / "end").touch()
+        assert ada.succeeds(writing)["output"] == "Halfway." and len(ada.all("/v1/issues?q=once")) == 1
+        lines = ada.succeeds(counting)["output"].splitlines()
+        assert len(lines) > 5 and lines == [f"line {n + 1}" for n in range(len(lines))]
+        assert len(ada.comments_by(counted_on, counter)) == len(ada.comments_by(written_on, writer)) == 1
+        assert taken and sorted(c["body"] for c in ada.all(f"/v1/issues/{talked_on}/comments")) == sorted(taken)
+        assert ada.runtimes("count")["count"]["availability"] == "online"
+        assert "the server is restarting" in cluster.output() and "Traceback" not in cluster.output()
+
+
+@pytest.mark.repeat
+def test_a_drain_waits_for_what_is_under_way_and_says_that_it_is_not_ready(tmp_path):
+    with ScriptedProvider() as model, Cluster(tmp_path, model.env, webs=1, own_services=False) as cluster:
+        [web], (worker, other), may_pay = cluster.webs, cluster.workers, threading.Event()
+        web.env = {"CREWROOM_DRAIN_DELAY_SECONDS": "2"}
+        ada, bank = cluster.start().person("Ada", "owner"), Bank(model)
+        other.stop()
+        answer = model.routes["/mcp"]
+        model.routes["/mcp"] = lambda asked: [answer(asked), asked.body["method"] != "tools/call" or may_pay.wait(60)][
+            0
+        ]
+        runtime = add_provider(ada, model, "openai_compatible", input_price_usd=1, output_price_usd=1)["id"]
+        tools = {"mcp_servers": [{"name": "bank", "url": f"{model.url}/mcp"}], "side_effect_policy": "allow"}
+        payer = ada.post("/v1/agents", name="Payer", runtime=runtime, **tools)
+        model.script(Call("bank__pay", {}), Forever(Say("Paid.")))
+        paying = ada.mention(ada.new_issue(), payer)
+        wait_for("the payment", lambda: bank.calls, 90)
+        other.start()
+
+        worker.process.terminate()
+        wait_for("the drain", lambda: worker.readiness().json()["status"] == "draining")
+        assert cluster.command("ready", "--port", worker.port).returncode == 1
+        time.sleep(6)  # longer than `crewroom up` would wait for it
+        may_pay.set()
+        assert ada.succeeds(paying)["output"] == "Paid." and len(bank.calls) == 1 and worker.process.wait(20) == 0
+
+        def slowly():
+            yield b'{"title": '
+            web.process.terminate()
+            wait_for("the drain", lambda: web.readiness().status_code == 503)
+            wait_for("its port to close", lambda: not listens("127.0.0.1", web.port))
+            time.sleep(1)
+            yield b'"Sent during a drain"}'
+
+        assert httpx2.post(
+            f"{web.url}/v1/issues", content=slowly(), headers=ada.http.headers, trust_env=False
+        ).is_success
+        assert web.process.wait(20) == 0
