@@ -48,6 +48,7 @@ class PairRequest(BaseModel):
     name: str = Field(min_length=1, max_length=100)
     code: str = Field(default="", max_length=100)
     protocol: Count = VERSION
+    held: str = Field(default="", max_length=200)  # the daemon's token, to be kept if it is still good
 
 
 class Paired(BaseModel):

@@ -66,20 +66,23 @@ def pair_with_code(request: protocol.PairRequest) -> PairedDaemon:
 
 
 def pair_daemon(*, by: Principal, request: protocol.PairRequest, is_local: bool = False) -> PairedDaemon:
-    """The same person and state folder get the same daemon, and so the same runtimes, with a new token."""
+    """The same person and state folder get the same daemon, and so the same runtimes, with a new token.
+
+    One that shows its present token keeps that, and its socket: the request may be one that it has given up on.
+    """
     require_person(by, "pair a computer")
-    token = new_token(TokenKind.DAEMON)
     name = parse(_Computer, {"name": request.name}).name
     with acting(by):
+        same = {"workspace_id": by.workspace_id, "owner": by.member, "machine_digest": digest(request.machine_key)}
+        kept = Daemon.objects.filter(**same, token_digest=digest(request.held)).first() if request.held else None
+        token = request.held if kept else new_token(TokenKind.DAEMON)
         daemon, _ = Daemon.objects.update_or_create(
-            workspace_id=by.workspace_id,
-            owner=by.member,
-            machine_digest=digest(request.machine_key),
+            **same,
             defaults={
                 "name": name,
                 "token_digest": digest(token),
                 "is_local": is_local,
-                "connection": "",
+                "connection": kept.connection if kept else "",
                 "protocol": request.protocol,
             },
         )

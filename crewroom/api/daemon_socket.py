@@ -1,5 +1,6 @@
 """The server's end of a daemon's socket. `crewroom.protocol` describes the conversation."""
 
+from contextlib import suppress
 from typing import Any
 
 from django.utils import timezone
@@ -14,6 +15,7 @@ from crewroom.actions.reports import record_report
 from crewroom.health import draining
 from crewroom.mismatch import advice_for
 from crewroom.observing.context import note_who
+from crewroom.outage import OUTAGE
 from crewroom.sockets import Socket, header, in_thread, is_addressed_to_us
 from workspace.errors import Invalid, Problem
 from workspace.text import without_nul
@@ -39,7 +41,8 @@ class DaemonSocket(Socket):
 
     async def disconnect(self, code: int) -> None:
         if self.daemon:
-            await in_thread(connections.disconnect_daemon)(self.daemon, is_sent_away=draining.is_set())
+            with suppress(*OUTAGE):  # it then shows as offline once it has been silent
+                await in_thread(connections.disconnect_daemon)(self.daemon, is_sent_away=draining.is_set())
 
     async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
         if self.dismissed:
@@ -49,7 +52,7 @@ class DaemonSocket(Socket):
         except Problem as problem:
             await self._dismiss(problem)
             return
-        except connections.Overtaken:
+        except (connections.Overtaken, *OUTAGE):
             await self._hang_up()
             return
         if self.daemon and isinstance(replies[0] if replies else None, protocol.Welcome | protocol.Pulse):

@@ -30,7 +30,9 @@ def obtain_credentials(state: StateFolder, *, url: str, code: str, token: str, n
             raise DaemonError(f"This computer isn't paired with {url}. {HOW_TO_PAIR}")
         return saved
     try:
-        paired = pair(url, state.machine_key(), name=name, code=code, token=token)
+        # An API token pairs again at every start, where a new token in a lost reply would lock the daemon out.
+        held = saved.token if saved and not code else ""
+        paired = pair(url, state.machine_key(), name=name, code=code, token=token, held=held)
     except DaemonError as error:
         # The same command must work again: at boot, before the network is up, and after its code is spent.
         if not saved or not (code or isinstance(error, Unreachable)):
@@ -45,9 +47,9 @@ def obtain_credentials(state: StateFolder, *, url: str, code: str, token: str, n
     return credentials
 
 
-def pair(url: str, machine_key: str, *, name: str, code: str, token: str) -> Paired:
+def pair(url: str, machine_key: str, *, name: str, code: str, token: str, held: str = "") -> Paired:
     try:
-        request = PairRequest(machine_key=machine_key, name=name, code=code)
+        request = PairRequest(machine_key=machine_key, name=name, code=code, held=held)
     except ValueError:
         raise DaemonError(f"The pairing code, or machine_key in the state folder, is damaged. {HOW_TO_PAIR}") from None
     if not code and not (token.isascii() and token.isprintable()):

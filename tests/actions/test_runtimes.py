@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from agents.models import PairingCode, Runtime
 from crewroom import protocol
-from crewroom.actions.connections import disconnect_daemon, offer_tools
+from crewroom.actions.connections import check_connection, connect_daemon, disconnect_daemon, offer_tools
 from crewroom.actions.runtimes import (
     install_adapter,
     make_pairing_code,
@@ -36,6 +36,19 @@ def test_a_pairing_code_expires(ada):
 
     with pytest.raises(Unauthenticated, match="15 minutes"):
         pair_with_code(asking(code))
+
+
+def test_pairing_again_keeps_only_the_computers_own_good_token_and_its_socket(ada, member):
+    def again(by, held):
+        return pair_daemon(by=by, request=asking().model_copy(update={"held": held}))
+
+    token = pair_daemon(by=ada, request=asking()).token
+    connected, _ = connect_daemon(token, protocol.Hello(name="laptop", max_runs=1, tools=[], leases=[]))
+
+    assert again(ada, token).token == token
+    check_connection(connected)
+    assert again(member, token).token != token
+    assert again(ada, "chosen-by-the-sender").token not in (token, "chosen-by-the-sender")
 
 
 def test_the_same_state_folder_is_the_same_daemon_only_for_the_same_person(ada, member):

@@ -3,13 +3,14 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from agents.models import Daemon
 from crewroom import protocol
 from crewroom.actions.agents import archive_agent
 from crewroom.actions.resume import retry_run
 from crewroom.actions.runtimes import share_runtime
-from crewroom.actions.upkeep import recover_from_restart, sweep
+from crewroom.actions.upkeep import recover_from_restart, sweep, tidy
 from runs.models import Run
-from tests.support.cast import Computer, at_work, configure, fresh, let_leases_lapse, make_agent, mention
+from tests.support.cast import Computer, at_work, configure, fresh, let_leases_lapse, make_agent, mention, open_issue
 from workspace.errors import Unauthenticated
 
 DONE = protocol.Finished(outcome="succeeded", answer="Done.")
@@ -115,6 +116,19 @@ def test_an_interrupted_run_that_is_still_going_comes_back_with_its_token(run, w
     computer.connect(work.lease)
 
     assert (fresh(run).status, fresh(run).finished_at, at_work(work).run) == ("running", None, run)
+
+
+def test_a_laptop_that_slept_for_hours_ends_its_run_and_finds_the_queued_one(run, work, ada, computer, shared_agent):
+    queued, hours_ago = mention(ada, open_issue(ada).issue, shared_agent), timezone.now() - timedelta(hours=9)
+    Run.objects.filter(pk=run.pk).update(lease_expires_at=hours_ago)
+    Daemon.objects.update(heard_at=hours_ago)
+    sweep(), tidy()
+    assert (fresh(run).status, fresh(queued).status) == ("interrupted", "queued")
+
+    computer.connect(work.lease)
+
+    assert computer.finish(work).status == "succeeded"
+    assert computer.claim().lease.run == str(queued.pk)
 
 
 def test_an_interrupted_run_whose_retry_has_begun_is_stopped_for_good(run, work, ada, computer, shared_agent):
