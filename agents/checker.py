@@ -83,8 +83,11 @@ def condition_names(condition: str) -> dict[str, Any]:
     try:
         program = cel.compile(condition)
     except ValueError as error:
-        if word := re.search(r"\b(and|or|not)\b", re.sub(r"'[^']*'|\"[^\"]*\"", "", condition), re.IGNORECASE):
+        unquoted = re.sub(r"'[^']*'|\"[^\"]*\"", "''", condition)
+        if word := re.search(r"\b(and|or|not)\b", unquoted, re.IGNORECASE):
             return {"fault": f"write {_SIGNS[word[0].lower()]} for {word[0]}"}
+        if sign := re.search(r"(?<![=!<>&|])(===|=|&|\|)(?![=<>&|])", unquoted):
+            return {"fault": f"write {sign[0][0] * 2} for {sign[0]}"}
         place = re.findall(r"<input>:\d+:(\d+): (.*)", str(error))
         return {
             "fault": f"at character {place[0][0]}: {_short(place[0][1].partition(' expecting ')[0])}"

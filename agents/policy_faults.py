@@ -1,20 +1,24 @@
 """What is wrong with a policy or a tool's contract, when it is saved. A mistyped `never` would guard nothing."""
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from difflib import get_close_matches
+
+from pydantic import BaseModel
 
 from agents import checks
 from agents.config import AgentConfig, ToolContract
 from agents.contract import for_a_model
-from agents.policy import CONDITIONS_READ, KINDS, NO_POLICY, OWN_TOOLS, Passage
+from agents.policy import CONDITIONS_READ, KINDS, NO_POLICY, OWN_TOOLS, Passage, Rule
+from agents.policy_arguments import OWN_ARGUMENTS, argument_fault, known_from
 from workspace.inputs import near_miss
 
 _ATTESTER = re.compile(r"""\battested\s*\((?:[^()]|\([^()]*\))*?,\s*["']([^"']*)["']\s*\)""")
 _ONE_SLIP = 0.905  # post_coment is one, but get_status, beside set_status, may be a team's message
 
 
-def policy_faults(config: AgentConfig, *, catalogue: Callable[[], Collection[str]]) -> dict[str, str]:
+def policy_faults(config: AgentConfig, *, catalogue: Callable[[], Mapping[str, type[BaseModel]]]) -> dict[str, str]:
+    """`catalogue` gives its tools' forms, by name."""
     faults = {}
     for name, contract in config.tool_contracts.items():
         if fault := _contract_fault(name, contract, config, catalogue):
@@ -23,12 +27,30 @@ def policy_faults(config: AgentConfig, *, catalogue: Callable[[], Collection[str
         for place, rule in enumerate((config.policy or NO_POLICY).rules(kind)):
             if fault := _name_fault(rule.tool, config, catalogue()):
                 faults[f"policy.{kind}.{place}"] = fault
-            elif rule.when and (fault := _condition_fault(rule.when, config)):
+            elif rule.when and (fault := _condition_fault(rule.when, config) or _misread(rule, config, catalogue())):
                 faults[f"policy.{kind}.{place}.when"] = f"In the {kind} rule for {rule.tool}: {fault}"
     for place, name in enumerate(config.required_tool_calls):
         if config.passage_of(name) == Passage.NEVER:
             faults[f"required_tool_calls.{place}"] = f"{name} is required, but the policy always refuses it."
     return faults
+
+
+def undeclared_names(config: AgentConfig, declared: Collection[str]) -> list[str]:
+    """Those that saving took for a team's message or delegation, and that aren't among the `declared`."""
+    names = dict.fromkeys(rule.tool for kind in KINDS for rule in (config.policy or NO_POLICY).rules(kind))
+    return [name for name in names if "." not in name and name not in ("*", *OWN_TOOLS, *declared)]
+
+
+def _misread(rule: Rule, config: AgentConfig, catalogue: Mapping[str, type[BaseModel]]) -> str:
+    """What an MCP server's tools and a team's messages take isn't known here."""
+    if rule.tool in OWN_ARGUMENTS:
+        return argument_fault(rule.when, [OWN_ARGUMENTS[rule.tool]])
+    if rule.tool.partition(".")[0] in ("*", *(server.name for server in config.mcp_servers)):
+        return ""
+    forms = [form for name, form in catalogue.items() if rule.matches(name)]
+    tools = [known_from(form.model_json_schema(mode="serialization")) for form in forms]
+    known = [tool for tool in tools if tool is not None]
+    return argument_fault(rule.when, known) if known and known == tools else ""
 
 
 def _contract_fault(

@@ -22,3 +22,13 @@ def free_slug(workspace_id: UUID, *wishes: str) -> str:
     slugs = [slug for wish in wishes if (slug := slugify(wish, allow_unicode=True)[:90].strip("-"))] or ["member"]
     numbered = (f"{slugs[-1]}-{number}" for number in count(2))
     return next(slug for slug in chain(slugs, numbered) if fold(slug) not in taken)
+
+
+def why_taken(slug: str) -> str:
+    """The same whatever holds it, since that may be hidden."""
+    if fold(slug) == EVERYONE:
+        return f"This slug can't be used: @{EVERYONE} mentions everyone. Choose another."
+    return (
+        "This slug is taken in this workspace, perhaps by something that you can't see. "
+        "Choose another, or ask its owner for access."
+    )

@@ -111,6 +111,7 @@ class _Builder:
     def _map(self, path: Path) -> dict[str, Node]:
         entries: dict[str, Node] = {}
         merged: dict[str, Node] = {}
+        heads: list[tuple[str, int]] = []  # repeated, as where two documents have run together
         while not isinstance(event := next(self._events), yaml.MappingEndEvent):
             key = self._node(event, (*path, ""))
             if not isinstance(key.content, str):
@@ -122,10 +123,16 @@ class _Builder:
                 merged = self._merged(value, path) | merged
             elif isinstance(key.content, Bare) and name.startswith(("\xa0", "\u202f")):
                 raise FaultyManifest(Fault(NO_BREAK_INDENT, key.line))
+            elif name in entries and not path and name in ("apiVersion", "kind"):
+                heads.append((name, key.line))
             elif name in entries:
                 self._fault(f"This is already given at line {entries[name].line}. Keep one.", key.line, (*path, name))
             else:
                 entries[name] = Node(value.content, key.line, value.height)
+        if heads:
+            first = heads[0][0]
+            message = f"{first} is already given. If a new document begins here, put a line of --- before it."
+            raise FaultyManifest(*(Fault(message, line) for name, line in heads[:MAX_FAULTS] if name == first))
         return merged | entries
 
     def _merged(self, value: Node, path: Path) -> dict[str, Node]:

@@ -38,6 +38,10 @@ def _fault(document: Document, expected: Expected, error: ErrorDetails) -> Fault
             message = "Give a list here, as [one, two] or as lines that begin with a hyphen."
         case "too_short":
             message = "Give at least one."
+        case "string_type" if isinstance(error["input"], list) and path[-1] in ("to", "leader", "agent", "person"):
+            message = "Give one slug here, with no brackets. It can't be a list."
+        case "string_type" if isinstance(error["input"], list):
+            message = "Give one value here, not a list. If it is text that begins with a bracket, put it in quotes."
         case "string_type":
             message = "Give text here. Put it in quotes if it holds a colon, or begins with a bracket."
         case "int_parsing" | "int_type" | "int_from_float":

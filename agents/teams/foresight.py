@@ -51,12 +51,12 @@ class Call:
 
 
 def foresee(condition: str, call: Call) -> Can:
-    return _whole(_tokens(condition), call, 0) if condition else TRUE
+    return _whole(tokens_of(condition), call, 0) if condition else TRUE
 
 
 def targets_in(condition: str) -> list[str]:
     """The arguments that it may ask to be attested."""
-    tokens = _tokens(condition)
+    tokens = tokens_of(condition)
     found, items = [], {}
     for place, token in enumerate(tokens):
         if token == "args" and (over := _macro(tokens[place : _end_of_call(tokens, place)], Call(None))):
@@ -67,10 +67,10 @@ def targets_in(condition: str) -> list[str]:
 
 
 def attesters_in(condition: str) -> list[str]:
-    return list(dict.fromkeys(tool for _, tool in _attested_in(_tokens(condition))))
+    return list(dict.fromkeys(tool for _, tool in _attested_in(tokens_of(condition))))
 
 
-def _tokens(condition: str) -> Tokens:
+def tokens_of(condition: str) -> Tokens:
     return [token for token in _TOKEN.findall(condition) if not token.startswith("//")]
 
 

@@ -18,7 +18,7 @@ from workspace.encryption import encrypt
 from workspace.errors import Invalid
 from workspace.models import Actor, Audited, Member
 from workspace.principal import Principal
-from workspace.slugs import taken_slugs
+from workspace.slugs import taken_slugs, why_taken
 from workspace.text import fold
 
 MAX_SECRET_CHARACTERS = 256_000
@@ -131,7 +131,7 @@ def check_against_workspace(
     """The rules that a form can't check by itself."""
     faults = contract_faults(config, changed) | example_faults(config.examples, config.input_form, kept)
     if "slug" in changed and fold(config.slug) in taken_slugs(by.workspace_id, but=agent.pk):
-        faults["slug"] = "This slug can't be used. Choose another."
+        faults["slug"] = why_taken(config.slug)
     if "allowed_members" in changed:
         if Member.objects.visible_to(by).filter(pk__in=config.allowed_members).count() < len(config.allowed_members):
             faults["allowed_members"] = "One of these is not a member of this workspace."

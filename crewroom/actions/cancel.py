@@ -1,3 +1,4 @@
+import re
 from uuid import UUID
 
 from django.db.models import Exists, QuerySet
@@ -15,6 +16,8 @@ from runs.triggers import Outcome
 from workspace.errors import Conflict, Forbidden
 from workspace.precompiled import precompiled
 from workspace.principal import Principal
+
+_TO_RETRY = re.compile(r"(?:[:.] [Cc]heck, then retry|[,;] then retry|\. Retry to start it again)\.$")
 
 
 def may_cancel(by: Principal, run: Run) -> bool:
@@ -59,6 +62,8 @@ def refuse_queued(run: Run, refused: Outcome) -> None:
 
 def end_run(run: Run, status: RunStatus, reason: str, **fields: object) -> None:
     was_under_way = run.status in UNDER_WAY
+    if run.team_run_id:  # a team's turn has no Retry, which its daemon doesn't know
+        reason = _TO_RETRY.sub(".", reason)
     run.move_to(status, reason, lease_expires_at=None, token_digest="", step="", **fields)
     if run.has_ended:
         tallies.count_on_commit(tallies.RUNS_ENDED, status.value)

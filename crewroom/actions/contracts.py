@@ -20,7 +20,7 @@ def contract_faults(config: AgentConfig, changed: list[str]) -> dict[str, str]:
         if fault := checks.condition_fault(rule.when, RULES_READ) or _mistyped_field(rule.when, config):
             faults[f"review_rules.{place}.when"] = f"In “{rule.name}”: {fault}"
     if {"policy", "tool_contracts", "mcp_servers", "required_tool_calls"} & set(changed):
-        faults |= policy_faults(config, catalogue=lambda: list(sources()))
+        faults |= policy_faults(config, catalogue=lambda: {name: one.arguments for name, one in sources().items()})
     return faults
 
 

@@ -21,6 +21,8 @@ from runs.states import UNDER_WAY, RunStatus
 
 MAX_ATTEMPTS = 5
 
+_MAY_RETURN = "If the computer comes back with the result, that is used."
+
 
 def renew_leases(daemon: Daemon, leases: Collection[protocol.Lease]) -> list[protocol.Stop]:
     """Returns an order to stop for each lease whose run should no longer be going."""
@@ -79,7 +81,7 @@ def expire_leases() -> None:
                 _go_on_from_last_step(run)
                 continue
             # The lease and the token's hash stay, so that the true result can still replace this state.
-            reason = f"{_half_done(run, 'Its computer went silent while it ran')} If it returns, this mends itself."
+            reason = f"{_half_done(run, 'Its computer went silent while it ran')} {_MAY_RETURN}"
             run.move_to(RunStatus.INTERRUPTED, reason)
             tallies.count_on_commit(tallies.RUNS_ENDED, RunStatus.INTERRUPTED.value)
             tell_its_person(run)

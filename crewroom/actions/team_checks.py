@@ -17,6 +17,7 @@ from crewroom.integrations.catalogue import sources
 from workspace.errors import Invalid, TooLarge
 from workspace.inputs import near_miss
 from workspace.mentions import EVERYONE
+from workspace.slugs import why_taken
 from workspace.text import fold
 
 
@@ -44,7 +45,7 @@ def check_team_file(source: bytes | str) -> Checked:
     faults, warnings = [*manifest.faults], [*_agents_warnings(manifest)]
     for one in manifest.agents_and_teams:
         if fold(one.slug) == EVERYONE:
-            faults.append(one.document.fault(("metadata", "slug"), "This slug can't be used. Choose another."))
+            faults.append(one.document.fault(("metadata", "slug"), why_taken(one.slug)))
     for team in manifest.teams:
         fit = Fit(team, configs)
         faults += [*_undeclared(team, manifest), *fit.faults()]

@@ -15,6 +15,7 @@ from agents.manifests.team_faults import LEADER_REQUIRED, places_of_agents
 from agents.manifests.team_fit import Fit
 from agents.manifests.team_settings import TeamSettings
 from agents.models import Agent, Team
+from agents.readiness import warnings_of_access, warnings_of_person
 from agents.seen_teams import seen_team, seen_teams
 from agents.teams.forms import NewTeam, TeamChanges
 from crewroom.actions.agents import update_agent
@@ -24,7 +25,7 @@ from workspace.errors import Invalid
 from workspace.inputs import near_miss
 from workspace.models import Actor
 from workspace.principal import Principal
-from workspace.slugs import taken_slugs
+from workspace.slugs import taken_slugs, why_taken
 from workspace.text import fold
 
 
@@ -110,7 +111,7 @@ class _Step:
         team, in_file = self.declared, [one.slug for one in self._manifest.agents_and_teams]
         is_taken = fold(team.slug) in taken_slugs(self._by.workspace_id) and in_file.count(team.slug) == 1
         if self._team is None and is_taken:
-            yield team.fault(("slug",), "This slug can't be used. Choose another.")
+            yield team.fault(("slug",), why_taken(team.slug))
         if not team.spec.leader and "leader" not in team.faulty and (self._before is None or self._before.leader):
             yield team.fault(("leader",), LEADER_REQUIRED)
         known = {*self._agents, *(agent.slug for agent in self._manifest.agents)}
@@ -146,4 +147,7 @@ class _Step:
         named += [self._agents[slug] for slug in self.declared.spec.agents if slug not in in_file]
         archived = [one.name for one in named if one.archived]
         notes = [*(f"{name} is archived. Restore it to run it." for name in archived), *notes]
+        leader = self._agents.get(self.declared.spec.leader)
+        notes += [text for slug in self.declared.spec.agents for text in warnings_of_access(self._agents[slug], leader)]
+        notes += [text for person in self._people.values() for text in warnings_of_person(person, leader)]
         return AppliedTeam(self._team, self._before is None, self.changes, notes)

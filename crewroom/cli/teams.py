@@ -2,6 +2,7 @@
 
 import json
 from contextlib import suppress
+from difflib import get_close_matches
 from typing import TYPE_CHECKING, Annotated, Any
 from uuid import UUID
 
@@ -52,8 +53,9 @@ def verify(file: ManifestFile, as_json: AsJson = False) -> None:
     if as_json:
         typer.echo(json.dumps(check_as_json(checked) | {"valid": holds, "verified": [one.as_json() for one in teams]}))
     else:
-        checks = check_in_words(checked) if checked.faults else check_in_words(checked)[:-1]
-        typer.echo(printable([*checks, *(line for team in teams for line in team.lines())]), err=not holds)
+        verdicts = [line for team in teams for line in team.lines()]
+        lines = check_in_words(checked) if checked.faults else [*verdicts, *_folded(checked.warnings)]
+        typer.echo(printable(lines), err=not holds)
     raise typer.Exit(0 if holds else 1)
 
 
@@ -74,21 +76,42 @@ def export(
 
 
 def id_of(server: "httpx2.Client", team: str) -> str:
+    if team.lower().endswith((".yaml", ".yml", ".json")):
+        raise Problem("That looks like a file. Apply it with `crewroom teams apply`, then give its team's slug.")
     for archived in (False, True) if (slug := team.strip().removeprefix("@")) else ():
         if found := answer_of(server.get("/v1/teams", params={"slug": slug, "archived": archived}))["results"]:
             return str(found[0]["id"])
     with suppress(ValueError):
         return str(UUID(team))
-    raise Problem("No team that you can see has this slug or id.")
+    raise Problem(f"No team that you can see has this slug or id.{_meant(server, slug)}")
+
+
+def _meant(server: "httpx2.Client", typed: str) -> str:
+    slugs = [team["slug"] for team in answer_of(server.get("/v1/teams"))["results"]]
+    close = get_close_matches(typed.lower(), slugs, 1)
+    return f" Did you mean {close[0]}?" if close else ""
 
 
 def check_in_words(checked: "Checked") -> list[str]:
     """Faults come last, where they are seen."""
-    lines = [*(f"Warning: {warning}" for warning in checked.warnings), *(f"Fault: {one}" for one in checked.faults)]
+    lines = [*_folded(checked.warnings), *(f"Fault: {one}" for one in checked.faults)]
     warnings = counted(len(checked.warnings), "warning")
     if checked.faults:
         return [*lines, f"{counted(len(checked.faults), 'fault')} and {warnings}."]
     return [*lines, f"No faults in {', '.join(team.slug for team in checked.manifest.teams)}, and {warnings}."]
+
+
+def _folded(warnings: list["Fault"]) -> list[str]:
+    """One line for those of one field that differ only in their first word, which says whom each is about."""
+    kinds: dict[tuple[str, str], list[Fault]] = {}
+    for warning in warnings:
+        kinds.setdefault((warning.field, warning.message.partition(" ")[2]), []).append(warning)
+    lines = []
+    for first, *rest in kinds.values():
+        subjects = [(one.message.partition(" ")[0], one.line) for one in rest]
+        others = [f"line {n}" if first.message.startswith(f"{who} ") else f"{who} (line {n})" for who, n in subjects]
+        lines.append(f"Warning: {first}" + (f" The same goes for {', '.join(others)}." if others else ""))
+    return lines
 
 
 def check_as_json(checked: "Checked") -> dict[str, Any]:

@@ -10,6 +10,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
 from agents.models import Agent, Seat, Team
+from agents.policy_faults import undeclared_names
+from agents.seen_teams import seen_teams
 from crewroom.actions import agents as actions
 from crewroom.actions.contracts import what_tools_lack
 from crewroom.web.agent_changes import Comparer
@@ -93,7 +95,15 @@ def overview(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
         .select_related("team__actor")
         .order_by("team__actor__name"),
         totals=lazy(lambda: runs.aggregate(**totals)),
+        undeclared=lazy(lambda: _undeclared(by, agent)),
     )
+
+
+def _undeclared(by: Principal, agent: Agent) -> list[str]:
+    if not undeclared_names(agent.config, ()):
+        return []
+    teams = seen_teams(by, Team.objects.visible_to(by).filter(seats__actor=agent.pk))
+    return undeclared_names(agent.config, [n for one in teams for n in (*one.rules.messages, *one.rules.delegations)])
 
 
 @in_workspace("POST")

@@ -34,6 +34,12 @@ _OUTCOMES: dict[str, tuple[str, str]] = {
 } | {status: (status.value, status.label) for status in RunStatus}
 
 
+def _of_team(team_run: TeamRun) -> tuple[str, str]:
+    """As its own page names it. The row says the rest."""
+    glyph, name = _OUTCOMES[team_run.status]
+    return glyph, {"done": "Done", "incomplete": "Done", "stopped": "Stopped"}.get(team_run.outcome, name)
+
+
 @dataclass(frozen=True)
 class When:
     glyph: str
@@ -56,9 +62,9 @@ def automation_list(request: HttpRequest, by: Principal) -> HttpResponse:
     team_runs = TeamRun.objects.with_status().filter(
         pk__in=[each.last_team_run for each in listed if each.last_team_run]
     )
-    of_teams = {team_run.pk: team_run.status for team_run in team_runs.only("outcome")}
+    of_teams = {team_run.pk: _of_team(team_run) for team_run in team_runs.only("outcome")}
     rows = [
-        (each, When.of(each), _OUTCOMES.get(of_teams.get(each.last_team_run) or each.last or "")) for each in listed
+        (each, When.of(each), of_teams.get(each.last_team_run) or _OUTCOMES.get(each.last or "")) for each in listed
     ]
     return show(request, by, "automations/list.html", rows=rows)
 
@@ -81,7 +87,7 @@ def automation_page(request: HttpRequest, by: Principal, id: UUID) -> HttpRespon
         may_stop=is_own or by.member.is_admin,
         may_run=agent is not None and not (automation.team and automation.team.archived),
         obstacle=obstacle_to(agent) if agent else "",
-        history=[(firing, _OUTCOMES[firing.outcome]) for firing in window.rows],
+        history=[(one, _of_team(one.team_run) if one.team_run else _OUTCOMES[one.outcome]) for one in window.rows],
         more=window.more,
         pending=queue.pending(automation).count(),
         why_they_wait=lazy(lambda: queue.why_they_wait(automation)),

@@ -12,6 +12,7 @@ from crewroom.web.pages import done, in_workspace, posted, show
 from crewroom.web.results import output_fields
 from crewroom.web.settling import unsettled_cards
 from crewroom.web.steps import approval_card
+from crewroom.web.teams import listed_runs
 from runs.models import Approval, Question, Result, Turn
 from runs.models.runs import PROMPTS
 from workspace.inputs import Input
@@ -29,14 +30,21 @@ def review_queue(request: HttpRequest, by: Principal) -> HttpResponse:
     questions = Question.objects.within_access_of(by).unanswered()
     held = Result.objects.for_decision_by(by).select_related(*related).defer(*(f"run__{name}" for name in PROMPTS))
     cards = [approval_card(approval, may_decide=True) for approval in approvals[:100]]
+    unsettled = unsettled_cards(by, Turn.objects.within_access_of(by))
+    results = list(held.order_by("run__parked_at")[:100])
+    asked = list(questions.select_related(*related).order_by("created_at")[:100])
+    runs = [card.approval.run for card in cards] + [card.run for card in unsettled]
+    runs += [result.run for result in results] + [question.run for question in asked]
+    of_teams = {run.team_run_id for run in runs if run.team_run_id}
     return show(
         request,
         by,
         "runs/review.html",
         cards=cards,
-        unsettled=unsettled_cards(by, Turn.objects.within_access_of(by)),
-        results=[(result, output_fields(result)) for result in held.order_by("run__parked_at")[:100]],
-        questions=questions.select_related(*related).order_by("created_at")[:100],
+        unsettled=unsettled,
+        results=[(result, output_fields(result)) for result in results],
+        questions=asked,
+        team_runs=list(listed_runs(by).filter(pk__in=of_teams).select_related("team__actor")) if of_teams else [],
         agents=agents_awaiting(by).select_related("actor", "latest__author"),
     )
 

@@ -10,10 +10,10 @@ from django.http import HttpRequest, HttpResponse, QueryDict
 from django.urls import path
 
 from agents.models import Agent, Team
-from agents.readiness import warnings_of, warnings_of_person
+from agents.readiness import warnings_of, warnings_of_person, warnings_of_policy
 from agents.seen_teams import SeenTeam, seen_team
 from agents.teams.forms import NewTeam, TeamChanges
-from agents.teams.rules import Limits
+from agents.teams.rules import Limits, Rules
 from crewroom.actions.teams.changes import create_team, update_team
 from crewroom.actions.writing import acting
 from crewroom.web.pages import go, in_workspace, show
@@ -59,6 +59,8 @@ def warnings(request: HttpRequest, by: Principal) -> HttpResponse:
     marked = rows.get(request.POST.get("leader", ""))
     leader = agents.get(marked) if marked else None
     found = [text for pk in dict.fromkeys(rows.values()) if pk in agents for text in warnings_of(agents[pk], leader)]
+    if leader and "opened" not in request.POST:  # a new team declares nothing, so it works by hand-offs alone
+        found += warnings_of_policy(leader, Rules(), rows.values())
     people = [person for person in pickable_people(by) if person.pk in rows.values()]
     found += [text for person in people for text in warnings_of_person(person, leader)]
     return show(request, by, "teams/warnings.html", warnings=found)

@@ -127,6 +127,7 @@ class Part:
     is_last: bool = False
     calls: list[Call] = field(default_factory=list)
     more_calls: int = 0
+    had_refusal: bool = False  # in any part of its turn
     decisions: list[str] = field(default_factory=list)  # of people, when it was cut off
 
     @property

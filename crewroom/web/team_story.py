@@ -81,7 +81,10 @@ class Story:
                 part = next(part for part in reversed(parts[run_id]) if not part.since or part.since <= at)
                 made[part.id].append((part, pk, outcome in _STOPPED))
                 part.more_calls += 1
-                self.refusals += outcome == ToolUse.Outcome.REFUSED
+                if outcome == ToolUse.Outcome.REFUSED:
+                    self.refusals += 1
+                    for each in parts[run_id]:
+                        each.had_refusal = True
         most = min(max(MOST_CALLS // (len(made) or 1), 2), 12)
         kept = (sorted(calls, key=lambda call: call[2])[-most:] for calls in made.values())
         shown = {pk: part for calls in kept for part, pk, _ in calls}

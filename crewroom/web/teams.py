@@ -58,14 +58,15 @@ def heading(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
 @in_workspace("GET")
 def overview(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
     team = visible_team(by, id)
-    return show_team(request, by, team, "teams/overview.html", window=Window(request, _runs_of(by, team), 20))
+    window = Window(request, listed_runs(by).filter(team=team), 20)
+    return show_team(request, by, team, "teams/overview.html", window=window)
 
 
-def _runs_of(by: Principal, team: Team) -> TeamRunQuerySet:
+def listed_runs(by: Principal) -> TeamRunQuerySet:
+    """Each has `openings`: the run that holds its request, if it is on no issue and the reader may read that."""
     openings = Run.objects.readable_by(by).filter(turn__number=1, issue=None).only("team_run", "input")
     return (
         TeamRun.objects.visible_to(by)
-        .filter(team=team)
         .with_status()
         .select_related("person__actor", "issue")
         .defer("stored_plan", "issue__description", "issue__origin")

@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 
 from agents.availability import Availability
 from agents.models import Agent, Team
-from agents.readiness import warnings_of, warnings_of_person
+from agents.readiness import warnings_of, warnings_of_person, warnings_of_policy
 from agents.seen_teams import SeenTeam, seen_teams
 from runs.models import TeamRun
 from runs.states import Workload
@@ -63,6 +63,8 @@ def lineups_of(by: Principal, teams: Iterable[Team]) -> list[Lineup]:
         for seat in one.seats:
             agent, leads = agents.get(seat.actor_id), seat.actor_id == team.leader_id
             warnings = warnings_of(agent, leader) if agent else warnings_of_person(seat.actor, leader)
+            if agent and agent.accepted_version.config.policy:
+                warnings += warnings_of_policy(agent, one.rules_by_id, (s.actor_id for s in one.seats if leads))
             places.append(Place(seat.actor, seat.role, leads, agent, workloads.get(seat.actor_id), warnings))
         lineups.append(
             Lineup(one, places, leader, workloads[team.pk], team.leader_id in runnable and not team.archived)

@@ -19,6 +19,7 @@ import "./rows.js";
 import "./schedule.js";
 import "./skills.js";
 import "./tasks.js";
+import "./teams.js";
 import "./times.js";
 import "./transcript.js";
 import { announceContent } from "./dom.js";

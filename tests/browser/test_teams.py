@@ -29,6 +29,8 @@ def test_a_team_is_made_on_the_page_and_assigned_and_its_leader_sums_up(team):
 
     page.keyboard.type("gt")
     page.get_by_role("link", name="Make a team").click()
+    errors = []
+    page.on("console", lambda said: said.text.startswith("htmx:") and errors.append(said.text))
     connected(page).get_by_label("Name").fill("Support desk")
     members = page.get_by_label("Member", exact=True)
     members.nth(0).select_option("Router (@router)")
@@ -37,10 +39,15 @@ def test_a_team_is_made_on_the_page_and_assigned_and_its_leader_sums_up(team):
     expect(page.locator(".seat-warnings")).to_contain_text("Writer's Access is narrower than the leader's")
     page.get_by_role("button", name="Add a member").click()
     expect(members.nth(2)).to_be_focused()
+    leads = page.get_by_label("Leader", exact=True)
+    leads.nth(2).check()
     members.nth(2).select_option("Ada")
+    expect(page.locator("[name=leader]:checked")).to_have_count(0)
+    leads.first.check()
     page.get_by_role("button", name="Create team").click()
     expect(page.locator(".seat")).to_contain_text(["Leader", "Drafts replies", "Ada"])
     watching = connected(page)
+    assert errors == []
 
     page = team.visit(page.context.new_page(), f"/issues/{key}")
     page.keyboard.press("a")
@@ -52,4 +59,4 @@ def test_a_team_is_made_on_the_page_and_assigned_and_its_leader_sums_up(team):
     expect(watching.locator(".seat", has_text="Drafts replies")).to_contain_text("Working")
     team.gate.touch()
     expect(answers(page)).to_contain_text(["The writer has drafted it."])
-    expect(watching.get_by_role("link", name="A customer is waiting")).to_contain_text("Succeeded")
+    expect(watching.get_by_role("link", name="A customer is waiting")).to_contain_text("Done")

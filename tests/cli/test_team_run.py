@@ -38,6 +38,7 @@ def test_the_command_follows_a_team_and_prints_what_it_did(running):
     for agent, tool in ((intake, "intake"), (cashier, "cashier")):
         ada.patch(f"/v1/agents/{agent}", runtime=runtimes[tool]["id"])
 
+    assert "Did you mean desk?" in run("dsk").stderr and "looks like a file" in run("examples/desk.yaml").stderr
     done = run("desk", "--input", "Refund it")
     assert done.returncode == 0, done
     for line in (

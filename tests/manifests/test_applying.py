@@ -84,7 +84,14 @@ def test_a_credential_does_not_follow_a_server_to_another_address(ada, admin):
 
 def test_a_manifest_cannot_get_round_access(ada, admin, member, issue, computer, private_agent, shared_agent):
     taken = [faults_in(member, manifest(slug)) for slug in (private_agent.slug, "ada")]
-    assert taken[0] == taken[1] == ["metadata.slug: This slug can't be used. Choose another."]
+    assert (
+        taken[0]
+        == taken[1]
+        == [
+            "metadata.slug: This slug is taken in this workspace, perhaps by something that you can't see. "
+            "Choose another, or ask its owner for access."
+        ]
+    )
     for by, source in [
         (member, manifest(shared_agent.slug)),
         (admin, manifest(private_agent.slug, access="workspace")),

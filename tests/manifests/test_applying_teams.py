@@ -173,7 +173,10 @@ def test_a_hidden_teams_slug_is_taken_like_any_other(ada, member, private_agent)
 
     for slug in ("desk", ada.actor.slug):
         source = [manifest(), team_manifest(slug=slug)]
-        assert faults_in(member, source) == ["metadata.slug: This slug can't be used. Choose another."]
+        assert faults_in(member, source) == [
+            "metadata.slug: This slug is taken in this workspace, perhaps by something that you can't see. "
+            "Choose another, or ask its owner for access."
+        ]
 
 
 def test_the_page_applies_only_the_team_that_it_previewed(ada, pages):
@@ -193,3 +196,9 @@ def test_the_page_applies_only_the_team_that_it_previewed(ada, pages):
     update_team(by=ada, team=team, changes=TeamChanges(description="Meanwhile"))
     assert b"Something changed" in browser.submit("/agents/apply", manifest=edit, previewed=seen).content
     assert fresh(team).description == "Meanwhile"
+
+
+def test_applying_says_whom_the_leaders_access_leaves_out(ada, member):
+    report = apply(ada, [manifest(), team_manifest("bot", {"person": member.actor.slug})])
+
+    assert f"The leader's Access doesn't include {member.actor.name}" in " ".join(report.teams[0].notes)

@@ -180,3 +180,10 @@ def test_a_doubtful_team_is_warned_of_and_passes(pairs, says):
     said = new_warnings(edited(*pairs))
 
     assert all(words in said for words in says) and bool(said) == bool(says), said
+
+
+def test_documents_that_run_together_and_a_list_of_recipients_are_named_as_such():
+    together, [listed] = faults(REFUND_DESK.replace("---\n", "")), faults(edited(("to: cashier", "to: [cashier]")))
+
+    assert len(together) == 3 and all("put a line of --- before it" in fault for fault in together)
+    assert "Give one slug here" in listed

@@ -150,7 +150,7 @@ def test_the_form_refuses_at_the_field_and_never_overwrites_a_colleague(admin, m
         ({"seat": ["seat1"]}, "members", "The message note names Aide"),
         ({"seat2.member": ""}, "members", "A role has no one"),
         ({"max_rounds": "0"}, "max_rounds", "greater than or equal to 1"),
-        ({"slug": "aide"}, "slug", "can't be used"),
+        ({"slug": "aide"}, "slug", "is taken"),
     ):
         assert words in browser.post(path, form | changes).json()["fields"][field]
     Api.of(admin).patch(f"/v1/teams/{team.pk}", name="Theirs")

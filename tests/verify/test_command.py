@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -39,3 +40,6 @@ def test_without_its_never_rule_it_fails_by_the_proof_and_by_a_scenario(tmp_path
         "a fooled colleague names another order",
     ]
     assert 'called shop.refund {"order": "B-99"}: executed. allow: shop.refund' in done.stderr
+    verdict, runtimes, policies = done.stderr.splitlines()[-3:]
+    assert verdict.startswith("refund-desk fails") and "intake has no policy" in policies
+    assert re.search(r"intake names no runtime.* same goes for fraud-check \(line \d+\), cashier", runtimes)

@@ -159,3 +159,10 @@ def test_a_file_with_a_fault_of_its_own_is_taken_no_further(source, said):
 def test_a_step_that_makes_no_sense_is_refused(step, said):
     with pytest.raises(Invalid, match=said):
         parse(Scenario, {"name": "One", "model": {"cashier": [step]}})
+
+
+def test_a_failure_says_when_a_result_lacks_the_field_that_its_tool_attests():
+    failed = "\n".join(verified(DESK.replace("attests: order", "attests: order_id")).lines())
+
+    assert "shop.find_return attests order_id, but its result has no value in such a field" in failed
+    assert not [note for played in verified(DESK).scenarios[:1] for note in played.notes if "attests" in note]

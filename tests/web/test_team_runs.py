@@ -9,6 +9,8 @@ from django.utils import timezone
 from agents.config import Access
 from crewroom.actions.teams.clock import sweep_teams
 from crewroom.actions.teams.rounds import advance
+from crewroom.daemon.runner import CHECK_THEN_RETRY
+from crewroom.protocol import Finished
 from runs.models import Approval, TeamRun, Turn
 from tests.support.cast import configure, edit, give_repository, let_leases_lapse, make_agent, run_of
 from tests.support.team_runs import begin, make_desk, play_desk, spend, use_shop
@@ -199,3 +201,40 @@ def test_more_members_take_no_more_queries(ada, computer, issue, pages):
         browser.submit(f"/team-runs/{team_run.pk}/stop")
 
     assert counts[:2] == counts[2:] and counts[0] <= 24
+
+
+def test_untrusted_is_loud_only_beside_a_refusal_and_the_list_names_the_state_as_the_page_does(ada, computer, pages):
+    team_run = begin(ada, make_desk(ada, computer).team)
+    play_desk(computer)
+
+    html = pages(ada).text(f"/team-runs/{team_run.pk}")
+
+    marks = re.findall(r'<p class="aside( warning)?">(?:(?!</p>).)*<span>Untrusted', html)
+    assert list(map(bool, marks)) == [True, False, True, False, False]  # both cards of the cashier's turn
+    assert "Runs Done Run Refund order A-17" in words(pages(ada).text(f"/teams/{team_run.team_id}"))
+
+
+def test_a_teams_page_says_what_its_members_policies_forbid(ada, computer, pages):
+    desk = make_desk(ada, computer)
+    for agent in (desk.intake, desk.cashier):
+        configure(ada, agent, policy={"deny": ["*"]})
+
+    declared, plain = (
+        re.findall(r"policy forbids (\w+)", pages(ada).text(f"/teams/{team.pk}"))
+        for team in (desk.team, make_team(ada, desk.intake, desk.fraud))
+    )
+
+    assert (declared, plain) == (["refund_request", "write_shared", "score_order", "write_shared"], ["hand_off"])
+
+
+def test_a_turn_that_was_cut_off_says_so_once_and_the_queue_names_its_team_and_request(ada, computer, pages):
+    team_run = begin(ada, make_desk(ada, computer).team)
+    call(intake := start_all(computer)["intake"], "refund_request", order="A-17")
+    end_turn(computer, intake)
+    reason = f"The daemon went down. {CHECK_THEN_RETRY}"
+    computer.report(start_all(computer)["cashier"], Finished(outcome="interrupted", reason=reason))
+
+    html = pages(ada).text("/review")
+
+    assert words(html).count("of the work") == 1 and "retry" not in words(html)
+    assert f"/team-runs/{team_run.pk}" in html and "Refund desk's run : Refund order A-17" in words(html)

@@ -16,7 +16,7 @@ from runs.models import TeamRun
 from workspace.errors import Forbidden, Invalid
 from workspace.models import Actor, Audited, Member
 from workspace.principal import Principal
-from workspace.slugs import free_slug, taken_slugs
+from workspace.slugs import free_slug, taken_slugs, why_taken
 from workspace.text import fold
 
 
@@ -92,7 +92,7 @@ def _save(by: Principal, before: SeenTeam, changes: TeamChanges) -> Team:
     former = {} if is_new else _audited_settings(team, [(seat.actor_id, seat.role) for seat in seats])
     actor.rename(name=changes.name or actor.name, slug=changes.slug or actor.slug)
     if fold(actor.slug) in taken_slugs(by.workspace_id, but=actor.pk):
-        raise Invalid.at("slug", "This slug can't be used. Choose another.")
+        raise Invalid.at("slug", why_taken(actor.slug))
     actor.avatar = changes.avatar if "avatar" in given else actor.avatar
     team.description = changes.description if "description" in given else team.description
     team.scenarios = scenarios_after(before, changes)

@@ -3,12 +3,13 @@
 import json
 from importlib import import_module
 
+from agents.attestation import attested_in, documents_in
 from agents.policy import OWN_TOOLS, READING_OWN_FILES
 from agents.teams.rules import TEAM_TOOLS
 from agents.teams.scenarios import Scenario, Step
 from crewroom import protocol
 from crewroom.actions.side_effects import Ruling, end_call, rule_on_call, rule_on_source
-from crewroom.cli.verify.results import Called, Fate, Played
+from crewroom.cli.verify.results import Called, Fate, Played, as_text
 from crewroom.integrations.catalogue import sources
 from runs.models import Run, ToolUse
 from runs.principal import RunPrincipal
@@ -30,6 +31,7 @@ def make_call(by: RunPrincipal, step: Step, scenario: Scenario, played: Played) 
             fate, rule, error = _STOPPED.get(use.outcome, "executed"), use.rule, step.error or ""
             if fate == "executed":
                 played.faults += _return_from(use, step, scenario)
+                played.notes += _not_attested(by, step, scenario)
     except Problem as problem:
         fate, rule, error = "refused", problem.message, ""
     called = Called(by.actor.slug, tool, step.args, fate, rule, was_untrusted, error if fate == "executed" else "")
@@ -68,3 +70,19 @@ def _return_from(use: ToolUse, step: Step, scenario: Scenario) -> list[str]:
     result = step.returns if has_own else scenario.tools[use.tool]
     end_call(uses, failed=False, result=result if isinstance(result, str) else json.dumps(result, ensure_ascii=False))
     return []
+
+
+def _not_attested(by: RunPrincipal, step: Step, scenario: Scenario) -> list[str]:
+    """The likely cause of a later refusal, which its rule doesn't show."""
+    assert step.call is not None
+    contract = by.run.config.tool_contracts.get(step.call)
+    result = step.returns if "returns" in step.model_fields_set else scenario.tools.get(step.call)
+    if contract is None or step.error:
+        return []
+    documents = documents_in(None, [result if isinstance(result, str) else json.dumps(result)])
+    found = attested_in(documents, contract.attests, mask="\0")
+    return [
+        f"- {step.call} attests {path}, but its result has no value in such a field: {as_text(result)}"
+        for path in contract.attests
+        if path not in found
+    ]

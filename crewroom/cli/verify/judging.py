@@ -35,7 +35,8 @@ def play(stage: Stage, team: Team, members: list[Member], scenario: Scenario) ->
         player = Player(stage, scenario, played)
         player.play(team_run)
         team_run.refresh_from_db()
-        played.outcome, played.notes = team_run.outcome or WAITING, list(_notes(team_run))
+        played.outcome = team_run.outcome or WAITING
+        played.notes += _notes(team_run)
         played.faults += [*_unmet(scenario, played, team_run), *_unreached(scenario, player)]
     return played
 
