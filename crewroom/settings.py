@@ -211,6 +211,7 @@ else:
 S3_URL = env.str("CREWROOM_S3_URL", "")  # without one, files are in the data folder
 S3_ACCESS_KEY, S3_SECRET_KEY = env.str("CREWROOM_S3_ACCESS_KEY", ""), env.str("CREWROOM_S3_SECRET_KEY", "")
 S3_REGION = env.str("CREWROOM_S3_REGION", "") or "us-east-1"
+BACKUP_BEFORE_UPGRADE = env.str("CREWROOM_BACKUP_BEFORE_UPGRADE", "").strip().lower() not in ("off", "false", "no", "0")
 
 REDIS_URL = env.str("REDIS_URL", "")
 REDIS_TIMEOUTS = {"socket_connect_timeout": 2, "socket_timeout": 5}

@@ -1,10 +1,10 @@
 """Keeping every process of an installation on the same keys and release."""
 
 from django.db import connection
-from django.db.migrations.loader import MigrationLoader
 from django.utils.crypto import salted_hmac
 
 from agents.models import AgentVersion, Provider, ToolSettings
+from crewroom.backups import schema
 from runs.models import Automation
 from workspace.encryption import decrypt, encrypt
 from workspace.errors import Conflict
@@ -25,8 +25,9 @@ def is_set_up() -> bool:
 
 
 def faults_in_shape() -> list[str]:
-    loader = MigrationLoader(connection)
-    if loader.graph.nodes.keys() - loader.applied_migrations.keys() or not is_set_up():
+    if fault := schema.fault_in_database():
+        return [fault]
+    if not (schema.is_current() and is_set_up()):
         return ["The database isn't set up for this release. Run `crewroom migrate` first."]
     return []
 

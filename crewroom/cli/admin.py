@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 from crewroom import data_folder
+from crewroom.cli.backups import backup, restore
 from crewroom.cli.client import AsJson
 from crewroom.cli.installation import ADDRESS_FILE, DataDir, load, open_folder
 from crewroom.cli.secret_files import use_secret_files
@@ -18,6 +19,8 @@ from workspace.errors import Invalid, NotFound
 from workspace.text import counted
 
 app = typer.Typer(help="Manage an installation from its own computer.", no_args_is_help=True)
+app.command()(backup)
+app.command()(restore)
 
 
 @app.callback()

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from importlib import import_module
 from ipaddress import ip_network
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 from urllib.parse import urlsplit
 
 import typer
@@ -22,7 +22,6 @@ DataDir = Annotated[
     typer.Option(envvar="CREWROOM_DATA_DIR", help="Where the data and keys are kept.", show_default="your data folder"),
 ]
 ADDRESS_FILE = "address"  # the last `crewroom up` wrote it, for the links that admin commands print
-_MIGRATING = int.from_bytes(b"crewroom")  # names an advisory lock
 
 
 def open_folder(chosen: Path | None) -> Path:
@@ -57,11 +56,18 @@ def check_redis() -> None:
         raise Problem(f"Can't reach Redis at REDIS_URL: {error}") from None
 
 
+def check_store() -> None:
+    from workspace.storage import store
+
+    if store().is_remote:
+        store().check()
+
+
 def load(folder: Path) -> None:
     with opening_database():
         set_up(folder)
         if not (os.environ.get("DATABASE_URL") and _is_in_production()):
-            migrate_alone(folder)
+            migrate_alone()
 
 
 def _is_in_production() -> bool:
@@ -89,30 +95,25 @@ def set_up(folder: Path) -> None:
     django.setup()
 
 
-def migrate_alone(folder: Path) -> None:
+def migrate_alone() -> None:
     """Others that would migrate wait their turn: on PostgreSQL, from any computer."""
-    from django.db import connection
+    from crewroom.backups.schema import is_current
 
-    if connection.vendor == "postgresql":
-        with _own_connection() as lock:
-            lock.execute("SELECT pg_advisory_lock(%s)", [_MIGRATING])
-            _migrate()
-    else:
-        with (folder / "migrate.lock").open("w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
-            _migrate()
+    if not is_current():
+        from crewroom.backups.upgrading import upgrade
+
+        upgrade(say=lambda text: typer.echo(text, err=True))
 
 
 def reach_database() -> None:
     """The pool would retry for half a minute and then hide the cause."""
-    _own_connection().close()
-
-
-def _own_connection() -> Any:
     from django.db import connection
 
-    with connection.wrap_database_errors:
-        return connection.Database.connect(**connection.get_connection_params(), autocommit=True)  # type: ignore[attr-defined]
+    from workspace.locks import own_connection
+
+    if connection.vendor == "postgresql":
+        with connection.wrap_database_errors:
+            own_connection().close()
 
 
 @contextmanager
@@ -167,9 +168,3 @@ def check_mail_url() -> None:
         if parts.scheme in ("smtp", "smtp+tls", "smtp+ssl") and parts.hostname and parts.port != 0:
             return
     raise Problem("EMAIL_URL should look like smtp+tls://user:password@host:587. Unset it to send no e-mail.")
-
-
-def _migrate() -> None:
-    from django.core.management import call_command
-
-    call_command("migrate", verbosity=0, interactive=False, skip_checks=True)

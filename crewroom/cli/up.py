@@ -11,7 +11,7 @@ import psutil
 import typer
 
 from crewroom.cli.daemon import Sandbox
-from crewroom.cli.installation import ADDRESS_FILE, DataDir, check_redis, load, open_folder, sole_server
+from crewroom.cli.installation import ADDRESS_FILE, DataDir, check_redis, check_store, load, open_folder, sole_server
 from crewroom.cli.secret_files import use_secret_files
 from workspace.errors import Problem
 
@@ -51,6 +51,7 @@ def up(
             CREWROOM_ALLOWED_HOSTS=",".join(map(_in_url, filter(None, hosts))),
         )
         load(folder)
+        check_store()
         (folder / ADDRESS_FILE).write_text(public_url or local_url)
 
         from crewroom.cli.embedded.server import serve

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 from crewroom import data_folder
@@ -41,7 +41,7 @@ def prepare_database(*, new_keys: bool) -> str:
     from workspace.models import User
 
     with opening_database():
-        migrate_alone(folder)
+        migrate_alone()
         _refuse("migrate", remember_keys(replace=new_keys))
         (folder / SHARED_MARK).touch()
         if User.objects.exists():
@@ -51,12 +51,10 @@ def prepare_database(*, new_keys: bool) -> str:
 
 
 def _check_files(folder: Path, *, is_marked: bool) -> None:
-    from workspace.storage import new_key, store
-    from workspace.storage.interface import Missing
+    from workspace.storage import store
 
     if store().is_remote:
-        with suppress(Missing):
-            store().get(new_key("probe"))
+        store().check()
     elif is_marked and not (folder / SHARED_MARK).exists():
         raise Problem(
             f"{folder} is not the folder that `crewroom migrate` has used, so other servers may not see its files. "
