@@ -1,18 +1,21 @@
 """What a restored database can't know: what became of its runs after the backup was made."""
 
+from datetime import datetime
+
 from agents.models import Daemon
+from crewroom.actions import audit
 from crewroom.actions.cancel import cancel_runs, end_run
 from crewroom.actions.writing import writing
 from runs.models import Run
 from runs.states import UNDER_WAY, RunStatus
 from workspace.bulk import refresh_statistics
-from workspace.models import Workspace
+from workspace.models import Audited, Workspace
 
 _CUT = "Crewroom was restored from a backup that was made while this ran, so it may have done some or all of the work."
 _CANCELLED = "Cancelled when Crewroom was restored from a backup, since it may have run after that was made."
 
 
-def settle_after_restore(*, cancel_pending: bool) -> tuple[int, int]:
+def settle_after_restore(*, made_at: datetime, cancel_pending: bool) -> tuple[int, int]:
     """Returns how many runs it interrupted, and how many were queued or parked.
 
     No lease is kept, even by a run that hadn't reported: it may have begun since, and must not be handed out again.
@@ -30,5 +33,6 @@ def settle_after_restore(*, cancel_pending: bool) -> tuple[int, int]:
             pending += yet_to_go.count()
             if cancel_pending:
                 cancel_runs(yet_to_go, _CANCELLED)
+    audit.record_everywhere(Audited.RESTORED, made_at=made_at.isoformat(timespec="seconds"))
     refresh_statistics()
     return interrupted, pending

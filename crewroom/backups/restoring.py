@@ -42,7 +42,8 @@ def restore_backup(backup: Reader, *, cancel_pending: bool) -> Restored:
                 store().put(key, content)
                 files += 1
             migrate()
-            return Restored(rows, files, *settle_after_restore(cancel_pending=cancel_pending))
+            runs = settle_after_restore(made_at=backup.manifest.made_at, cancel_pending=cancel_pending)
+            return Restored(rows, files, *runs)
 
 
 def _require_empty() -> None:

@@ -42,15 +42,19 @@ def backup(
         set_up(open_folder(folder))
         reach_database()
 
+        from crewroom.actions.audit import record_everywhere
         from crewroom.backups import schema
         from crewroom.backups.making import make_backup
         from workspace import locks
+        from workspace.models import Audited
 
         with locks.alone(locks.SCHEMA):
             schema.require_usable()
             if not schema.applied():
                 raise NotFound("There is no Crewroom in this database yet, so there is nothing to back up.")
             made = make_backup(file.resolve(), allow_gaps=allow_gaps)
+            if schema.is_current():
+                record_everywhere(Audited.BACKED_UP)
         size = file.stat().st_size
     told = [
         f"Backed up {counted(made.rows, 'row')} and {counted(made.files, 'file')} to {file} ({size / 2**20:,.1f} MiB).",

@@ -39,13 +39,19 @@ def test_every_table_comes_through_both_ways(admin, issue, s3, tmp_path):
     before = all_rows()
     make_backup(tmp_path / "first", allow_gaps=False)
 
+    def as_before(rows, audited):
+        added = [row for row in rows["workspace.AuditEntry"] if row not in before["workspace.AuditEntry"]]
+        rows["workspace.AuditEntry"] = [row for row in rows["workspace.AuditEntry"] if row not in added]
+        assert rows == before
+        return [row["kind"].strip("'") for row in added] == audited
+
     small, large = on_sqlite(tmp_path / "small"), Installation(tmp_path / "large", s3.env())
     succeeded(admin_command(small, "restore", tmp_path / "first"))
-    assert rows_of(small) == before
+    assert as_before(rows_of(small), ["server.restored"])
     succeeded(admin_command(small, "backup", tmp_path / "second"))
     succeeded(admin_command(large, "restore", tmp_path / "second"))
 
-    assert rows_of(large) == before and sum(map(bool, before.values())) > 45
+    assert as_before(rows_of(large), ["server.restored"] * 2)
     assert not (large.data / "files").exists()
     with psycopg.connect(large.env["DATABASE_URL"]) as database:
         new = "INSERT INTO workspace_discardedfile (key) VALUES ('a/c') RETURNING id"

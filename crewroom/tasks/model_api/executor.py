@@ -48,9 +48,7 @@ class Executor:
         with self._starting:
             if self._loop is None:
                 self._loop = asyncio.new_event_loop()
-                self._loop.set_default_executor(
-                    ThreadPoolExecutor(DATABASE_THREADS, "model-runs")
-                )
+                self._loop.set_default_executor(ThreadPoolExecutor(DATABASE_THREADS, "model-runs"))
                 threading.Thread(target=self._loop.run_forever, name="model-runs", daemon=True).start()
         asyncio.run_coroutine_threadsafe(self._claim(runtime), self._loop)
 
