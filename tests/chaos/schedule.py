@@ -3,7 +3,7 @@
 import random
 from dataclasses import dataclass
 
-WEIGHTS = {"kill": 25, "stop": 10, "pause": 62, "sleep": 3, "wipe": 25}  # a sleep is a pause that outlasts a lease
+WEIGHTS = {"kill": 20, "stop": 8, "pause": 70, "sleep": 2, "wipe": 25}  # a sleep is a pause that outlasts a lease
 
 
 @dataclass(frozen=True)

@@ -44,8 +44,10 @@ class Striker:
         self._pool.shutdown()
 
     def _attend(self, part, faults, began):
+        """On a slow machine it falls behind, since a part gets as long to work as it last took to come back."""
+        rests_until = began
         for fault in faults:
-            while (left := began + fault.at - time.monotonic()) > 0:
+            while (left := max(began + fault.at, rests_until) - time.monotonic()) > 0:
                 self._sleep(min(left, 0.5))
                 self._restart_if_ended(part)
             self._restart_if_ended(part)
@@ -53,6 +55,7 @@ class Striker:
             self._note(f"{fault.kind} {part} for {fault.seconds} s")
             self._strike(part, fault)
             self.struck.append(Struck(fault.part, fault.kind, at, time.time()))
+            rests_until = time.monotonic() + time.time() - at
 
     def _strike(self, part, fault):
         if fault.kind == "wipe":
