@@ -9,6 +9,7 @@ from tests.support.cluster import Cluster
 from tests.support.installation import Installation, Person, wait_for
 from tests.support.metrics import TOKEN, samples_in
 
+pytestmark = pytest.mark.repeat
 ME = "crewroom_http_requests_total GET /v1/me 200"
 
 
@@ -38,7 +39,7 @@ def test_one_server_is_watched_from_start_to_restore(tmp_path):
         entries = {entry["kind"]: entry for entry in ada.all("/v1/audit")}
 
     assert (samples[ME], samples["crewroom_runs_ended_total succeeded"]) == (1, 1)
-    assert samples["crewroom_http_request_duration_seconds_count /v1/issues/<key>/comments"] == 1
+    assert samples["crewroom_http_request_duration_seconds_count /v1/issues/<str:key>/comments"] == 1
     lines = lines_in(first.output())
     for private in ("PRIVATE", ada.token, TOKEN, ada.sign_in_link.rpartition("/")[2]):
         assert private not in first.output() and private not in str(samples)
@@ -61,7 +62,6 @@ def test_one_server_is_watched_from_start_to_restore(tmp_path):
         assert restored.http.get("/metrics").status_code == 404 and not lines_in(second.output())
 
 
-@pytest.mark.repeat
 def test_any_web_server_gives_the_whole_and_every_role_logs_json(tmp_path):
     with Cluster(tmp_path, {"CREWROOM_METRICS_TOKEN": TOKEN}, webs=2, workers=2) as cluster:
         ada = cluster.start().person("Ada", "owner")
