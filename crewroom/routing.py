@@ -13,6 +13,11 @@ from crewroom.observing.requests import Application, Django, observed
 from crewroom.proxies import as_forwarded
 from crewroom.web.live import LiveSocket
 
+SOCKETS: list[tuple[str, Any]] = [
+    (protocol.SOCKET_PATH.removeprefix("/"), DaemonSocket.as_asgi()),
+    ("w/<slug:slug>/live", CookieMiddleware(LiveSocket.as_asgi())),
+]
+
 
 class NoSocketHere(AsyncWebsocketConsumer):
     async def connect(self) -> None:
@@ -25,11 +30,7 @@ def build_application() -> Application:
     async def http(scope: Any, receive: Any, send: Any) -> None:
         await (mcp if f"{scope['path']}/".startswith(f"{protocol.MCP_PATH}/") else django)(scope, receive, send)
 
-    sockets: list[tuple[str, Any]] = [
-        (protocol.SOCKET_PATH.removeprefix("/"), DaemonSocket.as_asgi()),
-        ("w/<slug:slug>/live", CookieMiddleware(LiveSocket.as_asgi())),
-    ]
-    routes: Any = [*(path(*socket) for socket in sockets), re_path("", cast(Any, NoSocketHere.as_asgi()))]
+    routes: Any = [*(path(*socket) for socket in SOCKETS), re_path("", cast(Any, NoSocketHere.as_asgi()))]
     router = observed(ProtocolTypeRouter({"http": http, "websocket": URLRouter(routes)}))
 
     async def behind_proxies(scope: Any, receive: Any, send: Any) -> None:

@@ -135,6 +135,8 @@ def explain(fault: ErrorDetails) -> str:
             return f"Use at most {context['max_length']:,} characters; this has {len(fault['input']):,}."
         case "too_long":
             return f"Give at most {context['max_length']:,}."
+        case "less_than_equal" if isinstance(context["le"], int):
+            return f"This can be at most {context['le']:,}."
         case "value_error":
             return str(context["error"])
         case "date_from_datetime_parsing" | "date_type":

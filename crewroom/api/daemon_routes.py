@@ -21,6 +21,7 @@ from crewroom.actions.pushes import end_push
 from crewroom.actions.spending import grant_allowance
 from crewroom.actions.taint import distrust
 from crewroom.api.errors import error_body
+from crewroom.bodies import too_large
 from crewroom.downloads import Download, begun
 from runs.materials import material_files
 from runs.models import Run, ToolUse
@@ -47,7 +48,9 @@ def _takes[M: BaseModel](route: str, message: type[M], act: Callable[[Daemon, M]
     def view(request: HttpRequest, daemon: Daemon) -> HttpResponse:
         try:
             given = message.model_validate_json(request.body)
-        except (ValidationError, RequestDataTooBig):
+        except RequestDataTooBig:
+            raise too_large() from None
+        except ValidationError:
             raise Invalid("The server can't read this message. Are both of the same version?") from None
         reply = act(daemon, given)
         return HttpResponse(reply.model_dump_json() if reply else "{}", content_type="application/json")

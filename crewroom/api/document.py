@@ -24,13 +24,14 @@ class Document(SchemaGenerator):
         fault = _object(code=_TEXT, message=_TEXT)
         fault["properties"]["fields"] = {"type": "object", "additionalProperties": _TEXT}
         components["schemas"]["Error"] = _object(error=fault)
-        components["securitySchemes"]["daemon"] = {"type": "http", "scheme": "bearer", "description": "From pairing."}
+        for name, whence in (("daemon", "What pairing returns."), ("metrics", "CREWROOM_METRICS_TOKEN.")):
+            components["securitySchemes"][name] = {"type": "http", "scheme": "bearer", "description": whence}
         document["paths"] |= _hooks() | _daemons(components["schemas"])
         refusal = _reply("A refusal. Its message says what to do.", {"$ref": "#/components/schemas/Error"})
         for operations in document["paths"].values():
             for operation in operations.values():
                 operation["responses"]["4XX"] = refusal
-        document["paths"] |= _probes()
+        document["paths"] |= _probes(refusal)
         return document
 
 
@@ -70,12 +71,19 @@ def _daemons(schemas: Json) -> Json:
     return paths
 
 
-def _probes() -> Json:
-    def probe(name: str, responses: Json) -> Json:
-        return {f"/{name}": {"get": {"operationId": name, "tags": ["operations"], "responses": responses}}}
+def _probes(refusal: Json) -> Json:
+    def probe(name: str, responses: Json, **more: object) -> Json:
+        return {f"/{name}": {"get": {"operationId": name, "tags": ["operations"], "responses": responses, **more}}}
 
     state = _object(status=_TEXT)
-    return probe("healthz", {"200": _reply("It is well.", state), "503": _reply("It is not.", state)})
+    parts = _object(status=_TEXT, checks={"type": "object", "additionalProperties": _TEXT})
+    scraped = {"200": _reply("For Prometheus.", _TEXT, "text/plain"), "401": refusal}
+    scraped["404"] = {"description": "CREWROOM_METRICS_TOKEN is not set."}
+    return {
+        **probe("healthz", {"200": _reply("It is alive.", state), "503": _reply("It is not.", state)}),
+        **probe("readyz", {"200": _reply("It can take requests.", parts), "503": _reply("It can't.", parts)}),
+        **probe("metrics", scraped, security=[{"metrics": []}]),
+    }
 
 
 def _object(**properties: object) -> Json:

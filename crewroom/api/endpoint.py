@@ -22,7 +22,8 @@ from rest_framework.views import APIView
 
 from crewroom.actions.resends import Reply, once
 from crewroom.api.as_tool import Call, as_tool
-from workspace.errors import Forbidden, Invalid, TooLarge
+from crewroom.bodies import too_large
+from workspace.errors import Forbidden, Invalid
 from workspace.inputs import parse
 from workspace.principal import Principal
 
@@ -124,7 +125,7 @@ class Endpoint(APIView):
         try:
             return self.request.body
         except RequestDataTooBig:
-            raise TooLarge(f"A request can be at most {settings.DATA_UPLOAD_MAX_MEMORY_SIZE // 2**20} MiB.") from None
+            raise too_large() from None
 
 
 def reply(shape: BaseModel, status: int = 200) -> Response:

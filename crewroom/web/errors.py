@@ -3,9 +3,10 @@
 from django.core.exceptions import DisallowedHost, RequestDataTooBig
 from django.http import HttpRequest, HttpResponse, JsonResponse
 
+from crewroom.bodies import too_large
 from crewroom.observing.context import now_doing
 from crewroom.web.pages import refuse
-from workspace.errors import Forbidden, Invalid, NotFound, Problem, TooLarge
+from workspace.errors import Forbidden, Invalid, NotFound, Problem
 
 
 class ServerFault(Problem):
@@ -19,7 +20,7 @@ def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
         message = "Crewroom doesn't answer at this address. Its operator can name it with `crewroom up --public-url`.\n"
         return HttpResponse(message, status=400, content_type="text/plain")
     if isinstance(exception, RequestDataTooBig):
-        return refuse(request, TooLarge("This is too large to send."))
+        return refuse(request, too_large())
     return refuse(request, Invalid("The request couldn't be read."))
 
 

@@ -22,10 +22,11 @@ from django_htmx.http import HttpResponseClientRedirect
 from pydantic import BaseModel
 
 from crewroom.actions.resends import Reply, once
+from crewroom.bodies import too_large
 from crewroom.observing.context import note_who
 from crewroom.web.frame import Frame
 from workspace.dates import zone_called
-from workspace.errors import NotFound, Problem, TooLarge, Unauthenticated
+from workspace.errors import NotFound, Problem, Unauthenticated
 from workspace.inputs import parse
 from workspace.models import Member
 from workspace.precompiled import precompiled
@@ -46,7 +47,7 @@ def public(*methods: str) -> Callable[[View], View]:
             except Http404:
                 return refuse(request, NotFound("It doesn't exist, or you don't have access to it."))
             except RequestDataTooBig:
-                return refuse(request, TooLarge("This is too large to send."))
+                return refuse(request, too_large())
             except Problem as problem:
                 return refuse(request, problem)
 

@@ -40,6 +40,8 @@ class BoundedRequest(WebRequest):
 
 
 def bound_requests(factory: HTTPFactory) -> None:
+    # Or a socket's message that is too large would drop the connection without saying why.
+    factory.server.ws_factory.setProtocolOptions(failByDrop=False)
     build = factory.buildProtocol
 
     def build_bounded(address: object) -> Any:
