@@ -52,6 +52,6 @@ class TooFast(Problem):
     code = "rate_limited"
     status = 429
 
-    def __init__(self, seconds: int) -> None:
-        super().__init__(f"Too many requests. Try again in {seconds} s.")
+    def __init__(self, seconds: int, limit: str) -> None:
+        super().__init__(f"Too many requests: the limit is {limit}. Try again in {seconds} s.")
         self.seconds = seconds

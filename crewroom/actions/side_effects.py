@@ -36,6 +36,7 @@ from workspace.text import shorten
 
 MAX_ARGUMENTS = 200_000  # characters of JSON, all of which a person must be able to read
 MAX_OPEN_APPROVALS = 20
+TOO_MANY_WAIT = f"Refused: too many calls wait for a person, {MAX_OPEN_APPROVALS} already. End your turn."
 MAX_RESULT = 4_000  # characters kept
 MAX_LISTED = 1_000
 MAX_LINKS = 300
@@ -221,7 +222,7 @@ def _by_approval(run: Run, key: str, call: dict[str, Any]) -> tuple[ToolUse.Outc
         )
     if approval is None:
         if run.approvals.undecided().count() >= MAX_OPEN_APPROVALS:
-            return _Outcome.REFUSED, "Too many calls wait", "Refused: too many calls wait for a person. End your turn."
+            return _Outcome.REFUSED, "Too many calls wait", TOO_MANY_WAIT
         Approval.objects.create(run=run, kind=Approval.Kind.CALL, key=key, call=call)
         follow_waits(run)
     return _Outcome.HELD, "The policy is confirm", _HELD

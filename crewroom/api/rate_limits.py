@@ -33,4 +33,4 @@ def _count(sender: str, *, limit: int, seconds: int) -> None:
     key = f"rate:{sender}:{int(time.time() // seconds)}"
     cache.add(key, 0, seconds * 2)
     if cache.incr(key) > limit:
-        raise TooFast(seconds)
+        raise TooFast(seconds, f"{limit:,} in {seconds} s")

@@ -109,6 +109,9 @@ def configuration(*, role: str, form: str, level: str) -> dict[str, Any]:
         "loggers": {
             "crewroom": {"level": level or ("INFO" if role or form == "json" else "WARNING")},
             "django.request": {"level": "ERROR"},
+            # Refusals like any other, which anyone could otherwise fill the log with.
+            "django.security.RequestDataTooBig": {"level": "CRITICAL"},
+            "django.security.TooManyFieldsSent": {"level": "CRITICAL"},
         },
     }
 

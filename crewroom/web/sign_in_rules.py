@@ -8,6 +8,10 @@ from workspace.models import Audited, User
 
 
 class SignInRules(DefaultAccountAdapter):
+    error_messages = DefaultAccountAdapter.error_messages | {
+        "too_many_login_attempts": "Too many wrong passwords: an account can have 5 in 5 minutes. Wait, and try again."
+    }
+
     def is_open_for_signup(self, request: HttpRequest) -> bool:
         return False  # sign-up is by invitation
 

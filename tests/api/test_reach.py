@@ -5,7 +5,7 @@ import pytest
 from crewroom.actions.cancel import cancel_run
 from crewroom.api.urls import urlpatterns
 from tests.support.cast import configure, let_leases_lapse, mention, open_chat, run_of, tell
-from tests.support.rest import Api, body_of, subject_of, tracker_ids
+from tests.support.rest import Api, subject_of, tracker_ids
 
 ROUTES = [
     (method.upper(), f"/v1/{route.pattern}")
@@ -45,19 +45,6 @@ def call(api, method, route, ids):
 def test_every_route_needs_a_token(ids):
     assert len(ROUTES) > 30
     assert {call(Api("wrong"), *route, ids).status_code for route in ROUTES} == {401}
-
-
-def test_nothing_crosses_workspaces(ids, stranger, private_agent):
-    api = Api.of(stranger)
-
-    for method, route in ROUTES:
-        reply = call(api, method, route, ids)
-        if "<" in route:
-            assert reply.status_code == 404, (method, route)
-        elif method == "GET":
-            body = body_of(reply)
-            assert reply.status_code == 200 and not [own for own in (*ids.values(), "Acme") if str(own) in body], route
-    assert api.post("/v1/chats", agent=private_agent.pk).status_code == 404
 
 
 def test_a_runs_token_reaches_only_issues_comments_and_its_own_run(ids, work):

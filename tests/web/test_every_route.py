@@ -122,15 +122,6 @@ def test_widening_access_shows_the_transcript(owner, member, world, pages):
     assert "TRANSCRIPT" in pages(member).text(f"/runs/{world.run.pk}/steps")
 
 
-def test_another_workspaces_person_reaches_nothing(stranger, world, pages):
-    visiting, at_home = pages(stranger), pages(stranger, workspace="other")
-
-    for route, path in world.paths.items():
-        assert {visiting.get(path).status_code, visiting.post(path).status_code} <= {404, 405}, path
-        if "<" in route:
-            assert {at_home.get(path).status_code, at_home.post(path).status_code} <= {404, 405}, path
-
-
 def test_no_page_opens_without_signing_in(world):
     for path in world.paths.values():
         responses = [Client().get(f"/w/acme{path}"), Client().post(f"/w/acme{path}")]

@@ -43,7 +43,7 @@ def take_delivery(checked: Automation, delivery: str, body: bytes, *, is_ping: b
         if automation.paused:
             raise Conflict("This automation is paused, so the delivery wasn't taken. Send it again once it is resumed.")
         if queue.pending(automation).count() >= queue.MAX_PENDING:
-            raise TooFast(600)
+            raise TooFast(600, f"{queue.MAX_PENDING} deliveries waiting for one automation")
         firing = Firing(automation=automation, cause=Cause.WEBHOOK, summary="A signed delivery", delivery=delivery)
         firing.body = body.decode(errors="replace").replace("\0", "\N{REPLACEMENT CHARACTER}")
         if is_ping:

@@ -52,7 +52,10 @@ class _Tally:
         self._elements += 1
         self._held += 1
         if self.depth > MAX_DEPTH or self._held > MAX_HELD or self._elements > MAX_ELEMENTS:
-            raise Broken(f"This workbook's XML is too large or too deeply nested to read. {_VAST}")
+            raise Broken(
+                f"This workbook's XML is too large or too deeply nested to read: it can have {MAX_ELEMENTS:,} elements, "
+                f"{MAX_HELD:,} of them outside rows, and {MAX_DEPTH} levels. {_VAST}"
+            )
 
     def end(self, name: str) -> None:
         if self.depth <= 3 and name.rpartition(":")[2] in ("row", "si", "c"):
