@@ -6,6 +6,7 @@ from drf_spectacular.generators import SchemaGenerator
 from pydantic import BaseModel
 
 from crewroom import protocol
+from crewroom.api import components as _components  # noqa: F401  (an extension is in use once it is imported)
 from crewroom.api.daemon_routes import EXCHANGES
 
 type Json = dict[str, Any]

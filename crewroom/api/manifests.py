@@ -31,6 +31,7 @@ from workspace.inputs import Input, parse
 
 YAML = "application/yaml"
 TAKES_A_MANIFEST = {YAML: OpenApiTypes.STR, "application/json": ManifestToApply}
+GIVES_A_MANIFEST = {(200, YAML): OpenApiTypes.STR, (200, "application/json"): OpenApiTypes.ANY}
 
 
 class ApplyOptions(Input):
@@ -94,9 +95,7 @@ class ManifestSchema(Endpoint):
 
 
 class Export(AgentEndpoint):
-    @extend_schema(
-        responses={(200, YAML): OpenApiTypes.STR}, parameters=[OpenApiParameter("format", enum=["yaml", "json"])]
-    )
+    @extend_schema(responses=GIVES_A_MANIFEST, parameters=[OpenApiParameter("format", enum=["yaml", "json"])])
     def get(self, request: Request, id: UUID) -> HttpResponseBase:
         agent, kind = self.agent(id), self.query(ExportOptions).format
         text = export_json(agent) if kind == "json" else export_yaml(agent)

@@ -3,7 +3,6 @@ from uuid import UUID
 from django.http import HttpResponseBase
 from django.shortcuts import get_object_or_404
 from django.urls import path
-from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -14,7 +13,13 @@ from agents.manifests.team_faults import needing_a_team
 from agents.models import Team
 from crewroom.actions.manifests import report_on_applying
 from crewroom.api.endpoint import Endpoint, reply
-from crewroom.api.manifests import TAKES_A_MANIFEST, YAML, ApplyOptions, ExportOptions, ManifestEndpoint
+from crewroom.api.manifests import (
+    GIVES_A_MANIFEST,
+    TAKES_A_MANIFEST,
+    ApplyOptions,
+    ExportOptions,
+    ManifestEndpoint,
+)
 from crewroom.downloads import text_download
 from workspace.inputs import parse
 
@@ -30,9 +35,7 @@ class Apply(ManifestEndpoint):
 
 
 class Export(Endpoint):
-    @extend_schema(
-        responses={(200, YAML): OpenApiTypes.STR}, parameters=[OpenApiParameter("format", enum=["yaml", "json"])]
-    )
+    @extend_schema(responses=GIVES_A_MANIFEST, parameters=[OpenApiParameter("format", enum=["yaml", "json"])])
     def get(self, request: Request, id: UUID) -> HttpResponseBase:
         """The team, with those of its agents that you can see."""
         team = get_object_or_404(Team.objects.visible_to(self.by).select_related("actor"), pk=id)

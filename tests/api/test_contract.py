@@ -111,6 +111,14 @@ def test_the_openapi_document_is_valid_and_has_no_warnings():
     call_command("spectacular", "--validate", "--fail-on-warn", stdout=StringIO())
 
 
+def test_classes_of_one_name_each_have_their_own_schema(client):
+    schemas = client.get("/v1/openapi.json").json()["components"]["schemas"]
+
+    issue, build = (schemas[shape]["properties"]["status"]["$ref"] for shape in ("IssueShape", "BuildShape"))
+
+    assert "todo" in schemas[issue.rpartition("/")[2]]["enum"] and issue != build
+
+
 def test_the_openapi_document_needs_no_token_and_holds_every_route(client):
     paths = client.get("/v1/openapi.json").json()["paths"]
 
