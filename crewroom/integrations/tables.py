@@ -122,8 +122,9 @@ def records(file: TextIO, separator: str) -> Iterator[tuple[int, list[str]]]:
         for number, cells in enumerate(rows, 1):
             yield number, cells
     except csv.Error as error:
+        cause = f"a cell is longer than {MAX_CELL:,} characters" if "field limit" in str(error) else error
         raise Broken(
-            f"Row {number + 1} can't be read as CSV ({error}). Look for a quote that isn't closed, "
+            f"Row {number + 1} can't be read as CSV ({cause}). Look for a quote that isn't closed, "
             "or export the file again."
         ) from None
 

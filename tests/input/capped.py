@@ -21,6 +21,9 @@ from tests.support.providers import add_provider
 
 MORE_MEMORY = 768 * 2**20  # than it has once started; each thread's stack counts 8 MiB
 PART = 3 * 2**20
+HELLO = protocol.Hello(
+    name="laptop", max_runs=100, tools=[protocol.Tool(name="shell", label="Shell", kind="command")], leases=[]
+)
 
 
 @dataclass
@@ -54,7 +57,9 @@ class Capped:
     def raw(self, path, content, *, chunked=False, token=None, headers=None, http=None):
         """In chunks it has no Content-Length."""
         sent = (content[start : start + 2**16] for start in range(0, len(content), 2**16)) if chunked else content
-        headers = {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"} | (headers or {})
+        headers = {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"} | (
+            headers or {}
+        )
         headers |= {"Authorization": f"Bearer {token}"} if token else {}
         reply = (http or self.person.http).post(path, content=sent, headers=headers, timeout=None)
         return Reply(reply.status_code, reply.text)
@@ -150,7 +155,9 @@ class Capped:
         if wait_for("the check", at_rest, 3000)["state"] == "ready":
             self.post(f"{path}/start")
         job = wait_for("the import", at_rest, 3000)
-        return Reply(200 if job["state"] == "done" and not job["skipped"] else 400, json.dumps(job))
+        return Reply(
+            200 if job["state"] == "done" and not job["skipped"] else 400, f"{job['problem']} {job['skipped']}"
+        )
 
     def batch(self, content, **plan):
         if (file := self.raw("/v1/files?name=sheet", content)).status != 201:
@@ -174,9 +181,36 @@ class Capped:
             page = browser.post("/sign-in", data=form, headers={"X-CSRFToken": browser.cookies["crewroom_csrf"]}).text
         return Reply(429, re.search(r"Too many[^<]*", page)[0]) if "Too many" in page else Reply(200, "")
 
+    def at_work(self, times, request, **settings):
+        """Starts a run, and makes this request of it so many times. Returns the last reply."""
+        agent = self.agent(mcp_servers=[{"name": "shop", "command": "shop"}], **settings).json
+        self.post(f"/v1/agents/{agent['id']}/runs", input="Hello")
+        with self._socket(protocol.SOCKET_PATH, {"Authorization": f"Bearer {self.daemon}"}) as socket:
+
+            def ask(message, answer):
+                socket.send(message.model_dump_json())
+                return next(
+                    heard for heard in map(protocol.server_messages.validate_json, socket) if heard.type == answer
+                )
+
+            ask(HELLO, "welcome")
+            work = ask(protocol.Claim(free_slots=100), "assign").assignments[-1]
+            ask(protocol.Report(lease=work.lease, first_seq=1, events=[protocol.Started()]), "ack")
+            replies = [(ask(protocol.Heartbeat(leases=[work.lease]), "pulse"), request(work, n)) for n in range(times)]
+        return replies[-1][1]
+
+    def ask_question(self, work, number):
+        return self.raw("/v1/run/questions", json.dumps({"question": f"{number}?"}).encode(), token=work.token)
+
+    def call_tool(self, work, number, value=""):
+        call = {"server": "shop", "tool": "buy", "arguments": {"a": value or number}, "digest": str(number)}
+        reply = self.raw(
+            "/v1/daemons/calls", json.dumps(call | {"lease": dict(work.lease)}).encode(), token=self.daemon
+        )
+        return Reply(409, reply.text) if re.search("at most|too many", reply.json["refusal"]) else reply
+
     def daemon_frame(self, size, pieces=1):
-        tool = protocol.Tool(name="shell", label="Shell", kind="command")
-        hello = protocol.Hello(name="laptop", max_runs=1, tools=[tool], leases=[]).model_dump_json().ljust(size)
+        hello = HELLO.model_dump_json().ljust(size)
         step = math.ceil(len(hello) / pieces)
         message = [hello[start : start + step] for start in range(0, len(hello), step)] if pieces > 1 else hello
         return self._frame(protocol.SOCKET_PATH, {"Authorization": f"Bearer {self.daemon}"}, message, "welcome")
@@ -185,9 +219,11 @@ class Capped:
         cookie = f"crewroom_session={self.person.browser().cookies['crewroom_session']}"
         return self._frame("/w/acme/live", {"Cookie": cookie, "Origin": self.url}, "{}".ljust(size), "topics")
 
+    def _socket(self, path, headers):
+        return connect(self.url.replace("http", "ws") + path, additional_headers=headers, proxy=None, open_timeout=60)
+
     def _frame(self, path, headers, message, answer):
-        address = self.url.replace("http", "ws") + path
-        with connect(address, additional_headers=headers, proxy=None, open_timeout=60) as socket:
+        with self._socket(path, headers) as socket:
             try:
                 socket.send(message)
                 assert answer in socket.recv(60)

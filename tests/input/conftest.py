@@ -1,6 +1,8 @@
 import pytest
+from django.db.backends.base.base import BaseDatabaseWrapper
 
 from tests.input.fence import fence_in
+from tests.input.site import METRICS_TOKEN
 from tests.support.rest import _unlisted_model
 
 
@@ -9,6 +11,9 @@ def model(monkeypatch, settings):
     """The one outside service that there is. The test fails if the server so much as tries another."""
     model = _unlisted_model()
     settings.PRIVATE_HOSTS, settings.TOKEN_REQUESTS_A_SECOND = [model.host], 10**6
+    settings.METRICS_TOKEN = METRICS_TOKEN
+    # A request's end must not close the connection that holds the test's transaction.
+    monkeypatch.setattr(BaseDatabaseWrapper, "close_if_unusable_or_obsolete", lambda _: None)
     refused = fence_in(monkeypatch, model.url)
     yield model
     assert not refused

@@ -42,7 +42,7 @@ class Intruder:
             return reply.status_code, f"{dict(reply.headers)} {reply.getvalue().decode(errors='replace')}"
 
         status, text = self.watch(f"{method} {path} {content!s:.2000}", request)
-        if refused and status < 400 and "/sign-in?" not in text[:1000]:
+        if refused and status not in (401, 403, 404, 405) and "/sign-in?" not in text[:1000]:
             self.faults.append(f"{method} {path} {content!s:.300} was answered with {status}")
         return status, text
 

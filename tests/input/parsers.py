@@ -1,6 +1,7 @@
 """Each parser that is written here: how the product calls it, good inputs for it, and the errors that it documents."""
 
 import asyncio
+import hmac
 import json
 import struct
 import time
@@ -17,6 +18,7 @@ import h11
 import httpx2
 from django.conf import settings
 from django.http import QueryDict
+from standardwebhooks import Webhook
 
 from agents import checks
 from agents.contract import FormField
@@ -54,7 +56,7 @@ from workspace.mentions import Names
 from workspace.search.words import terms_in, words_in
 
 NOW = datetime(2027, 1, 4, tzinfo=UTC)
-PARSERS = {}
+PARSERS, SECRET = {}, "whsec_AAAA"
 
 
 @dataclass
@@ -111,10 +113,11 @@ FORM = [
     for name in ("text", "number", "date", "boolean", "url", "enum")
 ]
 TABLE = [[field.label for field in FORM], ["Ada", 1250.5, date(2027, 1, 31), True, "https://a.example", "a"]]
-SHEET = 'Text;Number;Date;Boolean;Url;Enum\r\n"A ""b""\nc";1 250,50;31/01/2027;yes;https://a.example;a\r\nB;7%;1 Feb 27;;;\r\n'
+SHEET = 'Text;Number;Date;Boolean;Url;Enum\r\n"A ""b""\nc";1 250,50;31/01/2027;yes;https://a.example;a\r\n'
+SHEET += "B;7%;1 Feb 27;;;\r\n"
 
 
-@parser(SHEET.encode(), SHEET.replace(";", "\t").encode("utf-16"), b"sep=;\n" + SHEET.encode(), errors=[Broken])
+@parser(SHEET.encode(), SHEET.replace(";", "\t").encode("utf-8-sig"), b"sep=;\n" + SHEET.encode(), errors=[Broken])
 def csv_sheet(data):
     Sheet(on_disk(data), FORM, SheetPlan()).check().model_dump_json()
 
@@ -124,7 +127,8 @@ def xlsx_sheet(data):
     csv_sheet(data)
 
 
-ANCHORS = "apiVersion: crewroom/v1\nkind: Agent\nmetadata: &a {slug: a, name: 'A'}\nspec:\n  <<: {model: \"m\\n\"}\n  instructions: |\n    x\n"
+ANCHORS = "apiVersion: crewroom/v1\nkind: Agent\nmetadata: &a {slug: a, name: 'A'}\nspec:\n"
+ANCHORS += '  <<: {model: "m\\n"}\n  instructions: |\n    x\n'
 
 
 @parser(*(text.encode() for text in (EXAMPLE, REFUND_DESK, ANCHORS, json.dumps(manifest(max_minutes=5, tools=["a"])))))
@@ -218,7 +222,7 @@ def git_addresses(text):
     git_address.pull_request_link(text, branch="b", into="main", title="t")
 
 
-@parser(b"000eversion 2\n0000003d" + b"a" * 40 + b" refs/heads/main\n000dpackfile\n0009\1PACK000aERR no")
+@parser(b"000eversion 2\n0000003d" + b"a" * 40 + b" refs/heads/main\n000dpackfile\n0009\1PACK")
 def git_replies(data):
     list(git_remote._lines(httpx2.Response(200, content=data)))
 
@@ -243,13 +247,18 @@ def skill_folders(data):
     skills_in_folder(data)
 
 
-@parser(b"webhook-id:a\nwebhook-timestamp:1799020800\nwebhook-signature:v1,AAAA v2,BB", b"x-hub-signature-256:sha256=0")
+@parser(
+    f"webhook-id:a\nwebhook-timestamp:{NOW.timestamp():.0f}\n"
+    f"webhook-signature:v2,BB {Webhook(SECRET).sign('a', NOW, '{}')}".encode(),
+    f"x-hub-signature-256:sha256={hmac.new(SECRET.encode(), b'{}', 'sha256').hexdigest()}".encode(),
+)
 def signatures(data):
     headers = dict(line.partition(":")[::2] for line in data.decode("latin-1").split("\n"))
-    verified_delivery("whsec_AAAA", headers, data, now=NOW)
+    verified_delivery(SECRET, headers, b"{}", now=NOW)
 
 
-HTTP = b"POST /v1/a?b HTTP/1.1\r\nHost: a\r\nExpect: 100-continue\r\nTransfer-Encoding: chunked\r\n\r\n2\r\n{}\r\n0\r\n\r\n"
+HTTP = b"POST /v1/a?b HTTP/1.1\r\nHost: a\r\nExpect: 100-continue\r\nTransfer-Encoding: chunked\r\n\r\n"
+HTTP += b"2\r\n{}\r\n0\r\n\r\n"
 
 
 @parser(HTTP + b"GET / HTTP/1.1\r\nHost: a\r\nContent-Length: 1\r\nUpgrade: b\r\n\r\nx", errors=[h11.ProtocolError])
@@ -296,7 +305,7 @@ def git_object(kind, content):
     return kind, content, sha1(b"%s %d\0%s" % (kind, len(content), content)).digest()
 
 
-@parser(b"100644 SKILL.md\0BLOB120000 link\0BLOB100755 run.sh\0BLOB", longest=16_000)
+@parser(b"100644 SKILL.md\0BLOB100644 a.txt\0BLOB100755 run.sh\0BLOB", longest=16_000)
 def git_objects(tree):
     """A sound pack around a spoilt tree, since git refuses a spoilt pack before any of it is read here."""
     blob = git_object(b"blob", SKILL.encode())

@@ -1,6 +1,7 @@
 """A full workspace, and for each operation of the API a request that works in it."""
 
 import hmac
+import json
 import re
 from contextlib import contextmanager
 
@@ -27,6 +28,7 @@ from tests.support.world import furnish
 from workspace.forms import NewImport
 
 SKILL_MD = "---\nname: sent\ndescription: Reads prices.\n---\n# Prices\n"
+METRICS_TOKEN = "for-the-operator-alone"
 CSV = "Summary,Issue key\nOld,OLD-2\n"
 # The fields, of bodies, queries and forms, that name something; and the kind of thing that each names.
 REFERENCES = {
@@ -59,6 +61,14 @@ _SUBJECTS = [
     (r"GET /v1/(daemons/materials|runs/{id}/deliverable)", "leases"),
     (r"GET /v1/daemons/bundles", "revisions"),
 ]
+
+
+def fields_of(operation, document):
+    schema = operation.get("requestBody", {}).get("content", {}).get("application/json", {}).get("schema", {})
+    fields = document["components"]["schemas"].get(schema.get("$ref", "").rpartition("/")[2], {}).get("properties", {})
+    takes_an_id = {name for name, field in fields.items() if '"uuid"' in json.dumps(field)}
+    assert takes_an_id <= REFERENCES.keys(), "Say in REFERENCES what the new field names."
+    return fields
 
 
 @contextmanager
@@ -112,6 +122,8 @@ class Site:
     def token_for(self, route):
         if route.startswith(protocol.DAEMON_PATH) and route != protocol.PAIR_PATH:
             return self.computer.token
+        if route == "/metrics":
+            return METRICS_TOKEN
         return self.work.token if route.startswith("/v1/run/") else self.token
 
     def parameters(self, method, route):
@@ -193,6 +205,7 @@ class Site:
             "/v1/teams": named | {"leader": ids["workers"]},
             "/from-catalogue": {"team": "code-team"},
             "/expect": {"run": ids["runs"]},
+            "/retention": {"transcript_days": 30},
             "/place": {"before": ids["other-issues"]},
             "/allowances": {"lease": lease, "billed_usd": 0, "held_usd": 0, "wanted_usd": 1},
             "/calls": {"lease": lease, "server": "docs", "tool": "find", "arguments": {}, "digest": "1"},

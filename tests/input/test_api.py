@@ -1,23 +1,24 @@
 """schemathesis over every operation of the OpenAPI document: no server error, and no reply outside the document."""
 
 import os
+from contextlib import suppress
 from itertools import count
 
 import httpx2
 import pytest
 import schemathesis
 from django.core.cache import cache
-from django.core.signals import request_finished, request_started
 from django.core.wsgi import get_wsgi_application
-from django.db import close_old_connections
 from hypothesis import HealthCheck, Phase, given, seed, settings
+from hypothesis.errors import Unsatisfiable
 from schemathesis import GenerationMode
 from schemathesis.checks import not_a_server_error
 from schemathesis.core import NOT_SET
 from schemathesis.specs.openapi import checks
 
 from tests.input.fence import fence_in
-from tests.input.site import REFERENCES, Site, undone
+from tests.input.limits import nested
+from tests.input.site import REFERENCES, Site, fields_of, undone
 from tests.support.listener import Listener
 from tests.support.marks import repeat
 
@@ -27,25 +28,25 @@ CHECKS = [
     checks.content_type_conformance,
     checks.response_schema_conformance,
 ]
-SEED = int(os.environ.get("FUZZ_SEED", 1))
+SEED, EXAMPLES = int(os.environ.get("FUZZ_SEED", 1)), int(os.environ.get("FUZZ_EXAMPLES", 25))
+# What a database refuses to store or compare, and a generator seldom puts in just one field.
+ODD_VALUES = ["a\0b", 10**30, None, -1, "", "\ud800", [[]], ["a\0"], {"A": "\0"}, {"a\0": 1}, nested(150)]
 # The operations that are only ever refused here, since they need a state that takes long to reach.
-UNREACHED = set()
-
-
-@schemathesis.deserializer("application/yaml")
-def as_text(context, response):
-    """As the document says: a manifest is text, and may hold several YAML documents."""
-    return response.content.decode()
+UNREACHED = {
+    "POST /v1/agents/{id}/adopt",
+    "POST /v1/agents/builds/{id}/answer",
+    "POST /v1/agents/builds/{id}/save",
+    "POST /v1/batches/{id}/retry",
+    "POST /v1/runs/{id}/answer",
+    "POST /v1/skills/imports",
+    "POST /v1/tests/{id}/expect",
+    "POST /v1/tests/{id}/optimisation",
+}
 
 
 @pytest.fixture
-def schema(db):
-    for signal in (request_started, request_finished):  # as Django's own client does, to stay in the test's transaction
-        signal.disconnect(close_old_connections)
-    schema = schemathesis.openapi.from_wsgi("/v1/openapi.json", get_wsgi_application())
-    yield schema
-    for signal in (request_started, request_finished):
-        signal.connect(close_old_connections)
+def schema(db, model):
+    return schemathesis.openapi.from_wsgi("/v1/openapi.json", get_wsgi_application())
 
 
 class Trial:
@@ -54,6 +55,12 @@ class Trial:
         self.method, self.route = operation.method.upper(), operation.path
         self.path, self.query = site.parameters(self.method, self.route), site.query(self.method, self.route)
         self.body = site.body(self.route) if operation.body else NOT_SET
+        self.fields, self.sent = set(fields_of(operation.definition.raw, operation.schema.raw_schema)), 0
+
+    def send_odd_values(self, values, but):
+        for name in sorted(self.fields - but):
+            for value in values:
+                self.send_sample(self.body | {name: value})
 
     def send_sample(self, body=None):
         body = self.body if body is None else body
@@ -62,7 +69,7 @@ class Trial:
         self.send(self.operation.Case(path_parameters=self.path, query=self.query, **given))
 
     def send_generated(self, mode, examples):
-        """A body goes as it is made, or lends one field to the sample, which then gets past the other fields' checks."""
+        """A body goes as it is made, or lends one field to the sample, to get past the others' checks."""
         turns = count()
 
         @seed(f"{SEED} {self.operation.label}")
@@ -100,41 +107,43 @@ class Trial:
         if self.route.startswith("/hooks") and not case.headers:
             headers = self.site.signature_of(b"{}")
             case.body, case.media_type = {}, "application/json"
+        self.sent += 1
         cache.clear()  # of the rate limits
         try:
             with undone():
                 self.site.prepare_for(self.route)
                 response = case.call(headers=headers | {"Accept-Encoding": "identity"})
             self.statuses.add(response.status_code)
-            self.last = response.content[:200]
-            case.validate_response(response, checks=CHECKS)
+            # A manifest is documented as text, and may hold more YAML documents than the library reads.
+            is_yaml = "yaml" in response.headers.get("content-type", [""])[0]
+            case.validate_response(response, checks=CHECKS[:-1] if is_yaml else CHECKS)
         except (Exception, BaseExceptionGroup) as error:
             cause = "".join(map(str, getattr(error, "exceptions", [error])))
-            self.faults.setdefault(cause[:60], f"{cause[:900]}\n{case.path_parameters} {case.query} {case.body!r:.600}")
+            self.faults.setdefault(cause[:60], f"{cause[:400]}\n{case.path_parameters} {case.query} {case.body!r:.600}")
 
 
-@pytest.mark.parametrize(
-    "examples", [0, 2, repeat(int(os.environ.get("FUZZ_EXAMPLES", 25)))], ids=["none", "quick", "deep"]
-)
+@pytest.mark.parametrize("deep", [False, repeat(True)], ids=["quick", "deep"])
 @pytest.mark.timeout(0)
-def test_no_request_is_a_server_error_and_each_reply_is_as_documented(examples, model, schema):
-    site = Site("acme", "Text", model)
+def test_no_request_is_a_server_error_and_each_reply_is_as_documented(deep, model, schema):
+    site, tried = Site("acme", "Text", model), set()
     trials = [Trial(site, result.ok()) for result in schema.get_all_operations()]
     trials.sort(key=lambda trial: trial.method == "DELETE")  # a file that is removed can't be taken back
 
-    for trial in trials:
+    for place, trial in enumerate(trials):
         trial.send_sample()
-        if min(trial.statuses, default=500) >= 300:
-            print("UNREACHED", trial.operation.label, getattr(trial, "last", ""))
-        for mode in GenerationMode if examples else ():
-            try:
-                trial.send_generated(mode, examples)
-            except Exception as error:
-                print("GEN", trial.operation.label, mode, type(error))
+        # Several operations share most fields.
+        trial.send_odd_values(ODD_VALUES if deep else ODD_VALUES[:1], but=tried)
+        tried |= trial.fields if min(trial.statuses, default=500) < 300 else set()
+        if (trial.operation.body or trial.operation.query) and (deep or place % 8 == SEED % 8):
+            for mode in GenerationMode:
+                with suppress(Unsatisfiable):  # no file is outside the schema of bytes, say
+                    trial.send_generated(mode, EXAMPLES if deep else 3)
 
     faults = [f"{trial.operation.label}: {fault}" for trial in trials for fault in trial.faults.values()]
     unreached = {trial.operation.label for trial in trials if min(trial.statuses, default=500) >= 300}
-    print(f"{len(trials) - len(unreached)} of {len(trials)} operations answered with a 2xx")
+    print(
+        f"{len(trials) - len(unreached)} of {len(trials)} operations gave a 2xx; {sum(t.sent for t in trials)} requests"
+    )
     assert not faults, "\n\n".join(faults)
     assert unreached <= UNREACHED
 

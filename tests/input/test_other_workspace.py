@@ -11,16 +11,17 @@ from channels.layers import channel_layers
 from channels.testing import HttpCommunicator, WebsocketCommunicator
 
 from crewroom import protocol
-from crewroom.routing import build_application
+from crewroom.routing import SOCKETS, build_application
 from crewroom.web.live import NO_LONGER_ALLOWED
 from tests.input.intruder import MARKER, Forms, Intruder, path_of
 from tests.input.rows import MODELS
-from tests.input.site import REFERENCES
+from tests.input.site import REFERENCES, fields_of
 from tests.support.manifests import manifest, team_manifest
 from tests.support.marks import repeat
 from tests.support.routes import api_routes, page_routes
 
 BY_SECRET = {"/sign-in/{secret}", "/first-run/{secret}", "/join/{secret}"}  # whoever has the link is let in
+BUTTONS = ("delete", "discard", "remove", "pause", "resume", "cancel", "stop", "retry", "archive", "restore")
 LISTS = {"skip_agents", "allowed_members", "keys", "blocked_by", "add_blockers", "remove_blockers"}
 
 
@@ -48,22 +49,26 @@ def walk_the_api(intruder, document, thorough):
     assert document["paths"].keys() == api_routes().keys()
     operations = [(method.upper(), route, op) for route, ops in document["paths"].items() for method, op in ops.items()]
     for method, route, operation in sorted(operations, key=lambda found: found[0] == "DELETE"):
-        right, query = own.token_for(route), own.query(method, route)
+        right, query = own.token if route == "/metrics" else own.token_for(route), own.query(method, route)
         body = own.aimed_at_the_mock(route, own.body(route))
         signed = own.signature_of(b"{}") if route.startswith("/hooks") else {}
         at_home, away = own.parameters(method, route), theirs.parameters(method, route)
-        names_theirs = bool(away.keys() & {"id", "key"})
+        names_theirs = bool(away.keys() & {"id", "key"}) or route == "/metrics"
 
-        for token in (own.token, own.work.token, own.computer.token, None):
+        # The quick form keeps to the credentials that get past the route's first check.
+        taken = {right, own.work.token} if route.startswith("/v1/issues") or "input-files" in route else {right}
+        for token in (own.token, own.work.token, own.computer.token, None) if thorough else taken:
             given = {"query": query, "body": body, "headers": signed}
-            intruder.send(method, path_of(route, away), token=token, refused=names_theirs, **given)
+            status, _ = intruder.send(method, path_of(route, away), token=token, refused=names_theirs, **given)
+            if names_theirs and token == right and route.startswith("/v1/") and status != 404:
+                intruder.faults.append(f"{method} {route} tells that it exists, with {status}")
         if len(mixed := away.keys() & {"id", "key", "file"}) > 1:  # their comment under one's own issue, and so on
             for name in mixed:
                 path = path_of(route, at_home | {name: away[name]})
                 intruder.send(method, path, token=right, query=query, body=body, refused=True)
 
         path = path_of(route, at_home)
-        for token in (right, own.work.token) if route.startswith("/v1/issues") else (right,):
+        for token in taken:
             for name in {parameter["name"] for parameter in operation.get("parameters", [])} & REFERENCES.keys():
                 if name not in at_home:
                     intruder.send(method, path, token=token, query=query | {name: theirs.ids[REFERENCES[name]]})
@@ -73,14 +78,6 @@ def walk_the_api(intruder, document, thorough):
     assert '{"closed":{}}' in intruder.send("POST", "/v1/daemons/stored", token=own.computer.token, body=heads)[1]
     for path, query in [("/v1/issues", "q"), ("/v1/issues", "label"), ("/v1/export/issues", "project")]:
         assert theirs.ids["issues"] not in intruder.send("GET", path, token=own.token, query={query: MARKER})[1]
-
-
-def fields_of(operation, document):
-    schema = operation.get("requestBody", {}).get("content", {}).get("application/json", {}).get("schema", {})
-    fields = document["components"]["schemas"].get(schema.get("$ref", "").rpartition("/")[2], {}).get("properties", {})
-    takes_an_id = {name for name, field in fields.items() if '"uuid"' in json.dumps(field)}
-    assert takes_an_id <= REFERENCES.keys(), "Say in REFERENCES what the new field names."
-    return fields
 
 
 def foreign_fields(theirs, route, fields):
@@ -113,8 +110,8 @@ def walk_the_pages(intruder, thorough):
     for route in sorted(page_routes().keys() - BY_SECRET - {"/sign-out"}):
         at_home, away = own.parameters("GET", route), theirs.parameters("GET", route)
         takes_get = takes_post = True
-        aims = [away] if "slug" in away else []
-        aims += [at_home | {name: away[name]} for name in away.keys() & {"id", "key", "file"}]
+        aims = [at_home | {name: away[name]} for name in away.keys() & {"id", "key", "file"}]
+        aims += [away] if "slug" in away else []
         for aim in aims:
             if takes_get:
                 takes_get = intruder.send("GET", path_of(route, aim), refused=True)[0] != 405
@@ -129,8 +126,9 @@ def walk_the_pages(intruder, thorough):
                 [{name: id} for name, id in foreign.items()] if thorough and not away.keys() - {"slug"} else ()
             ):
                 intruder.send("GET", path, query=query)
-            intruder.send("GET", path, query=foreign)
-            if thorough or takes_post:
+            if thorough or at_home.keys() <= {"slug", "field"}:
+                intruder.send("GET", path, query=foreign)
+            if thorough:
                 found = Forms(intruder.send("GET", path)[1]).found
                 forms |= {action or path: fields for action, fields in found.items()}
         posts += [path] if takes_post else []
@@ -141,7 +139,7 @@ def walk_the_pages(intruder, thorough):
         named = {name: theirs.ids[own_ids[id]] for name, id in form.items() if isinstance(id, str) and id in own_ids}
         for name, id in ({name: foreign[name] for name in form.keys() & foreign.keys()} | named).items():
             intruder.send("POST", path, form=form | {name: id})
-        if thorough or path not in forms:
+        if form or thorough or not path.endswith(BUTTONS):
             intruder.send("POST", path, form=form | foreign)
     for name, id in foreign.items():  # the pickers' form, which a script fills in
         intruder.send("POST", "/w/other/edit", form={"key": own.ids["issues"], name: id})
@@ -150,8 +148,8 @@ def walk_the_pages(intruder, thorough):
 
 async def walk_the_sockets_and_tools(intruder):
     theirs, own, application = intruder.theirs, intruder.own, build_application()
-    sockets = [str(route.pattern) for route in application.application_mapping["websocket"].routes]
-    assert sockets == ["v1/daemons/socket", "w/<slug:slug>/live", ""], "Walk the new socket here."
+    sockets = [route for route, _ in SOCKETS]
+    assert sockets == ["v1/daemons/socket", "w/<slug:slug>/live"], "Walk the new socket here."
     session = intruder.browser.cookies["crewroom_session"].value
     credentials = [{"authorization": f"Bearer {token}"} for token in (own.token, own.work.token, own.computer.token)]
     credentials.append({"cookie": f"crewroom_session={session}"})

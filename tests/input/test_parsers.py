@@ -26,6 +26,8 @@ def fuzz(strategy, examples):
 @pytest.mark.parametrize("name", PARSERS)
 def test_only_the_documented_error_comes_out(name, examples):
     parser = PARSERS[name]
+    for good in parser.seeds:
+        parser.read(good)  # or the spoilt ones would prove nothing
 
     @fuzz(damaged(parser.seeds), examples)
     def _(data):

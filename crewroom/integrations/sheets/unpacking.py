@@ -53,8 +53,8 @@ class _Tally:
         self._held += 1
         if self.depth > MAX_DEPTH or self._held > MAX_HELD or self._elements > MAX_ELEMENTS:
             raise Broken(
-                f"This workbook's XML is too large or too deeply nested to read: it can have {MAX_ELEMENTS:,} elements, "
-                f"{MAX_HELD:,} of them outside rows, and {MAX_DEPTH} levels. {_VAST}"
+                f"This workbook's XML is too large or too deeply nested to read: it can have "
+                f"{MAX_ELEMENTS:,} elements, {MAX_HELD:,} of them outside rows, and {MAX_DEPTH} levels. {_VAST}"
             )
 
     def end(self, name: str) -> None:
