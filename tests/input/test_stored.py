@@ -92,10 +92,12 @@ def test_a_spoilt_cursor_is_refused_or_gives_a_page(examples, ada, issue, shared
         open_issue(ada, labels=[f"label {_}"], assignee=shared_agent.pk)
         say(ada, issue, "Hello")
     for path in ("/v1/issues", f"/v1/issues/{issue.key}/comments", "/v1/runs", "/v1/labels", "/v1/agents"):
-        cursors[path] = b64decode(parse_qs(urlsplit(api.get(f"{path}?limit=1").json()["next"]).query)["cursor"][0])
+        cursors[path] = parse_qs(urlsplit(api.get(f"{path}?limit=1").json()["next"]).query)["cursor"][0].encode()
+    seeds = [cursor if path == "/v1/issues" else b64decode(cursor) for path, cursor in cursors.items()]
 
-    @fuzz(damaged([*cursors.values(), b"o=1&r=1&p=1"]), examples // 3)
+    @fuzz(damaged([*seeds, b"o=1&r=1&p=1"]), examples // 3)
     def _(cursor):
         for path in cursors:
+            query = urlencode({"cursor": cursor if path == "/v1/issues" else b64encode(cursor)})
             with undone():
-                assert api.get(f"{path}?{urlencode({'cursor': b64encode(cursor)})}").status_code in (200, 400)
+                assert api.get(f"{path}?{query}").status_code in (200, 400)
