@@ -14,6 +14,7 @@ def model(monkeypatch, settings):
     settings.METRICS_TOKEN = METRICS_TOKEN
     # A request's end must not close the connection that holds the test's transaction.
     monkeypatch.setattr(BaseDatabaseWrapper, "close_if_unusable_or_obsolete", lambda _: None)
+    monkeypatch.setattr("crewroom.observing.tallies.save_if_possible", lambda: None)  # its thread would wait for it
     refused = fence_in(monkeypatch, model.url)
     yield model
     assert not refused

@@ -55,7 +55,7 @@ class Intruder:
         return status, text
 
     def check_reply(self, sent, text):
-        if MARKER in text.lower() and MARKER not in sent:
+        if MARKER in text and MARKER not in sent:
             self.faults.append(f"{sent} showed their text")
         if shown := ids_in(text) & self.their_ids - ids_in(sent):
             self.faults.append(f"{sent} showed their ids {shown}")

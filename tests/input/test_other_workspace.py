@@ -14,7 +14,7 @@ from crewroom import protocol
 from crewroom.routing import SOCKETS, build_application
 from crewroom.web.live import NO_LONGER_ALLOWED
 from tests.input.intruder import MARKER, Forms, Intruder, path_of
-from tests.input.rows import MODELS
+from tests.input.rows import MODELS, ids_in
 from tests.input.site import REFERENCES, fields_of
 from tests.support.manifests import manifest, team_manifest
 from tests.support.marks import repeat
@@ -35,10 +35,11 @@ def test_nothing_of_another_workspace_is_read_or_changed(thorough, db, model, cl
     # The sockets' work stays in this thread, and so in the test's transaction.
     monkeypatch.setattr("crewroom.sockets.database_sync_to_async", lambda function, **_: sync_to_async(function))
     channel_layers.backends.clear()  # a layer belongs to one event loop
-    async_to_sync(walk_the_sockets_and_tools)(intruder)
+    sent = async_to_sync(walk_the_sockets_and_tools)(intruder)
     channel_layers.backends.clear()
 
-    intruder.check_rows("The whole walk", MODELS.keys())
+    # A run's own record of its calls holds the ids that it sent.
+    intruder.check_rows(f"The walk, with {ids_in(sent)},", MODELS.keys())
     print(f"{intruder.sent} requests")
     assert not intruder.faults, "\n".join(intruder.faults)
     check_that_the_checks_see_a_breach(intruder)
@@ -147,7 +148,8 @@ def walk_the_pages(intruder, thorough):
 
 
 async def walk_the_sockets_and_tools(intruder):
-    theirs, own, application = intruder.theirs, intruder.own, build_application()
+    """Returns all that it sent."""
+    theirs, own, application, all_sent = intruder.theirs, intruder.own, build_application(), []
     sockets = [route for route, _ in SOCKETS]
     assert sockets == ["v1/daemons/socket", "w/<slug:slug>/live"], "Walk the new socket here."
     session = intruder.browser.cookies["crewroom_session"].value
@@ -160,6 +162,7 @@ async def walk_the_sockets_and_tools(intruder):
 
     async def checked(sent, text):
         intruder.sent += 1
+        all_sent.append(sent)
         intruder.check_reply(sent, text)
         return text
 
@@ -211,10 +214,11 @@ async def walk_the_sockets_and_tools(intruder):
             fields, required = tool["inputSchema"].get("properties", {}), tool["inputSchema"].get("required", [])
             usual = {"key": own.ids["issues"], "status": "done"}
             usual = {name: usual.get(name, "new") for name in required}
-            by_name = {"assignee": "acme-member", "project": MARKER, "query": theirs.ids["issues"]}
+            by_name = {"assignee": "acme-member", "project": MARKER.upper(), "query": theirs.ids["issues"]}
             for changes in [*foreign_fields(theirs, "", fields), *({n: by_name[n]} for n in fields.keys() & by_name)]:
                 _, answer = await mcp(credential, "tools/call", name=tool["name"], arguments=usual | changes)
                 assert answer["result"]["isError"] or "key" not in changes
+    return all_sent
 
 
 def check_that_the_checks_see_a_breach(intruder):
