@@ -9,14 +9,15 @@ from functools import cache
 
 from django.conf import settings
 from django.db import connection
-from django.db.migrations.loader import MigrationLoader
 
 PROBE_SECONDS = 2
 FRESH_SECONDS = 0.5  # anyone may ask, so many share one answer
 OK, UNREACHABLE = "ok", "unreachable"
+# Or a probe of a database whose computer has vanished would hang for hours.
+_IMPATIENT = {"keepalives_idle": 2, "keepalives_interval": 1, "keepalives_count": 3, "tcp_user_timeout": 5000}
 
 draining = threading.Event()
-_probing = ThreadPoolExecutor(2, "health")
+_probing = ThreadPoolExecutor(3, "health")
 _asking = threading.Lock()
 _latest: dict[Callable[[], dict[str, str]], tuple[float, Future[dict[str, str]]]] = {}
 
@@ -33,7 +34,7 @@ def readiness(**own: bool) -> tuple[int, dict[str, object]]:
 
 
 def liveness() -> tuple[int, dict[str, object]]:
-    done = wait([_shared(_database)], PROBE_SECONDS).done
+    done = wait([_shared(_database_alone)], PROBE_SECONDS).done
     if done and not done.pop().exception():
         return 200, {"status": OK}
     return 503, {"status": "the database is unreachable"}
@@ -50,12 +51,24 @@ def _shared(probe: Callable[[], dict[str, str]]) -> Future[dict[str, str]]:
 
 @cache
 def _migrations() -> set[tuple[str, str]]:
+    from django.db.migrations.loader import MigrationLoader
+
     return set(MigrationLoader(None).graph.nodes)
 
 
+def _rows(query: str) -> list[tuple[str, ...]]:
+    where = connection.get_connection_params() | (_IMPATIENT if connection.vendor == "postgresql" else {})
+    with closing(connection.Database.connect(**where)) as own:  # type: ignore[attr-defined]
+        return own.execute(query).fetchall()
+
+
+def _database_alone() -> dict[str, str]:
+    _rows("SELECT 1")
+    return {"database": OK}
+
+
 def _database() -> dict[str, str]:
-    with closing(connection.Database.connect(**connection.get_connection_params())) as own:  # type: ignore[attr-defined]
-        applied = set(own.execute("SELECT app, name FROM django_migrations").fetchall())
+    applied = set(_rows("SELECT app, name FROM django_migrations"))
     return {"database": OK, "migrations": OK if _migrations() <= applied else "unapplied"}
 
 

@@ -16,6 +16,7 @@ def holds(row, **expected):
 
 def test_health_needs_no_token(client, db):
     assert client.get("/healthz").status_code == 200
+    assert client.get("/readyz").json()["status"] == "ready"
 
 
 def test_me_and_runtimes(api, ada, computer):

@@ -12,6 +12,7 @@ from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
 from crewroom import protocol
+from crewroom.actions.leases import MAX_ATTEMPTS
 from tests.support.cluster import Cluster
 from tests.support.installation import wait_for
 from tests.support.mcp_bank import Bank
@@ -20,13 +21,14 @@ from tests.support.providers import add_provider
 from tests.support.scripted_model.provider import ScriptedProvider
 from tests.support.scripted_model.steps import Call, Forever, Reply, Say
 
+pytestmark = pytest.mark.repeat
 COUNTER = 'n=0; until [ -e "{end}" ]; do n=$((n+1)); echo "line $n"; sleep 0.2; done'
 
 
 @contextmanager
-def commenting(person, key, *, writers, pause):
-    """Yields the comments that were taken. No request is sent twice, and any that fails, fails the test."""
-    numbers, taken, is_over = itertools.count(), [], threading.Event()
+def commenting(person, *, writers, pause):
+    """No request is sent twice, and any that fails, fails the test."""
+    key, numbers, taken, is_over = person.new_issue(), itertools.count(), [], threading.Event()
 
     def write():
         while not is_over.wait(pause):
@@ -35,11 +37,13 @@ def commenting(person, key, *, writers, pause):
     with ThreadPoolExecutor(writers) as pool:
         writing = [pool.submit(write) for _ in range(writers)]
         try:
-            yield taken
+            wait_for("a comment", lambda: taken or any(writer.done() for writer in writing))
+            yield
         finally:
             is_over.set()
     for writer in writing:
         writer.result()
+    assert sorted(comment["body"] for comment in person.all(f"/v1/issues/{key}/comments")) == sorted(taken)
 
 
 def live_socket(person):
@@ -56,31 +60,57 @@ def close_code(socket):
     return closed.value.rcvd and closed.value.rcvd.code
 
 
+def start_counting(cluster, person):
+    """A daemon's run that streams numbered lines. Returns what ends it, and checks that each came once."""
+    end = cluster.folder / "end"
+    cluster.start_daemon(person, "--no-detect", *cluster.command_tools(count=COUNTER.format(end=end)))
+    counter = person.post("/v1/agents", name="Counter", runtime=person.runtimes("count")["count"]["id"])
+    person.run_in(run := person.mention(key := person.new_issue(), counter), {"running"})
+
+    def finish():
+        end.touch()
+        lines = person.succeeds(run)["output"].splitlines()
+        assert len(lines) > 2 and lines == [f"line {n + 1}" for n in range(len(lines))]
+        assert len(person.comments_by(key, counter)) == 1
+        assert person.runtimes("count")["count"]["availability"] == "online"
+        assert "the server is restarting" in cluster.output() and "Traceback" not in cluster.output()
+
+    return finish
+
+
+def test_a_web_server_is_replaced_under_a_streaming_run_and_no_request_fails(tmp_path):
+    with Cluster(tmp_path, workers=0, schedulers=0, own_services=False) as cluster:
+        old, new = cluster.webs
+        cluster.start_parts(cluster.services)
+        assert "/first-run/" in cluster.command("migrate").stdout
+        cluster.start_parts([old, cluster.nginx])
+        ada = cluster.person("Ada", "owner")
+        finish_counting = start_counting(cluster, ada)
+
+        with live_socket(ada) as socket:
+            new.start()
+            with commenting(ada, writers=2, pause=0.1):
+                assert old.stop() == 0 and close_code(socket) == protocol.RECONNECT
+        finish_counting()
+
+
 @pytest.mark.timeout(900)
-@pytest.mark.parametrize(
-    ("rounds", "writers", "pause"),
-    [(1, 1, 0.25), pytest.param(7, 6, 0, marks=pytest.mark.repeat)],
-    ids=["once", "often"],
-)
-def test_every_role_is_replaced_under_streaming_runs_and_nothing_fails(tmp_path, rounds, writers, pause):
+def test_every_role_is_replaced_again_and_again_under_streaming_runs_and_nothing_fails(tmp_path):
     with ScriptedProvider() as model, Cluster(tmp_path, model.env, schedulers=2, own_services=False) as cluster:
         old, new = map(list, zip(cluster.webs, cluster.workers, cluster.schedulers, strict=True))
         cluster.start_parts(cluster.services)
         assert "/first-run/" in cluster.command("migrate").stdout
         cluster.start_parts([*old, cluster.nginx])
         ada, may_end = cluster.person("Ada", "owner"), threading.Event()
-        cluster.start_daemon(ada, "--no-detect", *cluster.command_tools(count=COUNTER.format(end=tmp_path / "end")))
-        counter = ada.post("/v1/agents", name="Counter", runtime=ada.runtimes("count")["count"]["id"])
+        finish_counting = start_counting(cluster, ada)
         provider = add_provider(ada, model, "openai_compatible", input_price_usd=1, output_price_usd=1)
         writer = ada.post("/v1/agents", name="Writer", runtime=provider["id"])
         model.script(Call("create_issue", {"title": "Only once"}), Forever(Reply(Say("Halfway."), until=may_end)))
-        counted_on, written_on, talked_on = ada.new_issue(), ada.new_issue(), ada.new_issue()
-        counting, writing = ada.mention(counted_on, counter), ada.mention(written_on, writer)
-        ada.run_in(counting, {"running"})
+        writing = ada.mention(written_on := ada.new_issue(), writer)
         wait_for("the model's stream", lambda: len(model.requests) == 2, 90)
 
-        with commenting(ada, talked_on, writers=writers, pause=pause) as taken:
-            for done in range(rounds):
+        with commenting(ada, writers=6, pause=0):
+            for done in range(MAX_ATTEMPTS + 2):
                 with live_socket(ada) as socket:
                     cluster.start_parts(new[:2])
                     assert [part.stop() for part in reversed(old)] == [0, 0, 0]
@@ -91,21 +121,15 @@ def test_every_role_is_replaced_under_streaming_runs_and_nothing_fails(tmp_path,
                 old, new = new, old
 
         may_end.set()
-        (tmp_path / "end").touch()
         assert ada.succeeds(writing)["output"] == "Halfway." and len(ada.all("/v1/issues?q=once")) == 1
-        lines = ada.succeeds(counting)["output"].splitlines()
-        assert len(lines) > 5 and lines == [f"line {n + 1}" for n in range(len(lines))]
-        assert len(ada.comments_by(counted_on, counter)) == len(ada.comments_by(written_on, writer)) == 1
-        assert taken and sorted(c["body"] for c in ada.all(f"/v1/issues/{talked_on}/comments")) == sorted(taken)
-        assert ada.runtimes("count")["count"]["availability"] == "online"
-        assert "the server is restarting" in cluster.output() and "Traceback" not in cluster.output()
+        assert len(ada.comments_by(written_on, writer)) == 1
+        finish_counting()
 
 
-@pytest.mark.repeat
 def test_a_drain_waits_for_what_is_under_way_and_says_that_it_is_not_ready(tmp_path):
     with ScriptedProvider() as model, Cluster(tmp_path, model.env, webs=1, own_services=False) as cluster:
         [web], (worker, other), may_pay = cluster.webs, cluster.workers, threading.Event()
-        web.env = {"CREWROOM_DRAIN_DELAY_SECONDS": "2"}
+        web.env, worker.env = {"CREWROOM_DRAIN_DELAY_SECONDS": "2"}, {"CREWROOM_DRAIN_SECONDS": "120"}
         ada, bank = cluster.start().person("Ada", "owner"), Bank(model)
         other.stop()
         answer = model.routes["/mcp"]

@@ -57,17 +57,20 @@ def scheduler(host: Host = "127.0.0.1", health_port: HealthPort = None) -> None:
     keep_time(host, health_port)
 
 
-def ready(port: Annotated[int, typer.Option(min=1, max=65535, help="Its --port or --health-port.")] = 8420) -> None:
-    """Ask a web server, worker or scheduler on this computer whether it is ready. Exits with 1 if it isn't."""
+def ready(
+    host: Annotated[str, typer.Option(help="Where it listens.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=1, max=65535, help="Its --port or --health-port.")] = 8420,
+) -> None:
+    """Ask a web server, worker or scheduler whether it is ready. Exits with 1 if it isn't."""
     from http.client import HTTPConnection, HTTPException
 
-    asking = HTTPConnection("127.0.0.1", port, timeout=10)
+    asking = HTTPConnection(host, port, timeout=10)
     try:
         asking.request("GET", "/readyz")
         reply = asking.getresponse()
         answer = reply.read(2000).decode(errors="replace")
     except (OSError, HTTPException) as error:
-        raise Problem(f"Nothing answers on port {port}: {error}") from None
+        raise Problem(f"Nothing answers at {host}:{port}: {error}") from None
     if reply.status != 200:
         raise Problem(answer)
     typer.echo(answer)

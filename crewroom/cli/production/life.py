@@ -21,13 +21,21 @@ from crewroom.actions.presence import NOTE_SECONDS, note_presence
 from crewroom.observing import tallies
 from crewroom.observing.logs import log_what_python_would_print
 
+OVERTIME_SECONDS = 7
+
 log = logging.getLogger(__name__)
 
 
 def on_stop(drain: Callable[[], None]) -> None:
     """The first SIGTERM or SIGINT drains and exits. A second exits at once."""
 
+    def give_up() -> None:
+        log.warning("Stopping before the drain has ended. What is left is as after a crash.")
+        leave(1)
+
     def drain_and_leave() -> None:
+        # A drain that needs the database could wait for it for longer than a supervisor would.
+        threading.Timer(settings.DRAIN_DELAY_SECONDS + settings.DRAIN_SECONDS + OVERTIME_SECONDS, give_up).start()
         try:
             drain()
         except Exception:

@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import Any
 
 from celery.worker import WorkController, state
+from celery.worker.consumer import Consumer
 from django.conf import settings
 
 from agents.models import Provider
@@ -23,12 +24,24 @@ STALLED_SECONDS = 15
 log = logging.getLogger(__name__)
 
 
+class EagerConsumer(Consumer):
+    def ensure_connected(self, conn: Any) -> Any:
+        """Celery's own pauses grow to half a minute, during which Redis may be back and no work is done."""
+
+        def note(error: Exception, pause: float) -> None:
+            if not pause:
+                log.warning("Can't reach Redis; trying again: %s", error)
+
+        return conn.ensure_connection(note, interval_start=0, interval_step=0.5, interval_max=1)
+
+
 def work(threads: int, host: str, health_port: int | None) -> None:
     app.loader.import_default_modules()
     app.set_default()
     worker: Any = WorkController(
         app=app,
         pool="threads",
+        consumer_cls=EagerConsumer,
         concurrency=threads,
         without_heartbeat=True,
         without_mingle=True,
