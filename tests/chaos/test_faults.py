@@ -20,14 +20,14 @@ def planted(*bugs):
 
 
 def test_production_loses_nothing(tmp_path):
-    evidence = run_trial(tmp_path, "production", faults=13, seed=11530, **QUICK)
+    evidence = run_trial(tmp_path, "production", faults=13, seed=5659, **QUICK)
 
     assert {fault.kind for fault in evidence.struck} == {"kill", "stop", "pause", "sleep", "wipe"}
     assert (breaches(evidence), shortfalls(evidence)) == ({}, [])
 
 
 def test_embedded_mode_loses_nothing_and_the_checker_would_notice(tmp_path):
-    evidence = run_trial(tmp_path, "embedded", faults=6, seed=81, **QUICK)
+    evidence = run_trial(tmp_path, "embedded", faults=6, seed=437, **QUICK)
 
     assert ("server", "kill") in {(fault.part, fault.kind) for fault in evidence.struck}
     assert (breaches(evidence), shortfalls(evidence)) == ({}, [])
