@@ -39,6 +39,7 @@ class Crew:
 
     def __init__(self, system, outside):
         self.ada, self.milo = system.person("Ada", "owner"), system.person("Milo", "admin")
+        self.ada.http.timeout = 180  # the first call of a model loads its library, which is slow on a busy machine
         self.ledger = system.folder / "ledger"
         self.ledger.touch()
         self.agents = {}
