@@ -30,8 +30,8 @@ def tally(evidence):
 
 
 def shortfalls(evidence):
-    """One of each at least, and one more for every three minutes."""
-    least = 1 + int(evidence.at - evidence.began_at) // 180
+    """One of each at least, and one more for every 200 faults."""
+    least = 1 + len(evidence.struck) // 200
     return [f"{name}: {count}, of at least {least}" for name, count in tally(evidence).items() if count < least]
 
 

@@ -39,6 +39,7 @@ def test_embedded_mode_loses_nothing_and_the_checker_would_notice(tmp_path):
     assert shortfalls(evidence) == ["payments: 0, of at least 1"]
 
 
+@pytest.mark.repeat
 def test_bugs_planted_in_a_running_server_are_caught(tmp_path):
     bugs = planted("forgets_keys", "answers_twice", "ignores_access", "ignores_concurrency")
 
