@@ -39,6 +39,9 @@ test-all: test test-services test-browser test-coding-tools
 
 bench: .venv/installed-dev
 	$(BIN)/python -m benchmarks.embedded
+	$(BIN)/python -m benchmarks.production
+	$(BIN)/python -m benchmarks.queue
+	tests/support/with-services $(BIN)/python -m benchmarks.queue
 	$(BIN)/python -m benchmarks.code_work
 	$(BIN)/python -m benchmarks.model_api
 	$(BIN)/python -m benchmarks.batch
@@ -61,7 +64,9 @@ $(UV):
 
 .venv/installed: requirements.txt pyproject.toml | $(UV)
 	$(UV) venv --quiet --allow-existing .venv
-	$(UV) pip install --quiet --python .venv --compile-bytecode --require-hashes -r requirements.txt
+	$(UV) pip install --quiet --python .venv --require-hashes -r requirements.txt
+	@# Crewroom is in English, and Python compiles what it uses when it first does: that saves a third of the size.
+	@find .venv/lib -type d -name LC_MESSAGES -not -path '*/en/*' -prune -exec rm -r {} +
 	$(UV) pip install --quiet --python .venv --no-deps --editable .
 	@touch $@
 

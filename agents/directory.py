@@ -9,10 +9,12 @@ from uuid import UUID
 from django.db.models import Q, QuerySet
 
 from agents.models import Agent, Team
+from agents.models.agents import agent_type
 from workspace.errors import Invalid
 from workspace.markdown import find_mentions
 from workspace.mentions import EVERYONE, Names
 from workspace.models import Actor
+from workspace.precompiled import precompiled
 from workspace.principal import Principal
 from workspace.text import fold
 
@@ -24,6 +26,11 @@ def actors_visible_to(principal: Principal) -> QuerySet[Actor]:
         Q(kind=Actor.Kind.PERSON, member__removed_at=None) | Q(pk__in=agents) | Q(pk__in=teams),
         workspace=principal.workspace_id,
     )
+
+
+@precompiled
+def _listed_for(person: Principal, *, content_type: int) -> QuerySet[Actor]:
+    return actors_visible_to(person).select_related("agent", "team").order_by("slug")
 
 
 def is_archived(actor: Actor) -> bool:
@@ -69,7 +76,7 @@ class Directory:
 
     @cached_property
     def _actors(self) -> list[Actor]:
-        return list(actors_visible_to(self._principal).select_related("agent", "team").order_by("slug"))
+        return _listed_for(Principal.of(self._principal.member), content_type=agent_type())
 
     @cached_property
     def _by_name(self) -> dict[str, list[Actor]]:

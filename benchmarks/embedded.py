@@ -11,12 +11,13 @@ from statistics import median
 from tempfile import TemporaryDirectory
 
 from benchmarks import mention_to_start
-from benchmarks.figures import IS_SHORT, MIB, cpu_seconds, p95, pss_mib, show_figure, show_heading, with_children
+from benchmarks.figures import IS_SHORT, MIB, cpu_seconds, p95, pss_mib, show, show_figure, show_heading, with_children
 from tests.support.installation import Installation, Person, wait_for
 
 ROOT = Path(__file__).parent.parent
 MENTIONS, COMMENTS, RUNS, RESTARTS, IDLE_SECONDS = (15, 50, 60, 1, 9) if IS_SHORT else (100, 300, 300, 5, 30)
 SETTLE_SECONDS = 3
+ON_FIRST_USE = ("pydantic_ai.models.anthropic", "pydantic_ai.models.openai", "mcp.server", "docx", "pptx", "openpyxl")
 SHIPPED = ("crewroom", "workspace", "agents", "runs", "templates", "static")
 
 
@@ -83,7 +84,7 @@ def idling(installation: Installation, when: str) -> None:
 
 
 def size(folder: Path) -> None:
-    """`make install` on a copy of the source. Python itself, and the uv that installs, are not counted."""
+    """The source, `make install`'s environment, and the bytecode of a first start. Not Python itself, nor uv."""
     for name in SHIPPED:
         shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("Makefile", "pyproject.toml", "requirements.txt", "README.md", "LICENSE", ".python-version"):
@@ -91,9 +92,15 @@ def size(folder: Path) -> None:
     (folder / ".tools").symlink_to(ROOT / ".tools")
     outside = {name: value for name, value in os.environ.items() if name not in ("VIRTUAL_ENV", "MAKEFLAGS")}
     subprocess.run(["make", "-s", "install"], cwd=folder, env=outside, check=True)
-    subprocess.run([folder / ".venv/bin/python", "-m", "compileall", "-q", *SHIPPED], cwd=folder, check=True)
-    libraries, own = on_disk(folder / ".venv"), sum(on_disk(folder / name) for name in SHIPPED)
-    show_figure("Installed size", libraries + own, "MiB", 350, more=f"libraries {libraries:.0f}, Crewroom {own:.0f}")
+    installed = on_disk(folder)
+    with TemporaryDirectory() as scratch, Installation(scratch, from_nothing=True) as installation:
+        installation.program = str(folder / ".venv/bin/crewroom")
+        installation.start().person("Ada", "owner").browser().get("/w/acme/issues")
+        wait_for_local_daemon(installation)
+    show_figure("Installed size, once it has run", on_disk(folder), "MiB", 350, more=f"{installed:.0f} before that")
+    if not IS_SHORT:
+        subprocess.run([folder / ".venv/bin/python", "-c", f"import {', '.join(ON_FIRST_USE)}"], check=True)
+        show(f"  With the bytecode of the libraries for models, MCP and documents too: {on_disk(folder):.0f} MiB")
 
 
 def on_disk(folder: Path) -> float:
@@ -113,7 +120,7 @@ def main() -> None:
         installation.stop(daemon)
         idling(installation, "after that work")
         restarts(installation, ada)
-    with TemporaryDirectory() as folder:
+    with TemporaryDirectory() as folder, redirect_stdout(None):
         size(Path(folder))
 
 

@@ -120,7 +120,7 @@ METRICS_TOKEN = env.str("CREWROOM_METRICS_TOKEN", "").strip()
 
 AUTH_USER_MODEL = "workspace.User"
 AUTHENTICATION_BACKENDS = [
-    "allauth.account.auth_backends.AuthenticationBackend",
+    "crewroom.web.sessions.Accounts",
     "guardian.backends.ObjectPermissionBackend",
 ]
 AUTH_PASSWORD_VALIDATORS = [
@@ -141,6 +141,7 @@ LOGIN_URL = "/sign-in"
 LOGIN_REDIRECT_URL = "/"
 
 # Cookies ignore ports, so the usual names would clash with other local Django sites.
+SESSION_ENGINE = "crewroom.web.sessions"
 SESSION_COOKIE_NAME = "crewroom_session"
 CSRF_COOKIE_NAME = "crewroom_csrf"
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = BASE_URL.startswith("https:")

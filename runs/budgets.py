@@ -73,7 +73,8 @@ def _spent_eur(workspace_id: UUID, agent_id: UUID, *, since: date) -> QuerySet[A
 def _held_usd(
     workspace_id: UUID, agent_id: UUID, but: UUID, heard: datetime, stopped: datetime
 ) -> QuerySet[Any, tuple[bool, float]]:
-    may_spend = Q(lease_expires_at__gt=heard, status__in=("running", "waiting", "interrupted"))
+    may_spend = Q(lease_expires_at__gt=heard, status__in=("running", "waiting"))
+    may_spend |= Q(lease_expires_at__gt=heard, status="interrupted", finished_at__gt=heard)  # the last, for the index
     may_spend |= Q(finished_at__gt=stopped, status="cancelled", runtime__kind=Runtime.Kind.MODEL_API)
     others = Run.objects.filter(may_spend, workspace=workspace_id, allowance_usd__gt=F("billed_usd")).exclude(pk=but)
     return _by_whether_of(agent_id, others).annotate(unused=Sum(F("allowance_usd") - F("billed_usd")))

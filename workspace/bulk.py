@@ -15,6 +15,8 @@ _SQLITE_PARAMETERS = 999
 _RUNS_ASSUMED = 100_000
 _RUNS_SHARING = {"status": 100, "issue_id": 5, "chat_id": 20, "workspace_id": _RUNS_ASSUMED}
 _RUNS_SHARING |= dict.fromkeys(("agent_id", "person_id", "version_id", "runtime_id"), 20_000)
+# Of what is still open, by table. Without these, SQLite would rather begin from the runs that have ended.
+_SMALL_INDEXES = {"runs_turn": "open_turns", "runs_build": "open_builds", "runs_benchrun": "bench_runs_to_settle"}
 _GROWING = [f"workspace_{name}" for name in ("issue", "issue_labels", "comment", "importedlink", "searchentry")]
 
 # What to set, and what to set back. `checkpoint` does what SQLite's last one turns off.
@@ -113,6 +115,7 @@ def _assume_many_runs(cursor: CursorWrapper) -> None:
         narrowing.append(min(narrowing[-1], _RUNS_SHARING.get(column, 1)))
     rows = [(index, " ".join(map(str, narrowing))) for index, narrowing in sizes.items()]
     cursor.executemany("INSERT INTO sqlite_stat1 VALUES ('runs_run', %s, %s)", rows)
+    cursor.executemany("INSERT INTO sqlite_stat1 VALUES (%s, %s, '10 1')", list(_SMALL_INDEXES.items()))
     cursor.execute("ANALYZE sqlite_master")  # reads them again
 
 

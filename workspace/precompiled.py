@@ -15,17 +15,26 @@ from django.db import DEFAULT_DB_ALIAS, connection, connections
 from django.db.models import F, Func, IntegerField, QuerySet, Subquery
 
 from workspace.lookups import as_one_parameter
-from workspace.models import Actor, Member
+from workspace.models import Actor, Member, User
 from workspace.principal import Principal
+from workspace.statements import Statement
 
 _UNLIKELY = 2_000_000_000  # as a constant of a query
 
 
-def precompiled[**P, Row](build: Callable[P, QuerySet[Any, Row]]) -> Callable[P, list[Row]]:
+def prepared[**P, Row](build: Callable[P, QuerySet[Any, Row]]) -> Callable[P, list[Row]]:
+    """`precompiled`, and PostgreSQL keeps its plan too. Only where one plan suits any arguments."""
+    return precompiled(build, keeps_plan=True)
+
+
+def precompiled[**P, Row](
+    build: Callable[P, QuerySet[Any, Row]], *, keeps_plan: bool = False
+) -> Callable[P, list[Row]]:
     @lru_cache(maxsize=32)
     def compile_for(*kinds: type, **shape: object) -> _Compiled:
         stand_ins = [_stand_in(kind, _UNLIKELY + 10 * place) for place, kind in enumerate(kinds)]
-        return _Compiled(build(*stand_ins, **shape), list(_parameters(*stand_ins)))  # type: ignore[arg-type]
+        rows = build(*stand_ins, **shape)  # type: ignore[arg-type]
+        return _Compiled(rows, list(_parameters(*stand_ins)), keeps_plan=keeps_plan)
 
     @wraps(build)
     def fetch(*args: P.args, **kwargs: P.kwargs) -> list[Row]:
@@ -41,7 +50,7 @@ def count_of(rows: QuerySet[Any]) -> Subquery:
 
 
 class _Compiled:
-    def __init__(self, rows: QuerySet[Any], stand_ins: list[object]) -> None:
+    def __init__(self, rows: QuerySet[Any], stand_ins: list[object], *, keeps_plan: bool) -> None:
         self._rows = rows
         self._compiler: Any = rows.query.get_compiler(DEFAULT_DB_ALIAS)
         self._sql, self._constants = self._compiler.as_sql()
@@ -51,11 +60,18 @@ class _Compiled:
         )
         self._compiler.get_converters = lambda _: converters
         self._places = [stand_ins.index(value) if value in stand_ins else None for value in self._constants]
+        is_kept = keeps_plan and connection.vendor == "postgresql"
+        self._statement = Statement(self._sql, self._constants, self._places) if is_kept else None
+
+    def _with(self, given: list[object]) -> tuple[str, list[object]]:
+        if self._statement:
+            return self._statement.call(given)
+        places = zip(self._constants, self._places, strict=True)
+        return self._sql, [own if at is None else given[at] for own, at in places]
 
     def fetch(self, given: list[object]) -> list[Any]:
-        filled = [own if at is None else given[at] for own, at in zip(self._constants, self._places, strict=True)]
         compiler = copy(self._compiler)
-        compiler.connection, compiler.as_sql = connections[DEFAULT_DB_ALIAS], lambda: (self._sql, filled)
+        compiler.connection, compiler.as_sql = connections[DEFAULT_DB_ALIAS], lambda: self._with(given)
         rows: Any = QuerySet.__new__(type(self._rows))  # a shallow copy; `copy` would run the query, to pickle it
         rows.__dict__ = self._rows.__dict__ | {"_query": copy(self._rows.query)}
         rows.query.get_compiler = lambda *_, **__: compiler
@@ -65,7 +81,7 @@ class _Compiled:
 def _stand_in(kind: type, number: int) -> object:
     if kind is Principal:
         actor = Actor(pk=UUID(int=number), kind=Actor.Kind.PERSON)
-        return Principal.of(Member(actor=actor, workspace_id=UUID(int=number + 1), user_id=number + 2))
+        return Principal.of(Member(actor=actor, workspace_id=UUID(int=number + 1), user=User(pk=number + 2)))
     stand_ins = [number, f"stand-in {number}", [number], UUID(int=number), datetime.fromtimestamp(number, UTC)]
     return {type(stand_in): stand_in for stand_in in stand_ins}[kind]
 

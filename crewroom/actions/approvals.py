@@ -1,5 +1,8 @@
 """A person allows or refuses one call. A tool without a sandbox waits for that with its process alive."""
 
+from uuid import UUID
+
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from agents.models import Agent, Daemon
@@ -14,9 +17,10 @@ from crewroom.actions.writing import acting, writing
 from runs.models import Approval, Run
 from runs.models.approvals import ApprovalQuerySet
 from runs.models.events import as_json
-from runs.states import RunStatus
+from runs.states import UNDER_WAY, RunStatus
 from workspace.errors import Conflict, Forbidden
 from workspace.models import Audited
+from workspace.precompiled import prepared
 from workspace.principal import Principal
 from workspace.text import shorten
 
@@ -81,11 +85,9 @@ def follow_approvals(run: Run) -> None:
 
 def release_decided(daemon: Daemon) -> list[protocol.Decision]:
     """Gives a slot back to each run whose requests are all answered, and returns every decision now due."""
-    due = Approval.objects.filter(
-        run__runtime__daemon=daemon, kind=Approval.Kind.TOOL, closed=False, allowed__isnull=False
-    )
-    if not due.filter(run__status__in=(RunStatus.WAITING, RunStatus.RUNNING)).exists():
+    if not _any_decided(daemon.pk):
         return []
+    due = _decided(daemon.pk)
     with writing(daemon.workspace_id):
         answered = Run.objects.filter(status=RunStatus.WAITING, pk__in=due.values("run")).exclude(
             pk__in=Approval.objects.undecided().filter(kind=Approval.Kind.TOOL).values("run")
@@ -97,6 +99,17 @@ def release_decided(daemon: Daemon) -> list[protocol.Decision]:
             protocol.Decision(lease=lease_of(approval.run), id=approval.key, allowed=bool(approval.allowed))
             for approval in due.filter(run__status=RunStatus.RUNNING).select_related("run")
         ]
+
+
+def _decided(daemon_id: UUID) -> ApprovalQuerySet:
+    return Approval.objects.filter(
+        run__runtime__daemon=daemon_id, kind=Approval.Kind.TOOL, closed=False, allowed__isnull=False
+    )
+
+
+@prepared
+def _any_decided(daemon_id: UUID) -> QuerySet[Approval, UUID]:
+    return _decided(daemon_id).filter(run__status__in=UNDER_WAY).values_list("pk", flat=True)[:1]
 
 
 def _of_its_tool(run: Run) -> ApprovalQuerySet:

@@ -12,7 +12,7 @@ from runs.models.runs import PROMPTS
 from runs.principal import RunPrincipal
 from workspace.errors import Unauthenticated
 from workspace.models import ApiToken
-from workspace.precompiled import precompiled
+from workspace.precompiled import prepared
 from workspace.principal import Principal
 from workspace.tokens import TokenKind, digest
 
@@ -38,7 +38,7 @@ def _run_behind(token: str) -> Principal:
     return RunPrincipal.at_work(run)
 
 
-@precompiled
+@prepared
 def _leased_runs(hashed: str) -> QuerySet[Run]:
     for_its_tools = ("agent__accepted", "version", "runtime", "team_run", "turn")
     runs = Run.objects.leased().select_related("agent__actor", "person__user", "person__actor", *for_its_tools)
@@ -56,7 +56,7 @@ def _person_behind(token: str) -> Principal:
     return Principal.of(record.member)
 
 
-@precompiled
+@prepared
 def _api_tokens(hashed: str) -> QuerySet[ApiToken]:
     tokens = ApiToken.objects.filter(digest=hashed, member__removed_at=None)
     return tokens.select_related("member__actor", "member__user")

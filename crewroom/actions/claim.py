@@ -24,7 +24,7 @@ from runs.models.runs import IN_BULK, YET_TO_BEGIN, RunQuerySet
 from runs.states import RunStatus, TriggerKind
 from workspace.errors import Problem
 from workspace.filters import has_open_blocker
-from workspace.precompiled import precompiled
+from workspace.precompiled import prepared
 
 
 def within_agents_concurrency(runs: RunQuerySet) -> RunQuerySet:
@@ -60,7 +60,17 @@ def has_free_slot(daemon: Daemon) -> bool:
 
 
 def _running_on(daemon: Daemon) -> int:
-    return Run.objects.filter(runtime__daemon=daemon, status=RunStatus.RUNNING).count()
+    return len(_running(daemon.pk))
+
+
+@prepared
+def _running(daemon_id: UUID) -> QuerySet[Run, UUID]:
+    return Run.objects.filter(runtime__daemon=daemon_id, status=RunStatus.RUNNING).values_list("pk", flat=True)
+
+
+def has_work_for(daemon: Daemon) -> bool:
+    """Without the write lock, so it is only a hint."""
+    return bool(_next_for_daemon(daemon.pk, daemon.connection, timezone.now(), bulk=True))
 
 
 def claim_for_daemon(daemon: Daemon) -> protocol.Assignment | None:
@@ -76,13 +86,13 @@ def claim_for_built_in(runtime: Runtime, *, bulk: bool = True) -> protocol.Assig
         return _claim_next(partial(_next_for_built_in, runtime.pk, timezone.now(), bulk=bulk))
 
 
-@precompiled
+@prepared
 def _next_for_daemon(daemon_id: UUID, connection: str, now: datetime, *, bulk: bool) -> QuerySet[Run, UUID]:
     """A socket that has been replaced or unpaired gets no work."""
     return _first_of(claimable(Runtime.objects.filter(daemon=daemon_id, daemon__connection=connection), now), bulk)
 
 
-@precompiled
+@prepared
 def _next_for_built_in(runtime_id: UUID, now: datetime, *, bulk: bool) -> QuerySet[Run, UUID]:
     return _first_of(claimable(Runtime.objects.filter(pk=runtime_id, daemon=None), now), bulk)
 
@@ -91,7 +101,7 @@ def _first_of(queue: RunQuerySet, bulk: bool) -> QuerySet[Run, UUID]:
     return (queue if bulk else queue.exclude(IN_BULK)).values_list("pk", flat=True)[:1]
 
 
-@precompiled
+@prepared
 def _whole(run_id: UUID) -> QuerySet[Run]:
     related = ["agent__actor", "agent__accepted", "agent__latest", "agent__runtime", "person__user", "person__actor"]
     related += ("issue__assignee", "chain", "workspace", "team_run__team__actor", "turn")
@@ -102,13 +112,19 @@ def _whole(run_id: UUID) -> QuerySet[Run]:
     )
 
 
+@prepared
+def _any_claimed_on(issue_id: int) -> QuerySet[Run, UUID]:
+    return Run.objects.filter(issue=issue_id, claimed_at__isnull=False).values_list("pk", flat=True)[:1]
+
+
 def _claim_next(next_in_line: Callable[[], list[UUID]]) -> protocol.Assignment | None:
     while found := next_in_line():
         [run] = _whole(found[0])
         if refused := refusal_in_chain(run.agent, run.person, run.chain):
             refuse_queued(run, refused)
             continue
-        last = None if run.stands_alone else earlier_runs(run).first()
+        is_first = run.stands_alone or (run.issue_id and not _any_claimed_on(run.issue_id))
+        last = None if is_first else earlier_runs(run).first()
         if last and last.status == RunStatus.FAILED and not run.briefed_at:
             carry_unanswered(last, to=run)
         try:

@@ -1,9 +1,11 @@
 """A daemon's socket, from its Hello to its close."""
 
 from datetime import datetime
+from typing import Any
 from uuid import UUID, uuid4
 
 from django.conf import settings
+from django.db.models import Exists, QuerySet
 from django.utils import timezone
 
 from agents.availability import FLAPPING_CONNECTIONS
@@ -13,11 +15,14 @@ from agents.permissions import write_runtime_permissions
 from crewroom import protocol
 from crewroom.actions import events
 from crewroom.actions.approvals import release_decided
-from crewroom.actions.claim import claim_for_daemon, claimable
+from crewroom.actions.claim import claim_for_daemon, has_work_for
 from crewroom.actions.leases import drop_leases_not_held, renew_leases
 from crewroom.actions.pushes import pushes_due
 from crewroom.actions.writing import writing
+from runs.models import Push, Run
+from runs.states import RunStatus
 from workspace.errors import Conflict, Unauthenticated
+from workspace.precompiled import prepared
 from workspace.tokens import digest
 
 UNPAIRED = "This computer is no longer paired with Crewroom. Get a new pairing command from the Runtimes page."
@@ -100,12 +105,20 @@ def take_heartbeat(daemon: Daemon, heartbeat: protocol.Heartbeat) -> list[protoc
     """Renews leases, and repeats whatever a lost push should have said."""
     if not _this_connection(daemon).update(heard_at=timezone.now()):
         check_connection(daemon)
-    pulse = protocol.Pulse(allowed_hosts=Daemon.objects.values_list("allowed_hosts", flat=True).get(pk=daemon.pk))
-    orders: list[protocol.ServerMessage] = [pulse, *renew_leases(daemon, heartbeat.leases)]
-    orders += [*release_decided(daemon), *pushes_due(daemon)]
-    if claimable(daemon.runtimes.all()).exists():
+    [(allowed_hosts, has_pushes, has_queued)] = _standing_of(daemon.pk)
+    orders: list[protocol.ServerMessage] = [protocol.Pulse(allowed_hosts=allowed_hosts)]
+    orders += [*renew_leases(daemon, heartbeat.leases), *release_decided(daemon)]
+    orders += pushes_due(daemon) if has_pushes else []
+    if has_queued and has_work_for(daemon):
         orders.append(protocol.Wake())
     return orders
+
+
+@prepared
+def _standing_of(daemon_id: UUID) -> QuerySet[Daemon, Any]:
+    pushes = Push.objects.filter(daemon=daemon_id, ended_at=None)
+    queued = Run.objects.filter(status=RunStatus.QUEUED, agent__runtime__daemon=daemon_id)
+    return Daemon.objects.filter(pk=daemon_id).values_list("allowed_hosts", Exists(pushes), Exists(queued))
 
 
 def take_claim(daemon: Daemon, claim: protocol.Claim) -> list[protocol.ServerMessage]:

@@ -117,11 +117,11 @@ def team_changed(team: Team) -> None:
     announce(team.workspace_id, "teams", f"team:{team.pk}")
 
 
-def steps_added(run: Run, *, progress: bool = True, calls: bool = True) -> None:
-    """Besides its transcript: `progress` is what its card and facts show, and `calls` the record of its tools."""
+def steps_added(run: Run, *, progress: bool = True, record: bool = True) -> None:
+    """Besides its transcript: `progress` is what its card shows, and `record` its facts and its tools' uses."""
     if run.trigger != TriggerKind.BATCH:
         of_team = [f"team-run:{run.team_run_id}"] if run.team_run_id else []
-        besides = [f"progress:{run.pk}"] * progress + [f"calls:{run.pk}"] * calls
+        besides = [f"progress:{run.pk}"] * progress + [f"record:{run.pk}"] * record
         announce_to(run.workspace_id, _readers_of(run), f"steps:{run.pk}", *besides, *of_team)
 
 

@@ -3,10 +3,10 @@
 from dataclasses import dataclass, replace
 from uuid import UUID
 
-from django.contrib.contenttypes.models import ContentType
 from django.db.models import Q, QuerySet
 
 from agents.models import Agent, Team
+from agents.models.agents import agent_type
 from crewroom.actions.contracts import what_tools_lack
 from runs.budgets import budget_refusal
 from runs.models import Chain, Question, Run
@@ -16,7 +16,7 @@ from runs.principal import AutomationPrincipal, RunPrincipal, TeamPrincipal
 from runs.states import RefusalCode, TriggerKind
 from runs.triggers import Outcome, Trigger
 from workspace.models import Issue, Member, User
-from workspace.precompiled import precompiled
+from workspace.precompiled import prepared
 from workspace.principal import Principal
 
 
@@ -78,8 +78,7 @@ def _admit(trigger: Trigger, origin: Origin) -> Outcome:
 
 def refusal_to_run(agent: Agent, person: Member, team: Team | None = None) -> Outcome | None:
     """Asked when a run is requested, and again when it starts. As the `team`'s leader, a hidden agent isn't named."""
-    content_type = ContentType.objects.get_for_model(Agent).pk
-    if not _if_directed_by(agent.pk, person.workspace_id, person.user_id, content_type=content_type):
+    if not _if_directed_by(agent.pk, person.workspace_id, person.user_id, content_type=agent_type()):
         whose = f"The Access of {team.name}'s leader" if team else f"{agent.name}'s Access"
         reason = f"{whose} doesn't include {person.actor.name}. Ask its owner for access."
         return Outcome(agent, refusal=RefusalCode.NO_ACCESS, reason=reason)
@@ -93,9 +92,8 @@ def refusal_to_run(agent: Agent, person: Member, team: Team | None = None) -> Ou
     return Outcome(agent, refusal=RefusalCode.ARCHIVED, reason=reason)
 
 
-@precompiled
+@prepared
 def _if_directed_by(agent_id: UUID, workspace_id: UUID, user_id: int, *, content_type: int) -> QuerySet[Agent, UUID]:
-    """django-guardian writes the content type's id into the query, so it is part of the query's shape."""
     person = Member(workspace_id=workspace_id, user=User(pk=user_id))
     return Agent.objects.directed_by(person).filter(pk=agent_id).values_list("pk", flat=True)
 
@@ -113,6 +111,8 @@ def is_blocked(issue: Issue | None) -> bool:
 def _run_that_asked(trigger: Trigger, person: Member) -> Run | None:
     """Whatever its own person next tells the agent is the answer. Anyone else answers in the question's thread."""
     if not (trigger.comment or trigger.message):
+        return None
+    if not _any_unanswered():
         return None
     asker = Q(run__agent=trigger.agent)
     if trigger.team:
@@ -132,6 +132,8 @@ def _run_to_join(trigger: Trigger, person: Member) -> Run | None:
         return None  # a draft's preview
     if not (trigger.issue or trigger.chat):
         return None  # each input has a run of its own
+    if trigger.issue and not _any_queued_on(trigger.issue.pk):
+        return None
     alike = UNCLAIMED & Q(team_run__team=trigger.team, turn__number=1) if trigger.team else JOINABLE
     joinable = Run.objects.filter(alike, agent=trigger.agent, person=person, issue=trigger.issue, chat=trigger.chat)
     queued = sorted(joinable, key=lambda run: run.trigger != TriggerKind.ASSIGNMENT)
@@ -148,3 +150,13 @@ def _wakes_itself(trigger: Trigger, by: Principal) -> bool:
     is_its_team = trigger.team and by.run.team_run and by.run.team_run.team_id == trigger.team.pk
     is_itself = is_its_team or by.run.agent_id == trigger.agent.pk
     return bool(is_itself) and (trigger.comment is not None or by.run.issue == trigger.issue)
+
+
+@prepared
+def _any_unanswered() -> QuerySet[Question, UUID]:
+    return Question.objects.filter(answered_at=None).values_list("pk", flat=True)[:1]
+
+
+@prepared
+def _any_queued_on(issue_id: int) -> QuerySet[Run, UUID]:
+    return Run.objects.filter(UNCLAIMED, issue=issue_id).values_list("pk", flat=True)[:1]

@@ -6,7 +6,7 @@ from typing import Any
 from uuid import UUID
 
 from django.conf import settings
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from agents.directory import Mentioned
@@ -18,6 +18,7 @@ from workspace.forms import InboxChange
 from workspace.models import Actor, Chat, Comment, Issue, Member, Notification
 from workspace.models.inbox import NotificationQuerySet
 from workspace.models.issues import Subscription
+from workspace.precompiled import precompiled
 from workspace.principal import Principal
 from workspace.text import shorten
 
@@ -40,14 +41,22 @@ def spread_news(
     named = dict.fromkeys(mentioned.actors.values(), Kind.MENTION) | ({assigned: Kind.ASSIGNMENT} if assigned else {})
     _subscribe(issue, [*following, *named])
     kinds: dict[UUID, Kind] = {}
-    people = Member.objects.filter(workspace=by.workspace_id, removed_at=None).values_list("pk", flat=True)
     if mentioned.everyone:
-        kinds = dict.fromkeys(people, Kind.EVERYONE)
+        kinds = dict.fromkeys(_people(by.workspace_id), Kind.EVERYONE)
     elif to_subscribers:
-        kinds = dict.fromkeys(people.filter(actor__subscriptions=issue), to_subscribers)
+        kinds = dict.fromkeys(_subscribers(by.workspace_id, issue.pk), to_subscribers)
     kinds |= {actor.pk: kind for actor, kind in named.items() if actor.kind == Actor.Kind.PERSON}
     kinds.pop(by.actor.pk, None)
     notify(kinds, actor=by.actor, issue=issue, comment=comment)
+
+
+def _people(workspace_id: UUID) -> QuerySet[Member, UUID]:
+    return Member.objects.filter(workspace=workspace_id, removed_at=None).values_list("pk", flat=True)
+
+
+@precompiled
+def _subscribers(workspace_id: UUID, issue_id: int) -> QuerySet[Member, UUID]:
+    return _people(workspace_id).filter(actor__subscriptions=issue_id)
 
 
 def notify(

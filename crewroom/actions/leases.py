@@ -1,8 +1,11 @@
 """Keeping the server's idea of who is running what in step with the truth."""
 
 from collections.abc import Collection
+from datetime import datetime
 from uuid import UUID
 
+from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from agents.models import Daemon, Runtime
@@ -18,6 +21,7 @@ from crewroom.observing import tallies
 from runs.models import Conversation, Run
 from runs.models.runs import PROMPTS, RunQuerySet
 from runs.states import UNDER_WAY, RunStatus
+from workspace.precompiled import prepared
 
 MAX_ATTEMPTS = 5
 
@@ -26,7 +30,7 @@ _MAY_RETURN = "If the computer comes back with the result, that is used."
 
 def renew_leases(daemon: Daemon, leases: Collection[protocol.Lease]) -> list[protocol.Stop]:
     """Returns an order to stop for each lease whose run should no longer be going."""
-    if not leases:
+    if not leases or _renew_if_all_is_well(daemon, leases):
         return []
     with writing(daemon.workspace_id):
         ids = [run_id for lease in leases if (run_id := run_id_in(lease))]
@@ -39,6 +43,24 @@ def renew_leases(daemon: Daemon, leases: Collection[protocol.Lease]) -> list[pro
             for lease in leases
             if lease not in live
         ]
+
+
+def _renew_if_all_is_well(daemon: Daemon, leases: Collection[protocol.Lease]) -> bool:
+    """Without the workspace's lock, which hundreds of daemons would queue for. The sweeper isn't near these leases."""
+    with transaction.atomic():
+        now = timezone.now()
+        safe = {(str(pk), attempt) for pk, attempt in _held_until(daemon.pk, now + LEASE / 2)}
+        if not all((lease.run, lease.attempt) in safe for lease in leases):
+            return False
+        Run.objects.filter(pk__in=[lease.run for lease in leases]).update(lease_expires_at=now + LEASE)
+        return True
+
+
+@prepared
+def _held_until(daemon_id: UUID, moment: datetime) -> QuerySet[Run, tuple[UUID, int]]:
+    """It waits for no row, so it can't deadlock with an action that holds several."""
+    held = Run.objects.leased().filter(runtime__daemon=daemon_id, lease_expires_at__gt=moment)
+    return held.select_for_update(of=["self"], no_key=True, skip_locked=True).values_list("pk", "attempt")
 
 
 def revive(run: Run) -> bool:

@@ -23,7 +23,7 @@ from runs.models import Run, RunEvent
 from runs.models.events import as_json
 from runs.models.runs import PROMPTS
 from runs.states import UNDER_WAY, RunStatus, TriggerKind
-from workspace.precompiled import precompiled
+from workspace.precompiled import prepared
 from workspace.text import shorten
 
 _CHANGE_STATE = (
@@ -62,7 +62,7 @@ def _reported_on(lease: protocol.Lease, workspace_id: UUID, daemon_id: UUID | No
     return None
 
 
-@precompiled
+@prepared
 def _locked(run_id: UUID, workspace_id: UUID, *, whole: bool) -> QuerySet[Run]:
     for_its_end = ("workspace", "agent__actor", "agent__runtime", "version", "team_run", "turn") if whole else ()
     runs = Run.objects.select_related("runtime", *for_its_end).defer(*PROMPTS, "team_run__stored_plan")
@@ -92,7 +92,7 @@ def _store(run: Run, new: list[protocol.Event]) -> None:
         if run.status in UNDER_WAY and not run.parked_at:
             _act_on(run, event)
     only_steps = all(isinstance(event, protocol.Text | protocol.ToolCall | protocol.Plan) for event in new)
-    events.steps_added(run, progress=is_new_step or not only_steps, calls=False)
+    events.steps_added(run, progress=is_new_step or not only_steps, record=not only_steps)
 
 
 def _facts_in(event: protocol.Event) -> dict[str, object]:

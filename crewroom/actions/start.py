@@ -4,6 +4,8 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from uuid import UUID
 
+from django.db.models import QuerySet
+
 from agents.models import Agent, Team
 from crewroom.actions import events
 from crewroom.actions.gate import Origin, admit
@@ -15,6 +17,7 @@ from runs.states import RefusalCode, TriggerKind
 from runs.triggers import HeldTrigger, Outcome, Trigger
 from workspace.errors import Conflict, Forbidden
 from workspace.models import Comment, Issue, Notification
+from workspace.precompiled import precompiled
 from workspace.principal import Principal
 
 MAX_HELD = 200
@@ -29,8 +32,11 @@ def triggers_on_issue(
     skip: Collection[UUID] = (),
 ) -> list[Trigger]:
     """A leader that is addressed beside its team runs once, for the team."""
-    agents = Agent.objects.select_related("actor", "accepted", "runtime__daemon").in_bulk(addressed)
-    teams = Team.objects.select_related("actor", "leader__actor").in_bulk([pk for pk in addressed if pk not in agents])
+    if not addressed:
+        return []
+    agents = {agent.pk: agent for pk in addressed for agent in _agent(pk)}
+    others = [pk for pk in addressed if pk not in agents]
+    teams = Team.objects.select_related("actor", "leader__actor").in_bulk(others) if others else {}
     leaders = {team.leader_id for team in teams.values() if not team.archived}
     agents = {pk: agent for pk, agent in agents.items() if pk not in leaders}
     agents |= {pk: team.leader for pk, team in teams.items()}
@@ -39,6 +45,11 @@ def triggers_on_issue(
         for pk, kind in addressed.items()
         if pk in agents and pk not in skip
     ]
+
+
+@precompiled
+def _agent(agent_id: UUID) -> QuerySet[Agent]:
+    return Agent.objects.select_related("actor", "accepted", "runtime__daemon").filter(pk=agent_id)
 
 
 def request_runs(by: Principal, triggers: Collection[Trigger]) -> list[Outcome]:
@@ -123,7 +134,8 @@ def _create(trigger: Trigger, origin: Origin) -> Run:
     )
     if trigger.team and team_run:
         Turn.objects.create(team_run=team_run, number=1, round=1, agent_id=run.agent_id, run=run)
-    run.input_files.add(*trigger.files)
+    if trigger.files:
+        run.input_files.add(*trigger.files)
     if not isinstance(origin.by, TeamPrincipal):  # which wakes each runtime once, for all the turns of a step
         events.wake(trigger.agent.runtime)
     events.run_changed(run, is_plain=True)

@@ -55,7 +55,7 @@ def acting(by: Principal, *, on_own_run: bool = False) -> Iterator[None]:
     if isinstance(by, RunPrincipal) and by.run.is_trial and not on_own_run:
         raise Forbidden("This run is a trial, so it can change nothing. Say in your answer what you would have done.")
     with writing(by.workspace_id):
-        role = Member.objects.filter(pk=by.member.pk, removed_at=None).values_list("role", flat=True).first()
+        role = next(iter(_role_of(by.member.pk)), None)
         if role is None:
             raise Unauthenticated("You are no longer a member of this workspace.")
         by.member.role = role
@@ -64,6 +64,11 @@ def acting(by: Principal, *, on_own_run: bool = False) -> Iterator[None]:
         if isinstance(by, RunPrincipal) and by.record_call:
             by.record_call()
         yield
+
+
+@precompiled
+def _role_of(member_id: UUID) -> QuerySet[Member, str]:
+    return Member.objects.filter(pk=member_id, removed_at=None).values_list("role", flat=True)
 
 
 def _note_use_of_token(run: Run) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from django.conf import settings
+from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
 from pydantic import BaseModel
 from rest_framework.request import Request
@@ -26,6 +27,8 @@ from workspace.forms import BulkEdit, IssueChanges, NewIssue, Placement
 from workspace.inputs import Input
 from workspace.models import Issue, Label
 from workspace.models.issues import NO_SUCH_KEY
+from workspace.precompiled import precompiled
+from workspace.principal import Principal
 from workspace.search.lookup import NO_BOUND
 from workspace.search.queries import Search
 
@@ -38,7 +41,9 @@ class IssueEndpoint(Endpoint):
     open_to_runs = True
 
     def issue(self, key: str) -> Issue:
-        return Issue.objects.visible_to(self.by).defer("origin").by_key(key)
+        for issue in _issues(Principal.of(self.by.member), key.strip().upper()) if key.isprintable() else ():
+            return issue
+        raise NotFound(NO_SUCH_KEY)
 
     def as_tool(self, **kwargs: Any) -> Call | None:
         """Reading anything of an issue is get_issue, and changing anything is update_issue."""
@@ -170,3 +175,8 @@ def _saved(saved: SavedIssue) -> SavedIssueShape:
         teams_still_running=[team_run.pk for team_run in saved.teams_still_running],
         **consequences(saved.outcomes),
     )
+
+
+@precompiled
+def _issues(person: Principal, key: str) -> QuerySet[Issue]:
+    return Issue.objects.visible_to(person).defer("origin").filter(key=key)

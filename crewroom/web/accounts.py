@@ -30,7 +30,7 @@ class SignIn(LoginView):
 @transaction.atomic
 def sign_in_as(request: HttpRequest, user: User, *, using: str) -> None:
     audit.record_of_account(user, Audited.SIGNED_IN, using=using)
-    auth.login(request, user, backend="allauth.account.auth_backends.AuthenticationBackend")
+    auth.login(request, user, backend="crewroom.web.sessions.Accounts")
 
 
 @signed_in("GET")

@@ -1,15 +1,13 @@
-from collections import defaultdict
 from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
-from django.db.models import Count, F, Q, Sum
-from django.db.models import Window as Over
-from django.db.models.functions import RowNumber
+from django.db.models import Count, OuterRef, Q, QuerySet, Subquery, Sum
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
 from agents.models import Agent, Seat, Team
+from agents.models.agents import agent_type
 from agents.policy_faults import undeclared_names
 from agents.seen_teams import seen_teams
 from crewroom.actions import agents as actions
@@ -20,7 +18,8 @@ from crewroom.web.roster import states_of
 from runs.models import Run
 from runs.models.runs import IN_BULK
 from runs.reasons import obstacle_to
-from runs.states import ENDED, RunStatus
+from runs.states import UNFINISHED, RunStatus
+from workspace.precompiled import precompiled
 from workspace.principal import Principal
 
 RECENT_RESULTS = 5
@@ -53,19 +52,23 @@ def show_agent(request: HttpRequest, by: Principal, agent: Agent, template: str,
 @in_workspace("GET")
 def agent_list(request: HttpRequest, by: Principal) -> HttpResponse:
     tab = "archived" if request.GET.get("tab") == "archived" else "active"
-    agents = Agent.objects.visible_to(by).with_details().filter(archived_at__isnull=tab == "active")
-    states = states_of(by, agents.order_by("actor__name", "created_at"))
-    ended = Run.objects.readable_by(by).filter(~IN_BULK, status__in=ENDED, is_trial=False)
-    place = Over(RowNumber(), partition_by=F("agent"), order_by="-created_at")
-    results = defaultdict(list)
-    for agent_id, status in (
-        ended.annotate(place=place)
-        .filter(place__lte=RECENT_RESULTS)
-        .order_by("created_at")
-        .values_list("agent", "status")
-    ):
-        results[agent_id].append(RunStatus(status))
-    return show(request, by, "agents/list.html", rows=[(state, results[state.agent.pk]) for state in states], tab=tab)
+    agents = _listed(by, is_active=tab == "active", content_type=agent_type())
+    places = range(RECENT_RESULTS - 1, -1, -1)
+    rows = [
+        (state, [RunStatus(status) for place in places if (status := getattr(state.agent, f"result_{place}"))])
+        for state in states_of(by, agents)
+    ]
+    return show(request, by, "agents/list.html", rows=rows, tab=tab)
+
+
+@precompiled
+def _listed(by: Principal, *, is_active: bool, content_type: int) -> QuerySet[Agent]:
+    """Each with its last results, the newest as `result_0`. They are read by an index, however many came before."""
+    ended = Run.objects.filter(~IN_BULK, Q(chat=None) | Q(person=by.member), agent=OuterRef("pk"), is_trial=False)
+    statuses = ended.exclude(status__in=UNFINISHED).order_by("-created_at").values("status")
+    results = {f"result_{place}": Subquery(statuses[place : place + 1]) for place in range(RECENT_RESULTS)}
+    agents = Agent.objects.visible_to(by).with_details().filter(archived_at__isnull=is_active)
+    return agents.annotate(**results).order_by("actor__name", "created_at")
 
 
 @in_workspace("GET")

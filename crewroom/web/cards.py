@@ -3,13 +3,18 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from uuid import UUID
+
+from django.db.models import QuerySet
 
 from agents.models import Agent, Runtime
+from agents.models.agents import agent_type
 from crewroom.web.settling import UnsettledCard, unsettled_by_run
 from crewroom.web.steps import ApprovalCard, approval_card
 from runs.models import Approval, Revision, Run
 from runs.reasons import obstacle_to, reason_of
 from runs.states import RETRYABLE, UNDER_WAY, RunStatus, TriggerKind
+from workspace.precompiled import prepared
 from workspace.principal import Principal
 
 
@@ -36,14 +41,15 @@ def cards_for(by: Principal, runs: Iterable[Run]) -> list[RunCard]:
     """Takes runs from `visible_to(by).for_cards()`."""
     runs = list(runs)
     acted_on = [run for run in runs if run.status != RunStatus.SUCCEEDED or run.wants_push]
-    runnable = set(Agent.objects.directed_by(by.member).values_list("pk", flat=True)) if acted_on else set()
+    runnable = set(_directed_by(by, content_type=agent_type())) if acted_on else set()
     latest_retries = {
         (run.agent_id, run.issue_id): run.created_at
         for run in sorted(runs, key=lambda run: run.created_at)
         if run.trigger == TriggerKind.RETRY and not run.is_direct
     }
     asked = defaultdict(list)
-    if waiting := [run.pk for run in runs if run.readable and (run.status in UNDER_WAY or run.wants_push)]:
+    waiting = [run.pk for run in runs if run.readable and (run.status in UNDER_WAY or run.wants_push)]
+    if waiting and _any_undecided():
         for approval in Approval.objects.undecided().filter(run__in=waiting).order_by("created_at"):
             asked[approval.run_id].append(approval)
     unsettled = unsettled_by_run(by, runs)
@@ -81,3 +87,13 @@ def cards_for(by: Principal, runs: Iterable[Run]) -> list[RunCard]:
         )
         for run, daemon in ((run, daemons.get(run.runtime_id) if run.runtime_id else None) for run in runs)
     ]
+
+
+@prepared
+def _directed_by(by: Principal, *, content_type: int) -> QuerySet[Agent, UUID]:
+    return Agent.objects.directed_by(by.member).values_list("pk", flat=True)
+
+
+@prepared
+def _any_undecided() -> QuerySet[Approval, UUID]:
+    return Approval.objects.undecided().values_list("pk", flat=True)[:1]

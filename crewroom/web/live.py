@@ -6,6 +6,7 @@ From it: {"watch": ["issue:<id>", …]}, answered with those that it wasn't watc
 
 import asyncio
 import json
+import sys
 import time
 from contextlib import suppress
 from importlib import import_module
@@ -14,15 +15,17 @@ from uuid import UUID
 
 from django.conf import settings
 from django.contrib.auth import get_user
+from django.db.models import QuerySet
 from django.http import HttpRequest
 from pydantic import BaseModel, Field, ValidationError
 
 from agents.models import Agent, Team
+from agents.models.agents import agent_type
 from crewroom.actions.events import workspace_group
-from crewroom.observing.context import note_who
 from crewroom.sockets import Socket, header, in_thread, is_addressed_to_us
+from crewroom.web.pages import membership
 from crewroom.web.rooms import Room
-from workspace.models import Member
+from workspace.precompiled import prepared
 from workspace.principal import Principal
 
 NO_LONGER_ALLOWED = 4403
@@ -106,14 +109,23 @@ class LiveSocket(Socket):
         sessions = import_module(settings.SESSION_ENGINE)
         request.session = sessions.SessionStore(self.scope["cookies"].get(settings.SESSION_COOKIE_NAME))
         slug = self.scope["url_route"]["kwargs"]["slug"]
-        member = Member.objects.current().filter(user=get_user(request).pk or 0, workspace__slug=slug).first()
-        if member is None:
-            return None, frozenset()
-        note_who(member.workspace_id, member.pk)
-        agents = Agent.objects.watched_by(Principal.of(member)).values_list("pk", flat=True)
-        teams = Team.objects.visible_to(Principal.of(member)).values_list("pk", flat=True)
-        return member.workspace_id, frozenset(["", str(member.pk), *map(str, [*agents, *teams])])
+        for member in membership(get_user(request).pk or 0, slug):
+            person, shape = Principal.of(member), agent_type()
+            seen = [*_agents(person, content_type=shape), *_teams(person, content_type=shape)]
+            # A thousand sockets hold much the same names.
+            return member.workspace_id, frozenset(sys.intern(str(pk)) for pk in ("", member.pk, *seen))
+        return None, frozenset()
 
     async def _tell(self, topics: list[str]) -> None:
         if self.room:
             await self.send(json.dumps({"topics": topics}))
+
+
+@prepared
+def _agents(person: Principal, *, content_type: int) -> QuerySet[Agent, UUID]:
+    return Agent.objects.watched_by(person).values_list("pk", flat=True)
+
+
+@prepared
+def _teams(person: Principal, *, content_type: int) -> QuerySet[Team, UUID]:
+    return Team.objects.visible_to(person).values_list("pk", flat=True)

@@ -29,7 +29,7 @@ from workspace.dates import zone_called
 from workspace.errors import NotFound, Problem, Unauthenticated
 from workspace.inputs import parse
 from workspace.models import Member
-from workspace.precompiled import precompiled
+from workspace.precompiled import prepared
 from workspace.principal import Principal
 
 type View = Callable[..., HttpResponseBase]
@@ -77,7 +77,7 @@ def in_workspace(*methods: str, fetches: bool = False) -> Callable[[WorkspaceVie
     def decorate(view: WorkspaceView) -> View:
         @wraps(view)
         def answer(request: HttpRequest, slug: str, **kwargs: Any) -> HttpResponseBase:
-            if not (found := _membership(request.user.pk or 0, slug)):
+            if not (found := membership(request.user.pk or 0, slug)):
                 raise Http404
             by = Principal.of(found[0], signed_in=True)
             note_who(by.workspace_id, by.actor.pk)
@@ -145,8 +145,8 @@ def number_in(request: HttpRequest, name: str) -> int:
     return int(text) if text.isdecimal() and len(text) < 10 else 0
 
 
-@precompiled
-def _membership(user_id: int, slug: str) -> QuerySet[Member]:
+@prepared
+def membership(user_id: int, slug: str) -> QuerySet[Member]:
     return Member.objects.current().filter(user=user_id, workspace__slug=slug)
 
 

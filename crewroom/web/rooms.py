@@ -14,7 +14,7 @@ from crewroom.channel_layer import MISSED, Message, channel_layer
 
 log = logging.getLogger(__name__)
 
-TURNS_A_SECOND = 10
+TURNS_A_SECOND = 5
 TURNS_AT_ONCE = 100  # after a lull
 EVERYTHING = {"rights": ""}
 

@@ -1,18 +1,21 @@
 from uuid import UUID
 
-from django.http import HttpRequest, HttpResponse
+from django.db.models import QuerySet
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
+from agents.models.agents import agent_type
 from crewroom.actions import hosts
 from crewroom.actions.cancel import cancel_run
 from crewroom.actions.resume import retry_run
 from crewroom.web.cards import RunCard, cards_for
-from crewroom.web.pages import Window, done, go, in_workspace, number_in, show
+from crewroom.web.pages import Window, done, go, in_workspace, lazy, number_in, show
 from crewroom.web.results import input_fields, output_fields
 from crewroom.web.steps import Steps
-from runs.models import Approval, Automation, Build, Result, Run, TeamRun
-from runs.models.runs import IN_BULK
+from runs.models import Approval, Automation, Build, Result, Run, RunEvent, TeamRun
+from runs.models.runs import IN_BULK, PROMPTS
 from runs.states import FROM_A_TEAM, UNFINISHED, RunStatus, TriggerKind
+from workspace.precompiled import precompiled, prepared
 from workspace.principal import Principal
 
 EVENTS_A_PAGE = 1000
@@ -27,14 +30,26 @@ _TABS = {
 @in_workspace("GET")
 def run_list(request: HttpRequest, by: Principal) -> HttpResponse:
     tab = request.GET.get("tab", "") if request.GET.get("tab") in _TABS else "all"
-    runs = Run.objects.readable_by(by).for_cards().defer("output").filter(~IN_BULK)
+    runs = Run.objects.readable_by(by).filter(~IN_BULK)
     runs = runs if tab == "all" else runs.filter(status__in=_TABS[tab])  # so that the newest are read by their index
-    return show(request, by, "runs/list.html", window=Window(request, runs.order_by("-created_at"), 50), tab=tab)
+
+    def newest(count: int) -> list[Run]:
+        """In two steps: with the joins of a row, SQLite would read every run and then sort."""
+        return _listed(list(runs.order_by("-created_at").values_list("pk", flat=True)[:count]))
+
+    return show(request, by, "runs/list.html", window=Window(request, newest, 50), tab=tab)
+
+
+@precompiled
+def _listed(ids: list[UUID]) -> QuerySet[Run]:
+    runs = Run.objects.filter(pk__among=ids).select_related("agent__actor", "person__actor", "issue")
+    return runs.defer(*PROMPTS, "output", "issue__description", "issue__origin").order_by("-created_at")
 
 
 @in_workspace("GET")
 def run_page(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
-    run = get_object_or_404(Run.objects.readable_by(by).for_cards(), pk=id)
+    if not (run := _for_card(by, id)).readable:
+        raise Http404
     tool_uses = run.tool_uses.order_by("-created_at")[:200]
     pushes = (
         run.approvals.filter(kind=Approval.Kind.PUSH).exclude(closed=False, allowed=None).select_related("decided_by")
@@ -74,14 +89,14 @@ def run_card(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
 @in_workspace("GET")
 def run_steps(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
     """One page of events: `from` a number on, `before` one, or the last page."""
-    run = get_object_or_404(Run.objects.readable_by(by).only("last_seq", "status"), pk=id)
+    run = _found(_transcribed(by, id, content_type=agent_type()))
     if first := number_in(request, "from"):
         end = first + EVENTS_A_PAGE
     else:
         end = number_in(request, "before") or run.last_seq + 1
         first = max(end - EVENTS_A_PAGE, 1)
-    steps = Steps(run.events.filter(seq__gte=first, seq__lt=end).order_by("seq"), first_seq=first)
-    decided = run.approvals.exclude(allowed=None).select_related("decided_by")
+    steps = Steps(_events(id, first, end), first_seq=first)
+    decided = lazy(lambda: list(run.approvals.exclude(allowed=None).select_related("decided_by")))
     response = show(request, by, "runs/steps.html", run=run, steps=steps, approvals=decided)
     response.headers["X-First"] = str(first)
     response.headers["X-Resume-From"] = str(
@@ -115,7 +130,32 @@ def allow_host(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
 
 
 def _card(by: Principal, id: UUID) -> RunCard:
-    return cards_for(by, [get_object_or_404(Run.objects.visible_to(by).for_cards(), pk=id)])[0]
+    return cards_for(by, [_for_card(by, id)])[0]
+
+
+def _for_card(by: Principal, id: UUID) -> Run:
+    return _found(_carded(by, id, content_type=agent_type()))
+
+
+def _found(runs: list[Run]) -> Run:
+    if not runs:
+        raise Http404
+    return runs[0]
+
+
+@prepared
+def _carded(by: Principal, id: UUID, *, content_type: int) -> QuerySet[Run]:
+    return Run.objects.visible_to(by).for_cards().filter(pk=id)
+
+
+@prepared
+def _transcribed(by: Principal, id: UUID, *, content_type: int) -> QuerySet[Run]:
+    return Run.objects.readable_by(by).only("last_seq", "status").filter(pk=id)
+
+
+@prepared
+def _events(run_id: UUID, first: int, end: int) -> QuerySet[RunEvent]:
+    return RunEvent.objects.filter(run=run_id, seq__gte=first, seq__lt=end).only("seq", "data").order_by("seq")
 
 
 def _topics_of(run: Run) -> list[str]:

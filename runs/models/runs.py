@@ -200,9 +200,11 @@ class Run(Record):
         ]
         indexes = [
             models.Index(fields=["status", "agent"], name="runs_by_status"),
+            models.Index(fields=["status", "finished_at"], name="runs_lately_ended"),
             models.Index(fields=["workspace", "-created_at"], name="runs_newest_first"),
             models.Index(fields=["workspace", "-created_at"], condition=~IN_BULK, name="runs_listed"),
             models.Index(fields=["workspace", "finished_at"], condition=Q(has_transcript=True), name="runs_to_erase"),
+            models.Index(fields=["agent", "-created_at"], condition=~IN_BULK, name="runs_of_an_agent"),
             models.Index(fields=["agent", "-created_at"], condition=Q(cost_usd__gt=0), name="runs_with_a_cost"),
         ]
 

@@ -140,6 +140,8 @@ class Person:
 class Installation:
     """Uses PostgreSQL and Redis when the suite does, with a database of its own in each."""
 
+    program = CREWROOM
+
     def __init__(self, folder, env=None, *, from_nothing=False):
         self.from_nothing = from_nothing  # so the server migrates for itself, as it always does on PostgreSQL
         self.folder, self.data, self.port = Path(folder), Path(folder) / "data", free_port()
@@ -164,7 +166,7 @@ class Installation:
     def spawn(self, *arguments, env=None):
         with self.log.open("ab") as log:
             process = subprocess.Popen(
-                [CREWROOM, *map(str, arguments)],
+                [self.program, *map(str, arguments)],
                 env=self.env | (env or {}),
                 cwd=self.folder,
                 stdin=subprocess.DEVNULL,
@@ -177,7 +179,7 @@ class Installation:
 
     def command(self, *arguments, env=None):
         return subprocess.run(
-            [CREWROOM, *map(str, arguments)],
+            [self.program, *map(str, arguments)],
             env=self.env | (env or {}),
             cwd=self.folder,
             stdin=subprocess.DEVNULL,

@@ -67,7 +67,7 @@ async def test_outside_access_only_the_issue_and_the_runs_card_are_heard_of(
 
     assert kinds(outsider_heard) == {"issue", "issues", "run", "runs"}
     assert kinds(owner_heard - outsider_heard) == {
-        *("agent", "agents", "agent-settings", "inbox", "steps", "progress", "approvals", "runtimes")
+        *("agent", "agents", "agent-settings", "inbox", "steps", "progress", "record", "approvals", "runtimes")
     }
 
 

@@ -6,9 +6,11 @@ from itertools import chain
 from uuid import UUID
 
 from django.db import connection
+from django.db.models import QuerySet
 
 from workspace.bulk import insert_rows
 from workspace.models import Comment, Issue, SearchEntry
+from workspace.precompiled import precompiled
 from workspace.search.words import heading_words, words_in
 
 MAX_ENTRY_BYTES = 600_000  # of distinct words in one issue; a tsvector ends at 1 MB
@@ -32,11 +34,15 @@ def reindex(workspace_id: UUID, issue_ids: Collection[int]) -> None:
 
 def add_words(issue_id: int, text: str) -> None:
     """For a new comment, without reading the others."""
-    entry = SearchEntry.objects.filter(pk=issue_id)
-    for stored in entry.values_list("words", flat=True):
+    for stored in _words_of(issue_id):
         known = stored.split()
         if new := words_in(text).difference(known):
-            entry.update(words=_joined(known, new))
+            SearchEntry.objects.filter(pk=issue_id).update(words=_joined(known, new))
+
+
+@precompiled
+def _words_of(issue_id: int) -> QuerySet[SearchEntry, str]:
+    return SearchEntry.objects.filter(pk=issue_id).values_list("words", flat=True)
 
 
 def file_pending_words() -> None:

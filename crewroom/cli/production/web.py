@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import logging
+import sys
 import time
 from typing import Any
 
@@ -20,6 +21,7 @@ from workspace.errors import Problem
 
 BACKLOG = 1024  # when one server stops, all its sockets come to the others at once
 QUIET_SECONDS = 0.3  # for a request to arrive on a connection that was just accepted
+SWITCH_SECONDS = 0.001  # while a thread draws a long page, each query of another request waits this long for Python
 PROBES = ("/healthz", "/readyz")
 
 log = logging.getLogger(__name__)
@@ -77,6 +79,7 @@ def serve(host: str, port: int) -> None:
     )
     stay_present("web")
     gc.freeze()
+    sys.setswitchinterval(SWITCH_SECONDS)
     on_stop(lambda: asyncio.run_coroutine_threadsafe(server.drain(), twisted_loop).result())
     server.run()
     if not server.listening_addresses:
