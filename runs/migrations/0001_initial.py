@@ -1715,6 +1715,10 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="run",
+            index=models.Index(fields=["status", "finished_at"], name="runs_lately_ended"),
+        ),
+        migrations.AddIndex(
+            model_name="run",
             index=models.Index(fields=["workspace", "-created_at"], name="runs_newest_first"),
         ),
         migrations.AddIndex(
@@ -1729,6 +1733,14 @@ class Migration(migrations.Migration):
             model_name="run",
             index=models.Index(
                 condition=models.Q(("has_transcript", True)), fields=["workspace", "finished_at"], name="runs_to_erase"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="run",
+            index=models.Index(
+                condition=models.Q(("trigger", "batch"), _negated=True),
+                fields=["agent", "-created_at"],
+                name="runs_of_an_agent",
             ),
         ),
         migrations.AddIndex(
