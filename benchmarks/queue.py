@@ -86,7 +86,7 @@ class Stage:
         began = time.perf_counter()
         result = execute(sql, parameters, *rest)
         spent = 1000 * (time.perf_counter() - began)
-        if sql.startswith("SELECT"):
+        if sql.startswith(("SELECT", "EXECUTE")):
             self.slow[sql] = (min(spent, self.slow.get(sql, (spent,))[0]), parameters)
         return result
 

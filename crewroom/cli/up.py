@@ -54,6 +54,10 @@ def up(
         check_store()
         (folder / ADDRESS_FILE).write_text(public_url or local_url)
 
+        from crewroom.cli.embedded.memory import keep_small
+
+        keep_small()
+
         from crewroom.cli.embedded.server import serve
 
         allowed = [f"--allow-repository={path.expanduser().absolute()}" for path in allow_repository or []]

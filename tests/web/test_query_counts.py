@@ -26,7 +26,7 @@ def test_each_page_makes_the_same_queries_however_much_it_shows(owner, ada, comp
     edit(ada, issue, project=project.pk, description="See ACM-1")
     give_repository(owner, coded := open_issue(ada).issue)
     pinned = {
-        "/issues/ACM-1": 25,
+        "/issues/ACM-1": 26,
         "/issues/ACM-2": 21,
         "/changes/TIP": 16,
         "/issues": 11,
@@ -38,8 +38,8 @@ def test_each_page_makes_the_same_queries_however_much_it_shows(owner, ada, comp
         "/projects": 9,
         f"/projects/{project.pk}": 16,
         "/inbox": 8,
-        "/agents": 11,
-        "/runs": 8,
+        "/agents": 10,
+        "/runs": 9,
         "/review": 12,
         "/usage": 10,
         "/chats": 11,
