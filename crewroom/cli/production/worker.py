@@ -48,15 +48,19 @@ def work(threads: int, host: str, health_port: int | None) -> None:
         without_gossip=True,
         use_eventloop=False,
     )
-    listened_at = [float("-inf")]
+    listened_at, is_deaf = [float("-inf")], threading.Event()
 
     def note_listening() -> None:
         listened_at[0] = time.monotonic()
 
+    def stop_listening() -> None:
+        worker.consumer.task_consumer.cancel()
+        is_deaf.set()
+
     def drain() -> None:
-        deadline, is_deaf = time.monotonic() + settings.DRAIN_SECONDS, threading.Event()
+        deadline = time.monotonic() + settings.DRAIN_SECONDS
         # First, or this worker could take the very wake-ups that send its runs elsewhere.
-        worker.consumer.call_soon(lambda: (worker.consumer.task_consumer.cancel(), is_deaf.set()))
+        worker.consumer.call_soon(stop_listening)
         is_deaf.wait(SECONDS_TO_STOP_LISTENING)
         executor.stop(settings.DRAIN_SECONDS)
         if not wait_until(lambda: not state.reserved_requests, deadline):
