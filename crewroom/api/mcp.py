@@ -5,8 +5,11 @@ import json
 from importlib import import_module
 from typing import Any
 
+from django.conf import settings
+
 from crewroom.api.authentication import principal_behind
 from crewroom.api.errors import error_body, error_headers
+from crewroom.bodies import too_large
 from crewroom.protocol import MCP_PATH
 from crewroom.sockets import header, in_thread, is_addressed_to_us
 from workspace.errors import Forbidden, Problem
@@ -25,6 +28,7 @@ class McpEndpoint:
             name = scope["path"].removeprefix(MCP_PATH).removeprefix("/")
             relays = await asyncio.to_thread(import_module, "crewroom.tools.relay") if name else None
             relay = relays and await in_thread(relays.Relay.to)(name, principal)
+            receive = await _within_the_limit(receive)
         except Problem as problem:
             named = {"Content-Type": "application/json", **error_headers(problem)}
             headers = [(name.lower().encode(), value.encode()) for name, value in named.items()]
@@ -43,3 +47,18 @@ class McpEndpoint:
         async with manager.run():
             ready.set_result(manager)
             await asyncio.Event().wait()
+
+
+async def _within_the_limit(receive: Any) -> Any:
+    """Gives the body out again. The library would refuse a large one too, but without naming the limit."""
+    messages: list[dict[str, Any]] = []
+    size = 0
+    while not messages or messages[-1].get("more_body"):
+        messages.append(await receive())
+        if (size := size + len(messages[-1].get("body", b""))) > settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
+            raise too_large()
+
+    async def again() -> Any:
+        return messages.pop(0) if messages else await receive()
+
+    return again

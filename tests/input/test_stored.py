@@ -5,6 +5,7 @@ from contextlib import suppress
 from urllib.parse import parse_qs, urlencode, urlsplit
 
 import pytest
+from django.utils import timezone
 
 from crewroom import protocol
 from crewroom.actions.imports import lifecycle
@@ -74,6 +75,7 @@ def test_a_spoilt_frame_from_a_daemon_is_taken_or_refused(examples, owner, issue
         *(protocol.Report(lease=lease, first_seq=2, events=events) for events in reports),
     ]
     socket = DaemonSocket()
+    socket.opened_at = timezone.now()
     socket.scope = {"headers": [(b"authorization", f"Bearer {computer.token}".encode())]}
 
     @fuzz(damaged([message.model_dump_json().encode() for message in messages]), examples * 2)
