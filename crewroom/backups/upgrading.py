@@ -65,6 +65,8 @@ def _back_up(say: Callable[[str], None]) -> str:
     key = f"{PREFIX}{timezone.now():%Y%m%d-%H%M%S}{ending}"
     shelf = store() if store().is_remote else Folder(settings.DATA_DIR)
     try:
+        for cut_off in settings.DATA_DIR.glob("backups/.unfinished-*"):
+            cut_off.unlink()
         with scratch() as draft:
             path = draft if shelf.is_remote else settings.DATA_DIR / key
             path.parent.mkdir(exist_ok=True)

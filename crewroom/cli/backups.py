@@ -84,7 +84,7 @@ def restore(
             reader = Reader(stack.enter_context(file.open("rb")), str(file))
         keys = _keys_to_write(reader.manifest)
         with _explained(f"Can't restore into {folder}"), _filling(folder, but=file.resolve()), opening_database():
-            for name, text in {**reader.manifest.folder, **keys}.items():
+            for name, text in (*reader.manifest.folder.items(), *keys.items()):
                 (folder / name).parent.mkdir(mode=0o700, exist_ok=True)
                 data_folder.replace_keys(folder / name, [text])
             set_up(folder)

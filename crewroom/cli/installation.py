@@ -57,10 +57,19 @@ def check_redis() -> None:
 
 
 def check_store() -> None:
-    from workspace.storage import store
+    from django.conf import settings
 
-    if store().is_remote:
-        store().check()
+    from workspace.storage import store
+    from workspace.storage.folder import Folder
+
+    if not store().is_remote:
+        return
+    if next((local := Folder(settings.DATA_DIR / "files")).keys(), None):
+        raise Conflict(
+            f"CREWROOM_S3_URL is set, but there are files in {local.place}, which no one could then open. Unset it, "
+            "run `crewroom admin backup`, and restore that with it set."
+        )
+    store().check()
 
 
 def load(folder: Path) -> None:

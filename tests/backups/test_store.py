@@ -8,6 +8,7 @@ from crewroom.actions import stored_files
 from crewroom.actions.attachments import add_attachment, remove_attachment
 from crewroom.actions.files import tend_store
 from crewroom.actions.imports import lifecycle, work
+from crewroom.cli.installation import check_store
 from tests.backups.conftest import needs_services
 from tests.support import importing
 from tests.support.cast import attach
@@ -79,6 +80,14 @@ def test_a_faulty_address_is_explained_and_not_quoted(url):
 def test_a_bucket_needs_its_keys():
     with pytest.raises(Problem, match="CREWROOM_S3_SECRET_KEY"):
         Bucket("http://127.0.0.1:1/bucket", "key", "", "us-east-1")
+
+
+def test_a_bucket_is_not_put_in_place_of_a_folder_that_has_files(settings, tmp_path):
+    settings.DATA_DIR = tmp_path
+    store().put("a/b", io.BytesIO())
+    settings.S3_URL, settings.S3_ACCESS_KEY, settings.S3_SECRET_KEY = f"http://127.0.0.1:{free_port()}/b", "a", "b"
+    with pytest.raises(Problem, match="there are files in"):
+        check_store()
 
 
 def test_an_upload_that_is_resent_or_refused_leaves_no_file(either, ada, issue):

@@ -1,13 +1,18 @@
 """A later release is this one with made-up migrations."""
 
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 
+import psycopg
 import pytest
 from cryptography.fernet import Fernet
 
-from tests.backups.conftest import admin_command, needs_services, refused, rows_of, succeeded
+from crewroom.data_folder import DATABASE
+from tests.backups.conftest import admin_command, needs_services, refused, succeeded
 from tests.support.installation import Installation
+from tests.support.migrated import copy_migrated_database
 from workspace.storage.bucket import Bucket
 
 pytestmark = pytest.mark.repeat
@@ -44,40 +49,57 @@ def later(installation, *arguments, changes=(RENAME,), env=None):
 
 
 def names_in(installation):
-    return {row["name"].strip("'") for row in rows_of(installation)["workspace.Actor"]}
+    url = installation.env.get("DATABASE_URL")
+    with closing(psycopg.connect(url) if url else sqlite3.connect(installation.data / DATABASE)) as database:
+        return {name for [name] in database.execute("SELECT name FROM workspace_actor")}
 
 
-def test_an_upgrade_has_a_way_back_and_releases_dont_mix(tmp_path):
-    ours, back, onward = (Installation(tmp_path / name) for name in ("ours", "back", "onward"))
-    succeeded(admin_command(ours, *ADD_ADA))
+@pytest.fixture
+def ours(tmp_path):
+    installation = Installation(tmp_path / "ours")
+    if "DATABASE_URL" not in installation.env:
+        copy_migrated_database(installation.data / DATABASE)
+    succeeded(admin_command(installation, *ADD_ADA))
+    assert not (installation.data / "backups").exists()
+    return installation
+
+
+@pytest.mark.parametrize(("run", "name"), [(admin_command, "Ada"), (later, "Ada Later")], ids=["back", "onward"])
+def test_the_backup_before_an_upgrade_restores_in_either_release(ours, tmp_path, run, name):
+    said = later(ours, *START).stderr
+    [backup] = (ours.data / "backups").iterdir()
+    assert f"restore --data-dir NEW_FOLDER {backup}" in said and "Ada Later" in names_in(ours)
+
+    succeeded(run(target := Installation(tmp_path / "target"), "restore", backup))
+
+    assert name in names_in(target) and not (target.data / "backups").exists()
+
+
+def test_a_newer_releases_data_is_refused(ours, tmp_path):
+    succeeded(later(ours, *START, env={"CREWROOM_BACKUP_BEFORE_UPGRADE": "off"}))
+    succeeded(later(ours, "backup", tmp_path / "newer"))
+    target = Installation(tmp_path / "target")
+
+    assert "newer release" in refused(ours.command("up", "--data-dir", ours.data, "--port", ours.port))
+    assert "newer release" in refused(admin_command(target, "restore", tmp_path / "newer"))
+    assert not target.data.exists() and not (ours.data / "backups").exists()
+
+
+def test_a_failed_backup_stops_the_upgrade_and_a_failing_upgrade_keeps_few(ours):
     kept = ours.data / "backups"
-    assert not kept.exists()
-
     kept.write_text("in the way")
     assert "nothing was changed" in refused(later(ours, *START)) and "Ada" in names_in(ours)
+
     kept.unlink()
+    kept.mkdir()
+    earlier = [kept / f"before-upgrade-200{year}0101-000000-0000000{year}.backup" for year in (1, 2, 3)]
+    for path in earlier:
+        path.touch()
     for _ in range(2):
         said = refused(later(ours, *START, changes=('editor.execute("SELECT no_such_thing")',)))
-    [backup] = kept.iterdir()
-    assert "upgrade failed" in said and f"restore --data-dir NEW_FOLDER {backup}" in said
 
-    assert "Backing it up" in later(ours, *START).stderr and "Ada Later" in names_in(ours)
-    [backup] = kept.iterdir()
-    assert later(ours, *START).stderr == ""
-    assert "newer release" in refused(ours.command("up", "--data-dir", ours.data, "--port", ours.port))
-    succeeded(later(ours, "backup", tmp_path / "newer"))
-    assert "newer release" in refused(admin_command(back, "restore", tmp_path / "newer")) and not back.data.exists()
-
-    succeeded(admin_command(back, "restore", backup))
-    assert "Ada" in names_in(back)
-    succeeded(later(onward, "restore", backup))
-    assert "Ada Later" in names_in(onward) and not (onward.data / "backups").exists()
-
-    for count in (2, 3, 4):
-        succeeded(later(ours, *START, changes=(RENAME,) * count))
-    assert len(three := set(kept.iterdir())) == 3 and backup not in three
-    succeeded(later(ours, *START, changes=(RENAME,) * 5, env={"CREWROOM_BACKUP_BEFORE_UPGRADE": "off"}))
-    assert set(kept.iterdir()) == three
+    *left, backup = sorted(kept.iterdir())
+    assert left == earlier[1:] and "upgrade failed" in said and f"NEW_FOLDER {backup}" in said
 
 
 @needs_services

@@ -3,11 +3,11 @@
 import io
 import logging
 import re
-import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 from tempfile import SpooledTemporaryFile
+from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 from uuid import uuid4
 
@@ -16,7 +16,10 @@ from obstore.exceptions import BaseError, PermissionDeniedError, Unauthenticated
 from obstore.store import S3Store
 
 from workspace.errors import Problem
-from workspace.storage.interface import CHUNK, Missing, Opened, Readable, StoreDown, checked
+from workspace.storage.interface import CHUNK, Missing, Opened, Readable, StoreDown, checked, chunks_of
+
+if TYPE_CHECKING:
+    from obstore.store import S3Credential
 
 log = logging.getLogger(__name__)
 
@@ -33,6 +36,10 @@ class Bucket:
         if not (access_key and secret_key):
             raise Problem("With CREWROOM_S3_URL, set CREWROOM_S3_ACCESS_KEY and CREWROOM_S3_SECRET_KEY too.")
         self.place = f"{endpoint}/{bucket}/{prefix}".rstrip("/")
+
+        def keys() -> "S3Credential":
+            return {"access_key_id": access_key, "secret_access_key": secret_key, "token": None, "expires_at": None}
+
         self._s3 = S3Store(
             bucket,
             prefix=prefix or None,
@@ -44,12 +51,7 @@ class Bucket:
                 "virtual_hosted_style_request": False,
                 "disable_bulk_delete": True,
             },
-            credential_provider=lambda: {
-                "access_key_id": access_key,
-                "secret_access_key": secret_key,
-                "token": None,
-                "expires_at": None,
-            },
+            credential_provider=keys,
             # A download lasts as long as its reader takes, so it is silence that is limited.
             client_options={"allow_http": endpoint.startswith("http:"), "read_timeout": SILENCE, "timeout": "1day"},
             retry_config={"max_retries": 3, "retry_timeout": timedelta(seconds=5)},
@@ -58,7 +60,8 @@ class Bucket:
     def put(self, key: str, content: Readable) -> None:
         """It is gathered first, so that a sender who stalls or fails leaves no half upload in the bucket."""
         with SpooledTemporaryFile(CHUNK, dir=str(settings.DATA_DIR)) as file, self._explained():
-            shutil.copyfileobj(content, file, CHUNK)
+            for chunk in chunks_of(content):  # one by one, or it would not move to disk until the end
+                file.write(chunk)
             part = max(PART, file.tell() // MOST_PARTS + 1)
             file.seek(0)
             self._s3.put(checked(key), file, chunk_size=part, max_concurrency=2)

@@ -1,6 +1,5 @@
 import io
 import os
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,7 +7,7 @@ from tempfile import NamedTemporaryFile
 from typing import IO
 from uuid import uuid4
 
-from workspace.storage.interface import CHUNK, Missing, Opened, Readable, StoreDown, checked
+from workspace.storage.interface import Missing, Opened, Readable, StoreDown, checked, chunks_of
 
 
 class Folder:
@@ -23,7 +22,7 @@ class Folder:
             new_folders = [folder for folder in path.parents if not folder.exists()]
             path.parent.mkdir(parents=True, exist_ok=True)
             with whole_or_nothing(path) as file:
-                shutil.copyfileobj(content, file, CHUNK)
+                file.writelines(chunks_of(content))
             for folder in new_folders:
                 _sync(folder.parent)
 
@@ -76,8 +75,7 @@ def _sync(folder: Path) -> None:
 def _chunks(file: IO[bytes]) -> Iterator[bytes]:
     with file:
         yield b""
-        while chunk := file.read(CHUNK):
-            yield chunk
+        yield from chunks_of(file)
 
 
 @contextmanager

@@ -50,6 +50,10 @@ class Store(Protocol):
         """Writes, reads and deletes a file. Its error is for the operator."""
 
 
+def chunks_of(content: Readable) -> Iterator[bytes]:
+    return iter(lambda: content.read(CHUNK), b"")
+
+
 def checked(key: str) -> str:
     if not _KEY.fullmatch(key):
         raise Invalid(f"{key[:100]!r} is not the name of a stored file.")

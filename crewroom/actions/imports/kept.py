@@ -1,7 +1,7 @@
 """An import's files are in the store, so that any server can take a part, check, write or report."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import astuple
 from pathlib import Path
@@ -18,12 +18,13 @@ Kind = ImportFile.Kind
 
 
 @contextmanager
-def whole_upload(job: Import) -> Iterator[Path]:
+def whole_upload(job: Import, on_part: Callable[[], None]) -> Iterator[Path]:
     with scratch() as path:
         with path.open("wb") as upload:
             for part in list(job.files.filter(kind=Kind.PART).order_by("pk")):
                 upload.seek(part.offset)
                 upload.writelines(store().get(part.stored_as).chunks)
+                on_part()
         yield path
 
 

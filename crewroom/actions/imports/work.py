@@ -137,7 +137,7 @@ def _check(job: Import) -> None:
             _save(job, progress=position)
             events.import_changed(job)
 
-    with kept.whole_upload(job) as upload, scratch() as path, closing(Staging(path)) as staging:
+    with kept.whole_upload(job, lambda: on_progress(0)) as upload, scratch() as path, closing(Staging(path)) as staging:
         _save(job)
         reading = Reading(upload, zone_called(job.timezone_name) or UTC, job.date_order, job.created_at, on_progress)
         target, highest = _stage(reading, staging, job)

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from crewroom import data_folder
-from crewroom.cli.installation import migrate_alone, open_folder, opening_database, reach_database, set_up
+from crewroom.cli.installation import check_store, migrate_alone, open_folder, opening_database, reach_database, set_up
 from crewroom.cli.production.environment import faults_in_environment
 from workspace.errors import Problem
 
@@ -54,7 +54,7 @@ def _check_files(folder: Path, *, is_marked: bool) -> None:
     from workspace.storage import store
 
     if store().is_remote:
-        store().check()
+        check_store()
     elif is_marked and not (folder / SHARED_MARK).exists():
         raise Problem(
             f"{folder} is not the folder that `crewroom migrate` has used, so other servers may not see its files. "
