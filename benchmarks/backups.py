@@ -43,7 +43,7 @@ def main() -> None:
             ).raise_for_status()
         print(f"  {'':<34}{'Seconds':>8}{'CPU':>8}{'Peak MiB':>10}", file=sys.__stdout__)
         timed("Back up SQLite, while serving", first, "backup", file)
-        print(f"  {first.output().splitlines()[-2]}", file=sys.__stdout__)
+        print(f"  The file is {file.stat().st_size / 2**20:,.0f} MiB", file=sys.__stdout__)
         first.stop(first.server)
         timed("Restore into SQLite", on_sqlite(f"{folder}/second"), "restore", file)
         if os.environ.get("DATABASE_URL"):

@@ -1,5 +1,6 @@
 """A later release is this one with made-up migrations."""
 
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -12,7 +13,7 @@ from cryptography.fernet import Fernet
 from crewroom.data_folder import DATABASE
 from tests.backups.conftest import admin_command, needs_services, refused, succeeded
 from tests.support.installation import Installation
-from tests.support.migrated import copy_migrated_database
+from tests.support.migrated import ROOT, copy_migrated_database
 from workspace.storage.bucket import Bucket
 
 pytestmark = pytest.mark.repeat
@@ -36,13 +37,14 @@ START = ("sign-in-link", "--email", "ada@example.com")
 
 
 def later(installation, *arguments, changes=(RENAME,), env=None):
-    folder, after = installation.folder / f"migrations-{abs(hash(changes))}", "0002_search_index"
-    folder.mkdir(exist_ok=True)
+    folder, after = installation.folder / "later_migrations", "0002_search_index"
+    shutil.copytree(ROOT / "workspace/migrations", folder, dirs_exist_ok=True)
     for number, change in enumerate(changes, 900):
         (folder / f"0{number}_later.py").write_text(MIGRATION.format(change=change, after=after, number=number))
         after = f"0{number}_later"
     program = (
-        f"import workspace.migrations as m; m.__path__.append({str(folder)!r}); import crewroom.cli.main as c; c.main()"
+        f"import sys; sys.path.append({str(installation.folder)!r}); from django.conf import global_settings as s; "
+        "s.MIGRATION_MODULES = {'workspace': 'later_migrations'}; from crewroom.cli.main import main; main()"
     )
     command = [sys.executable, "-c", program, "admin", *map(str, arguments), "--data-dir", str(installation.data)]
     return subprocess.run(command, env=installation.env | (env or {}), capture_output=True, text=True)
