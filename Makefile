@@ -1,13 +1,9 @@
 UV := .tools/uv/bin/uv
 BIN := .venv/bin
 COMPILE := $(UV) pip compile --quiet pyproject.toml --universal --generate-hashes --no-header --no-annotate --python-version 3.12
-# What another database, or Redis, is most likely to break: locks, races, search, lists, imports and live updates.
-ON_SERVICES := tests/api/test_direct_runs.py tests/skills/test_sharing.py \
-	tests/faults tests/runs/test_leases.py tests/integrations/test_export.py tests/web/test_views.py \
-	tests/web/test_live_socket.py tests/code/test_last_euro.py $(wildcard tests/*/test_search.py)
-# QUICK=1 keeps to those, and leaves out the slow repeats of a test, such as with another coding tool.
+# QUICK=1 leaves out the slow repeats of a test, and runs on PostgreSQL only what tests/conftest.py marks on_both.
 REPEATS := $(if $(QUICK),and not repeat)
-PLAIN := "not browser and not readers and not coding_tools $(REPEATS)"
+PLAIN := not browser and not readers and not coding_tools $(REPEATS)
 
 .PHONY: run install lint test test-services test-browser test-coding-tools test-all bench pin
 
@@ -23,11 +19,10 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports
 
 test: .venv/installed-dev
-	$(BIN)/pytest -n auto -m $(PLAIN) $(ARGS)
+	$(BIN)/pytest -n auto -m "$(PLAIN) and not services" $(ARGS)
 
 test-services: .venv/installed-dev
-	tests/support/with-services $(BIN)/pytest -n auto -m $(PLAIN) \
-		$(if $(QUICK),$(ON_SERVICES)) $(ARGS)
+	tests/support/with-services $(BIN)/pytest -n auto -m "$(PLAIN) $(if $(QUICK),and (services or on_both))" $(ARGS)
 
 test-browser: .venv/installed-dev
 	$(BIN)/pytest -n auto -m "(browser or readers) $(REPEATS)" $(ARGS)

@@ -15,6 +15,21 @@ from tests.support.pages import Pages
 from workspace.forms import NewIssue
 from workspace.models import Role
 
+# What another database, or Redis, is most likely to break: locks, races, search, lists, imports and live updates.
+ON_BOTH = (
+    *("faults/*", "*/test_search.py", "api/test_direct_runs.py", "skills/test_sharing.py", "runs/test_leases.py"),
+    *("integrations/test_export.py", "web/test_views.py", "web/test_live_socket.py", "code/test_last_euro.py"),
+    *("teams/test_hand_offs.py", "teams/test_passing.py"),
+)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    paths = {path for pattern in ON_BOTH for path in Path(__file__).parent.glob(pattern)}
+    for item in items:
+        if item.path in paths:
+            item.add_marker("on_both")
+
 
 @pytest.fixture(scope="session")
 def django_db_keepdb(django_db_modify_db_settings):

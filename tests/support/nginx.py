@@ -16,6 +16,7 @@ def nginx_command(folder, host, port, upstream_ports, *, https):
     assert nginx, "This test needs nginx (Debian: apt-get install nginx-light)."
     folder.mkdir(exist_ok=True)
     site = SAMPLE.read_text().replace("listen 443 ssl", f"listen {host}:{port}{' ssl' if https else ''}")
+    site = site.replace("/var/log/nginx", str(folder))
     site = re.sub(
         r"(?: +server 127\.0\.0\.1:\d+(.*)\n)+",
         lambda lines: "".join(f"server 127.0.0.1:{upstream}{lines[1]}\n" for upstream in upstream_ports),
@@ -29,7 +30,7 @@ def nginx_command(folder, host, port, upstream_ports, *, https):
     scratch = "".join(f"{kind}_temp_path {folder};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
     (folder / "nginx.conf").write_text(
         f"daemon off; master_process off; pid {folder}/pid; events {{ worker_connections 8192; }}\n"
-        f"http {{ access_log off; {scratch}\n{site} }}"
+        f"http {{ {scratch}\n{site} }}"
     )
     return [nginx, "-e", "stderr", "-c", str(folder / "nginx.conf")]
 
