@@ -7,6 +7,7 @@ from tests.chaos.crew import ON_DAEMONS, SLOTS
 from tests.chaos.outside import CALL_USD
 
 MOST_IN_A_RING = 6  # the first run, and five hops
+MOST_TRIES = 5
 ENDED = ("succeeded", "failed", "cancelled", "interrupted")
 LATE_SECONDS = 5  # for which a tool that has ended may still be in its daemon's hands
 
@@ -124,8 +125,14 @@ def endings(evidence):
         else:
             causes = {"cancelled": run.id in cancelled, "interrupted": run.id in in_doubt}
             has_cause = (causes | {"failed": name == "Spender" and run.limit == "month"}).get(run.status, True)
-        if not has_cause or (run.status in ENDED[1:] and not run.reason):
+        if not (has_cause or was_given_up(run, evidence)) or (run.status in ENDED[1:] and not run.reason):
             yield f"{name}'s run {run.id} is {run.status} for no good cause: {run.reason!r}"
+
+
+def was_given_up(run, evidence):
+    """Crewroom's stated limit, so that a run which kills its server isn't tried for ever."""
+    says_so = run.attempt >= MOST_TRIES and f"{MOST_TRIES} times" in run.reason
+    return says_so and sum(fault.at < run.finished_at for fault in evidence.struck) >= MOST_TRIES
 
 
 def _was_ended(evidence, part, since, until):

@@ -2,6 +2,8 @@
 
 from collections import Counter
 
+from tests.chaos.checker import was_given_up
+
 WRITES = ("issue", "comment", "mention", "assignment", "message", "cancel", "webhook")
 
 
@@ -42,6 +44,7 @@ def figures(evidence):
         "replies": dict(Counter(status for told in evidence.told for status in told.statuses)),
         "runs": dict(Counter(run.status for run in evidence.stored.runs)),
         "runs claimed again": sum(run.attempt > 1 and not run.team_run_id for run in evidence.stored.runs),
+        "runs given up": sum(was_given_up(run, evidence) for run in evidence.stored.runs),
         "seconds": round(evidence.at - evidence.began_at),
         **tally(evidence),
     }

@@ -80,6 +80,7 @@ TAMPERINGS = [
     ("answers", "a gap or a double", lambda e: e.stored.events.pop(0)),
     ("endings", "failed for no good cause", lambda e: change(runs(e, "Talker")[0], status="failed", reason="Error.")),
     ("endings", "cancelled for no good", lambda e: change(runs(e, "Single")[0], status="cancelled", reason="Stop.")),
+    ("endings", "5 times", lambda e: change(runs(e, "Single")[0], status="failed", reason="5 times", attempt=1)),
     ("endings", "interrupted for no good cause", interrupt_with_no_fault),
     ("actions", "paid 2 times", lambda e: e.payments.append(e.payments[0])),
     ("actions", "with no record", lambda e: e.stored.uses.clear()),
