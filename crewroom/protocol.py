@@ -338,6 +338,7 @@ class Claim(BaseModel):
 
     type: Literal["claim"] = "claim"
     free_slots: int = Field(ge=0)
+    unreported: list[Lease] = []  # runs that it has begun, of which the server may have heard nothing yet
 
 
 class Report(BaseModel):

@@ -1,6 +1,6 @@
 """Taking the next run from the queue, within the agent's and the computer's concurrency."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from datetime import datetime
 from functools import partial
 from uuid import UUID
@@ -15,7 +15,7 @@ from agents.models import Daemon, Runtime
 from agents.setup import Setup
 from crewroom import protocol
 from crewroom.actions.assignments import earlier_runs, lease
-from crewroom.actions.cancel import end_run, refuse_queued
+from crewroom.actions.cancel import end_run, lease_of, refuse_queued
 from crewroom.actions.gate import refusal_in_chain
 from crewroom.actions.resume import carry_unanswered
 from crewroom.actions.writing import writing
@@ -73,12 +73,12 @@ def has_work_for(daemon: Daemon) -> bool:
     return bool(_next_for_daemon(daemon.pk, daemon.connection, timezone.now(), bulk=True))
 
 
-def claim_for_daemon(daemon: Daemon) -> protocol.Assignment | None:
+def claim_for_daemon(daemon: Daemon, begun: Collection[protocol.Lease] = ()) -> protocol.Assignment | None:
     with writing(daemon.workspace_id):
         if (in_use := _running_on(daemon)) >= daemon.max_runs:
             return None
         bulk = has_room_for_bulk(in_use, daemon.max_runs)
-        return _claim_next(partial(_next_for_daemon, daemon.pk, daemon.connection, timezone.now(), bulk=bulk))
+        return _claim_next(partial(_next_for_daemon, daemon.pk, daemon.connection, timezone.now(), bulk=bulk), begun)
 
 
 def claim_for_built_in(runtime: Runtime, *, bulk: bool = True) -> protocol.Assignment | None:
@@ -117,9 +117,13 @@ def _any_claimed_on(issue_id: int) -> QuerySet[Run, UUID]:
     return Run.objects.filter(issue=issue_id, claimed_at__isnull=False).values_list("pk", flat=True)[:1]
 
 
-def _claim_next(next_in_line: Callable[[], list[UUID]]) -> protocol.Assignment | None:
+def _claim_next(
+    next_in_line: Callable[[], list[UUID]], begun: Collection[protocol.Lease] = ()
+) -> protocol.Assignment | None:
     while found := next_in_line():
         [run] = _whole(found[0])
+        if lease_of(run) in begun and not run.parked_at:
+            return None  # its lease lapsed with its first report on the way, and that report undoes the requeue
         if refused := refusal_in_chain(run.agent, run.person, run.chain):
             refuse_queued(run, refused)
             continue

@@ -124,7 +124,7 @@ def _standing_of(daemon_id: UUID) -> QuerySet[Daemon, Any]:
 def take_claim(daemon: Daemon, claim: protocol.Claim) -> list[protocol.ServerMessage]:
     """Runs that were waiting for a person go first. One run at a time keeps the lock short and the frame small."""
     decisions = release_decided(daemon)
-    assignment = claim_for_daemon(daemon) if claim.free_slots else None
+    assignment = claim_for_daemon(daemon, claim.unreported) if claim.free_slots else None
     if assignment is None:
         return [*decisions, protocol.Assign(assignments=[])]
     return [*decisions, protocol.Assign(assignments=[assignment]), protocol.Wake()]

@@ -77,7 +77,7 @@ class Connection:
                 return self.spool.next_report(lease)
         if self.claim_wanted and self.claimed_at is None and not self.runner.closing:
             self.claim_wanted, self.claimed_at = False, time.monotonic()
-            return protocol.Claim(free_slots=self.runner.free_slots())
+            return protocol.Claim(free_slots=self.runner.free_slots(), unreported=self.spool.unreported())
         return None
 
     async def beat(self) -> None:

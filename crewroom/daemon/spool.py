@@ -60,6 +60,9 @@ class Spool:
     def unacknowledged(self) -> list[Lease]:
         return [lease for lease, progress in self.progress.items() if progress.acknowledged < progress.last]
 
+    def unreported(self) -> list[Lease]:
+        return [lease for lease, progress in self.progress.items() if not progress.acknowledged]
+
     def open(self, lease: Lease) -> None:
         self.progress[lease] = Progress()
         try:

@@ -26,6 +26,17 @@ def test_a_wake_during_a_claim_causes_one_more_claim(server):
     assert run.result().answer == "hello"
 
 
+def test_a_claim_names_the_runs_that_the_server_has_not_heard_of(server):
+    server.ignored = {"report"}
+    server.start(gated=GATED)
+    server.assign("gated")
+    [lease] = wait_for(lambda: [report.lease for report in server.all(protocol.Report)])
+
+    server.send(protocol.Wake())
+
+    wait_for(lambda: server.all(protocol.Claim)[-1].unreported == [lease])
+
+
 def test_the_server_cannot_raise_the_limit_of_runs(server):
     server.start("--max-runs", "1", gated=GATED)
     assignments = [server.assignment("gated"), server.assignment("gated")]

@@ -55,6 +55,14 @@ def test_a_late_start_undoes_the_requeue(run, computer):
     assert (fresh(run).status, computer.claim()) == ("running", None)
 
 
+def test_a_claim_that_overtakes_a_late_start_does_not_start_the_run_twice(run, computer):
+    work = computer.claim()
+    let_leases_lapse()
+
+    assert computer.claim(work) is None
+    assert (computer.finish(work).status, fresh(run).attempt) == ("succeeded", 1)
+
+
 def test_a_late_start_does_not_put_a_run_on_a_runtime_that_is_no_longer_shared(ada, member, issue, computer):
     share_runtime(by=ada, runtime=computer.runtime, shared=True)
     run = mention(member, issue, make_agent(member, "Guest", runtime=computer.runtime.pk))

@@ -168,9 +168,9 @@ class Computer:
         self.daemon, replies = connect_daemon(self.token, hello)
         return replies
 
-    def claim(self):
+    def claim(self, *unreported):
         """The next assignment, or None."""
-        replies = take_claim(self.daemon, protocol.Claim(free_slots=1))
+        replies = take_claim(self.daemon, protocol.Claim(free_slots=1, unreported=[work.lease for work in unreported]))
         return next((work for reply in replies if reply.type == "assign" for work in reply.assignments), None)
 
     def start(self):
