@@ -20,6 +20,7 @@ _NOISE = re.compile(
 _PART = re.compile(r"[0-9]+|[^\W\d_]+")
 _SERIAL = re.compile(r"[2-6][0-9]{4}(?:[.,][0-9]+)?")  # a spreadsheet's days since 1899
 _MONTHS = [name.lower() for name in calendar.month_name[1:]]  # in English: nothing here sets a locale
+_LONGEST_ZONE = 64
 
 
 class Ambiguous(ValueError):
@@ -27,6 +28,8 @@ class Ambiguous(ValueError):
 
 
 def zone_called(name: str) -> ZoneInfo | None:
+    if len(name) > _LONGEST_ZONE:  # each part of a name is imported as a package, by recursion
+        return None
     try:
         return ZoneInfo(name)
     except (ZoneInfoNotFoundError, ValueError, OSError):

@@ -3,7 +3,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from workspace.dates import Ambiguous, days_meant, read_moment
+from workspace.dates import Ambiguous, days_meant, read_moment, zone_called
 
 AFTERNOON = [
     "03/Oct/25 4:45 PM", "3/oct/2025 16:45", "03-Oct-25 04:45pm", "3 October 2025, 4:45 p.m.",
@@ -70,3 +70,7 @@ def test_what_is_no_date(text):
 )
 def test_a_typed_due_date(typed, days):
     assert [day.isoformat() for _, day in days_meant(typed, date(2026, 12, 31))] == days
+
+
+def test_a_zones_name_of_many_parts_is_unknown():
+    assert zone_called("a/" * 1500 + "b") is None
