@@ -41,6 +41,8 @@ bench: .venv/installed-dev
 	$(BIN)/python -m benchmarks.model_api
 	$(BIN)/python -m benchmarks.batch
 	$(BIN)/python -m benchmarks.teams
+	$(BIN)/python -m benchmarks.operations
+	tests/support/with-services $(BIN)/python -m benchmarks.backups
 	@echo "== SQLite"
 	$(BIN)/python -m benchmarks.importing
 	$(BIN)/python -m benchmarks.tracker

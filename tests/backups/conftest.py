@@ -1,5 +1,4 @@
 import json
-import os
 import subprocess
 import sys
 
@@ -8,8 +7,6 @@ import pytest
 from tests.support.installation import CREWROOM
 from tests.support.migrated import ROOT
 from tests.support.s3 import S3Server
-
-needs_services = pytest.mark.skipif(not os.environ.get("DATABASE_URL"), reason="for `make test-services`")
 
 
 @pytest.fixture(scope="session")

@@ -12,7 +12,7 @@ from agents.models import Daemon
 from crewroom.backups.archive import Reader, Writer
 from crewroom.backups.making import make_backup
 from runs.models import Run
-from tests.backups.conftest import admin_command, needs_services, refused, rows_of, succeeded
+from tests.backups.conftest import admin_command, refused, rows_of, succeeded
 from tests.support.all_rows import all_rows
 from tests.support.cast import attach
 from tests.support.installation import Installation
@@ -20,7 +20,7 @@ from tests.support.rest import tracker_ids
 from workspace.models import DiscardedFile
 from workspace.storage.bucket import Bucket
 
-pytestmark = [needs_services, pytest.mark.repeat, pytest.mark.django_db(transaction=True)]
+pytestmark = [pytest.mark.services, pytest.mark.repeat, pytest.mark.django_db(transaction=True)]
 
 
 def on_sqlite(folder):

@@ -9,7 +9,6 @@ from crewroom.actions.attachments import add_attachment, remove_attachment
 from crewroom.actions.files import tend_store
 from crewroom.actions.imports import lifecycle, work
 from crewroom.cli.installation import check_store
-from tests.backups.conftest import needs_services
 from tests.support import importing
 from tests.support.cast import attach
 from tests.support.installation import free_port
@@ -30,7 +29,7 @@ def in_bucket(s3, settings):
     settings.S3_URL, settings.S3_ACCESS_KEY, settings.S3_SECRET_KEY = s3.env().values()
 
 
-@pytest.fixture(params=["folder", pytest.param("bucket", marks=needs_services)])
+@pytest.fixture(params=["folder", pytest.param("bucket", marks=pytest.mark.services)])
 def either(request, settings, tmp_path):
     settings.DATA_DIR = tmp_path
     if request.param == "bucket":
@@ -123,7 +122,7 @@ def test_an_import_goes_on_elsewhere_with_its_report_whole(either, admin, monkey
     assert list(store().keys()) == []
 
 
-@needs_services
+@pytest.mark.services
 def test_a_store_that_is_down_says_so_and_loses_nothing(in_bucket, ada, issue, settings):
     kept, removed, client = attach(ada, issue, "a.png"), attach(ada, issue), Api.of(ada)
     files, url = f"/v1/issues/{issue.key}/attachments", settings.S3_URL

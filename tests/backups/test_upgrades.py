@@ -11,7 +11,7 @@ import pytest
 from cryptography.fernet import Fernet
 
 from crewroom.data_folder import DATABASE
-from tests.backups.conftest import admin_command, needs_services, refused, succeeded
+from tests.backups.conftest import admin_command, refused, succeeded
 from tests.support.installation import Installation
 from tests.support.migrated import ROOT, copy_migrated_database
 from workspace.storage.bucket import Bucket
@@ -104,7 +104,7 @@ def test_a_failed_backup_stops_the_upgrade_and_a_failing_upgrade_keeps_few(ours)
     assert left == earlier[1:] and "upgrade failed" in said and f"NEW_FOLDER {backup}" in said
 
 
-@needs_services
+@pytest.mark.services
 def test_with_a_bucket_it_goes_there_without_the_environments_keys(tmp_path, s3):
     keys = {"CREWROOM_SECRET_KEY": "k" * 50, "CREWROOM_ENCRYPTION_KEY": Fernet.generate_key().decode()}
     ours, back = Installation(tmp_path / "ours", (env := s3.env()) | keys), Installation(tmp_path / "back", keys)

@@ -57,6 +57,7 @@ def read_by_systemd(unit):
     return [word.replace("$$", "$") for word in words], re.search(r"Environment: PATH=(.*)", dump.stdout)[1]
 
 
+@pytest.mark.services
 def test_the_unit_starts_the_same_daemon_and_holds_no_secret(daemon, server, tmp_path):
     (tmp_path / "show").write_text('#!/bin/sh\n[ "$SHOP_KEY" = shop-secret ] && echo has the key')
     (tmp_path / "show").chmod(0o755)

@@ -10,7 +10,7 @@ from psycopg_pool import ConnectionPool
 from crewroom.pooling import pool_options
 
 URL = os.environ.get("DATABASE_URL", "")
-pytestmark = pytest.mark.skipif(not URL, reason="SQLite has no pool")
+pytestmark = pytest.mark.services
 
 
 def test_one_dead_connection_is_enough_to_replace_them_all():

@@ -62,6 +62,7 @@ def test_one_server_is_watched_from_start_to_restore(tmp_path):
         assert restored.http.get("/metrics").status_code == 404 and not lines_in(second.output())
 
 
+@pytest.mark.services
 def test_any_web_server_gives_the_whole_and_every_role_logs_json(tmp_path):
     with Cluster(tmp_path, {"CREWROOM_METRICS_TOKEN": TOKEN}, webs=2, workers=2) as cluster:
         ada = cluster.start().person("Ada", "owner")

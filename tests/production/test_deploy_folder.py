@@ -101,6 +101,7 @@ def test_the_image_has_all_of_the_package_and_is_not_root():
     }
 
 
+@pytest.mark.services
 def test_systemd_takes_the_units(tmp_path):
     assert shutil.which("systemd-analyze"), "This test needs systemd-analyze (Debian: apt-get install systemd)."
     for path, unit in UNITS.items():

@@ -81,6 +81,7 @@ def redis(tmp_path, settings, monkeypatch):
     server.kill()
 
 
+@pytest.mark.services
 def test_counts_and_paces_are_shared_and_outlast_redis(redis):
     here, there = (shared_counts.SharedCache(name, {}) for name in ("here", "there"))
     assert here.add("tries", 0, 60) and not there.add("tries", 0, 60)

@@ -21,7 +21,7 @@ from tests.support.providers import add_provider
 from tests.support.scripted_model.provider import ScriptedProvider
 from tests.support.scripted_model.steps import Call, Forever, Reply, Say
 
-pytestmark = pytest.mark.repeat
+pytestmark = [pytest.mark.services, pytest.mark.repeat]
 COUNTER = 'n=0; until [ -e "{end}" ]; do n=$((n+1)); echo "line $n"; sleep 0.2; done'
 
 

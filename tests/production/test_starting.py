@@ -33,6 +33,7 @@ def test_an_empty_environment_is_told_all_that_it_lacks(tmp_path):
 
 
 @pytest.mark.repeat
+@pytest.mark.services
 def test_the_database_is_set_up_once_and_then_takes_only_its_own_keys(tmp_path):
     with Cluster(tmp_path, webs=1, workers=0, schedulers=0, own_services=False) as cluster:
         cluster.start_parts(cluster.services)
@@ -72,6 +73,7 @@ def test_the_database_is_set_up_once_and_then_takes_only_its_own_keys(tmp_path):
 
 
 @pytest.mark.repeat
+@pytest.mark.services
 def test_many_processes_act_as_one_and_each_says_what_it_lacks(tmp_path):
     with Cluster(tmp_path, workers=1, schedulers=2) as cluster, httpx2.Client(trust_env=False, timeout=30) as http:
         cluster.start()

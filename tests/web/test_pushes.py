@@ -20,6 +20,7 @@ def redis(tmp_path):
 
 
 @pytest.mark.repeat
+@pytest.mark.services
 async def test_a_push_never_waits_for_redis_and_a_lost_one_is_noticed(redis, monkeypatch):
     monkeypatch.setattr(redis_layer, "BEAT_SECONDS", 0.2)
     sender, other = RedisChannelLayer(url=redis.url), RedisChannelLayer(url=redis.url)
