@@ -34,12 +34,12 @@ def keep_djangos_logging(**_: Any) -> None:
 
 
 @task_prerun.connect
-def name_the_task(task: Task, **_: Any) -> None:
+def name_the_task(task: Any, **_: Any) -> None:
     task.request.doing_before = doing.set(Doing(task=task.name))
 
 
 @task_postrun.connect
-def forget_the_task(task: Task, **_: Any) -> None:
+def forget_the_task(task: Any, **_: Any) -> None:
     doing.reset(task.request.doing_before)
 
 

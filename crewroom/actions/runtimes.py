@@ -4,7 +4,7 @@ import re
 import secrets
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Annotated
+from typing import Annotated, Any
 
 from django.utils import timezone
 
@@ -73,7 +73,8 @@ def pair_daemon(*, by: Principal, request: protocol.PairRequest, is_local: bool 
     require_person(by, "pair a computer")
     name = parse(_Computer, {"name": request.name}).name
     with acting(by):
-        same = {"workspace_id": by.workspace_id, "owner": by.member, "machine_digest": digest(request.machine_key)}
+        same: dict[str, Any] = {"workspace_id": by.workspace_id, "owner": by.member}
+        same["machine_digest"] = digest(request.machine_key)
         kept = Daemon.objects.filter(**same, token_digest=digest(request.held)).first() if request.held else None
         token = request.held if kept else new_token(TokenKind.DAEMON)
         daemon, _ = Daemon.objects.update_or_create(

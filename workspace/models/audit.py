@@ -145,7 +145,7 @@ class AuditEntry(Record):
             models.Index(fields=["actor", "-created_at"], name="audit_by_actor"),
         ]
 
-    def save(self, **options: Any) -> None:  # type: ignore[override]
+    def save(self, **options: Any) -> None:
         if not self._state.adding:
             raise Unchangeable
         super().save(**options)
