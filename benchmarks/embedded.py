@@ -68,7 +68,7 @@ def wait_for_local_daemon(installation: Installation) -> None:
     def has_connected() -> bool:
         return "Connected to" in installation.output().rpartition("Crewroom is running")[2]
 
-    wait_for("the local daemon", has_connected, 60)
+    wait_for("the local daemon", has_connected, 300)
 
 
 def idling(installation: Installation, when: str) -> None:
@@ -95,11 +95,13 @@ def size(folder: Path) -> None:
     installed = on_disk(folder)
     with TemporaryDirectory() as scratch, Installation(scratch, from_nothing=True) as installation:
         installation.program = str(folder / ".venv/bin/crewroom")
-        installation.start().person("Ada", "owner").browser().get("/w/acme/issues")
+        installation.launch()
+        wait_for("the first start", installation.is_ready, 600)
+        assert installation.person("Ada", "owner").browser().get("/w/acme/issues").status_code == 200
         wait_for_local_daemon(installation)
     show_figure("Installed size, once it has run", on_disk(folder), "MiB", 350, more=f"{installed:.0f} before that")
     if not IS_SHORT:
-        subprocess.run([folder / ".venv/bin/python", "-c", f"import {', '.join(ON_FIRST_USE)}"], check=True)
+        subprocess.run([folder / ".venv/bin/python", "-c", f"import {', '.join(ON_FIRST_USE)}"], env={}, check=True)
         show(f"  With the bytecode of the libraries for models, MCP and documents too: {on_disk(folder):.0f} MiB")
 
 

@@ -1,4 +1,5 @@
 import json
+from collections import Counter
 
 import pytest
 from playwright.sync_api import expect
@@ -120,8 +121,9 @@ def test_a_member_outside_access_receives_nothing_of_the_agent_but_its_card_and_
 
     assert {f"agent:{agent['id']}", f"steps:{run}"} <= {t for frame in adas_frames for t in json.loads(frame)["topics"]}
     assert all(json.loads(frame).keys() == {"topics"} for frame in frames)
-    heard = {topic.partition(":")[0] for frame in frames for topic in json.loads(frame)["topics"]}
-    assert heard == {"issue", "issues", "run", "runs"}
+    heard = Counter(topic.partition(":")[0] for frame in frames for topic in json.loads(frame)["topics"])
+    heard -= Counter(["agent", "progress"])  # the page named these when the card appeared, and is told them back once
+    assert heard.keys() == {"issue", "issues"}
     for page in (ada, milo):
         page.unroute_all(behavior="wait")
     fetched = " ".join(replies)
