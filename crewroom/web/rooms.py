@@ -15,7 +15,7 @@ from crewroom.channel_layer import MISSED, Message, channel_layer
 log = logging.getLogger(__name__)
 
 TURNS_A_SECOND = 5
-TURNS_AT_ONCE = 100  # after a lull
+TURNS_AT_ONCE = 10  # after a lull. More would hold up the transcripts while they are all drawn
 EVERYTHING = {"rights": ""}
 
 type Topics = dict[str, str]  # with their audiences
