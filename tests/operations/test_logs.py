@@ -35,6 +35,7 @@ def failure(text):
         "Too long [type=string_too_long, input_value='PRIVATE', input_type=str]",
         "violates a constraint\nDETAIL:  Failing row contains (1, PRIVATE\n\nand PRIVATE).",
     ],
+    ids=count(),  # some are random, and every worker must collect the same
 )
 def test_what_a_library_quotes_is_taken_out(text):
     for formatter in (JsonLines("web"), TextLines()):
