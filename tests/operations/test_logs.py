@@ -1,6 +1,7 @@
 import json
 import logging
 import sys
+from itertools import count
 
 import httpx2
 import pytest
