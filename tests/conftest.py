@@ -1,5 +1,6 @@
 """One cast for every test: Acme's owner, its admin, Ada (a member who owns agents), another member, and a stranger."""
 
+import signal
 from pathlib import Path
 
 import pytest
@@ -9,11 +10,15 @@ from django.db import connection
 from agents.config import Access
 from agents.models import Agent
 from crewroom.actions.issues import create_issue
+from crewroom.observing import tallies
 from tests.support.cast import Computer, add, make_agent
 from tests.support.migrated import copy_migrated_database
 from tests.support.pages import Pages
 from workspace.forms import NewIssue
 from workspace.models import Role
+
+# A shell's background job ignores SIGINT, and so would every command that a test starts.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # What another database, or Redis, is most likely to break: locks, races, search, lists, imports and live updates.
 ON_BOTH = (
@@ -37,6 +42,11 @@ def django_db_keepdb(django_db_modify_db_settings):
     if is_sqlite := connection.vendor == "sqlite":
         copy_migrated_database(Path(connection.settings_dict["TEST"]["NAME"]))
     return is_sqlite
+
+
+@pytest.fixture(autouse=True)
+def _no_thread_saves_metrics_under_later_tests(monkeypatch):
+    monkeypatch.setattr(tallies, "_start_saver", lambda: None)
 
 
 @pytest.fixture(autouse=True)

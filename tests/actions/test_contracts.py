@@ -266,7 +266,7 @@ def test_a_contract_that_cannot_be_kept_is_refused_when_it_is_saved(ada, checker
         "required_tool_calls.0": "add it to the agent's tools",
         "required_tool_calls.1": "add it to the agent's tools",
         "output_schema.properties.grade.type": "'text' is not one of",
-        "review_rules.1.when": "at character 14",
+        "review_rules.1.when": "==",
         "review_rules.2.when": "There is no outputs.",
     }
     assert refusal.value.fields.keys() == causes.keys()

@@ -15,6 +15,8 @@ from tests.support.scripted_model.provider import ScriptedProvider
 TO_TAKE, TO_TAKE_A_LARGE_ONE, TO_REFUSE, TO_REFUSE_A_LARGE_ONE = 10, 600, 2, 15
 # The rows' other numbers: defaults, least sizes, rates and times, what a run's work meets, and what is clipped.
 NOT_SENT_HERE = {
+    "A row in a [backup]": ["256 MiB"],
+    "A secret in a": ["16 KiB"],
     "[The builder]": ["3", "8", "5", "20"],
     "A procedure": ["20", "200"],
     "Skills in one": ["60"],
