@@ -13,7 +13,7 @@ from tests.support.scripted_model import Request
 from tests.support.scripted_model.provider import ScriptedProvider
 from tests.support.scripted_model.steps import Call, Depending, Forever, Reply, Say
 
-SIZES, REPEATS, GOAL_MS = {10: 21, 25: 3, 50: 3, 100: 3}, 5, 250
+SIZES, PAIRS, PASSES, REPEATS, GOAL_MS = (10, 25, 50, 100), 15, 3, 5, 250
 VERIFY_GOAL_SECONDS = 3
 EXAMPLE = Path(__file__).parent.parent / "examples/refund-desk.yaml"
 FACT = {"type": "object", "required": ["order"], "properties": {"order": {"type": "string"}}}
@@ -53,21 +53,35 @@ def one_round(ada: Person, model: ScriptedProvider, team: dict, size: int) -> tu
     return 1000 * whole, 1000 * (whole - (max(member.ended for member in members) - members[0].arrived))
 
 
+def without_a_team(ada: Person, model: ScriptedProvider, members: list[dict]) -> float:
+    """One comment mentions them all. From the first one's request to the last one's reply."""
+    key = ada.new_issue()
+    model.script(Forever(Say("Done.")))
+    runs = ada.comment(key, " ".join(f"@{member['slug']}" for member in members))["runs"]
+    wait_for("every answer", lambda: len(model.answered) == len(members), 120)
+    for run in runs:
+        ada.succeeds(run)
+    return 1000 * (max(request.ended for request in model.requests) - model.requests[0].arrived)
+
+
 def rounds(installation: Installation, model: ScriptedProvider) -> list[str]:
     ada = installation.start().person("Ada", "owner")
     runtime = add_provider(ada, model)["id"]
     lead = ada.post("/v1/agents", name="Lead", runtime=runtime)
     members = [ada.post("/v1/agents", name=f"Member {n}", runtime=runtime) for n in range(max(SIZES))]
+    teams = {size: make_team(ada, lead, members[:size]) for size in SIZES}
+    one_round(ada, model, teams[10], 10)  # warms up
+    pairs = [(one_round(ada, model, teams[10], 10)[0], without_a_team(ada, model, members[:10])) for _ in range(PAIRS)]
+    whole, alone = map(median, zip(*pairs, strict=True))
     lines = [
-        f"A whole round with every member's run, medians; the goal is {GOAL_MS} ms for 10 agents, and linear growth"
+        f"A round of 10 agents adds {median(team - solo for team, solo in pairs):.0f} ms; the goal is {GOAL_MS} ms",
+        f"  The whole round takes {whole:.0f} ms, and the same agents' runs with no team {alone:.0f} ms",
+        "Whole rounds, with the sizes taking turns; the goal is linear growth",
     ]
-    for size, repeats in SIZES.items():
-        team = make_team(ada, lead, members[:size])
-        _warm_up, *times = (one_round(ada, model, team, size) for _ in range(repeats + 1))
+    passes = [[one_round(ada, model, teams[size], size) for size in SIZES] for _ in range(PASSES)]
+    for size, times in zip(SIZES, zip(*passes, strict=True), strict=True):
         whole, between = map(median, zip(*times, strict=True))
-        lines.append(
-            f"  {size:>3} agents: {whole:5.0f} ms, or {whole / size:.1f} ms each; between turns {between:.0f} ms"
-        )
+        lines.append(f"  {size:>3} agents: {whole:5.0f} ms, {whole / size:.1f} each; between turns {between:.0f} ms")
     return lines
 
 

@@ -82,6 +82,7 @@ def test_it_reads_freely_waits_for_an_answer_and_an_approval_and_then_acts_once(
     assert [(use["tool"], use["outcome"]) for use in uses] == [
         ("shop.find", "succeeded"),
         ("shop.refund", "held"),
+        ("ask_person", "succeeded"),
         ("shop.refund", "succeeded"),
     ]
     assert SHOP_KEY not in json.dumps([uses, thread.events()])
