@@ -19,6 +19,7 @@ def planted(*bugs):
     return {"PYTHONPATH": str(Path(__file__).with_name("planted")), "PLANT": " ".join(bugs)}
 
 
+@pytest.mark.services
 def test_production_loses_nothing(tmp_path):
     evidence = run_trial(tmp_path, "production", faults=13, seed=5659, **QUICK)
 
