@@ -34,7 +34,6 @@ test-all: test test-services test-browser test-coding-tools
 
 bench: .venv/installed-dev
 	$(BIN)/python -m benchmarks.embedded
-	$(BIN)/python -m benchmarks.production
 	$(BIN)/python -m benchmarks.queue
 	tests/support/with-services $(BIN)/python -m benchmarks.queue
 	$(BIN)/python -m benchmarks.code_work
@@ -49,6 +48,7 @@ bench: .venv/installed-dev
 	@echo "== PostgreSQL and Redis"
 	FSYNC=on tests/support/with-services $(BIN)/python -m benchmarks.importing
 	FSYNC=on tests/support/with-services $(BIN)/python -m benchmarks.tracker
+	$(BIN)/python -m benchmarks.production
 
 pin: $(UV)
 	$(COMPILE) --group dev -o requirements-dev.txt
