@@ -274,6 +274,7 @@ class Usage(BaseModel):
     output_tokens: Tokens | None = None
     cost_usd: Dollars | None = None
     billed_usd: Dollars = 0  # what is known of the cost, but for that under a subscription
+    estimated_usd: Dollars = 0  # the part of that for calls that were cut off, beyond what was seen of them
 
 
 class OverQuota(BaseModel):

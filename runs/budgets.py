@@ -8,14 +8,13 @@ from uuid import UUID
 from django.db.models import BooleanField, ExpressionWrapper, F, Q, QuerySet, Sum
 from django.utils import timezone
 
-from agents.models import Agent, Runtime
+from agents.models import Agent
 from runs.models import Run, Spending
 from workspace.models import Workspace
 from workspace.precompiled import precompiled
 from workspace.text import euros
 
 SILENT_SPENDING = timedelta(hours=1)  # for which a computer that has gone silent may still be using its allowance
-LAST_CHARGE = timedelta(seconds=5)  # within which a stopped run is charged for the reply that it was cut off from
 
 
 @dataclass(frozen=True)
@@ -58,6 +57,12 @@ def spent_this_month(workspace_id: UUID) -> dict[UUID, float]:
     return dict(days.values_list("agent").annotate(Sum("eur")))
 
 
+def estimated_this_month(workspace_id: UUID) -> float:
+    """The part of what was spent that stands in for costs that never arrived."""
+    days = Spending.objects.filter(workspace=workspace_id, day__gte=today().replace(day=1))
+    return round(float(days.aggregate(eur=Sum("estimated_eur", default=0))["eur"]), 9)
+
+
 def _by_whether_of(agent_id: UUID, rows: QuerySet[Any]) -> QuerySet[Any, Any]:
     """Two groups, however many agents there are: this one's, and the others'."""
     return rows.annotate(is_own=ExpressionWrapper(Q(agent=agent_id), BooleanField())).values_list("is_own")
@@ -70,12 +75,11 @@ def _spent_eur(workspace_id: UUID, agent_id: UUID, *, since: date) -> QuerySet[A
 
 
 @precompiled
-def _held_usd(
-    workspace_id: UUID, agent_id: UUID, but: UUID, heard: datetime, stopped: datetime
-) -> QuerySet[Any, tuple[bool, float]]:
-    may_spend = Q(lease_expires_at__gt=heard, status__in=("running", "waiting"))
+def _held_usd(workspace_id: UUID, agent_id: UUID, but: UUID, heard: datetime) -> QuerySet[Any, tuple[bool, float]]:
+    may_spend = Q(
+        Q(lease_expires_at__gt=heard) | Q(pledged_usd__gt=0, parked_at=None), status__in=("running", "waiting")
+    )
     may_spend |= Q(lease_expires_at__gt=heard, status="interrupted", finished_at__gt=heard)  # the last, for the index
-    may_spend |= Q(finished_at__gt=stopped, status="cancelled", runtime__kind=Runtime.Kind.MODEL_API)
     others = Run.objects.filter(may_spend, workspace=workspace_id, allowance_usd__gt=F("billed_usd")).exclude(pk=but)
     return _by_whether_of(agent_id, others).annotate(unused=Sum(F("allowance_usd") - F("billed_usd")))
 
@@ -94,13 +98,19 @@ def _workspace(workspace_id: UUID) -> QuerySet[Workspace]:
 def budgets_of(agent: Agent, workspace: Workspace, *, beside: Run | None = None) -> list[MonthlyBudget]:
     spent, held = dict(_spent_eur(workspace.pk, agent.pk, since=today().replace(day=1))), dict[bool, float]()
     if beside:
-        now = timezone.now()
-        unused = _held_usd(workspace.pk, agent.pk, beside.pk, now - SILENT_SPENDING, now - LAST_CHARGE)
+        unused = _held_usd(workspace.pk, agent.pk, beside.pk, timezone.now() - SILENT_SPENDING)
         held = {is_own: usd * workspace.eur_per_usd for is_own, usd in unused}
     budgets = [MonthlyBudget("The workspace", workspace.monthly_budget_eur, sum(spent.values()), sum(held.values()))]
     if (own := agent.accepted_version.config.monthly_budget_eur) is not None:
         budgets.append(MonthlyBudget(agent.name, own, spent.get(True, 0), held.get(True, 0)))
     return budgets
+
+
+def budget_of_workspace(workspace: Workspace) -> MonthlyBudget:
+    """For spending that is no run's."""
+    unused = _held_usd(workspace.pk, UUID(int=0), UUID(int=0), timezone.now() - SILENT_SPENDING)
+    spent, held = sum(spent_this_month(workspace.pk).values()), sum(usd for _, usd in unused) * workspace.eur_per_usd
+    return MonthlyBudget("The workspace", workspace.monthly_budget_eur, spent, held)
 
 
 def budget_refusal(agent: Agent) -> str:

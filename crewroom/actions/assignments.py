@@ -57,6 +57,7 @@ def lease(run: Run, setup: Setup, *, follows_another: bool) -> protocol.Assignme
         claimed_at=now,
         lease_expires_at=now + LEASE,
         step="Starting",
+        pledged_usd=0,
     )
     events.run_changed(run, is_plain=not run.briefed_at)
     folder = f"/v1/issues/{run.issue.key}/attachments" if run.issue else f"/v1/runs/{run.pk}/input-files"

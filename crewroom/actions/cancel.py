@@ -6,6 +6,7 @@ from django.db.models import Exists, QuerySet
 from agents.models import Agent
 from crewroom import protocol
 from crewroom.actions import events
+from crewroom.actions.billing import count_pledge
 from crewroom.actions.inbox import tell_its_person
 from crewroom.actions.writing import acting, require_person
 from crewroom.observing import tallies
@@ -64,6 +65,8 @@ def end_run(run: Run, status: RunStatus, reason: str, **fields: object) -> None:
     was_under_way = run.status in UNDER_WAY
     if run.team_run_id:  # a team's turn has no Retry, which its daemon doesn't know
         reason = _TO_RETRY.sub(".", reason)
+    if was_under_way:
+        count_pledge(run)
     run.move_to(status, reason, lease_expires_at=None, token_digest="", step="", **fields)
     if run.has_ended:
         tallies.count_on_commit(tallies.RUNS_ENDED, status.value)

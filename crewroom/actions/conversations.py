@@ -17,6 +17,7 @@ from workspace.precompiled import precompiled
 class Step:
     conversation: UUID
     messages: str
+    is_progress: bool = False  # it holds a reply that came under this lease
 
 
 def store_step(lease: protocol.Lease, step: Step, report: protocol.Report | None, *, workspace_id: UUID) -> bool:
@@ -44,7 +45,7 @@ def _store(run: Run, step: Step) -> None:
     fields = {"messages": step.messages}
     conversation, holders = Conversation.objects.filter(pk=step.conversation), dict(_holders(step.conversation, run.pk))
     if holders.get(step.conversation) == run.pk:
-        conversation.update(**fields)
+        conversation.update(**fields, **({"cuts": 0} if step.is_progress else {}))
     elif not run.has_ended:  # a stopped run doesn't take back what a follow-up has taken over
         if run.pk in holders.values():
             Conversation.objects.filter(run=run).delete()

@@ -25,6 +25,8 @@ _SILENT = "The tool ended without saying or doing anything. Check that it works 
 
 def finish_run(run: Run, finished: protocol.Finished) -> None:
     answer = finished.answer.strip()
+    if run.pledged_usd:  # for a call that was refused: all that it spent has been reported
+        run.update(pledged_usd=0)
     if finished.limit:
         end_run(run, RunStatus.FAILED, reason_for_limit(run, finished), limit=finished.limit)
     elif finished.over_quota:

@@ -13,6 +13,7 @@ from crewroom import protocol
 from crewroom.actions import events
 from crewroom.actions.approvals import follow_approvals
 from crewroom.actions.assignments import LEASE
+from crewroom.actions.billing import count_pledge
 from crewroom.actions.cancel import end_run, lease_of, offer_freed_slot, run_id_in
 from crewroom.actions.inbox import tell_its_person
 from crewroom.actions.waits import park_after_cut
@@ -152,7 +153,8 @@ def _go_on_from_last_step(run: Run, *, cuts: int = 1) -> None:
     if conversation is None or was_on_its_way:
         end_run(run, RunStatus.INTERRUPTED, _half_done(run, "The server stopped while it was calling a tool"))
     elif conversation.cuts + cuts >= MAX_ATTEMPTS:
-        end_run(run, RunStatus.INTERRUPTED, _half_done(run, f"The server stopped {MAX_ATTEMPTS} times under it"))
+        cause = f"The server stopped {MAX_ATTEMPTS} times under it with no reply from its model in between"
+        end_run(run, RunStatus.INTERRUPTED, _half_done(run, cause))
     else:
         Conversation.objects.filter(pk=conversation.pk).update(cuts=conversation.cuts + cuts)
         park_after_cut(run)
@@ -171,6 +173,8 @@ def _requeue(run: Run) -> None:
     if run.attempt - run.before.attempts >= MAX_ATTEMPTS:
         end_run(run, RunStatus.FAILED, f"Its runtime took it {MAX_ATTEMPTS} times but never started it. Check its log.")
         return
+    if count_pledge(run):
+        run.update(lease_expires_at=None)  # the lease has been paid for, so a late first report can't revive it
     run.move_to(RunStatus.QUEUED, step="")
     offer_freed_slot(run)
     events.run_changed(run)

@@ -1,5 +1,6 @@
 """Setting up the model APIs of a workspace. Each is tested before it is saved, outside any transaction."""
 
+from functools import partial
 from importlib import import_module
 
 from django.utils import timezone
@@ -10,6 +11,7 @@ from agents.providers import EFFORTS, Connection, NewProvider, ProviderChanges, 
 from crewroom.actions import audit, events
 from crewroom.actions.cancel import cancel_runs
 from crewroom.actions.default_runtime import choose_default_runtime
+from crewroom.actions.spending import pay_ahead
 from crewroom.actions.writing import acting, require_admin
 from runs.models import Run
 from workspace.encryption import encrypt
@@ -23,7 +25,7 @@ _PLAIN = {"input_price_usd", "output_price_usd", "offers_tools"}
 
 def try_new(*, by: Principal, new: NewProvider) -> Tested:
     require_admin(by, SET_UP)
-    return _probe(Connection(new.kind).with_changes(new))
+    return _probe(by, Connection(new.kind).with_changes(new), new)
 
 
 def add_provider(*, by: Principal, new: NewProvider, tested: Tested) -> Provider:
@@ -49,7 +51,8 @@ def update_provider(*, by: Principal, provider: Provider, changes: ProviderChang
     stored = Connection(provider.kind, provider.base_url, "", provider.default_model)
     stored = stored if changes.api_key else provider.unseal()
     connection = stored.with_changes(changes)
-    tested = _probe(connection) if connection != stored else None
+    priced = changes if "output_price_usd" in changes.model_fields_set else provider
+    tested = _probe(by, connection, priced) if connection != stored else None
     with acting(by):
         current = _current(by, provider)
         before = _audited_settings(current)
@@ -65,7 +68,7 @@ def update_provider(*, by: Principal, provider: Provider, changes: ProviderChang
 def try_again(*, by: Principal, provider: Provider) -> Tested | Invalid:
     require_admin(by, SET_UP)
     try:
-        return _probe(provider.unseal())
+        return _probe(by, provider.unseal(), provider)
     except Invalid as failure:
         return failure
 
@@ -105,8 +108,11 @@ def _audited_settings(provider: Provider) -> dict[str, object]:
     return {"name": provider.runtime.label} | {name: getattr(provider, name) for name in names}
 
 
-def _probe(connection: Connection) -> Tested:
-    return import_module("crewroom.integrations.model_apis.probe").probe(connection)
+def _probe(by: Principal, connection: Connection, priced: Provider | ProviderChanges) -> Tested:
+    tested: Tested = import_module("crewroom.integrations.model_apis.probe").probe(connection)
+    prices = priced.input_price_usd, priced.output_price_usd
+    import_module("crewroom.integrations.model_apis.trial").call_once(tested.connection, prices, partial(pay_ahead, by))
+    return tested
 
 
 def _current(by: Principal, provider: Provider) -> Provider:

@@ -1,17 +1,19 @@
 """Counting what runs spend, and sharing out what is left of the monthly budgets."""
 
+from collections.abc import Callable
 from uuid import UUID
 
-from django.db.models import F, QuerySet
+from django.db.models import QuerySet
 
 from agents.config import AgentConfig
 from agents.models import Daemon, Runtime
 from crewroom import protocol
 from crewroom.actions import audit, events
+from crewroom.actions.billing import add_to_day, bill, is_carried_over
 from crewroom.actions.cancel import held_under
 from crewroom.actions.writing import acting, require_admin, writing
-from runs.budgets import budgets_of, today
-from runs.models import Run, Spending
+from runs.budgets import budget_of_workspace, budgets_of, today
+from runs.models import Run
 from runs.models.runs import PROMPTS
 from workspace.errors import Conflict
 from workspace.forms import BudgetChanges
@@ -39,11 +41,15 @@ def set_budget(*, by: Principal, changes: BudgetChanges) -> None:
 
 
 def record_usage(run: Run, usage: protocol.Usage) -> None:
+    if is_carried_over(run):
+        return
     before, rate = run.before, run.workspace.eur_per_usd
     cost = None if usage.cost_usd is None or before.cost_usd is None else before.cost_usd + usage.cost_usd
-    _bill(
+    bill(
         run,
         usage.billed_usd,
+        usage.estimated_usd,
+        pledged_usd=0 if usage.billed_usd > run.pledged_after_usd else run.pledged_usd,  # or it is an earlier call's
         input_tokens=None if usage.input_tokens is None else before.input_tokens + usage.input_tokens,
         output_tokens=None if usage.output_tokens is None else before.output_tokens + usage.output_tokens,
         cost_usd=cost,
@@ -71,7 +77,7 @@ def grant_allowance(daemon: Daemon, wanted: protocol.AllowanceWanted) -> protoco
         own = Run.objects.filter(runtime__daemon=daemon, lease_expires_at__isnull=False).defer(*PROMPTS)
         if (run := held_under(wanted.lease, own).select_for_update(of=["self"], no_key=True).first()) is None:
             raise Conflict("This run has ended.")
-        _bill(run, wanted.billed_usd)
+        bill(run, wanted.billed_usd)
         budgets, before = budgets_of(run.agent, run.workspace, beside=run), run.before.billed_usd
         free = min(budget.free for budget in budgets) / run.workspace.eur_per_usd - (
             wanted.held_usd - wanted.billed_usd
@@ -96,7 +102,7 @@ def reserve_call(
     with writing(workspace_id):
         if (run := next(iter(_locked_run(UUID(lease.run), lease.attempt)), None)) is None:
             raise Conflict("This run has ended.")
-        _bill(run, billed_usd)
+        bill(run, billed_usd, pledged_usd=0)  # it has no call in flight
         tightest = min(budgets_of(run.agent, run.workspace, beside=run), key=lambda budget: budget.free)
         free = max(0, tightest.free / run.workspace.eur_per_usd)
         must_wait = free < enough_usd and tightest.held > 0 and not tightest.is_spent
@@ -112,6 +118,24 @@ def reserve_call(
 def _locked_run(run_id: UUID, attempt: int) -> QuerySet[Run]:
     leased = Run.objects.leased().select_related("workspace", "agent__accepted").defer(*PROMPTS)
     return leased.filter(pk=run_id, attempt=attempt).select_for_update(of=["self"], no_key=True)
+
+
+def pay_ahead(by: Principal, most_usd: float) -> Callable[[float], None]:
+    """For a model call that is no run's. Returns what puts its true cost in place of the estimate."""
+    if not most_usd:
+        return lambda usd: None
+    with acting(by):
+        workspace, day = Workspace.objects.get(pk=by.workspace_id), today()
+        most = most_usd * workspace.eur_per_usd
+        if (budget := budget_of_workspace(workspace)).free < most:
+            raise Conflict(budget.too_little)
+        add_to_day(workspace.pk, None, day, most, most)
+
+    def settle(usd: float) -> None:
+        with writing(workspace.pk):
+            add_to_day(workspace.pk, None, day, usd * workspace.eur_per_usd - most, -most)
+
+    return settle
 
 
 def reason_for_limit(run: Run, finished: protocol.Finished) -> str:
@@ -141,14 +165,3 @@ def _left_of(run: Run, config: AgentConfig) -> float:
 
 def _beyond_need(free: float, left_of_its_own: float) -> float:
     return max(0, min(free * SHARE_OF_WHAT_IS_FREE, left_of_its_own + ROOM_FOR_A_CALL_USD))
-
-
-def _bill(run: Run, under_this_lease: float, **besides: float | None) -> None:
-    """It comes as a running total, by two ways and in any order, and so counts once."""
-    if (more := run.before.billed_usd + under_this_lease - run.billed_usd) > 0:
-        besides["billed_usd"] = run.billed_usd + more
-        day = {"workspace_id": run.workspace_id, "agent_id": run.agent_id, "day": today()}
-        eur = more * run.workspace.eur_per_usd
-        if not Spending.objects.filter(**day).update(eur=F("eur") + eur):
-            Spending.objects.create(**day, eur=eur)
-    run.update(**besides)

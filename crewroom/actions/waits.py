@@ -9,6 +9,7 @@ from django.utils import timezone
 from agents.models import Runtime
 from crewroom import protocol
 from crewroom.actions import events
+from crewroom.actions.billing import count_pledge
 from crewroom.actions.cancel import offer_freed_slot
 from crewroom.actions.inbox import tell_its_person
 from crewroom.actions.writing import writing
@@ -31,15 +32,11 @@ def has_asked(run: Run) -> bool:
 
 
 def park(run: Run, finished: protocol.Finished, *, status: RunStatus = RunStatus.WAITING, **fields: object) -> None:
-    is_unpriced = run.cost_usd is None and run.input_tokens is not None
     carried = Carried(
         attempts=run.attempt,
         seq=run.before.seq,  # until it is claimed again, since the end of this lease may be sent twice
         seconds=run.before.seconds + finished.seconds,
-        input_tokens=run.input_tokens or 0,
-        output_tokens=run.output_tokens or 0,
-        cost_usd=None if is_unpriced else run.cost_usd or 0,
-        billed_usd=run.billed_usd,
+        **run.totals,
     )
     if run.status != status:
         run.move_to(status)
@@ -52,6 +49,7 @@ def park(run: Run, finished: protocol.Finished, *, status: RunStatus = RunStatus
 
 def park_after_cut(run: Run, *, status: RunStatus = RunStatus.WAITING) -> None:
     """Its lease had no end of its own, so its time counts up to its last event."""
+    count_pledge(run)
     last_heard = run.events.order_by("seq").values_list("created_at", flat=True).last()
     seconds = max(0, (last_heard - run.claimed_at).total_seconds()) if last_heard and run.claimed_at else 0
     park(run, protocol.Finished(outcome="interrupted", seconds=seconds), status=status)

@@ -179,6 +179,7 @@ class RunShape(Shape):
     cost_usd: float | None = None
     cost_eur: float | None = None
     cost_is_an_estimate: bool | None = None
+    estimated_usd: float | None = None  # counted beyond its cost, for model calls that were cut off
     limit: str = ""
     blocked: list[str] | None = None
     resume_at: datetime | None = None

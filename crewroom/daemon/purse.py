@@ -37,6 +37,7 @@ class Charge:
             output_tokens=(was.output_tokens or 0) + self.output_tokens,
             cost_usd=None if was.cost_usd is None or self.usd is None else round(was.cost_usd + self.usd, 9),
             billed_usd=round(was.billed_usd + self.billed_usd, 9),
+            estimated_usd=was.estimated_usd,
         )
 
 

@@ -4,7 +4,7 @@ from agents.models import Agent
 from crewroom.actions.spending import set_budget
 from crewroom.web.charts import chart
 from crewroom.web.pages import done, in_workspace, number_in, posted, show
-from runs.budgets import spent_this_month
+from runs.budgets import estimated_this_month, spent_this_month
 from runs.usage import Usage
 from workspace.forms import BudgetChanges
 from workspace.principal import Principal
@@ -36,6 +36,7 @@ def usage_page(request: HttpRequest, by: Principal) -> HttpResponse:
         chosen=chosen,
         total=usage.total,
         spent=sum(spent.values()),
+        estimated=estimated_this_month(by.workspace_id),
         charts=[chart("Cost by day", _COSTS, costs, euros), chart("Runs by day", _RESULTS, results, "{:,.0f}".format)],
         rows=sorted(rows, key=lambda row: (-row[1].cost, -row[1].runs, row[0].name)),
     )

@@ -429,6 +429,8 @@ class Migration(migrations.Migration):
                 ("has_checkout", models.BooleanField(default=False)),
                 ("cap_eur", models.FloatField(null=True)),
                 ("allowance_usd", models.FloatField(default=0)),
+                ("pledged_usd", models.FloatField(default=0)),
+                ("pledged_after_usd", models.FloatField(default=0)),
                 ("used_token", models.BooleanField(default=False)),
                 ("wants_push", models.BooleanField(default=False)),
                 ("parked_at", models.DateTimeField(null=True)),
@@ -451,6 +453,7 @@ class Migration(migrations.Migration):
                 ("cost_usd", models.FloatField(null=True)),
                 ("cost_eur", models.FloatField(null=True)),
                 ("billed_usd", models.FloatField(default=0)),
+                ("estimated_usd", models.FloatField(default=0)),
                 ("limit", models.CharField(blank=True, max_length=6)),
                 ("warning", models.TextField(blank=True)),
                 ("blocked", models.JSONField(default=list)),
@@ -576,6 +579,25 @@ class Migration(migrations.Migration):
             ],
             options={
                 "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="Estimate",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("attempt", models.PositiveIntegerField()),
+                ("day", models.DateField()),
+                ("eur_per_usd", models.FloatField()),
+                ("counted", models.JSONField()),
+                (
+                    "run",
+                    models.ForeignKey(
+                        db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="runs.run"
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [models.UniqueConstraint(fields=("run", "attempt"), name="one_estimate_a_lease")],
             },
         ),
         migrations.CreateModel(
@@ -883,9 +905,12 @@ class Migration(migrations.Migration):
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("day", models.DateField()),
                 ("eur", models.FloatField(default=0)),
+                ("estimated_eur", models.FloatField(default=0)),
                 (
                     "agent",
-                    models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="+", to="agents.agent"),
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="agents.agent"
+                    ),
                 ),
                 (
                     "workspace",

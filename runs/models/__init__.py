@@ -10,7 +10,7 @@ from runs.models.conversations import Conversation
 from runs.models.events import RunEvent
 from runs.models.results import Result
 from runs.models.runs import Request, Run
-from runs.models.spending import Spending
+from runs.models.spending import Estimate, Spending
 from runs.models.teams import Act, Entry, TeamRun, Turn
 
 __all__ = [
@@ -29,6 +29,7 @@ __all__ = [
     "ChainStop",
     "Conversation",
     "Entry",
+    "Estimate",
     "Firing",
     "LineComment",
     "Optimisation",

@@ -9,4 +9,4 @@ class Conversation(Record):
 
     run = models.OneToOneField(Run, models.CASCADE, related_name="+")  # the latest
     messages = models.TextField()  # pydantic-ai's JSON, as text, since jsonb would reorder a call's arguments
-    cuts = models.PositiveIntegerField(default=0)  # how often the server has stopped under this run
+    cuts = models.PositiveIntegerField(default=0)  # how often the server has stopped under it since its last reply

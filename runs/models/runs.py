@@ -98,6 +98,7 @@ class Carried:
     output_tokens: int = 0
     cost_usd: float | None = 0
     billed_usd: float = 0
+    estimated_usd: float = 0
 
 
 class Run(Record):
@@ -137,6 +138,8 @@ class Run(Record):
     has_checkout = models.BooleanField(default=False)
     cap_eur = models.FloatField(null=True)  # what its batch or team has set aside for it, which it can't pass
     allowance_usd = models.FloatField(default=0)  # `billed_usd` may rise to this without asking
+    pledged_usd = models.FloatField(default=0)  # the most that this lease costs, with the model call in flight
+    pledged_after_usd = models.FloatField(default=0)  # what it had cost before that call
 
     used_token = models.BooleanField(default=False)  # to write, ask or call something
     wants_push = models.BooleanField(default=False)
@@ -165,6 +168,7 @@ class Run(Record):
     cost_usd = models.FloatField(null=True)
     cost_eur = models.FloatField(null=True)  # at the workspace's rate of the time
     billed_usd = models.FloatField(default=0)  # what counts against budgets: the known cost, but for a subscription's
+    estimated_usd = models.FloatField(default=0)  # the part of that for calls whose true cost never arrived
     limit = models.CharField(max_length=6, blank=True)  # that stopped it
     warning = models.TextField(blank=True)  # of something that went wrong without ending it
     blocked = models.JSONField(default=list)  # addresses that its sandbox refused, and that could be allowed
@@ -245,6 +249,22 @@ class Run(Record):
     @property
     def before(self) -> "Carried":
         return Carried(**self.carried)
+
+    @property
+    def totals(self) -> dict[str, Any]:
+        """What it has used, as `Carried` keeps it."""
+        is_unpriced = self.cost_usd is None and self.input_tokens is not None
+        return {
+            "input_tokens": self.input_tokens or 0,
+            "output_tokens": self.output_tokens or 0,
+            "cost_usd": None if is_unpriced else self.cost_usd or 0,
+            "billed_usd": self.billed_usd,
+            "estimated_usd": self.estimated_usd,
+        }
+
+    @property
+    def estimated_eur(self) -> float:
+        return self.estimated_usd and self.estimated_usd * self.workspace.eur_per_usd
 
     @property
     def has_reported(self) -> bool:

@@ -4,10 +4,10 @@ import re
 from collections import Counter, defaultdict
 
 from tests.chaos.crew import ON_DAEMONS, SLOTS
-from tests.chaos.outside import CALL_USD
 
 MOST_IN_A_RING = 6  # the first run, and five hops
 MOST_TRIES = 5
+ROUNDING = 1e-6  # a tenth of a token
 ENDED = ("succeeded", "failed", "cancelled", "interrupted")
 LATE_SECONDS = 5  # for which a tool that has ended may still be in its daemon's hands
 
@@ -130,9 +130,26 @@ def endings(evidence):
 
 
 def was_given_up(run, evidence):
-    """Crewroom's stated limit, so that a run which kills its server isn't tried for ever."""
-    says_so = run.attempt >= MOST_TRIES and f"{MOST_TRIES} times" in run.reason
-    return says_so and sum(fault.at < run.finished_at for fault in evidence.struck) >= MOST_TRIES
+    """Only after five tries in a row that a fault cut off, with no whole reply of its model stored in between."""
+    if f"{MOST_TRIES} times" not in run.reason:
+        return False
+    events = [event for event in evidence.stored.events if event.run_id == run.id]
+    tries = sorted((event for event in events if event.kind == "started"), key=lambda event: event.seq)
+    if run.status == "failed":  # it was handed out, and never began
+        since, was_in_vain = run.created_at, run.attempt - len(tries) >= MOST_TRIES
+    elif len(tries) >= MOST_TRIES:
+        first, second = tries[-MOST_TRIES:][:2]
+        later = [event for event in events if event.seq > second.seq and event.created_at <= run.finished_at]
+        since, was_in_vain = first.created_at - LATE_SECONDS, not any(map(_is_progress, later))
+    else:
+        return False
+    faults = sum(fault.over_at >= since and fault.at < run.finished_at for fault in evidence.struck)
+    return was_in_vain and faults >= MOST_TRIES
+
+
+def _is_progress(event):
+    """The usage of a reply that was cut off is in part an estimate."""
+    return event.kind == "usage" and not event.data["estimated_usd"]
 
 
 def _was_ended(evidence, part, since, until):
@@ -182,15 +199,15 @@ def chains(evidence):
 
 
 def budget(evidence):
-    """The provider bills a call that was in flight when its server died, and Crewroom can't: one for each such cut."""
-    spender = evidence.agents["Spender"]
-    counted = sum(day.eur for day in evidence.stored.spending if day.agent_id == spender)
-    billed = sum(call["usd"] for call in evidence.calls if call["agent"] == "Spender")
-    cuts = sum(max(run.attempt - 1, 0) for run in evidence.stored.runs if run.agent_id == spender)
-    if counted > evidence.budget + 1e-6:
-        yield f"{counted:.3f} was spent of a budget of {evidence.budget:.3f}"
-    if billed > counted + cuts * CALL_USD + 1e-6:
-        yield f"the provider billed {billed:.3f}, and {counted:.3f} was counted, with {cuts} runs cut off"
+    """The provider's own bill is within what is counted, for every agent, and both are within the budget."""
+    for name, agent in evidence.agents.items():
+        counted = sum(day.eur for day in evidence.stored.spending if day.agent_id == agent)
+        billed = sum(call["usd"] for call in evidence.calls if call["agent"] == name)
+        if billed > counted + ROUNDING:
+            yield f"the provider billed {billed:.4f} for {name}, and {counted:.4f} was counted"
+        for amount, was in ((billed, "billed"), (counted, "counted")) if name == "Spender" else ():
+            if amount > evidence.budget + ROUNDING:
+                yield f"{amount:.4f} was {was}, of a budget of {evidence.budget:.4f}"
 
 
 def access(evidence):

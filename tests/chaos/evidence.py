@@ -1,5 +1,6 @@
 """What is stored, read by plain SQL, and what the tools wrote down. No code of the product's has a say in it."""
 
+import json
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from hashlib import sha256
@@ -12,13 +13,13 @@ TABLES = {
     "comments": ("workspace_comment", "id issue_id author_id body"),
     "chats": ("workspace_chat", "id"),
     "messages": ("workspace_chatmessage", "id chat_id author_id body"),
-    "runs": ("runs_run", f"{_RUN} last_seq claimed_at finished_at"),
+    "runs": ("runs_run", f"{_RUN} last_seq created_at claimed_at finished_at"),
     "requests": ("runs_request", "run_id comment_id message_id"),
     "refusals": ("runs_refusal", "issue_id comment_id code"),
     "stops": ("runs_chainstop", "issue_id chain_id"),
-    "events": ("runs_runevent", "run_id seq kind"),
+    "events": ("runs_runevent", "run_id seq kind data created_at"),
     "uses": ("runs_tooluse", "run_id tool arguments outcome"),
-    "spending": ("runs_spending", "agent_id eur"),
+    "spending": ("runs_spending", "agent_id eur estimated_eur"),
     "automations": ("runs_automation", "name paused next_run_at"),
     "firings": ("runs_firing", "id cause state reason body run_id created_at"),
     "team_runs": ("runs_teamrun", "id issue_id outcome summary_id"),
@@ -64,6 +65,8 @@ def _plain(name, value):
         return (value if isinstance(value, datetime) else datetime.fromisoformat(value).replace(tzinfo=UTC)).timestamp()
     if name.endswith("id") and not isinstance(value, int):
         return str(UUID(str(value)))
+    if name == "data":
+        return json.loads(value) if isinstance(value, str) else value
     if name == "prompt":
         return sha256(value.encode()).hexdigest()
     return str(value) if name == "arguments" else value

@@ -38,6 +38,7 @@ def shortfalls(evidence):
 
 
 def figures(evidence):
+    days = [day for day in evidence.stored.spending if day.agent_id == evidence.agents["Spender"]]
     return {
         "faults": dict(Counter(fault.kind for fault in evidence.struck)),
         "writes": dict(Counter(told.outcome for told in evidence.told)),
@@ -45,6 +46,12 @@ def figures(evidence):
         "runs": dict(Counter(run.status for run in evidence.stored.runs)),
         "runs claimed again": sum(run.attempt > 1 and not run.team_run_id for run in evidence.stored.runs),
         "runs given up": sum(was_given_up(run, evidence) for run in evidence.stored.runs),
+        "Spender's euros": {
+            "budget": evidence.budget,
+            "billed": round(sum(call["usd"] for call in evidence.calls if call["agent"] == "Spender"), 4),
+            "counted": round(sum(day.eur for day in days), 4),
+            "of which estimated": round(sum(day.estimated_eur for day in days), 4),
+        },
         "seconds": round(evidence.at - evidence.began_at),
         **tally(evidence),
     }

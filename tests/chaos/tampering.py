@@ -4,6 +4,8 @@ from copy import copy
 from types import SimpleNamespace
 
 from tests.chaos.checker import rows_by_tag
+from tests.chaos.outside import CALL_USD, TOKENS_OUT
+from tests.chaos.striker import Struck
 
 
 def told(evidence, kind):
@@ -54,6 +56,24 @@ def interrupt_with_no_fault(evidence):
     change(runs(evidence, "Worker")[0], status="interrupted", reason="Its computer went silent.")
 
 
+def give_up(evidence, *, tries=5, faults=5, reply_in=0):
+    """As it stands, this is a give-up that the checker accepts."""
+    run, stored = runs(evidence, "Talker")[0], evidence.stored
+    change(run, status="interrupted", reason="The server stopped 5 times under it.", attempt=5)
+    stored.events[:] = [event for event in stored.events if event.run_id != run.id]
+    kinds = [kind for one in range(tries) for kind in ("started", "usage" if one == reply_in else "notice")]
+    same = {"run_id": run.id, "data": {"estimated_usd": 0}, "created_at": run.finished_at - 1}
+    stored.events += [SimpleNamespace(seq=seq, kind=kind, **same) for seq, kind in enumerate(kinds, 1)]
+    evidence.struck[:] = [Struck("server", "kill", run.finished_at - 1, run.finished_at)] * faults
+    return run
+
+
+def bill_a_token_more(evidence, agent, than=None):
+    counted = sum(day.eur for day in evidence.stored.spending if day.agent_id == evidence.agents[agent])
+    billed = sum(call["usd"] for call in evidence.calls if call["agent"] == agent)
+    evidence.calls.append({"agent": agent, "usd": (than or counted) - billed + CALL_USD / TOKENS_OUT})
+
+
 TAMPERINGS = [
     ("writes", "is stored 0 times", lambda e: e.stored.comments.remove(row_of(e, "comment"))),
     ("writes", "is stored 0 times", lambda e: e.stored.firings.remove(row_of(e, "webhook"))),
@@ -81,6 +101,9 @@ TAMPERINGS = [
     ("endings", "failed for no good cause", lambda e: change(runs(e, "Talker")[0], status="failed", reason="Error.")),
     ("endings", "cancelled for no good", lambda e: change(runs(e, "Single")[0], status="cancelled", reason="Stop.")),
     ("endings", "5 times", lambda e: change(runs(e, "Single")[0], status="failed", reason="5 times", attempt=1)),
+    ("endings", "5 times", lambda e: give_up(e, reply_in=1)),
+    ("endings", "5 times", lambda e: give_up(e, tries=4)),
+    ("endings", "5 times", lambda e: give_up(e, faults=4)),
     ("endings", "interrupted for no good cause", interrupt_with_no_fault),
     ("actions", "paid 2 times", lambda e: e.payments.append(e.payments[0])),
     ("actions", "with no record", lambda e: e.stored.uses.clear()),
@@ -91,8 +114,14 @@ TAMPERINGS = [
     ("concurrency", "daemon0 had", lambda e: at_one_time(e, "Ping", "Relay")),
     ("chains", "7 runs", one_hop_more),
     ("chains", "2 notices", lambda e: e.stored.stops.append(e.stored.stops[0])),
-    ("budget", "of a budget", lambda e: e.stored.spending.append(SimpleNamespace(agent_id=e.agents["Spender"], eur=1))),
-    ("budget", "the provider billed", lambda e: e.calls.append({"agent": "Spender", "usd": 1})),
+    (
+        "budget",
+        "was counted, of",
+        lambda e: e.stored.spending.append(SimpleNamespace(agent_id=e.agents["Spender"], eur=1)),
+    ),
+    ("budget", "was billed, of a budget", lambda e: bill_a_token_more(e, "Spender", than=e.budget)),
+    ("budget", "for Spender, and", lambda e: bill_a_token_more(e, "Spender")),
+    ("budget", "for Talker, and", lambda e: bill_a_token_more(e, "Talker")),
     ("access", "without Access", lambda e: change(runs(e, "Private")[0], person_id="another")),
     ("stuck", "still queued", lambda e: change(runs(e, "Worker")[0], status="queued")),
     ("stuck", "never ended", lambda e: [change(one, outcome="") for one in e.stored.team_runs]),

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from tests.chaos.checker import RULES, breaches
+from tests.chaos.checker import RULES, breaches, was_given_up
 from tests.chaos.schedule import Fault, plan
 from tests.chaos.tally import shortfalls
-from tests.chaos.tampering import TAMPERINGS
+from tests.chaos.tampering import TAMPERINGS, give_up
 from tests.chaos.trial import run_trial
 
 pytestmark = pytest.mark.timeout(900)
@@ -36,6 +36,7 @@ def test_embedded_mode_loses_nothing_and_the_checker_would_notice(tmp_path):
     for rule, words, tamper in TAMPERINGS:
         tamper(falsified := deepcopy(evidence))
         assert any(words in sentence for sentence in breaches(falsified).get(rule, ())), (rule, words)
+    assert was_given_up(give_up(cut_off := deepcopy(evidence)), cut_off)
     evidence.payments.clear()
     assert shortfalls(evidence) == ["payments: 0, of at least 1"]
 

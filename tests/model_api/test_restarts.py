@@ -42,11 +42,13 @@ def test_runs_outlast_the_server_and_no_act_is_repeated(tmp_path):
         wait_for("the payment", lambda: payments)
         _, writing = start(agent, Call("create_issue", {"title": "Only once"}), endless)
         streams(writing)
+        estimated = ada.get("/v1/budget")["estimated_eur"]
 
         installation.stop(installation.server, signal.SIGKILL)
         model.script(endless)
         installation.start()
         streams(writing, times=2)
+        assert ada.get("/v1/budget")["estimated_eur"] - estimated > 0.9 * 32_000 / 1e6  # the call that was in flight
         assert "Only once" in model.requests[0].body["messages"][2]["content"]  # the result of its call
         assert "while it was calling a tool" in ada.run_in(paying)["reason"]
 

@@ -1,9 +1,10 @@
-"""The connection test: lists a provider's models, and calls the default one."""
+"""The connection test's first half: lists a provider's models, and chooses the default one."""
 
 import asyncio
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
-from importlib import import_module
 
 import httpx2
 from pydantic import BaseModel, ValidationError
@@ -12,7 +13,7 @@ from agents.providers import Connection, ProviderKind, Tested
 from crewroom.integrations.model_apis.wire import client_for, why_unreachable
 from workspace.errors import Invalid
 
-LIST_SECONDS, CALL_SECONDS = 15, 60  # a local server may first load the model
+LIST_SECONDS = 15
 MOST_MODELS, MOST_TO_PICK_FROM = 1000, 10
 _NOT_FOR_TEXT = re.compile(
     "embed|rerank|whisper|tts|transcribe|audio|realtime|image|dall-e|sora|moderation|davinci|babbage|turbo-instruct"
@@ -30,24 +31,25 @@ class _Models(BaseModel):
 
 def probe(connection: Connection) -> Tested:
     """Raises Invalid, at the field that is most likely wrong."""
-    return asyncio.run(_probe(connection))
+    with reaching(connection):
+        return asyncio.run(_probe(connection))
 
 
 async def _probe(connection: Connection) -> Tested:
+    async with client_for(connection, LIST_SECONDS) as http, asyncio.timeout(LIST_SECONDS):
+        models = await _list_models(connection, http)
+    model = connection.default_model or _usual_model(connection.kind, list(models))
+    return Tested(replace(connection, default_model=model), models if model in models else {model: model, **models})
+
+
+@contextmanager
+def reaching(connection: Connection) -> Iterator[None]:
     try:
-        async with client_for(connection, CALL_SECONDS) as http:
-            async with asyncio.timeout(LIST_SECONDS):
-                models = await _list_models(connection, http)
-            model = connection.default_model or _usual_model(connection.kind, list(models))
-            connection = replace(connection, default_model=model)
-            trial = import_module(f"{__package__}.trial")
-            async with asyncio.timeout(CALL_SECONDS):
-                await trial.call_once(connection, http)
+        yield
     except (httpx2.TransportError, TimeoutError) as error:
         raise Invalid.at("base_url", why_unreachable(error, connection)) from None
     except (httpx2.InvalidURL, UnicodeError):
         raise Invalid.at("base_url", "This is not an address that can be reached. Check its host name.") from None
-    return Tested(connection, models if model in models else {model: model, **models})
 
 
 async def _list_models(connection: Connection, http: httpx2.AsyncClient) -> dict[str, str]:

@@ -55,7 +55,7 @@ class Caller:
     shows_thinking: bool = True
 
     async def reply(self) -> ModelResponse:
-        """Raises Ended."""
+        """Raises Ended, or LeaseLost."""
         pauses = iter(PAUSES)
         while True:
             room = await self._reserve()
@@ -89,6 +89,7 @@ class Caller:
         if room.stop and room.tokens < SHORTEST_REPLY:
             self.transcript.record(Notice(text=_NOT_MADE))
             raise Ended(room.stop)
+        await self.purse.pledge(sent, room)
         return room
 
     async def _counted(self) -> int | None:
@@ -103,7 +104,7 @@ class Caller:
         settings = self.settings_for(self.model, self.effort) | ModelSettings(max_tokens=max_tokens)
         if self.shows_thinking:
             settings["thinking_summary"] = True
-        stream, was_taken = None, True
+        stream, was_taken, has_ended = None, True, False
         try:
             async with model_request_stream(
                 self.model, self.history.messages, model_settings=settings, model_request_parameters=self._parameters
@@ -111,13 +112,15 @@ class Caller:
                 async for event in stream:
                     self.clock.note_activity()
                     show(event, self.transcript)
+                has_ended = True  # its usage can come after its last word
         except ModelAPIError as error:
             was_taken = stream is not None or (isinstance(error, ModelConnectionError) and error.phase == "read")
             raise
         finally:
             if was_taken:
                 reply = stream.get() if stream else ModelResponse(parts=[])
-                self.purse.charge(usage_of(reply, max_tokens, lambda: self.history.size + self._size_of_tools))
+                usage = usage_of(reply, max_tokens, lambda: self.history.size + self._size_of_tools)
+                self.purse.charge(usage, is_whole=has_ended and reply.finish_reason not in (None, "error"))
         return stream.get()
 
     def _whole(self, reply: ModelResponse, room: Room) -> ModelResponse:

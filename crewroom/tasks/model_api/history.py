@@ -34,6 +34,7 @@ class History:
         self.id, self.messages, self.is_resumed = id, messages, bool(messages)
         self._earlier = earlier  # how many of the messages are other runs'
         self._whole_prompt = whole_prompt if earlier else ""  # until this run has had a reply
+        self._has_heard = False  # a reply, under this lease
         self._counted = (0, 0)  # by the provider: the first so many messages, with the tools, are so many tokens
 
     @classmethod
@@ -66,14 +67,14 @@ class History:
         for part in reply.parts:
             _make_encodable(part)
         self.messages.append(reply)
-        self._whole_prompt = ""
+        self._whole_prompt, self._has_heard = "", True
         if reply.usage.input_tokens:
             self._counted = (len(self.messages), reply.usage.input_tokens + reply.usage.output_tokens)
 
     def step(self) -> Callable[[], Step]:
         """As it stands now, to be written out later."""
-        messages = list(self.messages)
-        return lambda: Step(self.id, ModelMessagesTypeAdapter.dump_json(messages).decode())
+        messages, has_heard = list(self.messages), self._has_heard
+        return lambda: Step(self.id, ModelMessagesTypeAdapter.dump_json(messages).decode(), is_progress=has_heard)
 
     def most_tokens(self, *, besides: int) -> int:
         """No tokenizer makes more than one token of a byte. `besides` is the size of the tools."""

@@ -16,13 +16,13 @@ from pydantic_ai.settings import ThinkingEffort
 
 from agents.config import AgentConfig
 from agents.models import Provider, Runtime
-from agents.providers import EFFORTS, USUAL_ADDRESSES, Connection
+from agents.providers import EFFORTS, Connection
 from crewroom import protocol
 from crewroom.actions.bearers import authenticate
 from crewroom.daemon.clock import Clock
-from crewroom.daemon.prices import Tariff
 from crewroom.daemon.transcript import Transcript
 from crewroom.integrations.model_apis.clients import library_for
+from crewroom.integrations.model_apis.trial import tariff_of
 from crewroom.integrations.model_apis.wire import client_for
 from crewroom.masking import Masker
 from crewroom.outage import OUTAGE
@@ -30,7 +30,7 @@ from crewroom.sockets import in_thread
 from crewroom.tasks.model_api.caller import Caller, Ended
 from crewroom.tasks.model_api.history import History, keyed_calls
 from crewroom.tasks.model_api.outbox import Outbox
-from crewroom.tasks.model_api.purse import Purse
+from crewroom.tasks.model_api.purse import LeaseLost, Purse
 from crewroom.tasks.model_api.tools import Tools
 from runs.principal import RunPrincipal
 from workspace.errors import Problem
@@ -65,6 +65,7 @@ class ModelRun:
         self._result: asyncio.Future[protocol.Finished | None] = asyncio.get_running_loop().create_future()
         self._not_acting, self._is_over = asyncio.Event(), asyncio.Event()
         self._not_acting.set()
+        self._purse: Purse | None = None
 
     async def execute(self) -> None:
         try:
@@ -78,6 +79,8 @@ class ModelRun:
                 self._transcript.record(finished.model_copy(update={"seconds": self._clock.spent}))
             self._transcript.flush()
             await self._outbox.send()
+            if self._purse:
+                await self._purse.close(has_finished=finished is not None)
         finally:
             self._is_over.set()
 
@@ -101,6 +104,8 @@ class ModelRun:
             self._finish(protocol.Finished.model_construct(outcome="succeeded", answer=answer))  # clipped when recorded
         except Ended as ended:
             self._finish(ended.finished)
+        except LeaseLost:
+            self.drop()
         except Problem as problem:
             self._finish(protocol.Finished(outcome="failed", reason=problem.message))
         except OUTAGE as error:
@@ -143,9 +148,8 @@ class ModelRun:
     def _caller(self, loaded: _Loaded, tools: Tools, http: httpx2.AsyncClient) -> Caller:
         assignment, provider, connection = self._assignment, loaded.provider, loaded.connection
         library, name = loaded.library, assignment.model or connection.default_model
-        prices = provider.input_price_usd, provider.output_price_usd
-        stated = None if prices[0] is None or prices[1] is None else (prices[0], prices[1])
-        tariff = Tariff(name, USUAL_ADDRESSES.get(connection.kind, connection.base_url), stated=stated)
+        tariff = tariff_of(connection, name, (provider.input_price_usd, provider.output_price_usd))
+        self._purse = Purse(assignment, self.workspace_id, tariff, self._transcript, self._clock)
         return Caller(
             model=library.model_on(connection, name, http),
             connection=connection,
@@ -154,7 +158,7 @@ class ModelRun:
             tools=tools.definitions,
             needs_tools=bool(loaded.config.tools or loaded.config.mcp_servers) and not loaded.by.run.chat_id,
             history=loaded.history,
-            purse=Purse(assignment, self.workspace_id, tariff, self._transcript, self._clock),
+            purse=self._purse,
             transcript=self._transcript,
             clock=self._clock,
         )
