@@ -7,9 +7,17 @@ from contextlib import suppress
 from django.db import InterfaceError, InternalError, OperationalError
 
 from crewroom.sockets import in_thread
+from workspace.errors import Problem
 
 OUTAGE = (InterfaceError, OperationalError, InternalError)  # the last, for a transaction that was idle too long
 TRIES, SECONDS_BETWEEN_TRIES = 30, 1
+
+
+class Unavailable(Problem):
+    code, status, seconds = "unavailable", 503, 2
+
+    def __init__(self, advice: str = "Try again shortly.") -> None:
+        super().__init__(f"The database didn't answer, so this may or may not have been done. {advice}")
 
 
 def patiently[**P, R](function: Callable[P, R]) -> Callable[P, Awaitable[R]]:

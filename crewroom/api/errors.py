@@ -8,20 +8,10 @@ from django.http import Http404
 from rest_framework import exceptions
 from rest_framework.response import Response
 
-from crewroom.outage import OUTAGE
+from crewroom.outage import OUTAGE, Unavailable
 from workspace.errors import Invalid, NotFound, Problem, TooFast
 
 log = logging.getLogger(__name__)
-
-
-class Unavailable(Problem):
-    code, status, seconds = "unavailable", 503, 2
-
-    def __init__(self) -> None:
-        super().__init__(
-            "The database didn't answer, so this may or may not have been done. "
-            "Send it again: with the same Idempotency-Key, a POST is done only once."
-        )
 
 
 def error_body(problem: Problem) -> dict[str, Any]:
@@ -42,7 +32,7 @@ def render_error(error: Exception, context: dict[str, Any]) -> Response | None:
         error = Invalid("The address has too many parameters.")
     elif isinstance(error, OUTAGE):
         log.error("The database failed under a request: %s", error)
-        error = Unavailable()
+        error = Unavailable("Send it again: with the same Idempotency-Key, a POST is done only once.")
     if isinstance(error, Problem):
         return Response(error_body(error), status=error.status, headers=error_headers(error))
     if isinstance(error, exceptions.APIException):

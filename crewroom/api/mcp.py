@@ -10,6 +10,7 @@ from django.conf import settings
 from crewroom.api.authentication import principal_behind
 from crewroom.api.errors import error_body, error_headers
 from crewroom.bodies import too_large
+from crewroom.outage import OUTAGE, Unavailable
 from crewroom.protocol import MCP_PATH
 from crewroom.sockets import header, in_thread, is_addressed_to_us
 from workspace.errors import Forbidden, Problem
@@ -29,7 +30,8 @@ class McpEndpoint:
             relays = await asyncio.to_thread(import_module, "crewroom.tools.relay") if name else None
             relay = relays and await in_thread(relays.Relay.to)(name, principal)
             receive = await _within_the_limit(receive)
-        except Problem as problem:
+        except (Problem, *OUTAGE) as error:
+            problem = error if isinstance(error, Problem) else Unavailable()
             named = {"Content-Type": "application/json", **error_headers(problem)}
             headers = [(name.lower().encode(), value.encode()) for name, value in named.items()]
             await send({"type": "http.response.start", "status": problem.status, "headers": headers})

@@ -10,6 +10,7 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from mcp.server.transport_security import TransportSecuritySettings
 
 from crewroom import protocol
+from crewroom.outage import OUTAGE, Unavailable
 from crewroom.sockets import in_thread
 from crewroom.tools.toolbox import Toolbox
 from workspace.errors import Problem
@@ -52,6 +53,7 @@ async def _call_tool(
         if relay:
             return await relay.call_tool(params.name, params.arguments or {})
         result = await (await in_thread(Toolbox)(by)).call(params.name, params.arguments or {})
-    except Problem as problem:
+    except (Problem, *OUTAGE) as error:
+        problem = error if isinstance(error, Problem) else Unavailable("Check before you call it again.")
         return types.CallToolResult(content=[types.TextContent(text=problem.message)], is_error=True)
     return types.CallToolResult(content=[types.TextContent(text=json.dumps(result, ensure_ascii=False))])

@@ -1,10 +1,13 @@
 """Failures that Django meets before or outside a view."""
 
+import sys
+
 from django.core.exceptions import DisallowedHost, RequestDataTooBig
 from django.http import HttpRequest, HttpResponse, JsonResponse
 
 from crewroom.bodies import too_large
 from crewroom.observing.context import now_doing
+from crewroom.outage import OUTAGE, Unavailable
 from crewroom.web.pages import refuse
 from workspace.errors import Forbidden, Invalid, NotFound, Problem
 
@@ -33,8 +36,17 @@ def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
+    """Django calls it while it handles the error, whether that came from a view or from middleware."""
+    if isinstance(sys.exception(), OUTAGE):
+        response = _tell(request, outage := Unavailable())
+        response["Retry-After"] = outage.seconds
+        return response
     under = f", under the request id `{request_id}`" if (request_id := now_doing().request_id) else ""
-    fault = ServerFault(f"Something went wrong in Crewroom. The server's log has the details{under}.")
-    if request.path.startswith("/v1/"):
+    return _tell(request, ServerFault(f"Something went wrong in Crewroom. The server's log has the details{under}."))
+
+
+def _tell(request: HttpRequest, fault: Problem) -> HttpResponse:
+    vars(request).pop("_messages", None)  # showing them could read the session, from the database
+    if request.path.startswith(("/v1/", "/hooks/")):
         return JsonResponse({"error": {"code": fault.code, "message": fault.message}}, status=fault.status)
     return refuse(request, fault)

@@ -48,12 +48,12 @@ def writes(evidence):
 
 
 def refusals(evidence):
-    """A fault is never passed off as the client's mistake."""
+    """A fault is never passed off as the client's mistake, or as a bug."""
     for told in evidence.told:
         expected = {409} if told.kind in ("cancel", "webhook") else set()  # it had ended; it was paused
         if told.kind == "assignment" and told.wakes == "Private":
             expected = {400, 403}
-        if wrong := {status for status in told.statuses if 400 <= status < 500} - expected:
+        if wrong := {status for status in told.statuses if 400 <= status <= 500} - expected:
             yield f"{told.kind} {told.tag} was answered with {sorted(wrong)}"
 
 

@@ -1,11 +1,16 @@
 """The database fails under work that is half done."""
 
+import asyncio
 from importlib import import_module
+from uuid import uuid4
 
+import httpx2
 import pytest
 from django.db import OperationalError
+from django.db.backends.base.base import BaseDatabaseWrapper
 
-from crewroom import outage
+from crewroom import outage, protocol
+from crewroom.routing import build_application
 from tests.model_api.conftest import model  # noqa: F401
 from tests.model_api.crew import ask, execute
 from tests.model_api.test_cuts import PAY, payer
@@ -13,6 +18,7 @@ from tests.support.cast import fresh, let_leases_lapse
 from tests.support.mcp_bank import Bank
 from tests.support.rest import Api
 from tests.support.scripted_model.steps import Depending, Forever, Say
+from workspace.tokens import TokenKind, new_token
 
 
 def fail_once(monkeypatch, module, name):
@@ -59,3 +65,30 @@ def test_a_client_is_told_to_send_again(ada, monkeypatch):
 
     assert (reply.status_code, reply.headers["Retry-After"]) == (503, "2")
     assert "same Idempotency-Key" in reply.json()["error"]["message"]
+
+
+def test_every_way_in_says_when_to_try_again(transactional_db, monkeypatch):
+    def fail(*_):
+        raise OperationalError("the connection is lost")
+
+    def bearer(kind):
+        return {"Authorization": f"Bearer {new_token(kind)}"}
+
+    async def ask_all():
+        transport, session = httpx2.ASGITransport(build_application()), {"Cookie": f"crewroom_session={'s' * 32}"}
+        async with httpx2.AsyncClient(transport=transport, base_url="http://localhost") as http:
+            return [
+                await http.get("/w/acme/usage", headers=session),
+                await http.get("/w/acme/usage", headers=session | {"HX-Request": "true"}),
+                await http.post(f"/hooks/{uuid4()}"),
+                await http.post(f"{protocol.DAEMON_PATH}/calls", headers=bearer(TokenKind.DAEMON)),
+                await http.post(protocol.MCP_PATH, headers=bearer(TokenKind.RUN)),
+            ]
+
+    with monkeypatch.context() as patch:
+        patch.setattr(BaseDatabaseWrapper, "_cursor", fail)
+        page, *_, hook, daemons, mcp = replies = asyncio.run(ask_all())
+
+    assert [(reply.status_code, reply.headers.get("Retry-After")) for reply in replies] == [(503, "2")] * 5
+    assert "Try again shortly" in page.text and "<html" in page.text
+    assert {reply.json()["error"]["code"] for reply in (hook, daemons, mcp)} == {"unavailable"}
