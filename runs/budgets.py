@@ -76,9 +76,8 @@ def _spent_eur(workspace_id: UUID, agent_id: UUID, *, since: date) -> QuerySet[A
 
 @precompiled
 def _held_usd(workspace_id: UUID, agent_id: UUID, but: UUID, heard: datetime) -> QuerySet[Any, tuple[bool, float]]:
-    may_spend = Q(
-        Q(lease_expires_at__gt=heard) | Q(pledged_usd__gt=0, parked_at=None), status__in=("running", "waiting")
-    )
+    is_calling = Q(pledged_usd__gt=0, parked_at=None)
+    may_spend = Q(Q(lease_expires_at__gt=heard) | is_calling, status__in=("running", "waiting"))
     may_spend |= Q(lease_expires_at__gt=heard, status="interrupted", finished_at__gt=heard)  # the last, for the index
     others = Run.objects.filter(may_spend, workspace=workspace_id, allowance_usd__gt=F("billed_usd")).exclude(pk=but)
     return _by_whether_of(agent_id, others).annotate(unused=Sum(F("allowance_usd") - F("billed_usd")))

@@ -5,7 +5,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from crewroom.actions import events
-from crewroom.actions.files import discard, take_back
+from crewroom.actions.files import discard, put, take_back
 from crewroom.actions.history import record
 from crewroom.actions.writing import acting
 from runs.trust import is_untrusted
@@ -15,7 +15,6 @@ from workspace.markdown import attachments_in
 from workspace.models import Attachment, Comment, HistoryEntry, Issue
 from workspace.models.attachments import MAX_ATTACHMENT, AttachmentQuerySet
 from workspace.principal import Principal
-from workspace.storage import new_key, store
 from workspace.storage.interface import Readable
 
 DRAFT_LIFE = timedelta(days=30)
@@ -41,7 +40,7 @@ class _Limited:
 
 def upload(content: Readable) -> Upload:
     """Before the write lock is taken."""
-    store().put(key := new_key("attachments"), limited := _Limited(content))
+    key = put("attachments", limited := _Limited(content))
     return Upload(key, limited.size)
 
 

@@ -5,22 +5,32 @@ import shutil
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from datetime import timedelta
 from typing import Any
 
 from django.apps import apps
 from django.conf import settings
 from django.db import transaction
 from django.db.models import QuerySet
+from django.utils import timezone
 
 from workspace import locks
 from workspace.errors import Problem
-from workspace.models import DiscardedFile
+from workspace.models import BegunFile, DiscardedFile
 from workspace.models.files import BELONGS_IN_STORE, File
 from workspace.storage import new_key, store
 from workspace.storage.interface import Readable, StoreDown
 
 SECONDS_AT_A_TIME = 20
 SCRATCH_LIFE_SECONDS = 24 * 3600
+LONGEST_UPLOAD = timedelta(days=1)  # from its first byte to its row
+
+
+def put(kind: str, content: Readable) -> str:
+    """Returns the key. If no row comes to name it, `discard_orphans` finds it."""
+    BegunFile.objects.create(key=(key := new_key(kind)))
+    store().put(key, content)
+    return key
 
 
 @contextmanager
@@ -29,7 +39,7 @@ def storing(kind: str, content: Readable) -> Iterator[str]:
 
     A refusal takes the file back. Another error leaves it, since the row may have been committed all the same.
     """
-    store().put(key := new_key(kind), content)
+    key = put(kind, content)
     try:
         yield key
     except Problem:
@@ -43,6 +53,7 @@ def take_back(key: str) -> None:
         store().delete(key)
     except StoreDown:
         discard_keys([key])
+    BegunFile.objects.filter(key=key).delete()
 
 
 def discard(rows: QuerySet[Any]) -> None:
@@ -55,6 +66,17 @@ def discard(rows: QuerySet[Any]) -> None:
 def discard_keys(keys: Iterable[str]) -> None:
     if DiscardedFile.objects.bulk_create(DiscardedFile(key=key) for key in keys) and not store().is_remote:
         transaction.on_commit(erase_discarded, robust=True)
+
+
+def discard_orphans() -> None:
+    naming = [model for model in apps.get_models() if hasattr(model, "stored_as")]
+    old = BegunFile.objects.filter(begun_at__lt=timezone.now() - LONGEST_UPLOAD)
+    while keys := list(old.values_list("key", flat=True)[:2000]):
+        rows = (model._base_manager.filter(stored_as__among=keys) for model in naming)
+        named = {key for some in rows for key in some.values_list("stored_as", flat=True)}
+        with transaction.atomic():
+            discard_keys(set(keys) - named)
+            old.filter(key__among=keys).delete()
 
 
 def tend_store() -> None:
@@ -83,7 +105,7 @@ def _move_large_contents() -> None:
     for model in (model for model in apps.get_models() if issubclass(model, File)):
         waiting = model._default_manager.filter(BELONGS_IN_STORE).order_by("size")
         while time.monotonic() < deadline and (row := waiting.first()):
-            store().put(key := new_key(f"{model._meta.model_name}s"), io.BytesIO(row.content))
+            key = put(f"{model._meta.model_name}s", io.BytesIO(row.content))
             if not waiting.filter(pk=row.pk).update(stored_as=key, content=b""):
                 take_back(key)
 

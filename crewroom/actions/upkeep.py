@@ -18,7 +18,7 @@ from crewroom.actions.bench.following import settle_runs
 from crewroom.actions.builds import make_agents_due
 from crewroom.actions.claim import claimable
 from crewroom.actions.connections import announce_availability
-from crewroom.actions.files import erase_old_scratch
+from crewroom.actions.files import discard_orphans, erase_old_scratch
 from crewroom.actions.imports.lifecycle import SILENCE, erase_abandoned_imports, resume_silent_imports
 from crewroom.actions.leases import expire_leases, extend_leases_after_outage, give_up_leases
 from crewroom.actions.presence import is_outage
@@ -74,6 +74,7 @@ def tidy() -> None:
     erase_abandoned_drafts()
     erase_abandoned_imports()
     erase_old_scratch()
+    discard_orphans()
     refresh_statistics()
 
 

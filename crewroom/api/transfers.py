@@ -1,5 +1,6 @@
 """Import and export."""
 
+import io
 from typing import Self
 from uuid import UUID
 
@@ -11,8 +12,11 @@ from pydantic import BaseModel
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from crewroom.actions.attachments import Upload
+from crewroom.actions.files import put
 from crewroom.actions.imports import lifecycle
 from crewroom.api.endpoint import BYTES, Endpoint, reply
+from crewroom.api.uploads import TakesFile
 from crewroom.exports import import_report, view_export, workspace_export
 from crewroom.integrations.summary import Summary
 from workspace.filters import View
@@ -78,10 +82,17 @@ class OneImport(ImportEndpoint):
         return Response(status=204)
 
 
-class Parts(ImportEndpoint):
+class Parts(TakesFile, ImportEndpoint):
+    fingerprint = Endpoint.fingerprint  # a part is small enough to hold
+
+    def store_ahead(self, request: Request) -> Upload:
+        self.job(self.kwargs["id"])
+        return Upload(put("imports", io.BytesIO(content := self.content())), len(content))
+
     @extend_schema(request=BYTES, parameters=[OpenApiParameter("offset", int)], responses=ImportShape)
     def post(self, request: Request, id: UUID) -> Response:
-        job = lifecycle.add_part(by=self.by, job=self.job(id), offset=self.query(Part).offset, content=self.content())
+        content = ahead if isinstance(ahead := self.upload(request), Upload) else self.content()
+        job = lifecycle.add_part(by=self.by, job=self.job(id), offset=self.query(Part).offset, content=content)
         return reply(ImportShape.of(job))
 
 

@@ -21,12 +21,15 @@ class TakesFile(Endpoint):
         self._is_used = True
         return self._ahead or request._request
 
+    def store_ahead(self, request: Request) -> Upload:
+        return upload(request._request)
+
     def fingerprint(self) -> bytes:
         return self.fingerprint_of_upload()
 
     def _once(self, post: Callable[..., Response], request: Request, **kwargs: Any) -> Response:
         """All of such a request runs under the write lock, so its file is stored first."""
-        self._ahead = upload(request._request)
+        self._ahead = self.store_ahead(request)
         try:
             response = super()._once(post, request, **kwargs)
         except Problem:

@@ -43,7 +43,7 @@ def transfers(request: HttpRequest, by: Principal) -> HttpResponse:
     )
 
 
-@in_workspace("POST")
+@in_workspace("POST", fetches=True)  # a part may be sent again as it is, so it needs no key
 def add_part(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
     lifecycle.add_part(by=by, job=_job(by, id), offset=parse(Part, request.GET.dict()).offset, content=request.body)
     return JsonResponse({})

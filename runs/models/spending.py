@@ -9,9 +9,7 @@ class Spending(models.Model):
     """What an agent's runs were billed on one day, in UTC. Budgets count this, so a run can span two months."""
 
     workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="+", db_index=False)
-    agent = models.ForeignKey(
-        Agent, models.CASCADE, null=True, related_name="+"
-    )  # none for providers' connection tests
+    agent = models.ForeignKey(Agent, models.CASCADE, null=True, related_name="+")  # none for connection tests
     day = models.DateField()
     eur = models.FloatField(default=0)
     estimated_eur = models.FloatField(default=0)  # the part of it that stands in for a cost that never arrived

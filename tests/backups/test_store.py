@@ -2,12 +2,15 @@ import io
 import random
 
 import pytest
+from django.db import connection
+from django.utils import timezone
 
 from agents.models import StoredFile
 from crewroom.actions import stored_files
-from crewroom.actions.attachments import add_attachment, remove_attachment
-from crewroom.actions.files import tend_store
+from crewroom.actions.attachments import add_attachment, remove_attachment, upload
+from crewroom.actions.files import LONGEST_UPLOAD, tend_store
 from crewroom.actions.imports import lifecycle, work
+from crewroom.actions.upkeep import tidy
 from crewroom.cli.installation import check_store
 from tests.support import importing
 from tests.support.cast import attach
@@ -15,7 +18,7 @@ from tests.support.installation import free_port
 from tests.support.rest import Api
 from workspace.errors import Problem
 from workspace.forms import NewFile, NewImport
-from workspace.models import Attachment, DiscardedFile, Issue
+from workspace.models import Attachment, BegunFile, DiscardedFile, Issue
 from workspace.storage import store
 from workspace.storage.bucket import Bucket
 from workspace.storage.interface import Missing, StoreDown
@@ -96,6 +99,35 @@ def test_an_upload_that_is_resent_or_refused_leaves_no_file(either, ada, issue):
     assert [send(issue.key, "a").status_code, send(issue.key, "a").status_code] == [201, 201]
     assert send("NONE-1", "b").status_code == 404
     assert list(store().keys()) == [Attachment.objects.get().stored_as]
+
+
+def test_what_a_crash_leaves_before_the_row_is_erased_a_day_later(either, ada, issue, tmp_path):
+    kept = add_attachment(by=ada, new=NewFile(name="kept.txt"), content=io.BytesIO(b"Kept"), issue=issue).stored_as
+    orphan, half = upload(io.BytesIO(b"Its server died")).key, BegunFile.objects.create(key="attachments/ab/abc").key
+    (draft := tmp_path / "files/attachments/ab/.unfinished-abc-1").parent.mkdir(parents=True, exist_ok=True)
+    draft.touch()
+    BegunFile.objects.filter(key__in=[kept, orphan, half]).update(begun_at=timezone.now() - LONGEST_UPLOAD)
+    on_its_way = upload(io.BytesIO(b"Its row is yet to come")).key
+
+    tidy()
+    tend_store()
+
+    assert set(store().keys()) == {kept, on_its_way} and draft.exists() == store().is_remote
+    assert [file.key for file in BegunFile.objects.all()] == [on_its_way]
+
+
+def test_a_part_with_a_key_is_stored_once_and_outside_the_lock(either, admin, monkeypatch):
+    job, depths = lifecycle.begin_import(by=admin, new=NewImport(name="a.csv", size=10)), []
+    real, outside = type(store()).put, len(connection.atomic_blocks)
+    monkeypatch.setattr(
+        type(store()), "put", lambda *given: [depths.append(len(connection.atomic_blocks)), real(*given)]
+    )
+
+    def send(content):
+        return Api.of(admin).send("POST", f"/v1/imports/{job.pk}/parts?offset=0", content, **{"Idempotency-Key": "k"})
+
+    assert [send(content).status_code for content in (b"first", b"first", b"other")] == [200, 200, 409]
+    assert depths == [outside] * 3 and list(store().keys()) == [job.files.get().stored_as]
 
 
 def test_an_import_goes_on_elsewhere_with_its_report_whole(either, admin, monkeypatch):

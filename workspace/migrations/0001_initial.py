@@ -42,6 +42,13 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="BegunFile",
+            fields=[
+                ("key", models.CharField(max_length=100, primary_key=True, serialize=False)),
+                ("begun_at", models.DateTimeField(auto_now_add=True)),
+            ],
+        ),
+        migrations.CreateModel(
             name="DiscardedFile",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),

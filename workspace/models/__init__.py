@@ -5,7 +5,7 @@ from workspace.models.chats import Chat, ChatMessage
 from workspace.models.comments import Comment, Reaction
 from workspace.models.credentials import ApiToken, Invitation, SignInLink
 from workspace.models.deployment import KeyProof, Presence
-from workspace.models.files import DiscardedFile
+from workspace.models.files import BegunFile, DiscardedFile
 from workspace.models.history import HistoryEntry
 from workspace.models.imports import Import, ImportedLink, ImportFile, ImportNote
 from workspace.models.inbox import Notification
@@ -23,6 +23,7 @@ __all__ = [
     "Attachment",
     "AuditEntry",
     "Audited",
+    "BegunFile",
     "Chat",
     "ChatMessage",
     "Comment",

@@ -29,3 +29,10 @@ class DiscardedFile(models.Model):
     """No row names it any more. It waits here while a backup is being made, or the store is down."""
 
     key = models.CharField(max_length=100)
+
+
+class BegunFile(models.Model):
+    """Noted before it is put in the store, so that it can be found if a crash comes before its row."""
+
+    key = models.CharField(max_length=100, primary_key=True)
+    begun_at = models.DateTimeField(auto_now_add=True)

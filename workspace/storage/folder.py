@@ -37,8 +37,11 @@ class Folder:
             return Opened(size, chunks)
 
     def delete(self, key: str) -> None:
+        path = self._root / checked(key)
         with _explained():
-            (self._root / checked(key)).unlink(missing_ok=True)
+            drafts = path.parent.glob(f".unfinished-{path.name[:50]}-*")  # which a crash may have left
+            for file in [path] if path.exists() else drafts:
+                file.unlink(missing_ok=True)
 
     def keys(self, under: str = "") -> Iterator[str]:
         for folder, _, names in (self._root / under).walk():
@@ -53,7 +56,7 @@ class Folder:
 @contextmanager
 def whole_or_nothing(path: Path) -> Iterator[IO[bytes]]:
     """The file is private, and takes its name only once it is on disk."""
-    with NamedTemporaryFile(dir=path.parent, prefix=".unfinished-", delete=False) as draft:
+    with NamedTemporaryFile(dir=path.parent, prefix=f".unfinished-{path.name[:50]}-", delete=False) as draft:
         try:
             yield draft
             draft.flush()

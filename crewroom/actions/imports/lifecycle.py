@@ -8,6 +8,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from crewroom.actions import audit, events
+from crewroom.actions.attachments import Upload
 from crewroom.actions.files import discard, discard_keys, storing
 from crewroom.actions.imports import kept
 from crewroom.actions.writing import acting, require_admin, writing
@@ -42,19 +43,26 @@ def begin_import(*, by: Principal, new: NewImport) -> Import:
         )
 
 
-def add_part(*, by: Principal, job: Import, offset: int, content: bytes) -> Import:
-    """In parts, since daphne holds a request whole in memory. A part may be resent. The last starts the check."""
-    with storing("imports", io.BytesIO(content)) as key, acting(by):
+def add_part(*, by: Principal, job: Import, offset: int, content: bytes | Upload) -> Import:
+    """In parts, since daphne holds a request whole in memory. A part may be resent. The last starts the check.
+
+    An `Upload` stays its caller's to take back.
+    """
+    if isinstance(content, bytes):
+        with storing("imports", io.BytesIO(content)) as key:
+            return add_part(by=by, job=job, offset=offset, content=Upload(key, len(content)))
+    key, end = content.key, offset + content.size
+    with acting(by):
         job.refresh_from_db()
         if job.state != State.UPLOADING:
             discard_keys([key])
             return job
-        if offset > job.received or offset + len(content) > job.size:
+        if offset > job.received or end > job.size:
             raise Invalid.at("offset", f"The next part begins at {job.received}, and the file ends at {job.size}.")
-        if offset + len(content) >= job.received:
+        if end >= job.received:
             discard(job.files.filter(offset__gte=offset))  # all that it covers
         job.files.create(kind=ImportFile.Kind.PART, offset=offset, stored_as=key)
-        job.received = max(job.received, offset + len(content))
+        job.received = max(job.received, end)
         job.save(update_fields=["received"])
         if job.received == job.size:
             _set_to_work(job, State.CHECKING, progress=0, total=job.size)
