@@ -10,6 +10,7 @@ from tests.chaos.schedule import Fault, plan
 from tests.chaos.tally import shortfalls
 from tests.chaos.tampering import TAMPERINGS, give_up
 from tests.chaos.trial import run_trial
+from tests.production.test_restarts import restart_under_runs
 
 pytestmark = pytest.mark.timeout(900)
 QUICK = {"apart": 0.6, "pause": 1.5, "heartbeat": 1}
@@ -20,8 +21,11 @@ def planted(*bugs):
 
 
 @pytest.mark.services
-def test_production_loses_nothing(tmp_path):
-    evidence = run_trial(tmp_path, "production", faults=13, seed=5659, **QUICK)
+def test_production_loses_nothing_and_a_restart_drops_no_run_or_request(tmp_path):
+    def restart(cluster, crew, outside):
+        restart_under_runs(cluster, crew.ada, crew.ada.get(f"/v1/agents/{crew.agents['Talker']}"), outside)
+
+    evidence = run_trial(tmp_path, "production", faults=13, seed=5659, then=restart, **QUICK)
 
     assert {fault.kind for fault in evidence.struck} == {"kill", "stop", "pause", "sleep", "wipe"}
     assert (breaches(evidence), shortfalls(evidence)) == ({}, [])

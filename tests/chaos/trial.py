@@ -18,8 +18,11 @@ from tests.chaos.systems import SYSTEMS
 STANDSTILL_SECONDS = 60  # with work left and none ending, after which it is stuck
 
 
-def run_trial(folder, mode, *, faults, seed, apart=1.2, pause=4.0, heartbeat=2, env=None, schedule=None):
-    """`apart` is the mean time between faults, and `pause` that between a client's jobs."""
+def run_trial(folder, mode, *, faults, seed, apart=1.2, pause=4.0, heartbeat=2, env=None, schedule=None, then=None):
+    """`apart` is the mean time between faults, and `pause` that between a client's jobs.
+
+    `then` gets the running system, its crew and the outside, once the evidence is in.
+    """
     env = {"CREWROOM_HEARTBEAT_SECONDS": str(heartbeat), **(env or {})}
     with ExitStack() as stack:
         stack.callback(lambda: [child.kill() for child in _children_of_tools(folder)])
@@ -38,7 +41,7 @@ def run_trial(folder, mode, *, faults, seed, apart=1.2, pause=4.0, heartbeat=2, 
         load.finish(300)
         _settle(system, crew, striker)
         _until(lambda: not _children_of_tools(folder), 10)
-        return Evidence(
+        evidence = Evidence(
             stored=read_stored(system),
             starts=read_starts(crew.ledger),
             orphans=[child.pid for child in _children_of_tools(folder)],
@@ -54,6 +57,9 @@ def run_trial(folder, mode, *, faults, seed, apart=1.2, pause=4.0, heartbeat=2, 
             began_at=began_at,
             at=time.time(),
         )
+        if then:
+            then(system, crew, outside)
+        return evidence
 
 
 def _until(holds, seconds=30):

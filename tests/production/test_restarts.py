@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import httpx2
+import psutil
 import pytest
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
@@ -14,7 +15,7 @@ from websockets.sync.client import connect
 from crewroom import protocol
 from crewroom.actions.leases import MAX_ATTEMPTS
 from tests.support.cluster import Cluster
-from tests.support.installation import wait_for
+from tests.support.installation import Installation, wait_for
 from tests.support.mcp_bank import Bank
 from tests.support.nginx import listens
 from tests.support.providers import add_provider
@@ -73,9 +74,35 @@ def start_counting(cluster, person):
         assert len(lines) > 2 and lines == [f"line {n + 1}" for n in range(len(lines))]
         assert len(person.comments_by(key, counter)) == 1
         assert person.runtimes("count")["count"]["availability"] == "online"
-        assert "the server is restarting" in cluster.output() and "Traceback" not in cluster.output()
+        daemons = Installation.output(cluster)
+        assert "the server is restarting" in daemons and "Traceback" not in daemons + cluster.output()
 
     return finish
+
+
+def restart_under_runs(cluster, ada, agent, model):
+    """The quick form, for a cluster that another test has started. Both web servers and a worker are stopped."""
+    (old, new), may_end = cluster.webs, threading.Event()
+    model.script(Forever(Reply(Say("Halfway."), until=may_end)))
+    with commenting(ada, writers=2, pause=0.1):
+        writing = ada.mention(key := ada.new_issue(), agent)
+        assert new.stop() == 0
+        finish_counting = start_counting(cluster, ada)  # so its daemon is on the old one
+        new.launch()
+        wait_for("the model's stream", lambda: model.requests, 90)
+        holder = next(worker for worker in cluster.workers if is_connected(worker, model))
+        assert holder.stop() == 0
+        wait_for("the run to go on", lambda: len(model.requests) == 2, 90)
+        new.wait_until_ready()
+        assert old.stop() == 0
+    may_end.set()
+    assert ada.succeeds(writing)["output"] == "Halfway." and len(ada.comments_by(key, agent)) == 1
+    finish_counting()
+
+
+def is_connected(part, model):
+    connections = psutil.Process(part.process.pid).net_connections()
+    return any(one.status == "ESTABLISHED" and model.host.endswith(f":{one.raddr.port}") for one in connections)
 
 
 def test_a_web_server_is_replaced_under_a_streaming_run_and_no_request_fails(tmp_path):
