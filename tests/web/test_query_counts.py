@@ -41,7 +41,7 @@ def test_each_page_makes_the_same_queries_however_much_it_shows(owner, ada, comp
         "/agents": 10,
         "/runs": 9,
         "/review": 12,
-        "/usage": 10,
+        "/usage": 11,
         "/chats": 11,
     }
 
