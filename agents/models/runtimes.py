@@ -1,5 +1,7 @@
 from typing import Self
+from uuid import UUID
 
+from django.contrib.contenttypes.models import ContentType
 from django.db import models
 from guardian.models import GroupObjectPermissionBase, UserObjectPermissionBase
 
@@ -8,8 +10,9 @@ from agents.config import AgentConfig
 from agents.models.daemons import Daemon
 from agents.models.permitted import PermittedQuerySet
 from workspace.inputs import near_miss
-from workspace.models import Member, Workspace
+from workspace.models import Member, User, Workspace
 from workspace.models.base import Record
+from workspace.precompiled import precompiled
 from workspace.principal import Principal
 
 OPTIONS = {"model": "model", "fallback_model": "model", "default_effort": "effort", "service_tier": "tier"}
@@ -19,8 +22,10 @@ class RuntimeQuerySet(PermittedQuerySet["Runtime"]):
     def usable_by(self, member: Member) -> Self:
         return self.permitted(member, "use_runtime")
 
-    def default_for(self, member: Member) -> "Runtime | None":
-        return self.usable_by(member).filter(is_default=True).first()
+    @staticmethod
+    def default_for(member: Member) -> "Runtime | None":
+        kind = ContentType.objects.get_for_model(Runtime).pk  # django-guardian writes it into the query
+        return next(iter(_default(member.workspace_id, member.user_id, kind=kind)), None)
 
     def default_that_suits(self, config: AgentConfig, owner: Member) -> "Runtime | None":
         default = self.default_for(owner)
@@ -28,6 +33,12 @@ class RuntimeQuerySet(PermittedQuerySet["Runtime"]):
 
     def visible_to(self, principal: Principal) -> Self:
         return self.usable_by(principal.member).select_related("daemon__owner__actor")
+
+
+@precompiled
+def _default(workspace_id: UUID, user_id: int, *, kind: int) -> RuntimeQuerySet:
+    """A manifest asks twice for each of its agents, under the write lock."""
+    return Runtime.objects.usable_by(Member(workspace_id=workspace_id, user=User(pk=user_id))).filter(is_default=True)
 
 
 class Runtime(Record):

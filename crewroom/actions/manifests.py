@@ -5,6 +5,7 @@ from typing import Any
 from uuid import UUID
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from agents.config import AgentChanges, AgentConfig, NewAgent, Secrets
 from agents.manifests.declared import Declared, Manifest, Placement
@@ -24,6 +25,7 @@ from crewroom.actions.team_manifests import TeamSteps, place_agent
 from crewroom.actions.writing import acting, rehearsing, require_person
 from workspace.errors import Invalid
 from workspace.inputs import parse
+from workspace.precompiled import precompiled
 from workspace.principal import Principal
 from workspace.text import fold
 
@@ -138,7 +140,14 @@ class _Step:
 
     def _read(self) -> Agent:
         assert self._id is not None
-        return Agent.objects.with_details().get(pk=self._id)
+        return _agent(self._id)[0]
 
     def _shared_skills(self) -> dict[str, str]:
+        if not self._inline:
+            return {}
         return dict(Skill.objects.visible_to(self._by).filter(name__in=self._inline).values_list("name", "digest"))
+
+
+@precompiled
+def _agent(agent_id: UUID) -> QuerySet[Agent]:
+    return Agent.objects.with_details().filter(pk=agent_id)
