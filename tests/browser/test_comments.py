@@ -19,11 +19,18 @@ def test_a_comment_is_ticked_edited_reacted_to_and_deleted(team):
     page, milo = team.browser(team.ada, f"/issues/{key}"), team.browser(team.person("Milo"), f"/issues/{key}")
     send(page, "- [ ] Firefox")
 
-    for browser in ("Safari", "Firefox"):
-        page.get_by_role("checkbox", name=browser).check()
-        expect(milo.get_by_role("checkbox", name=browser)).to_be_checked()
+    page.get_by_role("checkbox", name="Safari").check()
+    expect(milo.get_by_role("checkbox", name="Safari")).to_be_checked()
+
+    held = []
+    page.route("**/comments/*/tick", lambda route: held.append(route))
+    page.get_by_role("checkbox", name="Firefox").check()
     milo.get_by_role("button", name="React").click()
     milo.get_by_role("button", name="Rocket").click()
+    expect(page.get_by_role("button", name="🚀 1")).to_be_visible()
+    expect(page.get_by_role("checkbox", name="Firefox")).to_be_checked()  # though that refresh showed it clear
+    held[0].continue_()
+    expect(milo.get_by_role("checkbox", name="Firefox")).to_be_checked()
     page.get_by_role("button", name="🚀 1").click()
     expect(milo.get_by_role("button", name="🚀 2")).to_have_attribute("aria-pressed", "true")
     page.get_by_role("button", name="Edit the comment").click()
