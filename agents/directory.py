@@ -9,7 +9,6 @@ from uuid import UUID
 from django.db.models import Q, QuerySet
 
 from agents.models import Agent, Team
-from agents.models.agents import agent_type
 from workspace.errors import Invalid
 from workspace.markdown import find_mentions
 from workspace.mentions import EVERYONE, Names
@@ -29,7 +28,7 @@ def actors_visible_to(principal: Principal) -> QuerySet[Actor]:
 
 
 @precompiled
-def _listed_for(person: Principal, *, content_type: int) -> QuerySet[Actor]:
+def _listed_for(person: Principal) -> QuerySet[Actor]:
     return actors_visible_to(person).select_related("agent", "team").order_by("slug")
 
 
@@ -76,7 +75,7 @@ class Directory:
 
     @cached_property
     def _actors(self) -> list[Actor]:
-        return _listed_for(Principal.of(self._principal.member), content_type=agent_type())
+        return _listed_for(Principal.of(self._principal.member))
 
     @cached_property
     def _by_name(self) -> dict[str, list[Actor]]:

@@ -9,7 +9,8 @@ from django.urls import path, re_path
 from crewroom import protocol
 from crewroom.api.daemon_socket import DaemonSocket
 from crewroom.api.mcp import McpEndpoint
-from crewroom.observing.requests import Application, Django, observed
+from crewroom.handler import Django
+from crewroom.observing.requests import Application, observed
 from crewroom.proxies import as_forwarded
 from crewroom.web.live import LiveSocket
 

@@ -81,7 +81,6 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
-    # Last, because it is synchronous: all above it then run in one thread, and not in a hop each.
     "whitenoise.middleware.WhiteNoiseMiddleware",
 ]
 ROOT_URLCONF = "crewroom.urls"
@@ -195,7 +194,6 @@ HEARTBEAT_SECONDS = min(max(env.int("CREWROOM_HEARTBEAT_SECONDS", 5), 1), 5)
 DATABASES: dict[str, Any]
 if env.str("DATABASE_URL", ""):
     DATABASES = {"default": env.db_url("DATABASE_URL") | {"CONN_HEALTH_CHECKS": True}}
-    # Under ASGI each request has a thread of its own, so only a pool can reuse connections.
     _idle_seconds = 6 * HEARTBEAT_SECONDS if ROLE in ("web", "worker") else 0  # a backup holds one open for long
     _pool = pool_options(env.int("CREWROOM_DATABASE_CONNECTIONS", 20), idle_seconds=_idle_seconds)
     DATABASES["default"]["OPTIONS"] = {"connect_timeout": 5, **DATABASES["default"].get("OPTIONS", {}), "pool": _pool}

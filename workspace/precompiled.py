@@ -11,8 +11,8 @@ from functools import lru_cache, wraps
 from typing import Any
 from uuid import UUID
 
-from django.db import DEFAULT_DB_ALIAS, connection, connections
-from django.db.models import F, Func, IntegerField, QuerySet, Subquery
+from django.db import DEFAULT_DB_ALIAS, connection, connections, transaction
+from django.db.models import F, Func, IntegerField, Model, QuerySet, Subquery
 
 from workspace.lookups import as_one_parameter
 from workspace.models import Actor, Member, User
@@ -42,6 +42,25 @@ def precompiled[**P, Row](
         return compile_for(*map(type, args), **shape).fetch(list(_parameters(*args)))
 
     return fetch
+
+
+def write_fields(row: Model, *names: str) -> None:
+    """`save(update_fields=names)`, for plain values."""
+    sql, fields = _update_of(type(row), names)
+    database = connections[DEFAULT_DB_ALIAS]
+    values = [field.get_db_prep_save(getattr(row, field.attname), database) for field in fields]
+    with transaction.mark_for_rollback_on_error(), database.cursor() as cursor:
+        cursor.execute(sql, values)
+        if not cursor.rowcount:
+            raise row.NotUpdated(f"{row!r} is no longer stored.")
+
+
+@lru_cache(maxsize=256)
+def _update_of(model: type[Model], names: tuple[str, ...]) -> tuple[str, list[Any]]:
+    meta, quote = model._meta, connection.ops.quote_name
+    fields: list[Any] = [*map(meta.get_field, names), meta.pk]
+    *changes, which = (f"{quote(field.column)} = %s" for field in fields)
+    return f"UPDATE {quote(meta.db_table)} SET {', '.join(changes)} WHERE {which}", fields
 
 
 def count_of(rows: QuerySet[Any]) -> Subquery:

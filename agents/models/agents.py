@@ -2,7 +2,6 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import Self
 
-from django.contrib.contenttypes.models import ContentType
 from django.db import models
 from django.utils import timezone
 from guardian.models import GroupObjectPermissionBase, UserObjectPermissionBase
@@ -16,11 +15,6 @@ from workspace.encryption import decrypt
 from workspace.models import Actor, Member, Workspace
 from workspace.models.base import OrderedJSONField, Record
 from workspace.principal import Principal
-
-
-def agent_type() -> int:
-    """django-guardian writes this into a query, so it is part of the shape of a precompiled one."""
-    return ContentType.objects.get_for_model(Agent).pk
 
 
 class AgentQuerySet(PermittedQuerySet["Agent"]):

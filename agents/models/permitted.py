@@ -1,16 +1,19 @@
-from typing import Self, cast
+from typing import Self
 
 from django.db import models
-from guardian.shortcuts import get_objects_for_user
+from django.db.models import Exists, OuterRef
+from guardian.utils import get_group_obj_perms_model, get_user_obj_perms_model
 
 from workspace.models import Member
 
 
 class PermittedQuerySet[M: models.Model](models.QuerySet[M]):
     def permitted(self, member: Member, *any_of: str) -> Self:
-        """Only object permissions count: a superuser flag or a global permission gives nothing."""
-        within = self.filter(workspace=member.workspace_id)
-        rows = get_objects_for_user(
-            member.user, list(any_of), within, any_perm=True, with_superuser=False, accept_global_perms=False
-        )
-        return cast(Self, rows)
+        """Only object permissions count: a superuser flag or a global permission gives nothing.
+
+        django-guardian's own query lists all that the person may reach, even to answer for one row.
+        """
+        this = {"content_object": OuterRef("pk"), "permission__codename__in": any_of}
+        own = get_user_obj_perms_model(self.model).objects.filter(user=member.user_id, **this)
+        shared = get_group_obj_perms_model(self.model).objects.filter(group__user=member.user_id, **this)
+        return self.filter(Exists(own) | Exists(shared), workspace=member.workspace_id)

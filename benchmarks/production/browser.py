@@ -67,8 +67,9 @@ class Page:
     def __init__(self, url: str, session: str, path: str, tally: Tally) -> None:
         self.url, self.path, self.tally = url, path, tally
         self.cookie = {"Cookie": f"crewroom_session={session}"}
-        self.is_open, self.resume_from, self.listed_at = asyncio.Event(), "", 0.0
+        self.is_open, self.resume_from, self.listed_at = asyncio.Event(), 0, 0.0
         self.transcript: Region | None = None
+        self._steps_told: asyncio.Queue[dict | None] = asyncio.Queue()
 
     async def show(self, *, refreshes_on_opening: bool) -> None:
         """Until it is cancelled. A socket that closes, or a fetch that fails, ends the benchmark."""
@@ -78,6 +79,7 @@ class Page:
         address = f"{self.url.replace('http', 'ws')}/w/acme/live"
         options = {"origin": self.url, "additional_headers": self.cookie, "ping_interval": None, "open_timeout": 120}
         async with connect(address, proxy=None, compression=None, **options) as socket, asyncio.TaskGroup() as tasks:
+            self._socket = socket
             await socket.send(json.dumps({"watch": sorted({topic for one in regions for topic in one.topics})}))
             for region in regions:
                 tasks.create_task(region.keep_fresh())
@@ -88,7 +90,10 @@ class Page:
             self.tally.sockets += 1
             try:
                 while True:
-                    await self._announce(regions, json.loads(await socket.recv())["topics"])
+                    if "steps" in (message := json.loads(await socket.recv())):
+                        self._steps_told.put_nowait(message["page"])
+                    else:
+                        await self._announce(regions, message["topics"])
             finally:
                 self.tally.sockets -= 1
 
@@ -114,13 +119,18 @@ class Page:
         return Region(element["data-live"], fetch, 0.1)
 
     async def _fetch_steps(self, source: str) -> None:
-        query = f"from={self.resume_from}" if self.resume_from else ""
-        headers, html = await request(self.url, f"{source}?{query}", self.cookie | {"X-Region": ""})
-        now, self.resume_from = time.monotonic(), headers["x-resume-from"]
-        made = [self.tally.in_flight.pop(mark, None) for mark in _MARK.findall(html)]
+        page = None
+        if self.resume_from:
+            await self._socket.send(json.dumps({"steps": source.split("/")[-2], "first": self.resume_from}))
+            page = await self._steps_told.get()
+        if page is None:
+            headers, html = await request(self.url, f"{source}?from={self.resume_from}", self.cookie | {"X-Region": ""})
+            page = {"html": html, "resume_from": int(headers["x-resume-from"]), "more": headers["x-more"]}
+        now, self.resume_from = time.monotonic(), page["resume_from"]
+        made = [self.tally.in_flight.pop(mark, None) for mark in _MARK.findall(page["html"])]
         self.tally.delays += [1000 * (now - moment) for moment in made if moment]
         self.tally.counts["fetches of steps"] += 1
-        if headers["x-more"] and self.transcript:
+        if page["more"] and self.transcript:
             self.transcript.due.set()
 
 

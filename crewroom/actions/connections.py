@@ -19,7 +19,7 @@ from crewroom.actions.claim import claim_for_daemon, has_work_for
 from crewroom.actions.leases import drop_leases_not_held, renew_leases
 from crewroom.actions.pushes import pushes_due
 from crewroom.actions.writing import writing
-from runs.models import Push, Run
+from runs.models import Approval, Push, Run
 from runs.states import RunStatus
 from workspace.errors import Conflict, Unauthenticated
 from workspace.precompiled import prepared
@@ -105,9 +105,10 @@ def take_heartbeat(daemon: Daemon, heartbeat: protocol.Heartbeat) -> list[protoc
     """Renews leases, and repeats whatever a lost push should have said."""
     if not _this_connection(daemon).update(heard_at=timezone.now()):
         check_connection(daemon)
-    [(allowed_hosts, has_pushes, has_queued)] = _standing_of(daemon.pk)
+    [(allowed_hosts, has_pushes, has_queued, has_asked)] = _standing_of(daemon.pk)
     orders: list[protocol.ServerMessage] = [protocol.Pulse(allowed_hosts=allowed_hosts)]
-    orders += [*renew_leases(daemon, heartbeat.leases), *release_decided(daemon)]
+    orders += renew_leases(daemon, heartbeat.leases)
+    orders += release_decided(daemon) if has_asked else []
     orders += pushes_due(daemon) if has_pushes else []
     if has_queued and has_work_for(daemon):
         orders.append(protocol.Wake())
@@ -118,7 +119,8 @@ def take_heartbeat(daemon: Daemon, heartbeat: protocol.Heartbeat) -> list[protoc
 def _standing_of(daemon_id: UUID) -> QuerySet[Daemon, Any]:
     pushes = Push.objects.filter(daemon=daemon_id, ended_at=None)
     queued = Run.objects.filter(status=RunStatus.QUEUED, agent__runtime__daemon=daemon_id)
-    return Daemon.objects.filter(pk=daemon_id).values_list("allowed_hosts", Exists(pushes), Exists(queued))
+    asked = Approval.objects.filter(closed=False, run__runtime__daemon=daemon_id)
+    return Daemon.objects.filter(pk=daemon_id).values_list("allowed_hosts", *map(Exists, (pushes, queued, asked)))
 
 
 def take_claim(daemon: Daemon, claim: protocol.Claim) -> list[protocol.ServerMessage]:

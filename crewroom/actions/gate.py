@@ -6,7 +6,6 @@ from uuid import UUID
 from django.db.models import Q, QuerySet
 
 from agents.models import Agent, Team
-from agents.models.agents import agent_type
 from crewroom.actions.contracts import what_tools_lack
 from runs.budgets import budget_refusal
 from runs.models import Chain, Question, Run
@@ -78,7 +77,7 @@ def _admit(trigger: Trigger, origin: Origin) -> Outcome:
 
 def refusal_to_run(agent: Agent, person: Member, team: Team | None = None) -> Outcome | None:
     """Asked when a run is requested, and again when it starts. As the `team`'s leader, a hidden agent isn't named."""
-    if not _if_directed_by(agent.pk, person.workspace_id, person.user_id, content_type=agent_type()):
+    if not _if_directed_by(agent.pk, person.workspace_id, person.user_id):
         whose = f"The Access of {team.name}'s leader" if team else f"{agent.name}'s Access"
         reason = f"{whose} doesn't include {person.actor.name}. Ask its owner for access."
         return Outcome(agent, refusal=RefusalCode.NO_ACCESS, reason=reason)
@@ -93,7 +92,7 @@ def refusal_to_run(agent: Agent, person: Member, team: Team | None = None) -> Ou
 
 
 @prepared
-def _if_directed_by(agent_id: UUID, workspace_id: UUID, user_id: int, *, content_type: int) -> QuerySet[Agent, UUID]:
+def _if_directed_by(agent_id: UUID, workspace_id: UUID, user_id: int) -> QuerySet[Agent, UUID]:
     person = Member(workspace_id=workspace_id, user=User(pk=user_id))
     return Agent.objects.directed_by(person).filter(pk=agent_id).values_list("pk", flat=True)
 

@@ -33,6 +33,8 @@ _CHANGE_STATE = (
     protocol.Committed,
     protocol.Finished,
 )
+_READ_BY_A_STEP = ("status", "attempt", "last_seq", "carried", "step", "started_at", "parked_at", "trigger")
+_READ_BY_A_STEP += ("workspace", "agent", "person", "chat", "team_run", "runtime__daemon")
 MOST_BLOCKED = 20
 
 
@@ -64,8 +66,11 @@ def _reported_on(lease: protocol.Lease, workspace_id: UUID, daemon_id: UUID | No
 
 @prepared
 def _locked(run_id: UUID, workspace_id: UUID, *, whole: bool) -> QuerySet[Run]:
-    for_its_end = ("workspace", "agent__actor", "agent__runtime", "version", "team_run", "turn") if whole else ()
-    runs = Run.objects.select_related("runtime", *for_its_end).defer(*PROMPTS, "team_run__stored_plan")
+    if whole:
+        related = ("runtime", "workspace", "agent__actor", "agent__runtime", "version", "team_run", "turn")
+        runs = Run.objects.select_related(*related, "issue", "person__actor").defer(*PROMPTS, "team_run__stored_plan")
+    else:
+        runs = Run.objects.select_related("runtime").only(*_READ_BY_A_STEP)
     return runs.filter(pk=run_id, workspace=workspace_id).select_for_update(of=["self"], no_key=True)
 
 

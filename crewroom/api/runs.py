@@ -1,6 +1,7 @@
 from typing import Annotated, Any
 from uuid import UUID
 
+from django.http import Http404
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
 from pydantic import Field, StringConstraints
@@ -19,6 +20,7 @@ from crewroom.tools.plain_arguments import plain_arguments
 from runs.models import Result, Run
 from runs.models.runs import IN_BULK, RunQuerySet
 from runs.principal import RunPrincipal
+from runs.reading import one_for_card
 from runs.states import UNDER_WAY, RunStatus
 from workspace.forms import NewQuestion, OptionalId
 from workspace.inputs import AnySpelling, Input, Storable
@@ -40,7 +42,9 @@ class RunEndpoint(Endpoint):
         return Run.objects.visible_to(self.by).for_cards()
 
     def run(self, id: UUID) -> Run:
-        return get_object_or_404(self.runs(), pk=id)
+        if run := one_for_card(self.by, id, with_prompts=True):
+            return run
+        raise Http404
 
     def readable_run(self, id: UUID) -> Run:
         return get_object_or_404(Run.objects.readable_by(self.by).only("pk"), pk=id)

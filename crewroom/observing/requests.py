@@ -7,11 +7,10 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 from django.conf import settings
-from django.core.handlers.asgi import ASGIHandler
 
 from crewroom import protocol
 from crewroom.observing import tallies
-from crewroom.observing.context import Doing, doing, now_doing
+from crewroom.observing.context import Doing, doing
 from crewroom.observing.logs import ACCESS
 
 type Application = Callable[[Any, Any, Any], Awaitable[None]]
@@ -23,14 +22,6 @@ CLIENT_LEFT = 499  # as nginx calls it
 _METHODS = frozenset(["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"])
 _PROBES = frozenset(["/healthz", "/readyz", "/metrics"])
 _SOCKET_ROUTES = {"daemon": protocol.SOCKET_PATH, "browser": "/w/<slug:slug>/live"}
-
-
-class Django(ASGIHandler):
-    def create_request(self, scope: Any, body_file: Any) -> Any:
-        """Tells the route without a middleware, which would cost each request a hop between threads."""
-        request, refusal = super().create_request(scope, body_file)
-        now_doing().request = request
-        return request, refusal
 
 
 def observed(application: Application) -> Application:

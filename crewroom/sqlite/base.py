@@ -1,4 +1,4 @@
-"""Each request has a thread of its own, and a new connection must read the whole schema and prepare each query anew."""
+"""Requests come on any thread, and a new connection must read the whole schema and prepare each query anew."""
 
 import sqlite3
 from collections import deque

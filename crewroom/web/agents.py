@@ -7,7 +7,6 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
 from agents.models import Agent, Seat, Team
-from agents.models.agents import agent_type
 from agents.policy_faults import undeclared_names
 from agents.seen_teams import seen_teams
 from crewroom.actions import agents as actions
@@ -52,7 +51,7 @@ def show_agent(request: HttpRequest, by: Principal, agent: Agent, template: str,
 @in_workspace("GET")
 def agent_list(request: HttpRequest, by: Principal) -> HttpResponse:
     tab = "archived" if request.GET.get("tab") == "archived" else "active"
-    agents = _listed(by, is_active=tab == "active", content_type=agent_type())
+    agents = _listed(by, is_active=tab == "active")
     places = range(RECENT_RESULTS - 1, -1, -1)
     rows = [
         (state, [RunStatus(status) for place in places if (status := getattr(state.agent, f"result_{place}"))])
@@ -62,7 +61,7 @@ def agent_list(request: HttpRequest, by: Principal) -> HttpResponse:
 
 
 @precompiled
-def _listed(by: Principal, *, is_active: bool, content_type: int) -> QuerySet[Agent]:
+def _listed(by: Principal, *, is_active: bool) -> QuerySet[Agent]:
     """Each with its last results, the newest as `result_0`. They are read by an index, however many came before."""
     ended = Run.objects.filter(~IN_BULK, Q(chat=None) | Q(person=by.member), agent=OuterRef("pk"), is_trial=False)
     statuses = ended.exclude(status__in=UNFINISHED).order_by("-created_at").values("status")

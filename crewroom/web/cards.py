@@ -8,7 +8,6 @@ from uuid import UUID
 from django.db.models import QuerySet
 
 from agents.models import Agent, Runtime
-from agents.models.agents import agent_type
 from crewroom.web.settling import UnsettledCard, unsettled_by_run
 from crewroom.web.steps import ApprovalCard, approval_card
 from runs.models import Approval, Revision, Run
@@ -41,7 +40,7 @@ def cards_for(by: Principal, runs: Iterable[Run]) -> list[RunCard]:
     """Takes runs from `visible_to(by).for_cards()`."""
     runs = list(runs)
     acted_on = [run for run in runs if run.status != RunStatus.SUCCEEDED or run.wants_push]
-    runnable = set(_directed_by(by, content_type=agent_type())) if acted_on else set()
+    runnable = set(_directed_by(by)) if acted_on else set()
     latest_retries = {
         (run.agent_id, run.issue_id): run.created_at
         for run in sorted(runs, key=lambda run: run.created_at)
@@ -90,7 +89,7 @@ def cards_for(by: Principal, runs: Iterable[Run]) -> list[RunCard]:
 
 
 @prepared
-def _directed_by(by: Principal, *, content_type: int) -> QuerySet[Agent, UUID]:
+def _directed_by(by: Principal) -> QuerySet[Agent, UUID]:
     return Agent.objects.directed_by(by.member).values_list("pk", flat=True)
 
 

@@ -1,7 +1,9 @@
-"""The browser's socket. It carries only the names of topics that changed, and only those that the reader may know of.
+"""The browser's socket. It carries the names of topics that changed, and only those that the reader may know of.
 
 To the browser: {"topics": ["issue:<id>", …]}, with an empty list as the answer to "ping".
 From it: {"watch": ["issue:<id>", …]}, answered with those that it wasn't watching. Until then it hears all.
+Also {"steps": "<run's id>", "first": 12}, since a request for each event of a run would cost several times as much.
+That is answered with {"steps": "<run's id>", "page": {…}}, where a null page means to ask over HTTP.
 """
 
 import asyncio
@@ -17,27 +19,38 @@ from django.conf import settings
 from django.contrib.auth import get_user
 from django.db.models import QuerySet
 from django.http import HttpRequest
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from agents.models import Agent, Team
-from agents.models.agents import agent_type
 from crewroom.actions.events import workspace_group
+from crewroom.outage import OUTAGE
 from crewroom.sockets import Socket, header, in_thread, is_addressed_to_us
 from crewroom.web.pages import membership
 from crewroom.web.rooms import Room
+from crewroom.web.transcripts import page_of_steps
 from workspace.precompiled import prepared
 from workspace.principal import Principal
 
 NO_LONGER_ALLOWED = 4403
 RECHECK_SECONDS = 60  # in case a push about rights was lost
 MOST_WATCHED = 1000
+MOST_HTML = 100_000  # characters; more is worth compressing
 
 
 class Watching(BaseModel):
     watch: Annotated[frozenset[Annotated[str, Field(max_length=100)]], Field(max_length=MOST_WATCHED)] | None
 
 
+class NextSteps(BaseModel):
+    steps: UUID
+    first: Annotated[int, Field(gt=0, lt=10**9)]
+
+
+_messages = TypeAdapter[Watching | NextSteps](Watching | NextSteps)
+
+
 class LiveSocket(Socket):
+    reader: Principal | None = None
     audiences: frozenset[str] = frozenset()
     checked_at = 0.0
     is_stale = False
@@ -64,11 +77,20 @@ class LiveSocket(Socket):
     async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
         self.is_stale |= time.monotonic() - self.checked_at > RECHECK_SECONDS
         await self.check_if_stale()
-        missed: frozenset[str] = frozenset()
-        if self.room and text_data != "ping":
-            with suppress(ValidationError):
-                missed = self.room.watch(self, Watching.model_validate_json(text_data or "").watch)
-        await self._tell(sorted(missed))
+        match _read(text_data or ""):
+            case Watching(watch=topics) if self.room:
+                await self._tell(sorted(self.room.watch(self, topics)))
+            case NextSteps() as asked if self.room:
+                await self.send(json.dumps({"steps": str(asked.steps), "page": await self._steps(asked)}))
+            case _:
+                await self._tell([])
+
+    async def _steps(self, asked: NextSteps) -> dict[str, Any] | None:
+        with suppress(*OUTAGE):
+            page = self.reader and await in_thread(page_of_steps)(self.reader, asked.steps, first=asked.first)
+            if page and len(page.html) <= MOST_HTML:
+                return vars(page)
+        return None
 
     async def topics_changed(self, event: dict[str, Any]) -> None:
         await self.check_if_stale()
@@ -110,8 +132,8 @@ class LiveSocket(Socket):
         request.session = sessions.SessionStore(self.scope["cookies"].get(settings.SESSION_COOKIE_NAME))
         slug = self.scope["url_route"]["kwargs"]["slug"]
         for member in membership(get_user(request).pk or 0, slug):
-            person, shape = Principal.of(member), agent_type()
-            seen = [*_agents(person, content_type=shape), *_teams(person, content_type=shape)]
+            self.reader = Principal.of(member)
+            seen = [*_agents(self.reader), *_teams(self.reader)]
             # A thousand sockets hold much the same names.
             return member.workspace_id, frozenset(sys.intern(str(pk)) for pk in ("", member.pk, *seen))
         return None, frozenset()
@@ -121,11 +143,17 @@ class LiveSocket(Socket):
             await self.send(json.dumps({"topics": topics}))
 
 
+def _read(text: str) -> Watching | NextSteps | None:
+    with suppress(ValidationError):
+        return None if text == "ping" else _messages.validate_json(text)
+    return None
+
+
 @prepared
-def _agents(person: Principal, *, content_type: int) -> QuerySet[Agent, UUID]:
+def _agents(person: Principal) -> QuerySet[Agent, UUID]:
     return Agent.objects.watched_by(person).values_list("pk", flat=True)
 
 
 @prepared
-def _teams(person: Principal, *, content_type: int) -> QuerySet[Team, UUID]:
+def _teams(person: Principal) -> QuerySet[Team, UUID]:
     return Team.objects.visible_to(person).values_list("pk", flat=True)

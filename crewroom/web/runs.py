@@ -1,24 +1,23 @@
+from typing import Any
 from uuid import UUID
 
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
-from agents.models.agents import agent_type
 from crewroom.actions import hosts
 from crewroom.actions.cancel import cancel_run
 from crewroom.actions.resume import retry_run
 from crewroom.web.cards import RunCard, cards_for
-from crewroom.web.pages import Window, done, go, in_workspace, lazy, number_in, show
+from crewroom.web.pages import Window, done, go, in_workspace, lazy, show
 from crewroom.web.results import input_fields, output_fields
-from crewroom.web.steps import Steps
-from runs.models import Approval, Automation, Build, Result, Run, RunEvent, TeamRun
+from runs.models import Approval, Automation, Build, Request, Result, Run, TeamRun
 from runs.models.runs import IN_BULK, PROMPTS
+from runs.reading import one_for_card
 from runs.states import FROM_A_TEAM, UNFINISHED, RunStatus, TriggerKind
-from workspace.precompiled import precompiled, prepared
+from workspace.precompiled import precompiled
 from workspace.principal import Principal
 
-EVENTS_A_PAGE = 1000
 _TABS = {
     "all": tuple(RunStatus),
     "active": UNFINISHED,
@@ -50,30 +49,33 @@ def _listed(ids: list[UUID]) -> QuerySet[Run]:
 def run_page(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
     if not (run := _for_card(by, id)).readable:
         raise Http404
-    tool_uses = run.tool_uses.order_by("-created_at")[:200]
-    pushes = (
-        run.approvals.filter(kind=Approval.Kind.PUSH).exclude(closed=False, allowed=None).select_related("decided_by")
-    )
-    sent = run.requests.filter(kind__in=FROM_A_TEAM).select_related("author").order_by("created_at")
-    card = cards_for(by, [run])[0]
-    result = Result.objects.filter(run=run).select_related("reviewer").first()
+    result: Any = lazy(lambda: Result.objects.filter(run=run).select_related("reviewer").first())
     return show(
         request,
         by,
         "runs/detail.html",
         run=run,
-        card=card,
-        tool_uses=tool_uses,
-        settled_pushes=pushes,
+        card=lazy(lambda: cards_for(by, [run])[0]),
+        tool_uses=lazy(lambda: list(run.tool_uses.order_by("-created_at")[:200])),
+        settled_pushes=lambda: _settled_pushes(run),
         result=result,
         build=Build.objects.visible_to(by).of_run(id).first() if run.trigger == TriggerKind.BUILD else None,
         team_run=TeamRun.objects.visible_to(by).filter(pk=run.team_run_id).first() if run.team_run_id else None,
-        sent=sent if run.team_run_id else (),
+        sent=_sent_by_its_team(run) if run.team_run_id else (),
         automation=_automation_behind(by, run),
         given=lambda: input_fields(run),
-        fields=output_fields(result) if result else [],
+        fields=lazy(lambda: output_fields(result) if result else []),
         questions=run.questions.unanswered().order_by("created_at") if run.is_direct else (),
     )
+
+
+def _settled_pushes(run: Run) -> QuerySet[Approval]:
+    pushes = run.approvals.filter(kind=Approval.Kind.PUSH)
+    return pushes.exclude(closed=False, allowed=None).select_related("decided_by")
+
+
+def _sent_by_its_team(run: Run) -> QuerySet[Request]:
+    return run.requests.filter(kind__in=FROM_A_TEAM).select_related("author").order_by("created_at")
 
 
 def _automation_behind(by: Principal, run: Run) -> Automation | None:
@@ -84,26 +86,6 @@ def _automation_behind(by: Principal, run: Run) -> Automation | None:
 @in_workspace("GET")
 def run_card(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
     return show(request, by, "runs/card_head.html", card=_card(by, id))
-
-
-@in_workspace("GET")
-def run_steps(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
-    """One page of events: `from` a number on, `before` one, or the last page."""
-    run = _found(_transcribed(by, id, content_type=agent_type()))
-    if first := number_in(request, "from"):
-        end = first + EVENTS_A_PAGE
-    else:
-        end = number_in(request, "before") or run.last_seq + 1
-        first = max(end - EVENTS_A_PAGE, 1)
-    steps = Steps(_events(id, first, end), first_seq=first)
-    decided = lazy(lambda: list(run.approvals.exclude(allowed=None).select_related("decided_by")))
-    response = show(request, by, "runs/steps.html", run=run, steps=steps, approvals=decided)
-    response.headers["X-First"] = str(first)
-    response.headers["X-Resume-From"] = str(
-        steps.resume_from if end > run.last_seq else max(steps.resume_from, first + 1)
-    )
-    response.headers["X-More"] = "yes" if end <= run.last_seq else ""
-    return response
 
 
 @in_workspace("POST")
@@ -134,28 +116,9 @@ def _card(by: Principal, id: UUID) -> RunCard:
 
 
 def _for_card(by: Principal, id: UUID) -> Run:
-    return _found(_carded(by, id, content_type=agent_type()))
-
-
-def _found(runs: list[Run]) -> Run:
-    if not runs:
-        raise Http404
-    return runs[0]
-
-
-@prepared
-def _carded(by: Principal, id: UUID, *, content_type: int) -> QuerySet[Run]:
-    return Run.objects.visible_to(by).for_cards().filter(pk=id)
-
-
-@prepared
-def _transcribed(by: Principal, id: UUID, *, content_type: int) -> QuerySet[Run]:
-    return Run.objects.readable_by(by).only("last_seq", "status").filter(pk=id)
-
-
-@prepared
-def _events(run_id: UUID, first: int, end: int) -> QuerySet[RunEvent]:
-    return RunEvent.objects.filter(run=run_id, seq__gte=first, seq__lt=end).only("seq", "data").order_by("seq")
+    if run := one_for_card(by, id):
+        return run
+    raise Http404
 
 
 def _topics_of(run: Run) -> list[str]:

@@ -14,6 +14,7 @@ from runs.states import ENDED, FOLLOWED, MOVES, UNDER_WAY, UNFINISHED, RunStatus
 from workspace.models import Actor, Attachment, Chat, ChatMessage, Comment, Issue, Member, Workspace
 from workspace.models.base import OrderedJSONField, Record
 from workspace.models.issues import OPEN, Blocking
+from workspace.precompiled import write_fields
 from workspace.principal import Principal
 from workspace.text import shorten
 
@@ -37,7 +38,7 @@ class RunQuerySet(models.QuerySet["Run"]):
     def visible_to(self, principal: Principal) -> Self:
         """Runs whose card the reader gets: name, state and answer. `readable` says if they also get the rest."""
         own_chat = Q(chat__isnull=False, person=principal.member) if principal.is_person else Q(pk__in=[])
-        sees_agent = Q(agent__in=Agent.objects.watched_by(principal).values("pk"))
+        sees_agent = Q(Exists(Agent.objects.watched_by(principal).filter(pk=OuterRef("agent"))))
         reachable = Q(issue__isnull=False) | own_chat | (Q(chat=None) & sees_agent)
         return self.filter(reachable, workspace=principal.workspace_id).annotate(
             readable=models.ExpressionWrapper(Q(chat__isnull=False) | sees_agent, models.BooleanField())
@@ -293,7 +294,7 @@ class Run(Record):
         """Writes these fields alone: events are stored at the same time as other changes to the row."""
         for name, value in fields.items():
             setattr(self, name, value)
-        self.save(update_fields=list(fields))
+        write_fields(self, *fields)
 
     def move_to(self, status: RunStatus, reason: str = "", **fields: Any) -> None:
         if status not in MOVES[self.status]:

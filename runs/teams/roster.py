@@ -2,7 +2,6 @@
 
 from uuid import UUID
 
-from django.contrib.contenttypes.models import ContentType
 from django.db.models import QuerySet
 
 from agents.models import Agent
@@ -16,18 +15,14 @@ from workspace.text import fold
 
 def available_in(team_run: TeamRun) -> list[PlannedSeat]:
     """Without the agents that its people may not run, which look absent. A person can only be reached on an issue."""
-    opening, content_type = opening_of(team_run), ContentType.objects.get_for_model(Agent).pk
-    of_each = (
-        set(_runnable_by(person.workspace_id, person.user_id, content_type=content_type))
-        for person in {opening.person, opening.chain.person}
-    )
+    opening = opening_of(team_run)
+    of_each = (set(_runnable_by(one.workspace_id, one.user_id)) for one in {opening.person, opening.chain.person})
     runnable = set.intersection(*of_each)
     return [seat for seat in team_run.plan.seats if seat.actor in runnable or (seat.is_person and team_run.issue_id)]
 
 
 @precompiled
-def _runnable_by(workspace_id: UUID, user_id: int, *, content_type: int) -> QuerySet[Agent, UUID]:
-    """django-guardian writes the content type's id into the query, so it is part of the query's shape."""
+def _runnable_by(workspace_id: UUID, user_id: int) -> QuerySet[Agent, UUID]:
     person = Member(workspace_id=workspace_id, user=User(pk=user_id))
     return Agent.objects.active().runnable_by(person).values_list("pk", flat=True)
 

@@ -7,9 +7,19 @@ const PING_MILLISECONDS = 15_000;
 const CATCH_UP_MILLISECONDS = 600_000; // the server notices most lost pushes, but not those of a process that was killed
 const MOST_WATCHED = 1000;
 
+let socket;
+const awaited = new Map();
+
+/** A run's steps from a number on, or null if they have to be fetched. */
+export function askForSteps(run, first) {
+  if (socket?.readyState !== WebSocket.OPEN || awaited.has(run)) return null;
+  socket.send(JSON.stringify({ steps: run, first }));
+  return new Promise((answer) => awaited.set(run, answer)).finally(() => awaited.delete(run));
+}
+
 export function connect(path) {
   const notice = document.getElementById("connection");
-  let socket, answered, retry, watched, looking;
+  let answered, retry, watched, looking;
   let failures = 0;
 
   function open() {
@@ -26,8 +36,9 @@ export function connect(path) {
     };
     socket.onmessage = (event) => {
       answered = true;
-      const { topics } = JSON.parse(event.data);
-      announceTopics(topics.includes("rights") ? null : topics);
+      const { topics, steps, page } = JSON.parse(event.data);
+      if (steps) awaited.get(steps)?.(page);
+      else announceTopics(topics.includes("rights") ? null : topics);
     };
     socket.onclose = (event) => (event.code === NO_LONGER_ALLOWED ? location.reload() : lose());
   }
@@ -43,6 +54,7 @@ export function connect(path) {
   function drop() {
     socket.onopen = socket.onmessage = socket.onclose = null;
     socket.close();
+    awaited.forEach((answer) => answer(null));
     delete document.body.dataset.connected;
   }
 

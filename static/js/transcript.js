@@ -2,13 +2,19 @@
 
 import { announceContent, on, oneAtATime, whenChanged, whenShown } from "./dom.js";
 import { patch, toggle } from "./regions.js";
+import { askForSteps } from "./socket.js";
 
 async function fetchSteps(transcript, query) {
   const response = await fetch(`${transcript.dataset.src}?${query}`, { headers: { "X-Region": "" } });
   if (response.status >= 500) throw new Error(response.statusText);
+  const [first, resume_from, more] = ["X-First", "X-Resume-From", "X-More"].map((name) => response.headers.get(name) ?? "");
+  return { html: response.ok ? await response.text() : "", first, resume_from, more };
+}
+
+function stepsIn({ html }) {
   const holder = document.createElement("template");
-  holder.innerHTML = response.ok ? await response.text() : "";
-  return { steps: [...holder.content.children], header: (name) => response.headers.get(name) ?? "" };
+  holder.innerHTML = html;
+  return [...holder.content.children];
 }
 
 function noteFirst(transcript, first) {
@@ -19,17 +25,18 @@ function noteFirst(transcript, first) {
 const catchUp = oneAtATime(async (transcript) => {
   if (!transcript.parentElement.matches(".is-open")) return;
   const from = transcript.dataset.resumeFrom;
-  const { steps, header } = await fetchSteps(transcript, from ? `from=${from}` : "");
+  const run = transcript.dataset.transcript.replace("steps:", "");
+  const page = (from && (await askForSteps(run, Number(from)))) || (await fetchSteps(transcript, from ? `from=${from}` : ""));
   const following = transcript.scrollHeight - transcript.scrollTop - transcript.clientHeight < 24;
-  for (const step of steps) {
+  for (const step of stepsIn(page)) {
     const shown = document.getElementById(step.id);
     if (shown) patch(shown, step, "outerHTML");
     else transcript.querySelector(".steps").append(step);
   }
   if (following && transcript.closest(".is-running, .is-waiting")) transcript.scrollTop = transcript.scrollHeight;
-  if (!from) noteFirst(transcript, header("X-First"));
-  transcript.dataset.resumeFrom = header("X-Resume-From");
-  if (header("X-More")) catchUp(transcript);
+  if (!from) noteFirst(transcript, page.first);
+  transcript.dataset.resumeFrom = page.resume_from;
+  if (page.more) catchUp(transcript);
 }, 80);
 
 whenChanged("data-transcript", catchUp);
@@ -46,8 +53,8 @@ on("click", "[data-toggle-run]", (button) => {
 
 on("click", "[data-earlier]", async (button) => {
   const transcript = button.closest("[data-transcript]");
-  const { steps, header } = await fetchSteps(transcript, `before=${transcript.dataset.first}`);
+  const page = await fetchSteps(transcript, `before=${transcript.dataset.first}`);
   // A call that began in this earlier part is already shown in its later state.
-  transcript.querySelector(".steps").prepend(...steps.map((step) => document.getElementById(step.id) ?? step));
-  noteFirst(transcript, header("X-First"));
+  transcript.querySelector(".steps").prepend(...stepsIn(page).map((step) => document.getElementById(step.id) ?? step));
+  noteFirst(transcript, page.first);
 });

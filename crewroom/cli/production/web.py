@@ -20,6 +20,7 @@ from crewroom.routing import build_application
 from workspace.errors import Problem
 
 BACKLOG = 1024  # when one server stops, all its sockets come to the others at once
+HANDSHAKE_SECONDS = 50  # and wait their turn. daphne would drop them after 5
 QUIET_SECONDS = 0.3  # for a request to arrive on a connection that was just accepted
 SWITCH_SECONDS = 0.001  # while a thread draws a long page, each query of another request waits this long for Python
 PROBES = ("/healthz", "/readyz")
@@ -73,6 +74,8 @@ def serve(host: str, port: int) -> None:
         endpoints=[f"{where}:backlog={BACKLOG}" for where in build_endpoint_description_strings(host=host, port=port)],
         signal_handlers=False,
         websocket_timeout=-1,
+        websocket_connect_timeout=HANDSHAKE_SECONDS,
+        websocket_handshake_timeout=HANDSHAKE_SECONDS,
         websocket_max_message_size=protocol.MAX_FRAME_BYTES,
         websocket_max_frame_size=protocol.MAX_FRAME_BYTES,
         ready_callable=lambda: say_ready(f"The web server listens on {host}:{port}, for {settings.BASE_URL}"),

@@ -1,0 +1,59 @@
+"""A page of a run's steps. A browser asks for the next over its socket, and for any other over HTTP."""
+
+from dataclasses import dataclass
+from uuid import UUID
+
+from django.db.models import QuerySet
+from django.http import Http404, HttpRequest, HttpResponse
+from django.template.loader import render_to_string
+
+from crewroom.web.pages import in_workspace, lazy, number_in
+from crewroom.web.steps import Steps
+from runs.models import Run, RunEvent
+from workspace.precompiled import prepared
+from workspace.principal import Principal
+
+EVENTS_A_PAGE = 1000
+
+
+@dataclass(frozen=True)
+class StepsPage:
+    html: str
+    first: int
+    resume_from: int
+    more: bool
+
+
+def page_of_steps(by: Principal, id: UUID, *, first: int = 0, before: int = 0) -> StepsPage | None:
+    """From a number on, before one, or the last page."""
+    if not (runs := _transcribed(by, id)):
+        return None
+    [run] = runs
+    if first:
+        end = first + EVENTS_A_PAGE
+    else:
+        end = before or run.last_seq + 1
+        first = max(end - EVENTS_A_PAGE, 1)
+    steps, more = Steps(_events(id, first, end), first_seq=first), end <= run.last_seq
+    decided = lazy(lambda: list(run.approvals.exclude(allowed=None).select_related("decided_by")))
+    html = render_to_string("runs/steps.html", {"run": run, "steps": steps, "approvals": decided})
+    return StepsPage(html, first, max(steps.resume_from, first + 1) if more else steps.resume_from, more)
+
+
+@in_workspace("GET")
+def run_steps(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
+    page = page_of_steps(by, id, first=number_in(request, "from"), before=number_in(request, "before"))
+    if page is None:
+        raise Http404
+    headers = {"X-First": page.first, "X-Resume-From": page.resume_from, "X-More": "yes" * page.more}
+    return HttpResponse(page.html, headers=headers)
+
+
+@prepared
+def _transcribed(by: Principal, id: UUID) -> QuerySet[Run]:
+    return Run.objects.readable_by(by).only("last_seq", "status").filter(pk=id)
+
+
+@prepared
+def _events(run_id: UUID, first: int, end: int) -> QuerySet[RunEvent]:
+    return RunEvent.objects.filter(run=run_id, seq__gte=first, seq__lt=end).only("seq", "data").order_by("seq")
