@@ -13,7 +13,7 @@ from workspace.errors import Invalid
 from workspace.markdown import find_mentions
 from workspace.mentions import EVERYONE, Names
 from workspace.models import Actor
-from workspace.precompiled import precompiled
+from workspace.precompiled import prepared
 from workspace.principal import Principal
 from workspace.text import fold
 
@@ -27,9 +27,14 @@ def actors_visible_to(principal: Principal) -> QuerySet[Actor]:
     )
 
 
-@precompiled
+@prepared
 def _listed_for(person: Principal) -> QuerySet[Actor]:
     return actors_visible_to(person).select_related("agent", "team").order_by("slug")
+
+
+@prepared
+def _names_for(person: Principal) -> QuerySet[Actor, tuple[UUID, str]]:
+    return actors_visible_to(person).values_list("pk", "name")
 
 
 def is_archived(actor: Actor) -> bool:
@@ -129,7 +134,7 @@ class Directory:
 
     @cached_property
     def _names_by_id(self) -> dict[str, str]:
-        return {str(actor.pk): actor.name for actor in self._actors}
+        return {str(pk): name for pk, name in _names_for(Principal.of(self._principal.member))}
 
 
 def _grouped(pairs: Iterable[tuple[str, Actor]]) -> dict[str, list[Actor]]:

@@ -13,6 +13,7 @@ from uuid import UUID
 
 from django.db import DEFAULT_DB_ALIAS, connection, connections, transaction
 from django.db.models import F, Func, IntegerField, Model, QuerySet, Subquery
+from django.db.models.sql import UpdateQuery
 
 from workspace.lookups import as_one_parameter
 from workspace.models import Actor, Member, User
@@ -32,7 +33,7 @@ def precompiled[**P, Row](
 ) -> Callable[P, list[Row]]:
     @lru_cache(maxsize=32)
     def compile_for(*kinds: type, **shape: object) -> _Compiled:
-        stand_ins = [_stand_in(kind, _UNLIKELY + 10 * place) for place, kind in enumerate(kinds)]
+        stand_ins = _stand_ins(kinds)
         rows = build(*stand_ins, **shape)  # type: ignore[arg-type]
         return _Compiled(rows, list(_parameters(*stand_ins)), keeps_plan=keeps_plan)
 
@@ -44,15 +45,38 @@ def precompiled[**P, Row](
     return fetch
 
 
+def precompiled_update[**P](build: Callable[P, tuple[QuerySet[Any], dict[str, Any]]]) -> Callable[P, int]:
+    """As `precompiled`, for a function that returns rows and what to set in them. The call returns how many."""
+
+    @lru_cache(maxsize=4)
+    def compile_for(*kinds: type) -> _Filled:
+        stand_ins = _stand_ins(kinds)
+        rows, values = build(*stand_ins)  # type: ignore[arg-type, call-arg]
+        query: Any = rows.query.chain(UpdateQuery)
+        query.add_update_values(values)
+        sql, constants = query.get_compiler(DEFAULT_DB_ALIAS).as_sql()
+        return _Filled(sql, constants, list(_parameters(*stand_ins)), keeps_plan=True)
+
+    @wraps(build)
+    def update(*args: P.args, **_: P.kwargs) -> int:
+        return _rows_changed(*compile_for(*map(type, args)).filled(list(_parameters(*args))))
+
+    return update
+
+
+def _rows_changed(sql: str, values: list[Any]) -> int:
+    with transaction.mark_for_rollback_on_error(), connections[DEFAULT_DB_ALIAS].cursor() as cursor:
+        cursor.execute(sql, values)
+        return int(cursor.rowcount)
+
+
 def write_fields(row: Model, *names: str) -> None:
     """`save(update_fields=names)`, for plain values."""
     sql, fields = _update_of(type(row), names)
     database = connections[DEFAULT_DB_ALIAS]
     values = [field.get_db_prep_save(getattr(row, field.attname), database) for field in fields]
-    with transaction.mark_for_rollback_on_error(), database.cursor() as cursor:
-        cursor.execute(sql, values)
-        if not cursor.rowcount:
-            raise row.NotUpdated(f"{row!r} is no longer stored.")
+    if not _rows_changed(sql, values):
+        raise row.NotUpdated(f"{row!r} is no longer stored.")
 
 
 @lru_cache(maxsize=256)
@@ -68,33 +92,45 @@ def count_of(rows: QuerySet[Any]) -> Subquery:
     return Subquery(rows.order_by().values(count=Func(F("pk"), function="COUNT")), output_field=IntegerField())
 
 
-class _Compiled:
-    def __init__(self, rows: QuerySet[Any], stand_ins: list[object], *, keeps_plan: bool) -> None:
-        self._rows = rows
-        self._compiler: Any = rows.query.get_compiler(DEFAULT_DB_ALIAS)
-        self._sql, self._constants = self._compiler.as_sql()
-        # Working these out again for each column would take longer than the query.
-        converters = self._compiler.get_converters(
-            [one[0] for one in self._compiler.select[: self._compiler.col_count]]
-        )
-        self._compiler.get_converters = lambda _: converters
+class _Filled:
+    """SQL whose stand-ins are replaced by each call's values."""
+
+    def __init__(self, sql: str, constants: list[object], stand_ins: list[object], *, keeps_plan: bool) -> None:
+        self._sql, self._constants = sql, constants
         self._places = [stand_ins.index(value) if value in stand_ins else None for value in self._constants]
         is_kept = keeps_plan and connection.vendor == "postgresql"
         self._statement = Statement(self._sql, self._constants, self._places) if is_kept else None
 
-    def _with(self, given: list[object]) -> tuple[str, list[object]]:
+    def filled(self, given: list[object]) -> tuple[str, list[object]]:
         if self._statement:
             return self._statement.call(given)
         places = zip(self._constants, self._places, strict=True)
         return self._sql, [own if at is None else given[at] for own, at in places]
 
+
+class _Compiled:
+    def __init__(self, rows: QuerySet[Any], stand_ins: list[object], *, keeps_plan: bool) -> None:
+        self._rows = rows
+        self._compiler: Any = rows.query.get_compiler(DEFAULT_DB_ALIAS)
+        sql, constants = self._compiler.as_sql()
+        # Working these out again for each column would take longer than the query.
+        converters = self._compiler.get_converters(
+            [one[0] for one in self._compiler.select[: self._compiler.col_count]]
+        )
+        self._compiler.get_converters = lambda _: converters
+        self._sql = _Filled(sql, constants, stand_ins, keeps_plan=keeps_plan)
+
     def fetch(self, given: list[object]) -> list[Any]:
         compiler = copy(self._compiler)
-        compiler.connection, compiler.as_sql = connections[DEFAULT_DB_ALIAS], lambda: self._with(given)
+        compiler.connection, compiler.as_sql = connections[DEFAULT_DB_ALIAS], lambda: self._sql.filled(given)
         rows: Any = QuerySet.__new__(type(self._rows))  # a shallow copy; `copy` would run the query, to pickle it
         rows.__dict__ = self._rows.__dict__ | {"_query": copy(self._rows.query)}
         rows.query.get_compiler = lambda *_, **__: compiler
         return list(rows)
+
+
+def _stand_ins(kinds: tuple[type, ...]) -> list[object]:
+    return [_stand_in(kind, _UNLIKELY + 10 * place) for place, kind in enumerate(kinds)]
 
 
 def _stand_in(kind: type, number: int) -> object:

@@ -16,7 +16,7 @@ from urllib.parse import urlsplit
 from websockets.asyncio.client import connect
 
 PING_SECONDS, CATCH_UP_SECONDS = 15, 600
-_REGION = re.compile(r"<[^<>]* data-(?:live|transcript)=[^<>]*>")
+_REGION = re.compile(r"<[^<>]* data-(?:live|live-too|transcript)=[^<>]*>")
 _ATTRIBUTE = re.compile(r'([\w-]+)="([^"]*)"')
 _MARK = re.compile(r"mark\d+x")
 
@@ -69,13 +69,19 @@ class Page:
         self.cookie = {"Cookie": f"crewroom_session={session}"}
         self.is_open, self.resume_from, self.listed_at = asyncio.Event(), 0, 0.0
         self.transcript: Region | None = None
+        self._together: list[str] = []
         self._steps_told: asyncio.Queue[dict | None] = asyncio.Queue()
 
     async def show(self, *, refreshes_on_opening: bool) -> None:
         """Until it is cancelled. A socket that closes, or a fetch that fails, ends the benchmark."""
         _, html = await request(self.url, self.path, self.cookie)
         found = [{name: unescape(value) for name, value in _ATTRIBUTE.findall(tag)} for tag in _REGION.findall(html)]
-        regions = [self._region(one) for one in found if "data-live" in one or "/runs/" in self.path]
+        regions: list[Region] = []
+        for one in found:
+            if "data-live-too" in one:
+                regions[-1].topics.update(one["data-live-too"].split())
+            elif "data-live" in one or "/runs/" in self.path:
+                regions.append(self._region(one))
         address = f"{self.url.replace('http', 'ws')}/w/acme/live"
         options = {"origin": self.url, "additional_headers": self.cookie, "ping_interval": None, "open_timeout": 120}
         async with connect(address, proxy=None, compression=None, **options) as socket, asyncio.TaskGroup() as tasks:
@@ -113,10 +119,23 @@ class Page:
             return self.transcript
 
         async def fetch() -> None:
-            await request(self.url, source or self.path, self.cookie | {"X-Region": "" if source else element["id"]})
-            self.tally.counts["other fetches"] += 1
+            await (self._fetch(source, []) if source else self._fetch_with_others(element["id"]))
 
         return Region(element["data-live"], fetch, 0.1)
+
+    async def _fetch(self, path: str, ids: list[str]) -> None:
+        await request(self.url, path, self.cookie | {"X-Region": " ".join(ids)})
+        self.tally.counts["other fetches"] += 1
+
+    async def _fetch_with_others(self, id: str) -> None:
+        if not self._together:
+            self._shared = asyncio.create_task(self._fetch_together())
+        self._together.append(id)
+        await self._shared
+
+    async def _fetch_together(self) -> None:
+        ids, self._together = self._together, []
+        await self._fetch(self.path, ids)
 
     async def _fetch_steps(self, source: str) -> None:
         page = None

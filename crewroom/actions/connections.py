@@ -22,7 +22,7 @@ from crewroom.actions.writing import writing
 from runs.models import Approval, Push, Run
 from runs.states import RunStatus
 from workspace.errors import Conflict, Unauthenticated
-from workspace.precompiled import prepared
+from workspace.precompiled import precompiled_update, prepared
 from workspace.tokens import digest
 
 UNPAIRED = "This computer is no longer paired with Crewroom. Get a new pairing command from the Runtimes page."
@@ -103,7 +103,7 @@ def check_connection(daemon: Daemon) -> None:
 
 def take_heartbeat(daemon: Daemon, heartbeat: protocol.Heartbeat) -> list[protocol.ServerMessage]:
     """Renews leases, and repeats whatever a lost push should have said."""
-    if not _this_connection(daemon).update(heard_at=timezone.now()):
+    if not _note_heard(daemon.pk, daemon.connection, timezone.now()):
         check_connection(daemon)
     [(allowed_hosts, has_pushes, has_queued, has_asked)] = _standing_of(daemon.pk)
     orders: list[protocol.ServerMessage] = [protocol.Pulse(allowed_hosts=allowed_hosts)]
@@ -113,6 +113,11 @@ def take_heartbeat(daemon: Daemon, heartbeat: protocol.Heartbeat) -> list[protoc
     if has_queued and has_work_for(daemon):
         orders.append(protocol.Wake())
     return orders
+
+
+@precompiled_update
+def _note_heard(daemon_id: UUID, connection: str, now: datetime) -> tuple[QuerySet[Daemon], dict[str, Any]]:
+    return Daemon.objects.filter(pk=daemon_id, connection=connection), {"heard_at": now}
 
 
 @prepared

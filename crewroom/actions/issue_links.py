@@ -5,6 +5,7 @@ from uuid import UUID
 
 from django.db.models import Model
 
+from crewroom.actions import events
 from crewroom.actions.history import record
 from crewroom.actions.labels import labels_called
 from crewroom.actions.tracker_events import store_event
@@ -31,7 +32,8 @@ def project_with(by: Principal, project_id: UUID | None) -> Project | None:
 
 
 def issues_with(by: Principal, keys: Collection[str], *, field: str) -> list[Issue]:
-    found = {issue.key: issue for issue in Issue.objects.visible_to(by).filter(key__in=keys).only("key", "project")}
+    named = Issue.objects.visible_to(by).filter(key__in=keys).only("key", "project", "workspace")
+    found = {issue.key: issue for issue in named}
     if missing := [key for key in keys if key not in found]:
         raise Invalid.at(field, f"There is no issue {missing[0]}.")
     return [found[key] for key in dict.fromkeys(keys)]
@@ -44,6 +46,7 @@ def parent_for(by: Principal, issue: Issue, key: str | None) -> Issue | None:
     if issue.pk and closes_a_circle("parent", issue_id=issue.pk, target_id=parent.pk):
         circle = circle_of("parent", issue_id=issue.pk, target_id=parent.pk)
         raise Invalid.at("parent", f"{issue.key} can't be part of {key}. That makes a circle: {circle}.")
+    events.issue_changed(parent)
     return parent
 
 
@@ -70,6 +73,7 @@ def change_blockers(by: Principal, issue: Issue, changes: IssueChanges) -> bool:
         if closes_a_circle("blocked_by", issue_id=issue.pk, target_id=blocker.pk):
             circle = circle_of("blocked_by", issue_id=issue.pk, target_id=blocker.pk)
             raise Invalid.at("blocked_by", f"{issue.key} can't wait for {blocker.key}. That makes a circle: {circle}.")
+        events.issue_changed(blocker)
     return _replace(by, issue, Field.BLOCKED_BY, old, new)
 
 

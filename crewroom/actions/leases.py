@@ -2,10 +2,10 @@
 
 from collections.abc import Collection
 from datetime import datetime
+from typing import Any
 from uuid import UUID
 
-from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from agents.models import Daemon, Runtime
@@ -22,7 +22,7 @@ from crewroom.observing import tallies
 from runs.models import Conversation, Run
 from runs.models.runs import PROMPTS, RunQuerySet
 from runs.states import UNDER_WAY, RunStatus
-from workspace.precompiled import prepared
+from workspace.precompiled import precompiled_update
 
 MAX_ATTEMPTS = 5
 
@@ -48,20 +48,21 @@ def renew_leases(daemon: Daemon, leases: Collection[protocol.Lease]) -> list[pro
 
 def _renew_if_all_is_well(daemon: Daemon, leases: Collection[protocol.Lease]) -> bool:
     """Without the workspace's lock, which hundreds of daemons would queue for. The sweeper isn't near these leases."""
-    with transaction.atomic():
-        now = timezone.now()
-        safe = {(str(pk), attempt) for pk, attempt in _held_until(daemon.pk, now + LEASE / 2)}
-        if not all((lease.run, lease.attempt) in safe for lease in leases):
-            return False
-        Run.objects.filter(pk__in=[lease.run for lease in leases]).update(lease_expires_at=now + LEASE)
-        return True
+    now = timezone.now()
+    return all(
+        (run_id := run_id_in(lease)) and _renew(daemon.pk, run_id, lease.attempt, now + LEASE / 2, now + LEASE)
+        for lease in leases
+    )
 
 
-@prepared
-def _held_until(daemon_id: UUID, moment: datetime) -> QuerySet[Run, tuple[UUID, int]]:
-    """It waits for no row, so it can't deadlock with an action that holds several."""
-    held = Run.objects.leased().filter(runtime__daemon=daemon_id, lease_expires_at__gt=moment)
-    return held.select_for_update(of=["self"], no_key=True, skip_locked=True).values_list("pk", "attempt")
+@precompiled_update
+def _renew(
+    daemon_id: UUID, run_id: UUID, attempt: int, beyond: datetime, until: datetime
+) -> tuple[QuerySet[Run], dict[str, Any]]:
+    """One row at a time, so it can't deadlock with an action that holds several."""
+    its_own = Exists(Runtime.objects.filter(pk=OuterRef("runtime"), daemon=daemon_id))
+    held = Run.objects.leased().filter(its_own, pk=run_id, attempt=attempt, lease_expires_at__gt=beyond)
+    return held, {"lease_expires_at": until}
 
 
 def revive(run: Run) -> bool:

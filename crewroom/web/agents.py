@@ -2,7 +2,7 @@ from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
-from django.db.models import Count, OuterRef, Q, QuerySet, Subquery, Sum
+from django.db.models import Count, Q, Sum
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
@@ -12,16 +12,14 @@ from agents.seen_teams import seen_teams
 from crewroom.actions import agents as actions
 from crewroom.actions.contracts import what_tools_lack
 from crewroom.web.agent_changes import Comparer
+from crewroom.web.agent_rows import agent_rows
 from crewroom.web.pages import Window, done, go, in_workspace, lazy, show
 from crewroom.web.roster import states_of
 from runs.models import Run
 from runs.models.runs import IN_BULK
 from runs.reasons import obstacle_to
-from runs.states import UNFINISHED, RunStatus
-from workspace.precompiled import precompiled
+from runs.states import RunStatus
 from workspace.principal import Principal
-
-RECENT_RESULTS = 5
 
 
 def visible_agent(by: Principal, id: UUID) -> Agent:
@@ -51,23 +49,7 @@ def show_agent(request: HttpRequest, by: Principal, agent: Agent, template: str,
 @in_workspace("GET")
 def agent_list(request: HttpRequest, by: Principal) -> HttpResponse:
     tab = "archived" if request.GET.get("tab") == "archived" else "active"
-    agents = _listed(by, is_active=tab == "active")
-    places = range(RECENT_RESULTS - 1, -1, -1)
-    rows = [
-        (state, [RunStatus(status) for place in places if (status := getattr(state.agent, f"result_{place}"))])
-        for state in states_of(by, agents)
-    ]
-    return show(request, by, "agents/list.html", rows=rows, tab=tab)
-
-
-@precompiled
-def _listed(by: Principal, *, is_active: bool) -> QuerySet[Agent]:
-    """Each with its last results, the newest as `result_0`. They are read by an index, however many came before."""
-    ended = Run.objects.filter(~IN_BULK, Q(chat=None) | Q(person=by.member), agent=OuterRef("pk"), is_trial=False)
-    statuses = ended.exclude(status__in=UNFINISHED).order_by("-created_at").values("status")
-    results = {f"result_{place}": Subquery(statuses[place : place + 1]) for place in range(RECENT_RESULTS)}
-    agents = Agent.objects.visible_to(by).with_details().filter(archived_at__isnull=is_active)
-    return agents.annotate(**results).order_by("actor__name", "created_at")
+    return show(request, by, "agents/list.html", rows=agent_rows(by, is_active=tab == "active"), tab=tab)
 
 
 @in_workspace("GET")

@@ -39,8 +39,8 @@ class RunCard:
 def cards_for(by: Principal, runs: Iterable[Run]) -> list[RunCard]:
     """Takes runs from `visible_to(by).for_cards()`."""
     runs = list(runs)
-    acted_on = [run for run in runs if run.status != RunStatus.SUCCEEDED or run.wants_push]
-    runnable = set(_directed_by(by)) if acted_on else set()
+    acted_on = {run.agent_id for run in runs if run.status != RunStatus.SUCCEEDED or run.wants_push}
+    runnable = set(_directed_by(by, list(acted_on))) if acted_on else set()
     latest_retries = {
         (run.agent_id, run.issue_id): run.created_at
         for run in sorted(runs, key=lambda run: run.created_at)
@@ -53,14 +53,12 @@ def cards_for(by: Principal, runs: Iterable[Run]) -> list[RunCard]:
             asked[approval.run_id].append(approval)
     unsettled = unsettled_by_run(by, runs)
     revisions = defaultdict(list)
-    for revision in Revision.objects.filter(run__in=[run.pk for run in runs if run.has_checkout]).order_by(
-        "created_at"
-    ):
+    with_code = [run.pk for run in runs if run.has_checkout]
+    for revision in Revision.objects.filter(run__in=with_code).order_by("created_at") if with_code else ():
         revisions[revision.run_id].append(revision)
     refused = [run.runtime_id for run in runs if run.readable and run.blocked and run.runtime_id]
-    daemons = {
-        runtime.pk: runtime.daemon for runtime in Runtime.objects.filter(pk__in=refused).select_related("daemon")
-    }
+    runtimes = Runtime.objects.filter(pk__in=refused).select_related("daemon") if refused else ()
+    daemons = {runtime.pk: runtime.daemon for runtime in runtimes}
     return [
         RunCard(
             run=run,
@@ -89,8 +87,8 @@ def cards_for(by: Principal, runs: Iterable[Run]) -> list[RunCard]:
 
 
 @prepared
-def _directed_by(by: Principal) -> QuerySet[Agent, UUID]:
-    return Agent.objects.directed_by(by.member).values_list("pk", flat=True)
+def _directed_by(by: Principal, agents: list[UUID]) -> QuerySet[Agent, UUID]:
+    return Agent.objects.directed_by(by.member).filter(pk__among=agents).values_list("pk", flat=True)
 
 
 @prepared

@@ -9,7 +9,7 @@ from agents.models.agents import AgentQuerySet
 from runs.models import Approval, Question, Result, Run, Turn
 from runs.states import RunStatus
 from workspace.models import Member, Notification, SavedView
-from workspace.precompiled import count_of, precompiled
+from workspace.precompiled import count_of, prepared
 from workspace.principal import Principal
 
 
@@ -50,18 +50,18 @@ def agents_awaiting(by: Principal) -> AgentQuerySet:
     return Agent.objects.filter(owner=by.member).active().exclude(latest=F("accepted"))
 
 
-@precompiled
+@prepared
 def _workspaces(by: Principal) -> QuerySet[Member, Any]:
     memberships = Member.objects.filter(user=by.member.user_id, removed_at=None)
     return memberships.values(name=F("workspace__name"), slug=F("workspace__slug")).order_by("name")
 
 
-@precompiled
+@prepared
 def _views(by: Principal) -> QuerySet[SavedView]:
     return SavedView.objects.visible_to(by).only("name").order_by("name")
 
 
-@precompiled
+@prepared
 def _counts(by: Principal) -> QuerySet[Member, Any]:
     return Member.objects.filter(pk=by.member.pk).values(
         unread=count_of(Notification.objects.visible_to(by).unread()),

@@ -69,9 +69,8 @@ def show_issues(
 ) -> HttpResponse:
     controls = Controls(by, view or View.read(request.GET), fixed or {})
     listing = lazy(lambda: Listing(request, by, controls.whole))
-    if request.headers.get("X-Region") == "rows":
-        template = "issues/list.html"
-    return show(request, by, template, view=controls.view, controls=controls, listing=listing, **context)
+    rows = {"rows": "issues/list.html"}
+    return show(request, by, template, rows, view=controls.view, controls=controls, listing=listing, **context)
 
 
 @in_workspace("GET")

@@ -11,7 +11,7 @@ from crewroom.actions.inbox import change_inbox, set_subscribed
 from crewroom.actions.issues import update_issue
 from crewroom.actions.resume import continue_chain
 from crewroom.actions.task_lists import tick_in_description
-from crewroom.web.pages import done, in_workspace, lazy, posted, show
+from crewroom.web.pages import done, in_workspace, lazy, posted, regions_in, show
 from crewroom.web.prose import Prose
 from crewroom.web.related import Related
 from crewroom.web.roster import states_of
@@ -23,7 +23,7 @@ from workspace.errors import NotFound
 from workspace.forms import InboxChange, IssueChanges, Tick
 from workspace.models import Issue, Notification
 from workspace.models.issues import NO_SUCH_KEY
-from workspace.precompiled import precompiled
+from workspace.precompiled import prepared
 from workspace.principal import Principal
 
 
@@ -33,7 +33,7 @@ def visible_issue(by: Principal, key: str) -> Issue:
     raise NotFound(NO_SUCH_KEY)
 
 
-@precompiled
+@prepared
 def _issues(by: Principal, key: str) -> QuerySet[Issue]:
     return Issue.objects.visible_to(by).filter(key=key).select_related("assignee", "creator", "project")
 
@@ -45,8 +45,8 @@ def issue_page(request: HttpRequest, by: Principal, key: str) -> HttpResponse:
         saved = update_issue(by=by, issue=issue, changes=posted(request, IssueChanges))
         return done(f"issue:{issue.pk}", toast=" ".join(outcome.reason for outcome in refusals_of(saved.outcomes)))
     related = Related(by, issue)
-    region = request.headers.get("X-Region")
-    is_read = region is None or (region == "timeline" and request.headers.get("X-Watched"))
+    regions = regions_in(request)
+    is_read = not regions or ("timeline" in regions and request.headers.get("X-Watched"))
     if is_read and related.has("unread"):
         change_inbox(by=by, entries=Notification.objects.filter(issue=issue), change=InboxChange(read=True))
     directory = Directory(by)

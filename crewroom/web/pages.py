@@ -4,7 +4,7 @@ A form is answered with no content. A refusal is JSON that the browser shows at 
 """
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import wraps
 from typing import Any, Concatenate
 
@@ -14,6 +14,7 @@ from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import redirect, render
 from django.template import TemplateDoesNotExist
+from django.template.loader import render_to_string
 from django.utils import timezone
 from django.utils.functional import SimpleLazyObject
 from django.views.decorators.cache import never_cache
@@ -91,15 +92,25 @@ def in_workspace(*methods: str, fetches: bool = False) -> Callable[[WorkspaceVie
     return decorate
 
 
-def show(request: HttpRequest, by: Principal, template: str, **context: Any) -> HttpResponse:
-    """The whole template, or only the partial that a live region asks for by its id."""
+def show(
+    request: HttpRequest, by: Principal, template: str, inherited: Mapping[str, str] = {}, /, **context: Any
+) -> HttpResponse:
+    """The whole template, or only the partials that live regions ask for by their ids. Several come as JSON.
+
+    Django doesn't look for a partial in a template's parent, so `inherited` names the template of each that is there.
+    """
     context |= {"by": by, "ws": by.member.workspace.slug, "frame": Frame(by)}
-    if region := request.headers.get("X-Region"):
-        try:
-            return render(request, f"{template}#{region}", context)
-        except TemplateDoesNotExist:
-            raise Http404 from None
-    return render(request, template, context)
+    if not (regions := regions_in(request)):
+        return render(request, template, context)
+    try:
+        drawn = {id: render_to_string(f"{inherited.get(id, template)}#{id}", context, request) for id in regions}
+    except TemplateDoesNotExist:
+        raise Http404 from None
+    return JsonResponse(drawn) if len(drawn) > 1 else HttpResponse(*drawn.values())
+
+
+def regions_in(request: HttpRequest) -> set[str]:
+    return set(request.headers.get("X-Region", "").split())
 
 
 def done(*topics: str, toast: str = "", reveal: str = "") -> HttpResponse:

@@ -13,7 +13,7 @@ from crewroom.web.issue_rows import IssueRow, rows_of
 from runs.models import Branch, ChainStop, Refusal, Run, TeamRun
 from workspace.models import Actor, Attachment, Issue, Label, Notification
 from workspace.models.issues import Blocking
-from workspace.precompiled import precompiled
+from workspace.precompiled import prepared
 from workspace.principal import Principal
 from workspace.progress import Progress
 
@@ -81,7 +81,7 @@ class Related:
         return _what_there_is(self.by, self.issue.pk)[0]
 
 
-@precompiled
+@prepared
 def _what_there_is(by: Principal, issue: int) -> QuerySet[Issue, Any]:
     return Issue.objects.filter(pk=issue).values(
         unread=Exists(Notification.objects.visible_to(by).filter(issue=issue, read=False)),
@@ -96,11 +96,11 @@ def _what_there_is(by: Principal, issue: int) -> QuerySet[Issue, Any]:
     )
 
 
-@precompiled
+@prepared
 def _labels(issue: int) -> QuerySet[Label]:
     return Label.objects.filter(issues=issue).order_by("name")
 
 
-@precompiled
+@prepared
 def _subscribers(issue: int) -> QuerySet[Actor]:
     return Actor.objects.filter(subscriptions=issue).order_by("name")

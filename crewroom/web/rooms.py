@@ -6,16 +6,14 @@ names a kind ("issues") may have hundreds, so they are told in turn, at a pace t
 
 import asyncio
 import logging
-import time
 from collections import defaultdict
 from typing import Protocol
 
 from crewroom.channel_layer import MISSED, Message, channel_layer
+from crewroom.web.pace import TURNS_A_SECOND, Pace
 
 log = logging.getLogger(__name__)
 
-TURNS_A_SECOND = 5
-TURNS_AT_ONCE = 10  # after a lull. More would hold up the transcripts while they are all drawn
 EVERYTHING = {"rights": ""}
 
 type Topics = dict[str, str]  # with their audiences
@@ -35,7 +33,7 @@ class Room:
         self._watching: dict[Watcher, frozenset[str] | None] = {}
         self._watchers: dict[str | None, set[Watcher]] = defaultdict(set)  # None is for those who hear all
         self._in_line: dict[Watcher, Topics] = {}
-        self._turns, self._counted_at = float(TURNS_AT_ONCE), time.monotonic()
+        self._pace = Pace()
         self._pacing: asyncio.Task[None] | None = None
         self._checking: asyncio.Task[None] | None = None
 
@@ -104,13 +102,9 @@ class Room:
 
     async def _tell_in_turn(self) -> None:
         while self._in_line:
-            now = time.monotonic()
-            self._turns = min(self._turns + (now - self._counted_at) * TURNS_A_SECOND, TURNS_AT_ONCE)
-            self._counted_at = now
-            if self._turns < 1:
+            if not self._pace.take_turn():
                 await asyncio.sleep(1 / TURNS_A_SECOND)
                 continue
-            self._turns -= 1
             watcher = next(iter(self._in_line))
             self._tell(watcher, self._in_line.pop(watcher))
 

@@ -21,7 +21,7 @@ from runs.models import Refusal, Request, Run, TeamRun
 from runs.states import UNFINISHED
 from workspace.models import Actor, Comment, HistoryEntry, Issue, Priority, Reaction, Status
 from workspace.models.comments import NOTE_MARK
-from workspace.precompiled import precompiled
+from workspace.precompiled import precompiled, prepared
 from workspace.principal import Principal
 
 STEP = 20
@@ -114,15 +114,7 @@ class Timeline:
 
     def _add_runs(self, by: Principal, issue: Issue, since: datetime) -> None:
         """A run stands where its answer is, or will be."""
-        asked_in = Request.objects.filter(run=OuterRef("pk")).exclude(comment=None).order_by("-created_at")
-        runs = (
-            Run.objects.visible_to(by)
-            .for_cards()
-            .defer("output")
-            .filter(Q(finished_at__gte=since) | Q(status__in=UNFINISHED), issue=issue, team_run=None)
-            .annotate(asked_in=Subquery(asked_in.values("comment")[:1], output_field=UUIDField()))
-        )
-        for card in cards_for(by, runs):
+        for card in cards_for(by, _runs_since(by, issue.pk, since)):
             run = card.run
             if run.answer_id in self._said:
                 self._said[run.answer_id].card = card
@@ -172,12 +164,12 @@ def _as_day(text: str) -> str:
         return text
 
 
-@precompiled
+@prepared
 def _last_comments(issue: int, *, most: int) -> QuerySet[Comment]:
     return Comment.objects.standing().filter(issue=issue).select_related("author").order_by("-created_at")[:most]
 
 
-@precompiled
+@prepared
 def _last_changes(issue: int, *, most: int) -> QuerySet[HistoryEntry]:
     return HistoryEntry.objects.filter(issue=issue).select_related("actor").order_by("-created_at")[:most]
 
@@ -185,3 +177,15 @@ def _last_changes(issue: int, *, most: int) -> QuerySet[HistoryEntry]:
 @precompiled
 def _reactions(comments: list[UUID]) -> QuerySet[Reaction]:
     return Reaction.objects.filter(comment__among=comments).select_related("actor").order_by("created_at")
+
+
+@prepared
+def _runs_since(by: Principal, issue: int, since: datetime) -> QuerySet[Run]:
+    asked_in = Request.objects.filter(run=OuterRef("pk")).exclude(comment=None).order_by("-created_at")
+    return (
+        Run.objects.visible_to(by)
+        .for_cards()
+        .defer("output")
+        .filter(Q(finished_at__gte=since) | Q(status__in=UNFINISHED), issue=issue, team_run=None)
+        .annotate(asked_in=Subquery(asked_in.values("comment")[:1], output_field=UUIDField()))
+    )

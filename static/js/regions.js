@@ -1,5 +1,6 @@
 // An element with data-live="topic …" fetches its content again when a topic changes, and is patched in place.
 // It asks data-src, or else this page for the template partial named by its id.
+// Topics that depend on what it shows are named inside it, by data-live-too.
 
 import { announceContent, on, oneAtATime, whenChanged } from "./dom.js";
 
@@ -31,16 +32,32 @@ export function toggle(element) {
   toggledByReader.set(element, element.classList.toggle("is-open"));
 }
 
+async function fetchFrom(address, ids) {
+  const response = await fetch(address, { headers: { "X-Region": ids.join(" "), "X-Watched": document.hasFocus() ? "yes" : "" } });
+  if ([205, 401, 403, 404].includes(response.status)) location.reload();
+  if (response.status !== 200) throw new Error(response.statusText);
+  return response.text();
+}
+
+let together;
+
+/** One change often concerns several regions of a page, which then share a request. */
+async function fetchWithOthers(id) {
+  if (!together) {
+    const ids = [];
+    together = { ids, answer: Promise.resolve().then(() => ((together = null), fetchFrom(location.href, ids))) };
+  }
+  const { ids, answer } = together;
+  ids.push(id);
+  const text = await answer;
+  return ids.length > 1 ? JSON.parse(text)[id] : text;
+}
+
 const refresh = oneAtATime(async (region) => {
   const isLive = () => region.matches("[data-live]"); // a run's card no longer is, once a newer answer shows it ended
   if (!isLive()) return;
-  const source = region.dataset.src;
   const askedAt = performance.now();
-  const headers = { "X-Region": source ? "" : region.id, "X-Watched": document.hasFocus() ? "yes" : "" };
-  const response = await fetch(source ?? location.href, { headers });
-  if ([205, 401, 403, 404].includes(response.status)) return location.reload();
-  if (!response.ok) throw new Error(response.statusText);
-  const html = await response.text();
+  const html = await (region.dataset.src ? fetchFrom(region.dataset.src, []) : fetchWithOthers(region.id));
   if (!isLive()) return;
   region.dispatchEvent(new CustomEvent("crewroom:patching", { bubbles: true }));
   patch(region, html, "innerHTML", askedAt);
@@ -49,6 +66,7 @@ const refresh = oneAtATime(async (region) => {
 }, 100);
 
 whenChanged("data-live", refresh);
+whenChanged("data-live-too", (mark) => refresh(mark.closest("[data-live]")));
 
 // An open menu is left alone, so it catches up on closing.
 on("toggle", "[data-live] [popover]", (menu, event) => event.newState === "closed" && refresh(menu.closest("[data-live]")), true);

@@ -75,7 +75,7 @@ export function connect(path) {
   new MutationObserver(() => (looking ??= setTimeout(watch, 20))).observe(document.body, {
     subtree: true,
     childList: true,
-    attributeFilter: ["data-live", "data-transcript"],
+    attributeFilter: ["data-live", "data-live-too", "data-transcript"],
   });
   addEventListener("pagehide", drop);
   addEventListener("pageshow", (event) => event.persisted && open());

@@ -10,7 +10,7 @@ from crewroom.actions.connections import disconnect_daemon
 from crewroom.actions.members import remove_member
 from crewroom.channel_layer import MISSED, channel_layer
 from crewroom.routing import build_application
-from crewroom.web import rooms
+from crewroom.web import pace
 from crewroom.web.live import NO_LONGER_ALLOWED
 from tests.support.cast import configure, mention, open_chat, open_issue, tell
 from tests.support.team_runs import begin, make_desk
@@ -148,8 +148,8 @@ async def test_a_page_hears_only_what_it_watches_and_may_know_of(ada, member, pr
 
 
 async def test_those_who_watch_a_whole_kind_are_told_in_turn(ada, member, issue, listening, monkeypatch):
-    monkeypatch.setattr(rooms, "TURNS_AT_ONCE", 1)
-    monkeypatch.setattr(rooms, "TURNS_A_SECOND", 0.001)
+    for name, value in {"TURNS_AT_ONCE": 1, "TURNS_A_SECOND": 0.001, "TURNS_WHEN_BUSY": 0.001}.items():
+        monkeypatch.setattr(pace, name, value)
     async with listening(ada) as one, listening(member) as other:
         for socket in (one, other):
             await watch(socket, "issues", f"issue:{issue.pk}")

@@ -23,6 +23,7 @@ BACKLOG = 1024  # when one server stops, all its sockets come to the others at o
 HANDSHAKE_SECONDS = 50  # and wait their turn. daphne would drop them after 5
 QUIET_SECONDS = 0.3  # for a request to arrive on a connection that was just accepted
 SWITCH_SECONDS = 0.001  # while a thread draws a long page, each query of another request waits this long for Python
+OBJECTS_A_COLLECTION = 20_000  # at Python's 700 a request's objects grow old, and cause full collections
 PROBES = ("/healthz", "/readyz")
 
 log = logging.getLogger(__name__)
@@ -82,6 +83,7 @@ def serve(host: str, port: int) -> None:
     )
     stay_present("web")
     gc.freeze()
+    gc.set_threshold(OBJECTS_A_COLLECTION)
     sys.setswitchinterval(SWITCH_SECONDS)
     on_stop(lambda: asyncio.run_coroutine_threadsafe(server.drain(), twisted_loop).result())
     server.run()
