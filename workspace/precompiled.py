@@ -11,7 +11,7 @@ from functools import lru_cache, wraps
 from typing import Any
 from uuid import UUID
 
-from django.db import DEFAULT_DB_ALIAS, connection, connections, transaction
+from django.db import DEFAULT_DB_ALIAS, DatabaseError, connection, connections, transaction
 from django.db.models import F, Func, IntegerField, Model, QuerySet, Subquery
 from django.db.models.sql import UpdateQuery
 
@@ -76,7 +76,7 @@ def write_fields(row: Model, *names: str) -> None:
     database = connections[DEFAULT_DB_ALIAS]
     values = [field.get_db_prep_save(getattr(row, field.attname), database) for field in fields]
     if not _rows_changed(sql, values):
-        raise row.NotUpdated(f"{row!r} is no longer stored.")
+        raise DatabaseError(f"{row!r} is no longer stored.")
 
 
 @lru_cache(maxsize=256)

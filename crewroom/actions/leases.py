@@ -50,7 +50,9 @@ def _renew_if_all_is_well(daemon: Daemon, leases: Collection[protocol.Lease]) ->
     """Without the workspace's lock, which hundreds of daemons would queue for. The sweeper isn't near these leases."""
     now = timezone.now()
     return all(
-        (run_id := run_id_in(lease)) and _renew(daemon.pk, run_id, lease.attempt, now + LEASE / 2, now + LEASE)
+        0 < lease.attempt < 2**31
+        and (run_id := run_id_in(lease))
+        and _renew(daemon.pk, run_id, lease.attempt, now + LEASE / 2, now + LEASE)
         for lease in leases
     )
 

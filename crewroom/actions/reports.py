@@ -33,8 +33,10 @@ _CHANGE_STATE = (
     protocol.Committed,
     protocol.Finished,
 )
-_READ_BY_A_STEP = ("status", "attempt", "last_seq", "carried", "step", "started_at", "parked_at", "trigger")
-_READ_BY_A_STEP += ("workspace", "agent", "person", "chat", "team_run", "runtime__daemon")
+_READ_BY_A_STEP = (
+    *("status", "attempt", "last_seq", "carried", "step", "started_at", "parked_at", "trigger"),
+    *("workspace", "agent", "person", "chat", "team_run", "runtime__daemon"),
+)
 MOST_BLOCKED = 20
 
 

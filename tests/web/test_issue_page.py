@@ -113,3 +113,19 @@ def test_a_task_and_a_due_date_are_told_in_plain_words(ada, issue, pages):
 
     assert 'aria-label="Try Safari on iOS"' in page
     assert "to <b>Mar 4, 2031</b>" in page
+
+
+def test_several_regions_come_in_one_answer_and_name_what_else_they_show(ada, issue, shared_agent, pages):
+    def regions():
+        return pages(ada).get(f"/issues/{issue.key}", region="properties related").json()
+
+    assert not any("issues" in topics for topics in re.findall(r'data-live-too="(.*?)"', str(regions())))
+
+    edit(ada, issue, assignee=shared_agent.pk)
+    open_issue(ada, parent=issue.key)
+    open_issue(ada, blocked_by=[issue.key])
+
+    assert {id: re.findall(r'data-live-too="(.*?)"', html) for id, html in regions().items()} == {
+        "properties": ["issues", f"agent:{shared_agent.pk}"],
+        "related": ["issues"],
+    }

@@ -1,4 +1,5 @@
 from contextlib import asynccontextmanager
+from functools import partial
 
 import pytest
 from asgiref.sync import sync_to_async
@@ -10,7 +11,7 @@ from crewroom.actions.connections import disconnect_daemon
 from crewroom.actions.members import remove_member
 from crewroom.channel_layer import MISSED, channel_layer
 from crewroom.routing import build_application
-from crewroom.web import pace
+from crewroom.web import live, pace
 from crewroom.web.live import NO_LONGER_ALLOWED
 from tests.support.cast import configure, mention, open_chat, open_issue, tell
 from tests.support.team_runs import begin, make_desk
@@ -167,3 +168,35 @@ async def test_after_lost_pushes_a_page_is_told_to_fetch_everything(ada, listeni
         channel_layer().post(events.workspace_group(ada.workspace_id), {"type": MISSED})
 
         assert await socket.receive_json_from(10) == {"topics": ["rights"]}
+
+
+async def test_steps_come_over_the_socket_only_to_who_may_read_them(
+    ada, member, private_agent, computer, issue, listening, monkeypatch
+):
+    def stream():
+        run = mention(ada, issue, private_agent)
+        computer.report(computer.start(), protocol.Text(kind="message", text="Thinking <b>aloud</b>"))
+        return str(run.pk)
+
+    async def page_for(socket):
+        await socket.send_json_to({"steps": run, "first": 1})
+        answer = await socket.receive_json_from(10)
+        assert answer["steps"] == run
+        return answer["page"]
+
+    run = await sync_to_async(stream)()
+    async with listening(ada) as inside, listening(member) as outside:
+        page = await page_for(inside)
+        assert "Thinking &lt;b&gt;aloud" in page["html"]
+        assert (page["resume_from"], page["more"]) == (2, False)
+        assert await page_for(outside) is None
+        monkeypatch.setattr(live, "MOST_HTML", 10)
+        assert await page_for(inside) is None
+
+
+async def test_an_issue_is_told_of_its_first_sub_issue_and_of_the_first_that_it_blocks(ada, issue, listening):
+    """Until then its page doesn't watch other issues."""
+    async with listening(ada) as socket:
+        for link in ({"parent": issue.key}, {"blocked_by": [issue.key]}):
+            [heard] = await heard_during(partial(open_issue, ada, **link), socket, by=ada)
+            assert f"issue:{issue.pk}" in heard

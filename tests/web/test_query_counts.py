@@ -38,7 +38,7 @@ def test_each_page_makes_the_same_queries_however_much_it_shows(owner, ada, comp
         "/projects": 9,
         f"/projects/{project.pk}": 16,
         "/inbox": 8,
-        "/agents": 10,
+        "/agents": 9,
         "/runs": 9,
         "/review": 12,
         "/usage": 11,
