@@ -17,7 +17,6 @@ from tests.support.installation import Installation, Person, wait_for
 ROOT = Path(__file__).parent.parent
 MENTIONS, COMMENTS, RUNS, RESTARTS, IDLE_SECONDS = (15, 50, 60, 1, 9) if IS_SHORT else (100, 300, 300, 5, 30)
 SETTLE_SECONDS = 3
-ON_FIRST_USE = ("pydantic_ai.models.anthropic", "pydantic_ai.models.openai", "mcp.server", "docx", "pptx", "openpyxl")
 SHIPPED = ("crewroom", "workspace", "agents", "runs", "templates", "static")
 
 
@@ -84,7 +83,7 @@ def idling(installation: Installation, when: str) -> None:
 
 
 def size(folder: Path) -> None:
-    """The source, `make install`'s environment, and the bytecode of a first start. Not Python itself, nor uv."""
+    """The source, `make install`'s environment, and all the bytecode that use writes. Not Python itself, nor uv."""
     for name in SHIPPED:
         shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("Makefile", "pyproject.toml", "requirements.txt", "README.md", "LICENSE", ".python-version"):
@@ -99,10 +98,18 @@ def size(folder: Path) -> None:
         wait_for("the first start", installation.is_ready, 600)
         assert installation.person("Ada", "owner").browser().get("/w/acme/issues").status_code == 200
         wait_for_local_daemon(installation)
-    show_figure("Installed size, once it has run", on_disk(folder), "MiB", 350, more=f"{installed:.0f} before that")
+    started, python = on_disk(folder), folder / ".venv/bin/python"
     if not IS_SHORT:
-        subprocess.run([folder / ".venv/bin/python", "-c", f"import {', '.join(ON_FIRST_USE)}"], env={}, check=True)
-        show(f"  With the bytecode of the libraries for models, MCP and documents too: {on_disk(folder):.0f} MiB")
+        with TemporaryDirectory() as scratch:
+            everything = [python, "-P", Path(__file__).with_name("load_everything.py")]
+            subprocess.run(everything, env={"CREWROOM_DATA_DIR": scratch}, check=True)
+    more = f"{installed:.0f} as installed, {started:.0f} after a first start"
+    show_figure(
+        f"Installed size{', with every feature loaded' * (not IS_SHORT)}", on_disk(folder), "MiB", 350, more=more
+    )
+    if not IS_SHORT:
+        subprocess.run([python, "-m", "compileall", "-qq", folder / ".venv/lib"], env={}, check=False)
+        show(f"  With bytecode even for the modules that Crewroom never loads: {on_disk(folder):.0f} MiB")
 
 
 def on_disk(folder: Path) -> float:

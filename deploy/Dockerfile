@@ -4,7 +4,7 @@ FROM python:3.12-slim AS build
 RUN python -m venv /opt/crewroom
 WORKDIR /source
 COPY requirements.txt ./
-RUN /opt/crewroom/bin/pip install --no-cache-dir --require-hashes --requirement requirements.txt
+RUN /opt/crewroom/bin/pip install --no-cache-dir --no-deps --require-hashes --requirement requirements.txt
 COPY pyproject.toml README.md LICENSE ./
 COPY agents agents
 COPY crewroom crewroom
