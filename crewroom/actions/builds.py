@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from uuid import UUID
 
 from django.db import transaction
+from django.db.models import QuerySet
 from pydantic import AfterValidator, Field
 
 from agents.config import AgentChanges, NewAgent
@@ -24,6 +25,7 @@ from runs.triggers import Trial
 from workspace.errors import Conflict, Problem
 from workspace.forms import NewChatMessage, OptionalId
 from workspace.inputs import Filled, Input, Multiline, Storable, parse
+from workspace.precompiled import precompiled
 from workspace.principal import Principal
 
 MAX_DESCRIPTION = 10_000
@@ -119,7 +121,12 @@ def follow_run(run_id: UUID) -> None:
 
 
 def make_agents_due() -> None:
-    _make_agents(Build.objects.due().values_list("pk", "person__workspace"))
+    _make_agents(_all_due())
+
+
+@precompiled
+def _all_due() -> QuerySet[Build, Any]:
+    return Build.objects.due().values_list("pk", "person__workspace")
 
 
 def _make_agents(due: Iterable[tuple[UUID, UUID]]) -> None:

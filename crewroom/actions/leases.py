@@ -22,7 +22,7 @@ from crewroom.observing import tallies
 from runs.models import Conversation, Run
 from runs.models.runs import PROMPTS, RunQuerySet
 from runs.states import UNDER_WAY, RunStatus
-from workspace.precompiled import precompiled_update
+from workspace.precompiled import precompiled, precompiled_update
 
 MAX_ATTEMPTS = 5
 
@@ -93,8 +93,8 @@ def drop_leases_not_held(daemon: Daemon, leases: Collection[protocol.Lease]) -> 
 
 
 def expire_leases() -> None:
-    expired = Run.objects.leased().filter(lease_expires_at__lt=timezone.now())
-    for run_id, workspace_id in expired.values_list("pk", "workspace"):
+    expired = Run.objects.leased().filter(lease_expires_at__lt=(now := timezone.now()))
+    for run_id, workspace_id in _expired_by(now):
         with writing(workspace_id):
             run = expired.filter(pk=run_id).first()
             if run is None:
@@ -113,6 +113,11 @@ def expire_leases() -> None:
             tell_its_person(run)
             offer_freed_slot(run)
             events.run_changed(run)
+
+
+@precompiled
+def _expired_by(now: datetime) -> QuerySet[Run, Any]:
+    return Run.objects.leased().filter(lease_expires_at__lt=now).values_list("pk", "workspace")
 
 
 def extend_leases_after_outage() -> None:

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from django.conf import settings
 from django.contrib.sessions.models import Session
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from agents.availability import Availability
@@ -30,6 +30,7 @@ from runs.models.batches import BatchState
 from runs.states import ENDED, RunStatus
 from workspace.bulk import refresh_statistics
 from workspace.models import Import, Invitation, SignInLink, StoredReply
+from workspace.precompiled import precompiled
 from workspace.search.index import file_pending_words
 
 STORED_REPLY_LIFE = timedelta(hours=24)
@@ -45,7 +46,7 @@ def sweep() -> None:
     resume_silent_imports()
     wake_those_behind()
     wake_due_campaigns()
-    for daemon in Daemon.objects.exclude(Q(connection="") & Q(announced=Availability.OFFLINE)):
+    for daemon in _not_known_offline():
         if daemon.availability != daemon.announced:
             announce_availability(daemon.pk)
     wake_built_in()
@@ -53,6 +54,11 @@ def sweep() -> None:
     make_agents_due()
     sweep_automations()
     tallies.note_sweep()
+
+
+@precompiled
+def _not_known_offline() -> QuerySet[Daemon]:
+    return Daemon.objects.exclude(Q(connection="") & Q(announced=Availability.OFFLINE))
 
 
 def wake_built_in() -> None:

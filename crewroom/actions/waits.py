@@ -1,9 +1,11 @@
 """Parking a run whose turn has ended while it waits for a person or a quota, and queueing it again."""
 
 from dataclasses import asdict
-from datetime import timedelta
+from datetime import datetime, timedelta
+from typing import Any
 from uuid import UUID
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from agents.models import Runtime
@@ -17,6 +19,7 @@ from runs.models import Approval, Run, Turn
 from runs.models.runs import Carried
 from runs.reasons import in_utc
 from runs.states import RunStatus
+from workspace.precompiled import precompiled
 from workspace.text import shorten
 
 MAX_QUOTA_WAITS = 12
@@ -117,9 +120,14 @@ def stop_waiting_for_quota(run: Run) -> None:
 
 
 def resume_those_due() -> None:
-    due = Run.objects.filter(status=RunStatus.WAITING, resume_at__lte=timezone.now())
-    for run_id, workspace_id in due.values_list("pk", "workspace"):
+    due = Run.objects.filter(status=RunStatus.WAITING, resume_at__lte=(now := timezone.now()))
+    for run_id, workspace_id in _due_by(now):
         with writing(workspace_id):
             for run in due.filter(pk=run_id):
                 run.update(resume_at=None)
                 follow_waits(run)
+
+
+@precompiled
+def _due_by(now: datetime) -> QuerySet[Run, Any]:
+    return Run.objects.filter(status=RunStatus.WAITING, resume_at__lte=now).values_list("pk", "workspace")

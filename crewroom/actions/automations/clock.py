@@ -2,9 +2,10 @@
 
 import logging
 from collections.abc import Callable, Iterable
+from datetime import datetime
 from uuid import UUID
 
-from django.db.models import Model, Q
+from django.db.models import Model, Q, QuerySet
 from django.utils import timezone
 
 from crewroom.actions.automations import queue
@@ -15,6 +16,7 @@ from runs.models import Automation, Firing, TrackerEvent
 from runs.models.automations import HAS_ENDED, Cause, FiringState
 from runs.reasons import in_utc
 from runs.schedules import next_time
+from workspace.precompiled import precompiled
 
 log = logging.getLogger(__name__)
 
@@ -22,11 +24,26 @@ EVENTS_A_SWEEP = 200
 
 
 def sweep_automations() -> None:
-    _each(_tick, Automation.objects.filter(next_run_at__lte=timezone.now()).order_by("next_run_at"))
-    _each(react_to, TrackerEvent.objects.order_by("pk")[:EVENTS_A_SWEEP])
+    _each(_tick, _due_by(timezone.now()))
+    _each(react_to, _oldest_events(most=EVENTS_A_SWEEP))
+    _each(queue.advance, _with_open_firings())
+
+
+@precompiled
+def _due_by(now: datetime) -> QuerySet[Automation]:
+    return Automation.objects.filter(next_run_at__lte=now).order_by("next_run_at")
+
+
+@precompiled
+def _oldest_events(*, most: int) -> QuerySet[TrackerEvent]:
+    return TrackerEvent.objects.order_by("pk")[:most]
+
+
+@precompiled
+def _with_open_firings() -> QuerySet[Automation]:
     has_ended = Q(HAS_ENDED, state=FiringState.STARTED)
     open_firings = Firing.objects.filter(has_ended | Q(state=FiringState.PENDING, automation__paused=False))
-    _each(queue.advance, Automation.objects.filter(pk__in=open_firings.values("automation")))
+    return Automation.objects.filter(pk__in=open_firings.values("automation"))
 
 
 def follow_run(run_id: str) -> None:

@@ -3,7 +3,8 @@
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import timedelta
+from datetime import datetime, timedelta
+from typing import Any
 from uuid import UUID
 
 from django.db.models import Q, QuerySet
@@ -54,10 +55,15 @@ def advance(batch_id: UUID) -> None:
 
 
 def wake_those_behind() -> None:
-    at_work = Q(state=BatchState.RUNNING) | Q(state=BatchState.LOADING, due_at__lte=timezone.now())
-    behind = BatchRow.objects.filter(BEHIND_ITS_RUN).values_list("batch", flat=True)
-    for batch_id in Batch.objects.filter(at_work).values_list("pk", flat=True).union(behind):
+    for batch_id in _behind(timezone.now()):
         news.wake(batch_id)
+
+
+@precompiled
+def _behind(now: datetime) -> QuerySet[Batch, Any]:
+    at_work = Q(state=BatchState.RUNNING) | Q(state=BatchState.LOADING, due_at__lte=now)
+    behind = BatchRow.objects.filter(BEHIND_ITS_RUN).values_list("batch", flat=True)
+    return Batch.objects.filter(at_work).values_list("pk", flat=True).union(behind)
 
 
 @contextmanager

@@ -1,7 +1,10 @@
 """A campaign's ticks. Missed ones merge into one, and none overlaps the last."""
 
+from datetime import datetime
+from typing import Any
 from uuid import UUID
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from crewroom import celery
@@ -14,13 +17,19 @@ from runs.models import Batch, Campaign
 from runs.models.batches import UNENDED, BatchState
 from runs.reasons import in_utc
 from runs.schedules import next_time
+from workspace.precompiled import precompiled
 from workspace.text import euros
 
 
 def wake_due_campaigns() -> None:
     """Each has a task of its own, so that one that throws stops no other."""
-    for campaign_id in Campaign.objects.filter(next_tick_at__lte=timezone.now()).values_list("pk", flat=True):
+    for campaign_id in _due_by(timezone.now()):
         wake(campaign_id, celery.TICK_CAMPAIGN)
+
+
+@precompiled
+def _due_by(now: datetime) -> QuerySet[Campaign, Any]:
+    return Campaign.objects.filter(next_tick_at__lte=now).values_list("pk", flat=True)
 
 
 def tick_if_due(campaign_id: UUID) -> None:
