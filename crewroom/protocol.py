@@ -16,7 +16,7 @@ import json
 from hashlib import sha256
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, Field, JsonValue, TypeAdapter
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, TypeAdapter
 
 VERSION = 1
 RECONNECT = 4012  # closes a socket whose server is restarting; daphne can't send the standard 1012
@@ -41,7 +41,11 @@ Tokens = Annotated[int, Field(ge=0, lt=2**53)]
 Count = Annotated[int, Field(ge=0, lt=2**31)]
 
 
-class PairRequest(BaseModel):
+class _Model(BaseModel, defer_build=True):
+    """Built on first use, since each side uses only some."""
+
+
+class PairRequest(_Model):
     """Sent with a person's API token as the bearer, or with a pairing code."""
 
     machine_key: str = Field(min_length=16, max_length=100)  # random, kept in the state folder
@@ -51,24 +55,24 @@ class PairRequest(BaseModel):
     held: str = Field(default="", max_length=200)  # the daemon's token, to be kept if it is still good
 
 
-class Paired(BaseModel):
+class Paired(_Model):
     token: str
     workspace: str
     owner: str
     mismatch: str = ""  # what to do, if the two speak different versions. It is paired all the same.
 
 
-class Lease(BaseModel, frozen=True):
+class Lease(_Model, frozen=True):
     run: str
     attempt: int
 
 
-class Choice(BaseModel):
+class Choice(_Model):
     value: str
     label: str
 
 
-class Tool(BaseModel):
+class Tool(_Model):
     """One tool on the daemon's computer. The server keeps a runtime for each."""
 
     name: str = Field(min_length=1, max_length=100)
@@ -83,7 +87,7 @@ class Tool(BaseModel):
     tiers: list[Choice] = []
 
 
-class McpServer(BaseModel):
+class McpServer(_Model):
     """The daemon starts `command`. With none, the server is remote, and is reached at MCP_PATH/name."""
 
     name: str = Field(pattern=r"^[\w-]+$")
@@ -92,21 +96,21 @@ class McpServer(BaseModel):
     env: dict[str, str] = {}
 
 
-class File(BaseModel):
+class File(_Model):
     """An attachment, to be put in the run's folder under `attachments/`."""
 
     name: str = Field(pattern=r"^[^./\x00][^/\x00]*$")
     route: str = Field(pattern=r"^/v1/")  # where the run's token fetches it
 
 
-class Saved(BaseModel):
+class Saved(_Model):
     """A state of a branch whose commits the server keeps, as a git bundle."""
 
     id: Id
     head: Commit
 
 
-class Checkout(BaseModel):
+class Checkout(_Model):
     """An issue's branch in one repository."""
 
     id: Id
@@ -120,7 +124,7 @@ class Checkout(BaseModel):
     blockers: list[list[Saved]] = []  # a new branch starts from those that aren't merged
 
 
-class CodeWork(BaseModel):
+class CodeWork(_Model):
     issue: Id
     agent: Id
     author: str
@@ -128,7 +132,7 @@ class CodeWork(BaseModel):
     checkouts: list[Checkout] = Field(min_length=1)  # the run works in the first
 
 
-class Budget(BaseModel):
+class Budget(_Model):
     """What is left of the run's own limits, and how much of the monthly budgets it may use without asking."""
 
     max_usd: float = 1e9
@@ -136,7 +140,7 @@ class Budget(BaseModel):
     allowance_usd: float = 1e9
 
 
-class Assignment(BaseModel):
+class Assignment(_Model):
     lease: Lease
     tool: str
     token: str  # the run's own, for REST and MCP
@@ -161,46 +165,46 @@ class Assignment(BaseModel):
 # What happens in a run.
 
 
-class Started(BaseModel):
+class Started(_Model):
     kind: Literal["started"] = "started"
 
 
-class Session(BaseModel):
+class Session(_Model):
     kind: Literal["session"] = "session"
     id: str = Field(max_length=200)
     resumed: bool
 
 
-class Text(BaseModel):
+class Text(_Model):
     """A piece of text. Neighbours of one kind read as one. `message` and `thought` are Markdown."""
 
     kind: Literal["message", "thought", "stdout", "stderr"]
     text: str
 
 
-class Notice(BaseModel):
+class Notice(_Model):
     kind: Literal["notice"] = "notice"
     text: str
     is_warning: bool = False  # its first line shows on the run's card too
 
 
-class PlanEntry(BaseModel):
+class PlanEntry(_Model):
     text: str
     status: Literal["pending", "in_progress", "completed"]
 
 
-class Plan(BaseModel):
+class Plan(_Model):
     kind: Literal["plan"] = "plan"
     entries: list[PlanEntry]
 
 
-class Diff(BaseModel):
+class Diff(_Model):
     path: str
     old: str | None = None
     new: str
 
 
-class ToolCall(BaseModel):
+class ToolCall(_Model):
     """The whole state of one call. A later event with the same id replaces it."""
 
     kind: Literal["tool_call"] = "tool_call"
@@ -213,7 +217,7 @@ class ToolCall(BaseModel):
     diffs: list[Diff] = []
 
 
-class PermissionAsked(BaseModel):
+class PermissionAsked(_Model):
     """The run waits until a Decision for `id` arrives."""
 
     kind: Literal["permission_asked"] = "permission_asked"
@@ -221,7 +225,7 @@ class PermissionAsked(BaseModel):
     call: ToolCall
 
 
-class PermissionAnswered(BaseModel):
+class PermissionAnswered(_Model):
     """The daemon passed a Decision on, or the tool withdrew its request (`allowed` is None)."""
 
     kind: Literal["permission_answered"] = "permission_answered"
@@ -229,7 +233,7 @@ class PermissionAnswered(BaseModel):
     allowed: bool | None
 
 
-class Blocked(BaseModel):
+class Blocked(_Model):
     """The sandbox refused a connection or a request."""
 
     kind: Literal["blocked"] = "blocked"
@@ -238,7 +242,7 @@ class Blocked(BaseModel):
     request: str = ""
 
 
-class Piece(BaseModel):
+class Piece(_Model):
     """Part of a file of the `Committed` that follows. The patches are compressed with zlib."""
 
     kind: Literal["piece"] = "piece"
@@ -249,13 +253,13 @@ class Piece(BaseModel):
     )
 
 
-class Size(BaseModel):
+class Size(_Model):
     files: Count = 0
     added: Count = 0
     removed: Count = 0
 
 
-class Committed(BaseModel):
+class Committed(_Model):
     kind: Literal["committed"] = "committed"
     checkout: Id
     head: Commit
@@ -266,7 +270,7 @@ class Committed(BaseModel):
     conflicts: list[str] = Field(default=[], max_length=20)  # files with markers left in
 
 
-class Usage(BaseModel):
+class Usage(_Model):
     """Totals under this lease alone. None is unknown, which is not 0."""
 
     kind: Literal["usage"] = "usage"
@@ -277,12 +281,12 @@ class Usage(BaseModel):
     estimated_usd: Dollars = 0  # the part of that for calls that were cut off, beyond what was seen of them
 
 
-class OverQuota(BaseModel):
+class OverQuota(_Model):
     resets_in_seconds: float | None = Field(default=None, ge=0, lt=1e9)
     is_subscription: bool = False
 
 
-class Finished(BaseModel):
+class Finished(_Model):
     """Always the last event under a lease."""
 
     kind: Literal["finished"] = "finished"
@@ -315,7 +319,7 @@ Event = Annotated[
 # From the daemon.
 
 
-class Hello(BaseModel):
+class Hello(_Model):
     type: Literal["hello"] = "hello"
     protocol: int = VERSION
     name: str = Field(min_length=1, max_length=100)
@@ -324,17 +328,17 @@ class Hello(BaseModel):
     leases: list[Lease]  # every run in progress or with events still in the spool
 
 
-class ToolsChanged(BaseModel):
+class ToolsChanged(_Model):
     type: Literal["tools"] = "tools"
     tools: list[Tool]
 
 
-class Heartbeat(BaseModel):
+class Heartbeat(_Model):
     type: Literal["heartbeat"] = "heartbeat"
     leases: list[Lease]
 
 
-class Claim(BaseModel):
+class Claim(_Model):
     """Answered by exactly one Assign, which may be empty. Send one at a time."""
 
     type: Literal["claim"] = "claim"
@@ -342,7 +346,7 @@ class Claim(BaseModel):
     unreported: list[Lease] = []  # runs that it has begun, of which the server may have heard nothing yet
 
 
-class Report(BaseModel):
+class Report(_Model):
     """Events numbered from `first_seq` up. A run's first event is number 1."""
 
     type: Literal["report"] = "report"
@@ -354,27 +358,27 @@ class Report(BaseModel):
 # From the server.
 
 
-class Welcome(BaseModel):
+class Welcome(_Model):
     type: Literal["welcome"] = "welcome"
     allowed_hosts: list[str] = []  # by the daemon's owner, from runs' cards
     heartbeat_seconds: int = Field(HEARTBEAT_SECONDS, ge=1)
 
 
-class Pulse(BaseModel):
+class Pulse(_Model):
     type: Literal["pulse"] = "pulse"
     allowed_hosts: list[str] = []
 
 
-class Wake(BaseModel):
+class Wake(_Model):
     type: Literal["wake"] = "wake"
 
 
-class Assign(BaseModel):
+class Assign(_Model):
     type: Literal["assign"] = "assign"
     assignments: list[Assignment]
 
 
-class Ack(BaseModel):
+class Ack(_Model):
     """Every event up to `seq` is stored. After a gap, `seq` says where to send from again."""
 
     type: Literal["ack"] = "ack"
@@ -382,7 +386,7 @@ class Ack(BaseModel):
     seq: int
 
 
-class Stop(BaseModel):
+class Stop(_Model):
     """End the run's processes. With `forget` the lease is void: drop its spool and report nothing more."""
 
     type: Literal["stop"] = "stop"
@@ -390,7 +394,7 @@ class Stop(BaseModel):
     forget: bool = False
 
 
-class Decision(BaseModel):
+class Decision(_Model):
     """May arrive more than once."""
 
     type: Literal["decision"] = "decision"
@@ -399,14 +403,14 @@ class Decision(BaseModel):
     allowed: bool
 
 
-class InstallAdapter(BaseModel):
+class InstallAdapter(_Model):
     """The daemon's owner confirmed that the pinned adapter for this tool may be installed."""
 
     type: Literal["install_adapter"] = "install_adapter"
     tool: str
 
 
-class Push(BaseModel):
+class Push(_Model):
     """May arrive more than once. Answered by `Pushed`."""
 
     type: Literal["push"] = "push"
@@ -415,7 +419,7 @@ class Push(BaseModel):
     commit: Commit
 
 
-class Dismissed(BaseModel):
+class Dismissed(_Model):
     """Reconnecting won't help: print the message, end all runs and exit."""
 
     type: Literal["dismissed"] = "dismissed"
@@ -426,7 +430,7 @@ class Dismissed(BaseModel):
 # Over HTTP.
 
 
-class AllowanceWanted(BaseModel):
+class AllowanceWanted(_Model):
     """To /allowances. The amounts are totals under the lease."""
 
     lease: Lease
@@ -435,14 +439,14 @@ class AllowanceWanted(BaseModel):
     wanted_usd: Dollars  # with the next call too
 
 
-class Allowance(BaseModel):
+class Allowance(_Model):
     """With neither field, other runs hold what is left: ask again."""
 
     usd: float | None = None
     refusal: str = ""
 
 
-class CallWanted(BaseModel):
+class CallWanted(_Model):
     """To /calls, before a tool of a local MCP server is called."""
 
     lease: Lease
@@ -452,20 +456,20 @@ class CallWanted(BaseModel):
     digest: str = Field(max_length=64)  # of the exact arguments
 
 
-class CallVerdict(BaseModel):
+class CallVerdict(_Model):
     id: Id
     refusal: str = ""  # for the agent
     attests: bool = False  # so its whole result is wanted
 
 
-class Returned(BaseModel):
+class Returned(_Model):
     """An MCP tool's whole result, masked."""
 
     structured: JsonValue = None
     texts: list[str] = []
 
 
-class CallEnded(BaseModel):
+class CallEnded(_Model):
     """To /call-results."""
 
     id: Id
@@ -474,14 +478,14 @@ class CallEnded(BaseModel):
     whole: Returned = Returned()  # where it attests
 
 
-class Fetching(BaseModel):
+class Fetching(_Model):
     """To /fetches, before a run first reaches a host that its computer's owner has allowed."""
 
     lease: Lease
     address: str = Field(max_length=300)
 
 
-class ToolsListed(BaseModel):
+class ToolsListed(_Model):
     """To /listed-tools: what a local MCP server offers, for the agent's owner to mark."""
 
     lease: Lease
@@ -489,7 +493,7 @@ class ToolsListed(BaseModel):
     tools: list[str]
 
 
-class ToolsWithheld(BaseModel):
+class ToolsWithheld(_Model):
     """Those of them that the agent's policy always refuses."""
 
     tools: list[str] = []
@@ -499,27 +503,27 @@ _PART = r"([^./\x00][^/\x00]*|\.[^./\x00][^/\x00]*|\.\.[^/\x00]+)"  # any name b
 _DOCUMENT = r"[^./\x00][^/\x00]*\.(?i:md|txt|csv|tsv|pdf|docx|xlsx|pptx|png|jpe?g)"
 
 
-class Material(BaseModel):
+class Material(_Model):
     """A line of /materials/RUN: a file of a skill, or a context file. Only a document may lie in the run's folder."""
 
     path: str = Field(pattern=rf"^({MATERIALS_FOLDER}/(skills|context)(/{_PART})+|{_DOCUMENT})$")
     base64: str
 
 
-class Pushed(BaseModel):
+class Pushed(_Model):
     """To /pushes."""
 
     id: Id
     problem: str = ""
 
 
-class Heads(BaseModel):
+class Heads(_Model):
     """To /stored, which answers with those that it has, and says whether their issues are closed."""
 
     heads: dict[Id, Commit] = Field(max_length=1000)  # by checkout
 
 
-class Stored(BaseModel):
+class Stored(_Model):
     closed: dict[Id, bool]
 
 
@@ -533,6 +537,6 @@ ServerMessage = Annotated[
     Field(discriminator="type"),
 ]
 
-events: TypeAdapter[Event] = TypeAdapter(Event)
-daemon_messages: TypeAdapter[DaemonMessage] = TypeAdapter(DaemonMessage)
-server_messages: TypeAdapter[ServerMessage] = TypeAdapter(ServerMessage)
+events: TypeAdapter[Event] = TypeAdapter(Event, config=ConfigDict(defer_build=True))
+daemon_messages: TypeAdapter[DaemonMessage] = TypeAdapter(DaemonMessage, config=ConfigDict(defer_build=True))
+server_messages: TypeAdapter[ServerMessage] = TypeAdapter(ServerMessage, config=ConfigDict(defer_build=True))

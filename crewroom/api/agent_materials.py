@@ -5,7 +5,7 @@ from uuid import UUID
 from django.http import HttpResponseBase
 from django.urls import path
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import OpenApiParameter, extend_schema
+from drf_spectacular.utils import OpenApiParameter
 from pydantic import BaseModel
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -15,6 +15,7 @@ from agents.models import StoredFile
 from agents.pins import skills_of
 from crewroom.actions.agent_materials import give_skill, pin_called, put_context_file, remove_context_file, take_skill
 from crewroom.api.agents import AgentEndpoint
+from crewroom.api.descriptions import extend_schema
 from crewroom.api.endpoint import BYTES, reply
 from crewroom.api.shapes import AgentShape
 from crewroom.skill_files import body_of, stored_download

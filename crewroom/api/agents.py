@@ -1,7 +1,6 @@
 from uuid import UUID
 
 from django.shortcuts import get_object_or_404
-from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -9,6 +8,7 @@ from agents.config import AgentChanges, NewAgent, Slug
 from agents.models import Agent
 from agents.models.agents import AgentQuerySet
 from crewroom.actions import agents as actions
+from crewroom.api.descriptions import extend_schema
 from crewroom.api.endpoint import Endpoint, lists, reply
 from crewroom.api.shapes import AgentShape, VersionShape
 from workspace.inputs import Input

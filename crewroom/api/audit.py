@@ -3,11 +3,12 @@ from uuid import UUID
 
 from django.http import HttpResponseBase
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import OpenApiParameter, extend_schema
+from drf_spectacular.utils import OpenApiParameter
 from pydantic import JsonValue
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from crewroom.api.descriptions import extend_schema
 from crewroom.api.endpoint import Endpoint, lists
 from crewroom.api.shapes import Shape
 from crewroom.audit_log import AuditFilters, audit_export, entries_for

@@ -4,13 +4,13 @@ from uuid import UUID
 
 from django.shortcuts import get_object_or_404
 from django.urls import path
-from drf_spectacular.utils import extend_schema
 from pydantic import Field, JsonValue
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from crewroom.actions.automations import changes
 from crewroom.actions.writing import acting
+from crewroom.api.descriptions import extend_schema
 from crewroom.api.endpoint import Endpoint, lists, reply
 from crewroom.api.shapes import Shape
 from runs.automation_settings import Settings, SettingsChanges

@@ -5,13 +5,14 @@ from django.http import HttpResponseBase
 from django.shortcuts import get_object_or_404
 from django.urls import path
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import OpenApiParameter, extend_schema
+from drf_spectacular.utils import OpenApiParameter
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agents.models import Agent
 from crewroom.actions.batches import controls, drafts
 from crewroom.api.batch_shapes import BatchRowShape, BatchShape
+from crewroom.api.descriptions import extend_schema
 from crewroom.api.endpoint import Endpoint, lists, reply
 from crewroom.batch_sheets import XLSX, AsFormat, results_download, template_download
 from runs.batch_forms import Limits, NewBatch, Retry, SheetPlan, Start

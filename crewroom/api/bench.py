@@ -7,7 +7,6 @@ from uuid import UUID
 
 from django.shortcuts import get_object_or_404
 from django.urls import path
-from drf_spectacular.utils import extend_schema
 from pydantic import Field
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -16,6 +15,7 @@ from agents.models import Agent
 from crewroom.actions.bench import optimising, sets
 from crewroom.actions.bench.checking import staleness
 from crewroom.actions.bench.testing import start_test, stop_test
+from crewroom.api.descriptions import extend_schema
 from crewroom.api.endpoint import Endpoint, lists, reply
 from crewroom.api.shapes import Shape
 from runs.bench.cases import Case, GoodResult, NewSet, NewTest, SetChanges

@@ -1,9 +1,9 @@
-from drf_spectacular.utils import extend_schema
 from pydantic import BaseModel, Field
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from crewroom.actions.spending import set_budget
+from crewroom.api.descriptions import extend_schema
 from crewroom.api.endpoint import Endpoint, reply
 from runs.budgets import estimated_this_month, spent_this_month
 from workspace.forms import BudgetChanges

@@ -6,7 +6,6 @@ from uuid import UUID
 
 from django.shortcuts import get_object_or_404
 from django.urls import path
-from drf_spectacular.utils import extend_schema
 from pydantic import JsonValue
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -14,6 +13,7 @@ from rest_framework.response import Response
 from crewroom.actions import builds as actions
 from crewroom.actions.builds import NewBuild, NewProcedure, OnRuntime, Reviewed
 from crewroom.actions.drafts import draft_of
+from crewroom.api.descriptions import extend_schema
 from crewroom.api.endpoint import Endpoint, lists, reply
 from crewroom.api.shapes import Shape
 from runs.models import Build, Run

@@ -2,12 +2,12 @@ from uuid import UUID
 
 from django.shortcuts import get_object_or_404
 from django.urls import path
-from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from crewroom.actions.batches import campaigns, targets
 from crewroom.api.batch_shapes import BatchShape, CampaignShape, TargetShape
+from crewroom.api.descriptions import extend_schema
 from crewroom.api.endpoint import Endpoint, lists, reply
 from runs.campaign_forms import CampaignChanges, NewCampaign, TargetInput
 from runs.models import Batch, Campaign, Target

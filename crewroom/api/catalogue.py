@@ -2,7 +2,6 @@ from typing import Self
 from uuid import UUID
 
 from django.urls import path
-from drf_spectacular.utils import extend_schema
 from pydantic import BaseModel, Field, JsonValue
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -11,6 +10,7 @@ from agents.contract import FormField, OutputType, ReviewRule
 from agents.examples import Example
 from crewroom.actions.catalogue import add_ready_team, left_to_set_up
 from crewroom.actions.copies import NewClone
+from crewroom.api.descriptions import extend_schema
 from crewroom.api.endpoint import Endpoint, reply
 from crewroom.api.teams import TeamEndpoint, TeamShape
 from crewroom.integrations.agent_catalogue.catalogue import Entry, catalogue

@@ -1,11 +1,11 @@
 from uuid import UUID
 
 from django.shortcuts import get_object_or_404
-from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from crewroom.actions.chats import send_message, start_chat
+from crewroom.api.descriptions import extend_schema
 from crewroom.api.endpoint import Endpoint, lists, reply
 from crewroom.api.shapes import ChatShape, MessageShape, SentMessageShape, consequences
 from workspace.forms import NewChat, NewChatMessage

@@ -7,7 +7,7 @@ from uuid import UUID
 from django.http import HttpResponseBase
 from django.shortcuts import get_object_or_404
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import OpenApiParameter, extend_schema
+from drf_spectacular.utils import OpenApiParameter
 from pydantic import StringConstraints
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -16,6 +16,7 @@ from crewroom import protocol
 from crewroom.actions.pushes import pull_request_of, push_revision
 from crewroom.actions.repositories import add_repository, remove_repository, update_repository
 from crewroom.actions.reviews import send_review
+from crewroom.api.descriptions import extend_schema
 from crewroom.api.endpoint import Endpoint, lists, reply
 from crewroom.api.shapes import Shape, consequences
 from crewroom.api.tracker_shapes import PostedCommentShape

@@ -6,7 +6,7 @@ from uuid import UUID
 from django.http import HttpResponseBase
 from django.shortcuts import get_object_or_404
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import OpenApiParameter, extend_schema
+from drf_spectacular.utils import OpenApiParameter
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -15,6 +15,7 @@ from crewroom.actions.comment_changes import delete_comment, edit_comment, react
 from crewroom.actions.comments import post_comment
 from crewroom.actions.taint import note_reading
 from crewroom.api.as_tool import Call
+from crewroom.api.descriptions import extend_schema
 from crewroom.api.endpoint import BYTES, lists, reply
 from crewroom.api.issues import IssueEndpoint
 from crewroom.api.shapes import consequences

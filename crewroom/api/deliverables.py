@@ -4,9 +4,9 @@ from django.http import HttpResponseBase
 from django.shortcuts import get_object_or_404
 from django.urls import path
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 
+from crewroom.api.descriptions import extend_schema
 from crewroom.api.endpoint import Endpoint
 from crewroom.deliverables.deliverable import Deliverable, result_of
 from crewroom.downloads import deliverable_download

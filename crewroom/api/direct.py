@@ -7,7 +7,7 @@ from django.http import HttpResponseBase
 from django.shortcuts import get_object_or_404
 from django.urls import path
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import OpenApiParameter, extend_schema
+from drf_spectacular.utils import OpenApiParameter
 from pydantic import Field, JsonValue
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -15,6 +15,7 @@ from rest_framework.response import Response
 from agents.models import Agent
 from crewroom.actions.attachments import add_attachment
 from crewroom.actions.direct import answer_question, run_agent
+from crewroom.api.descriptions import extend_schema
 from crewroom.api.endpoint import BYTES, Endpoint, reply
 from crewroom.api.runs import RunEndpoint
 from crewroom.api.shapes import RunShape

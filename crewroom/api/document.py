@@ -2,12 +2,16 @@
 
 from typing import Any, get_type_hints
 
+from django.urls import get_resolver
+from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from drf_spectacular.generators import SchemaGenerator
 from pydantic import BaseModel
 
 from crewroom import protocol
 from crewroom.api import components as _components  # noqa: F401  (an extension is in use once it is imported)
+from crewroom.api.authentication import BearerAuthentication
 from crewroom.api.daemon_routes import EXCHANGES
+from crewroom.api.descriptions import apply_descriptions
 
 type Json = dict[str, Any]
 
@@ -18,8 +22,18 @@ _DAEMONS = {"tags": ["daemons"], "security": [{"daemon": []}]}
 _SIGNATURE_HEADERS = ("webhook-id", "webhook-timestamp", "webhook-signature", "X-Hub-Signature-256")
 
 
+class BearerScheme(OpenApiAuthenticationExtension):
+    target_class = BearerAuthentication
+    name = "token"
+
+    def get_security_definition(self, auto_schema: object) -> dict[str, str]:
+        return {"type": "http", "scheme": "bearer"}
+
+
 class Document(SchemaGenerator):
     def get_schema(self, request: Any = None, public: bool = False) -> Json:
+        get_resolver().url_patterns  # noqa: B018  (a command hasn't loaded the routes yet)
+        apply_descriptions()
         document: Json = super().get_schema(request, public)
         components = document["components"]
         fault = _object(code=_TEXT, message=_TEXT)

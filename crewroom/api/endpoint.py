@@ -10,8 +10,8 @@ from django.core.exceptions import RequestDataTooBig, ValidationError
 from django.db.models import Model, QuerySet
 from django.utils.dateparse import parse_datetime
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import OpenApiParameter, extend_schema
-from pydantic import BaseModel, create_model
+from drf_spectacular.utils import OpenApiParameter
+from pydantic import BaseModel, ConfigDict, create_model
 from pydantic_core import from_json
 from rest_framework.exceptions import NotFound
 from rest_framework.pagination import CursorPagination
@@ -22,6 +22,7 @@ from rest_framework.views import APIView
 
 from crewroom.actions.resends import Reply, once
 from crewroom.api.as_tool import Call, as_tool
+from crewroom.api.descriptions import extend_schema
 from crewroom.bodies import too_large
 from workspace.errors import Forbidden, Invalid
 from workspace.inputs import parse
@@ -135,7 +136,9 @@ def reply(shape: BaseModel, status: int = 200) -> Response:
 def lists(shape: type[BaseModel], filters: type[BaseModel] | None = None) -> Callable[[Any], Any]:
     """Describes a paged list in the OpenAPI document."""
     results: Any = (GenericAlias(list, shape), ...)
-    page = create_model(f"{shape.__name__}Page", results=results, next=(str | None, ...))
+    page = create_model(
+        f"{shape.__name__}Page", __config__=ConfigDict(defer_build=True), results=results, next=(str | None, ...)
+    )
     names = ["cursor", *(filters.model_fields if filters else ())]
     return extend_schema(
         responses=page,

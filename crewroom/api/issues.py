@@ -5,7 +5,6 @@ from typing import Any
 
 from django.conf import settings
 from django.db.models import QuerySet
-from drf_spectacular.utils import extend_schema
 from pydantic import BaseModel
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -16,6 +15,7 @@ from crewroom.actions.inbox import set_subscribed
 from crewroom.actions.issues import SavedIssue, create_issue, place_issue, update_issue
 from crewroom.actions.taint import Text, note_reading
 from crewroom.api.as_tool import Call
+from crewroom.api.descriptions import extend_schema
 from crewroom.api.endpoint import UNKNOWN_CURSOR, Cursor, Endpoint, lists, reply
 from crewroom.api.shapes import consequences
 from crewroom.api.tracker_shapes import EditedShape, HistoryShape, IssueShape, SavedIssueShape

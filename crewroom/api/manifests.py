@@ -4,7 +4,7 @@ from uuid import UUID
 from django.http import HttpResponseBase
 from django.urls import path
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import OpenApiParameter, extend_schema
+from drf_spectacular.utils import OpenApiParameter
 from pydantic import BaseModel, BeforeValidator
 from pydantic_core import from_json
 from rest_framework.request import Request
@@ -22,6 +22,7 @@ from crewroom.actions.copies import NewClone, clone_agent, restore_version
 from crewroom.actions.manifests import report_on_applying
 from crewroom.actions.writing import rehearsing
 from crewroom.api.agents import AgentEndpoint, acts_on_agent
+from crewroom.api.descriptions import extend_schema
 from crewroom.api.endpoint import Endpoint, reply
 from crewroom.api.shapes import AgentShape
 from crewroom.downloads import text_download

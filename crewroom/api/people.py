@@ -2,12 +2,12 @@ from typing import Any
 from uuid import UUID
 
 from django.shortcuts import get_object_or_404
-from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from crewroom.actions.invitations import invite
 from crewroom.actions.members import change_role, remove_member
+from crewroom.api.descriptions import extend_schema
 from crewroom.api.endpoint import Endpoint, lists, reply
 from crewroom.api.shapes import InvitationShape, MemberShape, MeShape
 from workspace.forms import NewInvitation, RoleChange

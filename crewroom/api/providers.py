@@ -4,7 +4,6 @@ from uuid import UUID
 
 from django.shortcuts import get_object_or_404
 from django.urls import path
-from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -12,6 +11,7 @@ from agents.models import Provider, Runtime
 from agents.providers import NewProvider, ProviderChanges, ProviderKind
 from crewroom.actions import providers as actions
 from crewroom.actions.writing import require_admin
+from crewroom.api.descriptions import extend_schema
 from crewroom.api.endpoint import Endpoint, lists, reply
 from crewroom.api.shapes import Shape
 

@@ -1,13 +1,13 @@
 from dataclasses import asdict
 from datetime import datetime
 
-from drf_spectacular.utils import extend_schema
 from pydantic import BaseModel, StrictBool
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from crewroom.actions.retention import SET, set_retention
 from crewroom.actions.writing import require_admin
+from crewroom.api.descriptions import extend_schema
 from crewroom.api.endpoint import Endpoint, reply
 from runs.retention import Retention, preview
 from workspace.models import Workspace

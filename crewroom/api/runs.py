@@ -3,7 +3,6 @@ from uuid import UUID
 
 from django.http import Http404
 from django.shortcuts import get_object_or_404
-from drf_spectacular.utils import extend_schema
 from pydantic import Field, StringConstraints
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -14,6 +13,7 @@ from crewroom.actions.pushes import ask_to_push
 from crewroom.actions.questions import ask_question
 from crewroom.actions.resume import retry_run
 from crewroom.api.as_tool import Call
+from crewroom.api.descriptions import extend_schema
 from crewroom.api.endpoint import Endpoint, lists, reply
 from crewroom.api.shapes import ApprovalShape, EventShape, ResultShape, RunDetailShape, RunShape, ToolUseShape
 from crewroom.tools.plain_arguments import plain_arguments

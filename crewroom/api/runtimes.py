@@ -1,7 +1,6 @@
 from uuid import UUID
 
 from django.shortcuts import get_object_or_404
-from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -11,6 +10,7 @@ from crewroom.actions.default_runtime import choose_default_runtime
 from crewroom.actions.runtimes import pair_daemon, pair_with_code, share_runtime
 from crewroom.actions.writing import acting
 from crewroom.api.authentication import principal_behind
+from crewroom.api.descriptions import extend_schema
 from crewroom.api.endpoint import Endpoint, lists, reply
 from crewroom.api.rate_limits import count_pairing_attempt
 from crewroom.api.shapes import RuntimeShape

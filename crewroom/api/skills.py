@@ -7,7 +7,7 @@ from django.http import HttpResponseBase
 from django.shortcuts import get_object_or_404
 from django.urls import path
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import OpenApiParameter, extend_schema
+from drf_spectacular.utils import OpenApiParameter
 from pydantic import BaseModel, Field
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -17,6 +17,7 @@ from agents.models import Skill
 from agents.pins import IndexedFile, indexes_of, text_of
 from crewroom.actions.skills import add_skills, create_skill, delete_skill, update_skill
 from crewroom.api import agent_materials
+from crewroom.api.descriptions import extend_schema
 from crewroom.api.endpoint import BYTES, Endpoint, lists, reply
 from crewroom.api.shapes import Shape
 from crewroom.integrations.skills.catalogue import catalogue, from_catalogue

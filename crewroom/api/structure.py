@@ -3,13 +3,13 @@
 from uuid import UUID
 
 from django.shortcuts import get_object_or_404
-from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from crewroom.actions.labels import create_label, delete_label, update_label
 from crewroom.actions.projects import create_project, update_project
 from crewroom.actions.views import delete_view, save_view
+from crewroom.api.descriptions import extend_schema
 from crewroom.api.endpoint import Endpoint, lists, reply
 from crewroom.api.tracker_shapes import LabelShape, ProjectShape, ViewShape
 from workspace.forms import LabelChanges, NewLabel, NewProject, ProjectChanges, ViewToSave

@@ -3,7 +3,7 @@ from uuid import UUID
 from django.http import HttpResponseBase
 from django.shortcuts import get_object_or_404
 from django.urls import path
-from drf_spectacular.utils import OpenApiParameter, extend_schema
+from drf_spectacular.utils import OpenApiParameter
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -12,6 +12,7 @@ from agents.manifests.team_export import export_team_json, export_team_yaml
 from agents.manifests.team_faults import needing_a_team
 from agents.models import Team
 from crewroom.actions.manifests import report_on_applying
+from crewroom.api.descriptions import extend_schema
 from crewroom.api.endpoint import Endpoint, reply
 from crewroom.api.manifests import (
     GIVES_A_MANIFEST,

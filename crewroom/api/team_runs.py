@@ -4,13 +4,13 @@ from uuid import UUID
 
 from django.shortcuts import get_object_or_404
 from django.urls import path
-from drf_spectacular.utils import extend_schema
 from pydantic import StringConstraints
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agents.models import Team
 from crewroom.actions.teams.controls import run_team, run_team_again, stop_team_run
+from crewroom.api.descriptions import extend_schema
 from crewroom.api.direct import NewRun
 from crewroom.api.endpoint import Endpoint, lists, reply
 from crewroom.api.runs import EventFilters

@@ -4,7 +4,6 @@ from uuid import UUID
 
 from django.shortcuts import get_object_or_404
 from django.urls import path
-from drf_spectacular.utils import extend_schema
 from pydantic import BaseModel, JsonValue
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -17,6 +16,7 @@ from agents.models.teams import TeamQuerySet
 from agents.teams.forms import NewTeam, TeamChanges
 from agents.teams.rules import Rules
 from crewroom.actions.teams import changes
+from crewroom.api.descriptions import extend_schema
 from crewroom.api.endpoint import Endpoint, lists, reply
 from runs.states import Workload
 from runs.teams.lineup import Lineup, Place, lineups_of

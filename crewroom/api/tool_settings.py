@@ -1,12 +1,12 @@
 from dataclasses import asdict
 from typing import Literal
 
-from drf_spectacular.utils import extend_schema
 from pydantic import BaseModel
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from crewroom.actions.tool_settings import ToolSettingChanges, save_tool_settings, shown_settings
+from crewroom.api.descriptions import extend_schema
 from crewroom.api.endpoint import Endpoint, reply
 from crewroom.integrations.catalogue import sources
 

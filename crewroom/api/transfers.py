@@ -7,7 +7,7 @@ from uuid import UUID
 from django.http import HttpResponseBase
 from django.shortcuts import get_object_or_404
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import OpenApiParameter, extend_schema
+from drf_spectacular.utils import OpenApiParameter
 from pydantic import BaseModel
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -15,6 +15,7 @@ from rest_framework.response import Response
 from crewroom.actions.attachments import Upload
 from crewroom.actions.files import put
 from crewroom.actions.imports import lifecycle
+from crewroom.api.descriptions import extend_schema
 from crewroom.api.endpoint import BYTES, Endpoint, reply
 from crewroom.api.uploads import TakesFile
 from crewroom.exports import import_report, view_export, workspace_export

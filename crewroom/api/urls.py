@@ -1,7 +1,6 @@
 from django.http import HttpRequest, JsonResponse
 from django.urls import include, path, re_path
 from django.views.decorators.csrf import csrf_exempt
-from drf_spectacular.views import SpectacularJSONAPIView
 
 from crewroom.api import (
     agents,
@@ -22,6 +21,7 @@ from crewroom.api import (
     inbox,
     issues,
     manifests,
+    openapi,
     people,
     providers,
     retention,
@@ -128,6 +128,6 @@ urlpatterns = [
     path("runs/<uuid:id>/retry", runs.Retry.as_view()),
     path("chats", chats.Chats.as_view()),
     path("chats/<uuid:id>/messages", chats.Messages.as_view()),
-    path("openapi.json", SpectacularJSONAPIView.as_view(authentication_classes=())),
+    path("openapi.json", openapi.OpenApi.as_view()),
     re_path("", nothing_here),
 ]

@@ -35,4 +35,7 @@ def is_loopback(url: str) -> bool:
 
 def reach(url: str) -> dict[str, Any]:
     """An HTTP client's options, so that it uses the same proxy and certificates as the socket."""
-    return {"trust_env": not is_loopback(url), "verify": ssl.create_default_context()}
+    # Reading the computer's certificates takes 20 ms and a megabyte. A context without any trusts no one.
+    is_plain = urlsplit(url).scheme == "http" and is_loopback(url)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if is_plain else ssl.create_default_context()
+    return {"trust_env": not is_loopback(url), "verify": context}

@@ -1,6 +1,7 @@
 """Requests come on any thread, and a new connection must read the whole schema and prepare each query anew."""
 
 import sqlite3
+import time
 from collections import deque
 from contextlib import suppress
 from typing import Any
@@ -9,10 +10,11 @@ from weakref import WeakSet
 from django.db.backends.sqlite3 import base
 
 MOST_IDLE = 4
+UNUSED_SECONDS = 10  # each holds up to 2 MB
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
-    idle: deque[tuple[str, sqlite3.Connection]] | None = None  # with their files
+    idle: deque[tuple[str, sqlite3.Connection, float]] | None = None  # with their files, and since when
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -22,7 +24,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
         self._file = str(conn_params["database"])
         with suppress(IndexError):
             while self.idle is not None:
-                file, kept = self.idle.pop()
+                file, kept, _ = self.idle.pop()
                 if file == self._file:
                     return kept
                 kept.close()
@@ -40,9 +42,17 @@ class DatabaseWrapper(base.DatabaseWrapper):
             return
         while self._cursors:  # one that is half read would hold the next request to an old state of the database
             self._cursors.pop().close()
-        self.idle.append((self._file, self.connection))
+        self.idle.append((self._file, self.connection, time.monotonic()))
 
 
 def reuse_connections() -> None:
     """For a server, whose file is never replaced under it."""
     DatabaseWrapper.idle = deque()
+
+
+def close_unused_connections() -> None:
+    """The last one used is taken first, so those that only a busy moment needed grow old."""
+    idle = DatabaseWrapper.idle
+    with suppress(IndexError):  # a request took the last meanwhile
+        while idle and len(idle) > 1 and time.monotonic() - idle[0][2] > UNUSED_SECONDS:
+            idle.popleft()[1].close()

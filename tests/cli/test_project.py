@@ -18,3 +18,11 @@ print("crewroom.daemon.service" in sys.modules, "django" in sys.modules)
 
 def test_the_migrations_are_up_to_date(db):
     call_command("makemigrations", "--check", "--dry-run")
+
+
+def test_a_server_loads_no_large_library_that_it_may_never_need(tmp_path):
+    large = {"django.test", "drf_spectacular.openapi", "pydantic_ai", "mcp", "obstore", "lxml", "PIL", "cel"}
+    script = f"import sys, crewroom.asgi, crewroom.urls; print({large} & set(sys.modules))"
+    env = {"CREWROOM_DATA_DIR": str(tmp_path)}
+
+    assert subprocess.check_output([sys.executable, "-c", script], env=env, text=True, timeout=60) == "set()\n"

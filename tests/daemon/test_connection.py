@@ -177,8 +177,9 @@ def test_a_bad_command_line_gets_one_message(server, flags, message):
     assert server.log().count("\n") == 1
 
 
-def test_starting_imports_neither_django_nor_acp():
-    code = "import sys, crewroom.cli.main, crewroom.daemon.service; print({'django', 'acp'} & set(sys.modules))"
+def test_starting_imports_no_large_library_that_it_may_never_need():
+    large = {"django", "acp", "cryptography"}
+    code = f"import sys, crewroom.cli.main, crewroom.daemon.service; print({large} & set(sys.modules))"
 
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 

@@ -2,22 +2,27 @@
 
 import ctypes
 import platform
-import sys
-from importlib import import_module
+import threading
+import time
+
+from crewroom.sqlite.base import close_unused_connections
 
 _M_ARENA_MAX = -8  # glibc's malloc.h
-_UNUSED_BY_THE_API = ("requests", "django.contrib.postgres")
+GIVE_BACK_SECONDS = 10
 
 
 def keep_small() -> None:
     """Before the server's modules are loaded and its threads begin."""
-    if platform.libc_ver()[0] == "glibc":  # which would give each thread a heap of its own, and seldom shrink one
-        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 2)
-    # REST framework loads these if they are installed. Whatever needs one later can still import it.
-    hidden = [name for name in _UNUSED_BY_THE_API if name not in sys.modules]
-    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
-    try:
-        import_module("rest_framework.compat")
-    finally:
-        for name in hidden:
-            del sys.modules[name]
+    glibc = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
+    if glibc:  # which would give each thread a heap of its own, and seldom shrink one
+        glibc.mallopt(_M_ARENA_MAX, 2)
+    threading.Thread(target=_give_back, args=[glibc], name="memory", daemon=True).start()
+
+
+def _give_back(glibc: ctypes.CDLL | None) -> None:
+    """Or the server would stay as large as its busiest moment made it."""
+    while True:
+        time.sleep(GIVE_BACK_SECONDS)
+        close_unused_connections()
+        if glibc:
+            glibc.malloc_trim(0)

@@ -1,0 +1,25 @@
+from functools import cache
+from typing import Any
+
+from drf_spectacular.types import OpenApiTypes
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from crewroom.api.descriptions import extend_schema
+from crewroom.api.endpoint import Endpoint
+
+
+class OpenApi(Endpoint):
+    authentication_classes = ()
+
+    @extend_schema(responses=OpenApiTypes.OBJECT)
+    def get(self, request: Request) -> Response:
+        """This document."""
+        return Response(_document())
+
+
+@cache
+def _document() -> dict[str, Any]:
+    from crewroom.api.document import Document  # large, and most servers are never asked
+
+    return Document().get_schema(public=True)
