@@ -5,9 +5,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
+from typing import Any
 from uuid import UUID
 
-from django.db.models import Case, Q, QuerySet, When
+from django.db.models import Case, Exists, Q, QuerySet, When
 from django.utils import timezone
 
 from runs.contract_prompt import contract_in_prompt, what_was_wrong
@@ -18,7 +19,7 @@ from runs.states import FOLLOWED, FROM_A_TEAM, TriggerKind
 from runs.trust import AN_AGENT, Trust, writers_of
 from workspace.models import Actor, Attachment, ChatMessage, Comment, HistoryEntry, Issue, Project
 from workspace.models.issues import OPEN, Blocking
-from workspace.precompiled import precompiled
+from workspace.precompiled import precompiled, prepared
 from workspace.text import fold
 
 MAX_EARLIER = 50
@@ -35,6 +36,21 @@ def _requests_of(run_id: UUID) -> QuerySet[Request]:
     return Request.objects.filter(run=run_id).select_related("author", "comment", "message").order_by("created_at")
 
 
+@prepared
+def _open_links_of(issue_id: int) -> QuerySet[Blocking, tuple[str, str]]:
+    links = Q(from_issue=issue_id, to_issue__status__in=OPEN) | Q(to_issue=issue_id, from_issue__status__in=OPEN)
+    return Blocking.objects.filter(links).order_by("pk").values_list("from_issue__key", "to_issue__key")[:MAX_RELATED]
+
+
+@prepared
+def _what_hangs_on(issue_id: int, asking: list[UUID]) -> QuerySet[Issue, Any]:
+    """Many issues have nothing, which one query can tell."""
+    return Issue.objects.filter(pk=issue_id).values(
+        talk=Exists(Comment.objects.filter(issue=issue_id).exclude(pk__among=asking)),
+        files=Exists(Attachment.objects.filter(issue=issue_id)),
+    )
+
+
 class Briefer:
     def __init__(self, run: Run, branches: Sequence[Branch] = (), content_guide: str = "") -> None:
         self._run, self._branches, self._content_guide = run, branches, content_guide
@@ -43,6 +59,12 @@ class Briefer:
     @cached_property
     def _requests(self) -> list[Request]:
         return _requests_of(self._run.pk)
+
+    @cached_property
+    def _lacks(self) -> set[str]:
+        asking = [request.comment_id for request in self._requests if request.comment_id]
+        found = _what_hangs_on(self._run.issue_id, asking)[0] if self._run.issue_id else {}
+        return {what for what, is_there in found.items() if not is_there}
 
     def afresh(self) -> Briefing:
         run = self._run
@@ -82,7 +104,7 @@ class Briefer:
     @cached_property
     def files(self) -> dict[str, Attachment]:
         """The issue's newest attachments, or the input's files, by a file name of their own."""
-        if self._run.chat_id:
+        if self._run.chat_id or "files" in self._lacks:
             return {}
         given = self._run.issue.attachments if self._run.issue else self._run.input_files
         files: dict[str, Attachment] = {}
@@ -130,7 +152,9 @@ class Briefer:
 
     @cached_property
     def _earlier(self) -> list[Comment | ChatMessage]:
-        return [] if self._run.is_direct else list(self._context.select_related("author")[:MAX_EARLIER])
+        if self._run.is_direct or "talk" in self._lacks:
+            return []
+        return list(self._context.select_related("author")[:MAX_EARLIER])
 
     @property
     def _earlier_count(self) -> int:
@@ -176,10 +200,7 @@ class Briefer:
         return Passage(name, text, doubt, kind)
 
     def _brief(self, issue: Issue) -> IssueBrief:
-        links = Blocking.objects.filter(
-            Q(from_issue=issue, to_issue__status__in=OPEN) | Q(to_issue=issue, from_issue__status__in=OPEN)
-        )
-        waits = list(links.order_by("pk").values_list("from_issue__key", "to_issue__key")[:MAX_RELATED])
+        waits = _open_links_of(issue.pk)
         return IssueBrief(
             key=issue.key,
             title=issue.title,

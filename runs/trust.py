@@ -2,6 +2,9 @@
 
 from collections.abc import Collection
 from functools import cached_property
+from uuid import UUID
+
+from django.db.models import QuerySet
 
 from agents.config import Access
 from agents.models import Agent
@@ -9,6 +12,7 @@ from runs.models import Run
 from runs.principal import RunPrincipal
 from workspace.models import Attachment, ChatMessage, Comment, HistoryEntry, Member
 from workspace.models.issues import IMPORTED
+from workspace.precompiled import prepared
 from workspace.principal import Principal
 
 # Among a text's writers, these stand for no one who could vouch for it.
@@ -20,7 +24,12 @@ def is_untrusted(by: Principal) -> bool:
     """As of now: the run may have read something since this request came in."""
     if not isinstance(by, RunPrincipal):
         return False
-    return by.run.untrusted or Run.objects.filter(pk=by.run.pk, untrusted=True).exists()
+    return by.run.untrusted or bool(_if_untrusted(by.run.pk))
+
+
+@prepared
+def _if_untrusted(run_id: UUID) -> QuerySet[Run, UUID]:
+    return Run.objects.filter(pk=run_id, untrusted=True).values_list("pk", flat=True)
 
 
 def as_writer(by: Principal) -> list[str]:

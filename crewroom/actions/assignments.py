@@ -87,8 +87,9 @@ def _resumable(run: Run, *, follows_another: bool) -> Run | None:
         run.session = ""
     if run.briefed_at and run.session and run.runtime_id == run.agent.runtime_id:
         return run
-    on_this_runtime = earlier_runs(run).filter(runtime=run.agent.runtime_id)
-    return on_this_runtime.exclude(session="").first() if follows_another else None
+    if not follows_another:
+        return None
+    return earlier_runs(run).filter(runtime=run.agent.runtime_id).exclude(session="").first()
 
 
 def _assignment(run: Run, setup: Setup, token: str) -> protocol.Assignment:

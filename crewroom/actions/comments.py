@@ -1,6 +1,9 @@
 from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
 from uuid import UUID
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from agents.directory import Directory, Mentioned, actors_visible_to
@@ -20,6 +23,7 @@ from runs.trust import is_untrusted
 from workspace.errors import Invalid
 from workspace.forms import NewComment
 from workspace.models import Actor, Comment, Issue, Notification
+from workspace.precompiled import precompiled_update, prepared
 from workspace.principal import Principal
 from workspace.search.index import add_words
 
@@ -33,10 +37,11 @@ class PostedComment:
 def post_comment(*, by: Principal, issue: Issue, new: NewComment) -> PostedComment:
     mentioned = Directory(by).mentioned_in(new.body)  # before the lock: a long text takes time to parse
     with acting(by):
-        issue.refresh_from_db(fields=["assignee", "status", "project"])
+        if not _is_routed_as(issue):
+            issue.refresh_from_db(fields=["assignee", "status", "project"])
         comment = _draft(by, issue, new, mentioned)
         comment.save()
-        Issue.objects.filter(pk=issue.pk).update(updated_at=timezone.now())
+        _touch(issue.pk, timezone.now())
         attach_cited(by, issue, comment.body, comment)
         add_words(issue.pk, comment.body)
         spread_news(
@@ -64,7 +69,7 @@ def preview_comment(*, by: Principal, issue: Issue, new: NewComment) -> list[Out
 
 
 def _draft(by: Principal, issue: Issue, new: NewComment, mentioned: Mentioned) -> Comment:
-    parent = issue.comments.select_related("author").filter(pk=new.parent).first() if new.parent else None
+    parent = next(iter(_comment_on(issue.pk, new.parent)), None) if new.parent else None
     if new.parent and parent is None:
         raise Invalid.at("parent", "This issue has no comment with this id.")
     return Comment(
@@ -77,6 +82,26 @@ def _draft(by: Principal, issue: Issue, new: NewComment, mentioned: Mentioned) -
         mentions=mentioned.for_storage(),
         untrusted=is_untrusted(by),
     )
+
+
+@prepared
+def _comment_on(issue_id: int, id: UUID) -> QuerySet[Comment]:
+    return Comment.objects.select_related("author").filter(issue=issue_id, pk=id)
+
+
+def _is_routed_as(issue: Issue) -> bool:
+    """Whether what decides who hears a comment is still as it was read, before the lock."""
+    return _routing_of(issue.pk) == [(issue.assignee_id, issue.status, issue.project_id)]
+
+
+@prepared
+def _routing_of(issue_id: int) -> QuerySet[Issue, Any]:
+    return Issue.objects.filter(pk=issue_id).values_list("assignee", "status", "project")
+
+
+@precompiled_update
+def _touch(issue_id: int, now: datetime) -> tuple[QuerySet[Issue], dict[str, Any]]:
+    return Issue.objects.filter(pk=issue_id), {"updated_at": now}
 
 
 def _team_led_by(by: Principal) -> UUID | None:

@@ -1,9 +1,11 @@
 """A run succeeds: its answer becomes a comment or a chat message, once."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from uuid import UUID
 
 from django.conf import settings
+from django.db.models import QuerySet
 
 from agents.contract import OutputType
 from crewroom.actions.cancel import end_run
@@ -16,6 +18,8 @@ from runs.principal import RunPrincipal
 from runs.states import RunStatus
 from workspace.forms import NewComment
 from workspace.inputs import MAX_TEXT
+from workspace.models import Comment
+from workspace.precompiled import prepared
 
 
 def succeed(run: Run, answer: str) -> None:
@@ -59,6 +63,11 @@ def _post(run: Run, answer: str, skip: Sequence[UUID] = ()) -> None:
     assert run.issue is not None
     new = NewComment(body=answer, parent=run.asked_in_comment()).model_copy(update={"skip_agents": list(skip)})
     # Models often post their answer with the comment tool and then repeat it as their last message.
-    posted = run.issue.comments.standing().filter(author=run.agent_id, created_at__gte=run.claimed_at, run=None)
+    posted = _posted_since(run.issue.pk, run.agent_id, run.claimed_at or run.created_at)
     same = next((comment for comment in posted if comment.body.strip() == new.body), None)
     run.update(answer=same or post_comment(by=RunPrincipal.delivering(run), issue=run.issue, new=new).comment)
+
+
+@prepared
+def _posted_since(issue_id: int, author_id: UUID, since: datetime) -> QuerySet[Comment]:
+    return Comment.objects.standing().filter(issue=issue_id, author=author_id, created_at__gte=since, run=None)

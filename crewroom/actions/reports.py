@@ -34,7 +34,7 @@ _CHANGE_STATE = (
     protocol.Finished,
 )
 _READ_BY_A_STEP = (
-    *("status", "attempt", "last_seq", "carried", "step", "started_at", "parked_at", "trigger"),
+    *("status", "attempt", "last_seq", "carried", "step", "started_at", "parked_at", "trigger", "created_at"),
     *("workspace", "agent", "person", "chat", "team_run", "runtime__daemon"),
 )
 MOST_BLOCKED = 20
@@ -45,9 +45,10 @@ def record_report(
 ) -> protocol.Ack | protocol.Stop:
     """From a daemon, which may report only on its own runtimes' runs; or, with none, from the server's own executor."""
     # Plain steps lock only their run, so that many runs can stream at once. A first event can undo a requeue.
-    changes_state = report.first_seq == 1 or any(isinstance(event, _CHANGE_STATE) for event in report.events)
+    is_more_than_steps = any(isinstance(event, _CHANGE_STATE) for event in report.events)
+    changes_state = report.first_seq == 1 or is_more_than_steps
     with writing(workspace_id) if changes_state else transaction.atomic():
-        run = _reported_on(report.lease, workspace_id, daemon_id, whole=changes_state)
+        run = _reported_on(report.lease, workspace_id, daemon_id, whole=is_more_than_steps)
         if run is not None and changes_state:
             revive(run)
         if run is None or run.status == RunStatus.QUEUED:

@@ -6,16 +6,17 @@ tool exits or the control socket closes, which also happens when the daemon is k
 It runs as a script, without site packages. It reads one marshalled (argv, environment, folder, with_channel) from the
 socket, and answers in lines: `started` or `error MESSAGE`, then `ended STATUS` once nothing is left. The channel is a
 second socket to the daemon, which the tool gets as descriptor 3.
+
+One starts for each run, so it imports little: `signal` and `contextlib` would nearly double its start.
 """
 
+import _signal as signal  # type: ignore[import-not-found]
 import ctypes
 import marshal
 import os
 import select
-import signal
 import sys
 import time
-from contextlib import suppress
 
 PR_SET_CHILD_SUBREAPER = 36
 GRACE_SECONDS = 1.0  # between SIGTERM and SIGKILL
@@ -24,8 +25,11 @@ GRACE_SECONDS = 1.0  # between SIGTERM and SIGKILL
 def descendants() -> list[int]:
     children: dict[int, list[int]] = {}
     for name in filter(str.isdigit, os.listdir("/proc") if sys.platform == "linux" else []):  # noqa: PTH208
-        with suppress(OSError, IndexError), open(f"/proc/{name}/stat", "rb") as stat:  # noqa: PTH123
-            children.setdefault(int(stat.read().rpartition(b")")[2].split()[1]), []).append(int(name))
+        try:
+            with open(f"/proc/{name}/stat", "rb") as stat:  # noqa: PTH123
+                children.setdefault(int(stat.read().rpartition(b")")[2].split()[1]), []).append(int(name))
+        except (OSError, IndexError):
+            continue
     found = children.pop(os.getpid(), [])
     for pid in found:
         found += children.pop(pid, [])
@@ -66,8 +70,10 @@ class Keeper:
         self.say(f"ended {self.status}")
 
     def say(self, line: str) -> None:
-        with suppress(OSError):
+        try:
             os.write(self.control, f"{line}\n".encode())
+        except OSError:
+            return
 
     def reap(self) -> bool:
         """Whether any child is still alive."""
@@ -99,8 +105,10 @@ class Keeper:
 
     def signal_all(self, number: int) -> None:
         for pid in descendants() or [-self.tool]:
-            with suppress(OSError):
+            try:
                 os.kill(pid, number)
+            except OSError:
+                continue
 
 
 if __name__ == "__main__":

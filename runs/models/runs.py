@@ -14,7 +14,7 @@ from runs.states import ENDED, FOLLOWED, MOVES, UNDER_WAY, UNFINISHED, RunStatus
 from workspace.models import Actor, Attachment, Chat, ChatMessage, Comment, Issue, Member, Workspace
 from workspace.models.base import OrderedJSONField, Record
 from workspace.models.issues import OPEN, Blocking
-from workspace.precompiled import write_fields
+from workspace.precompiled import prepared, write_fields
 from workspace.principal import Principal
 from workspace.text import shorten
 
@@ -282,7 +282,7 @@ class Run(Record):
         return uuid5(self.agent_id, f"{self.person_id} {subject}").hex
 
     def asked_in_comment(self) -> UUID | None:
-        return self.requests.exclude(comment=None).order_by("created_at").values_list("comment", flat=True).last()
+        return next(iter(_last_comment_asking(self.pk)), None)
 
     def same_conversation(self) -> RunQuerySet:
         if self.stands_alone:
@@ -317,3 +317,9 @@ class Request(Record):
     def text(self) -> str:
         source = self.comment or self.message
         return source.body if source else self.note
+
+
+@prepared
+def _last_comment_asking(run_id: UUID) -> models.QuerySet[Request, UUID]:
+    asked = Request.objects.filter(run=run_id, comment__isnull=False)
+    return asked.order_by("-created_at").values_list("comment", flat=True)[:1]
