@@ -1,7 +1,6 @@
 from typing import Self
 from uuid import UUID
 
-from django.contrib.contenttypes.models import ContentType
 from django.db import models
 from guardian.models import GroupObjectPermissionBase, UserObjectPermissionBase
 
@@ -24,8 +23,7 @@ class RuntimeQuerySet(PermittedQuerySet["Runtime"]):
 
     @staticmethod
     def default_for(member: Member) -> "Runtime | None":
-        kind = ContentType.objects.get_for_model(Runtime).pk  # django-guardian writes it into the query
-        return next(iter(_default(member.workspace_id, member.user_id, kind=kind)), None)
+        return next(iter(_default(member.workspace_id, member.user_id)), None)
 
     def default_that_suits(self, config: AgentConfig, owner: Member) -> "Runtime | None":
         default = self.default_for(owner)
@@ -36,7 +34,7 @@ class RuntimeQuerySet(PermittedQuerySet["Runtime"]):
 
 
 @precompiled
-def _default(workspace_id: UUID, user_id: int, *, kind: int) -> RuntimeQuerySet:
+def _default(workspace_id: UUID, user_id: int) -> RuntimeQuerySet:
     """A manifest asks twice for each of its agents, under the write lock."""
     return Runtime.objects.usable_by(Member(workspace_id=workspace_id, user=User(pk=user_id))).filter(is_default=True)
 
