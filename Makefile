@@ -5,6 +5,8 @@ COMPILE := $(UV) pip compile --quiet pyproject.toml --universal --generate-hashe
 # QUICK=1 leaves out the slow repeats of a test, and runs on PostgreSQL only what tests/conftest.py marks on_both.
 REPEATS := $(if $(QUICK),and not repeat)
 PLAIN := not browser and not readers and not coding_tools $(REPEATS)
+# Or each of pytest's workers would compile the tests and the libraries again, for each suite.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run install lint test test-services test-browser test-coding-tools test-all bench pin
 

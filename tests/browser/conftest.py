@@ -6,6 +6,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.browser.team import Team
 from tests.support.installation import Installation
+from tests.support.shared_installation import SharedInstallation
 
 expect.set_options(timeout=15_000)
 # Chromium reports each refused request; the tests make many on purpose.
@@ -41,7 +42,7 @@ def new_page(chromium):
 
 @pytest.fixture(scope="package")
 def server(tmp_path_factory):
-    with Installation(tmp_path_factory.mktemp("browser")) as installation:
+    with SharedInstallation(tmp_path_factory.mktemp("browser")) as installation:
         yield installation.start()
 
 

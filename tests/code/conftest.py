@@ -1,12 +1,12 @@
 import pytest
 
-from tests.support.installation import Installation
+from tests.support.shared_installation import SharedInstallation
 from tests.support.shop import Shop
 
 
 @pytest.fixture(scope="package")
 def installation(tmp_path_factory):
-    with Installation(tmp_path_factory.mktemp("code")) as installation:
+    with SharedInstallation(tmp_path_factory.mktemp("code")) as installation:
         yield installation.start()
 
 

@@ -1,13 +1,15 @@
 import pytest
 
 from tests.coding_tools.crew import Crew, sign_in_with_keys
-from tests.support.installation import Installation
 from tests.support.scripted_model import ScriptedModel
+from tests.support.shared_installation import SharedInstallation
 
 
 @pytest.fixture(scope="package")
 def installation(tmp_path_factory):
-    with Installation(tmp_path_factory.mktemp("coding-tools"), {"CREWROOM_PRIVATE_HOSTS": "127.0.0.1"}) as installation:
+    with SharedInstallation(
+        tmp_path_factory.mktemp("coding-tools"), {"CREWROOM_PRIVATE_HOSTS": "127.0.0.1"}
+    ) as installation:
         yield installation.start()
 
 

@@ -17,7 +17,7 @@ import httpx2
 import psycopg
 
 from crewroom.data_folder import DATABASE
-from tests.support.migrated import copy_migrated_database
+from tests.support.migrated import copy_migrated_database, fill_if_empty
 
 CREWROOM = str(Path(sys.executable).with_name("crewroom"))
 ENDED = {"succeeded", "failed", "cancelled", "interrupted"}
@@ -143,13 +143,14 @@ class Installation:
     program = CREWROOM
 
     def __init__(self, folder, env=None, *, from_nothing=False):
-        self.from_nothing = from_nothing  # so the server migrates for itself, as it always does on PostgreSQL
+        self.from_nothing = from_nothing  # so the server migrates for itself
         self.folder, self.data, self.port = Path(folder), Path(folder) / "data", free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.log, self.processes = self.folder / "log", []
         (self.folder / "home").mkdir(parents=True, exist_ok=True)
         # No coding tool, key or sign-in of the developer's is within reach unless a test passes it.
         self.env = {"PATH": os.defpath, "HOME": str(self.folder / "home"), "LANG": "C.UTF-8", **_own_services()}
+        self.own_database = self.env.get("DATABASE_URL")
         self.env |= env or {}
 
     def __enter__(self):
@@ -195,8 +196,11 @@ class Installation:
         return self
 
     def launch(self, *arguments, env=None):
-        if not (self.from_nothing or "DATABASE_URL" in self.env or self.data.exists()):
-            copy_migrated_database(self.data / DATABASE)
+        if not (self.from_nothing or self.data.exists()):
+            if "DATABASE_URL" not in self.env:
+                copy_migrated_database(self.data / DATABASE)
+            elif self.env["DATABASE_URL"] == self.own_database:
+                fill_if_empty(self.own_database)
         where = ("--data-dir", self.data, "--port", self.port)
         self.server = self.spawn("up", *where, "--no-browser", *arguments, env=env)
 
@@ -205,12 +209,16 @@ class Installation:
 
     def person(self, name, role="member", workspace="acme"):
         email = f"{name.lower()}@example.com"
-        added = self.command(
-            *("admin", "add-user", "--data-dir", self.data, "--json"),
+        added = self.admin(
+            *("add-user", "--data-dir", self.data, "--json"),
             *("--workspace", workspace, "--email", email, "--name", name, "--role", role),
         )
-        assert added.returncode == 0, added.stderr
-        return Person(self, email=email, workspace=workspace, **json.loads(added.stdout))
+        return Person(self, email=email, workspace=workspace, **json.loads(added))
+
+    def admin(self, *arguments):
+        done = self.command("admin", *arguments)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
 
     def start_daemon(self, person, *arguments, state="daemon", env=None):
         credentials = {"CREWROOM_URL": self.url, "CREWROOM_TOKEN": person.token}
