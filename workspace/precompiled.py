@@ -72,6 +72,8 @@ def _rows_changed(sql: str, values: list[Any]) -> int:
 
 def write_fields(row: Model, *names: str) -> None:
     """`save(update_fields=names)`, for plain values."""
+    if not names:
+        return
     sql, fields = _update_of(type(row), names)
     database = connections[DEFAULT_DB_ALIAS]
     values = [field.get_db_prep_save(getattr(row, field.attname), database) for field in fields]
