@@ -11,7 +11,18 @@ from statistics import median
 from tempfile import TemporaryDirectory
 
 from benchmarks import mention_to_start
-from benchmarks.figures import IS_SHORT, MIB, cpu_seconds, p95, pss_mib, show, show_figure, show_heading, with_children
+from benchmarks.figures import (
+    IS_SHORT,
+    MIB,
+    cpu_seconds,
+    p95,
+    pss_mib,
+    show,
+    show_figure,
+    show_heading,
+    unshared_mib,
+    with_children,
+)
 from tests.support.installation import Installation, Person, wait_for
 
 ROOT = Path(__file__).parent.parent
@@ -78,6 +89,7 @@ def idling(installation: Installation, when: str) -> None:
     load = 100 * (cpu_seconds(installation.server.pid) - cpu) / IDLE_SECONDS
     server, *daemon = with_children(installation.server.pid)
     more = f"the server {pss_mib([server]):.0f}, the local daemon {pss_mib(daemon):.0f}"
+    more += f"; {unshared_mib([server, *daemon]):.0f} if nothing else shared their libraries"
     show_figure(f"Idle memory (PSS) {when}", pss_mib([server, *daemon]), "MiB", 180, more=more)
     show_figure(f"Idle CPU {when}, of one core", load, "%", 1)
 

@@ -44,6 +44,16 @@ def pss_mib(processes: Iterable[psutil.Process]) -> float:
     return total / MIB
 
 
+def unshared_mib(processes: Iterable[psutil.Process]) -> float:
+    """What PSS would be if no other program had the same libraries open. Neighbours can't lower it."""
+    own, shared = 0, dict[str, int]()
+    for process in processes:
+        for mapped in process.memory_maps():
+            own += mapped.private_clean + mapped.private_dirty
+            shared[mapped.path] = max(shared.get(mapped.path, 0), mapped.shared_clean + mapped.shared_dirty)
+    return (own + sum(shared.values())) / MIB
+
+
 def cpu_seconds(pid: int) -> float:
     """With its children's, living or ended."""
     total = 0.0

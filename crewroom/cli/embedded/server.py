@@ -36,8 +36,7 @@ def serve(*, host: str, port: int, open_browser: bool, daemon_flags: list[str]) 
     gc.freeze()  # what is loaded by now stays, and needn't be looked through at each collection
     daemon = LocalDaemon(settings.DATA_DIR / "daemon", daemon_flags)
     greeting, link = _greeting()
-    if connection.vendor != "sqlite":
-        connection.close()  # SQLite's stays: closing its last connection folds the log in, which is slow
+    connection.close()  # SQLite's is kept for the first request
 
     def on_listening() -> None:
         if not server.listening_addresses:
