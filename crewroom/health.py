@@ -1,5 +1,6 @@
 """Whether this process can do its work. Each probe has a connection of its own, so that a full pool can't stall it."""
 
+import logging
 import threading
 import time
 from collections.abc import Callable
@@ -16,10 +17,13 @@ OK, UNREACHABLE = "ok", "unreachable"
 # Or a probe of a database whose computer has vanished would hang for hours.
 _IMPATIENT = {"keepalives_idle": 2, "keepalives_interval": 1, "keepalives_count": 3, "tcp_user_timeout": 5000}
 
+log = logging.getLogger(__name__)
+
 draining = threading.Event()
 _probing = ThreadPoolExecutor(3, "health")
 _asking = threading.Lock()
 _latest: dict[Callable[[], dict[str, str]], tuple[float, Future[dict[str, str]]]] = {}
+_last_faults = ""
 
 
 def readiness(**own: bool) -> tuple[int, dict[str, object]]:
@@ -29,6 +33,7 @@ def readiness(**own: bool) -> tuple[int, dict[str, object]]:
     for probe in wait(probes, PROBE_SECONDS).done:
         checks |= {} if probe.exception() else probe.result()
     checks |= {part: OK if works else "stalled" for part, works in own.items()}
+    _log_change(", ".join(f"{part} {state}" for part, state in checks.items() if state != OK))
     status = "draining" if draining.is_set() else "ready" if set(checks.values()) == {OK} else "not ready"
     return 200 if status == "ready" else 503, {"status": status, "checks": checks}
 
@@ -38,6 +43,14 @@ def liveness() -> tuple[int, dict[str, object]]:
     if done and not done.pop().exception():
         return 200, {"status": OK}
     return 503, {"status": "the database is unreachable"}
+
+
+def _log_change(faults: str) -> None:
+    global _last_faults
+    with _asking:
+        if faults != _last_faults:
+            log.warning(f"Not ready: {faults}." if faults else "Ready again.")
+        _last_faults = faults
 
 
 def _shared(probe: Callable[[], dict[str, str]]) -> Future[dict[str, str]]:

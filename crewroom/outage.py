@@ -16,8 +16,11 @@ TRIES, SECONDS_BETWEEN_TRIES = 30, 1
 class Unavailable(Problem):
     code, status, seconds = "unavailable", 503, 2
 
-    def __init__(self, advice: str = "Try again shortly.") -> None:
-        super().__init__(f"The database didn't answer, so this may or may not have been done. {advice}")
+    def __init__(self, advice: str = "Try again shortly.", *, method: str | None = None) -> None:
+        if method in ("GET", "HEAD", "OPTIONS"):
+            super().__init__("The database didn't answer. Try again shortly.")
+        else:
+            super().__init__(f"The database didn't answer, so this may or may not have been done. {advice}")
 
 
 def patiently[**P, R](function: Callable[P, R]) -> Callable[P, Awaitable[R]]:

@@ -1,14 +1,13 @@
 """Handing things to Redis from a thread of its own, so that no request waits for Redis or fails with it."""
 
 import atexit
-import logging
 import os
 import threading
 import time
 from collections import deque
 from collections.abc import Callable
 
-log = logging.getLogger(__name__)
+from crewroom import redis_outage
 
 MOST_WAITING = 10_000  # beyond which the oldest are dropped
 MOST_AT_ONCE = 200
@@ -56,12 +55,10 @@ class Outbox[Item]:
             self._send_until_taken(items)
 
     def _send_until_taken(self, items: list[Item]) -> None:
-        has_failed = False
         while True:
             try:
-                return self._send(items)
+                self._send(items)
+                return redis_outage.note_success(self._name)
             except Exception as error:
-                if not has_failed:
-                    log.warning("Can't hand %s to Redis, and will keep trying: %s", self._name, error)
-                has_failed = True
+                redis_outage.note_failure(self._name, error)
                 time.sleep(RETRY_SECONDS)

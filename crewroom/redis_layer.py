@@ -14,15 +14,23 @@ from urllib.parse import urlsplit
 from uuid import uuid4
 
 from channels_redis.pubsub import RedisPubSubChannelLayer
+from redis import RedisError
 
+from crewroom import redis_outage
 from crewroom.channel_layer import MISSED, InProcessChannelLayer, Message
 from crewroom.outbox import RETRY_SECONDS, Outbox
-
-log = logging.getLogger(__name__)
 
 BEAT_SECONDS = 2
 FORGET_AFTER_SECONDS = 3600
 _EVERYONE = "everyone"
+
+
+def _is_no_outage(record: logging.LogRecord) -> bool:
+    """The library would log a traceback for each second of one."""
+    return not (record.exc_info and isinstance(record.exc_info[1], RedisError | OSError))
+
+
+logging.getLogger("channels_redis.pubsub").addFilter(_is_no_outage)
 
 
 class RedisChannelLayer(InProcessChannelLayer):
@@ -67,12 +75,12 @@ class RedisChannelLayer(InProcessChannelLayer):
                 await self._redis.group_add(_EVERYONE, channel)
                 break
             except Exception as error:
-                if not has_failed:
-                    log.warning("Can't listen to Redis, and will keep trying: %s", error)
+                redis_outage.note_failure("listening", error)
                 has_failed = True
                 await self._redis.flush()
                 await asyncio.sleep(RETRY_SECONDS)
         if has_failed:
+            redis_outage.note_success("listening")
             self._tell_of_gap()
         while True:  # from here on the library connects again by itself
             self._take(await self._redis.receive(channel))

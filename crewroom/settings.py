@@ -195,7 +195,8 @@ DATABASES: dict[str, Any]
 if env.str("DATABASE_URL", ""):
     DATABASES = {"default": env.db_url("DATABASE_URL") | {"CONN_HEALTH_CHECKS": True}}
     _idle_seconds = 6 * HEARTBEAT_SECONDS if ROLE in ("web", "worker") else 0  # a backup holds one open for long
-    _pool = pool_options(env.int("CREWROOM_DATABASE_CONNECTIONS", 20), idle_seconds=_idle_seconds)
+    _size = env.int("CREWROOM_DATABASE_CONNECTIONS", 20)
+    _pool = pool_options(_size, idle_seconds=_idle_seconds, is_hasty=ROLE == "web")
     DATABASES["default"]["OPTIONS"] = {"connect_timeout": 5, **DATABASES["default"].get("OPTIONS", {}), "pool": _pool}
 else:
     DATABASES = {

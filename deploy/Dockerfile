@@ -15,11 +15,12 @@ COPY templates templates
 RUN /opt/crewroom/bin/pip install --no-cache-dir --no-deps .
 
 FROM python:3.12-slim
-# git reads the skills that people import from repositories.
+# git reads the skills that people import from repositories. The data folder is left empty, as a restore needs it.
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends git \
     && rm -rf /var/lib/apt/lists/* \
-    && useradd --uid 10001 --user-group --create-home --home-dir /var/lib/crewroom crewroom
+    && useradd --uid 10001 --user-group --no-create-home --home-dir /var/lib/crewroom crewroom \
+    && install --directory --owner crewroom --group crewroom --mode 700 /var/lib/crewroom
 COPY --from=build /opt/crewroom /opt/crewroom
 ENV PATH=/opt/crewroom/bin:$PATH CREWROOM_DATA_DIR=/var/lib/crewroom
 USER 10001:10001

@@ -65,7 +65,7 @@ services:
   nginx:
     image: nginx:1.28
     restart: unless-stopped
-    ports: ["443:443"]
+    ports: ["80:80", "443:443"]
     networks: {default: {ipv4_address: 172.28.84.10}}
     volumes:
       - ./nginx.conf:/sample.conf:ro

@@ -57,6 +57,8 @@ def _how(by: Principal) -> AuditEntry.How:
         return How.RUN
     if isinstance(by, AutomationPrincipal) or now_doing().task:
         return How.SERVER
+    if now_doing().by_pairing_code:
+        return How.PAIRING_CODE
     return How.BROWSER if by.signed_in else How.TOKEN
 
 

@@ -4,11 +4,12 @@ from django.db import connection
 from django.utils.crypto import salted_hmac
 
 from agents.models import AgentVersion, Provider, ToolSettings
+from crewroom.actions.belonging import this_installation
 from crewroom.backups import schema
 from runs.models import Automation
 from workspace.encryption import decrypt, encrypt
 from workspace.errors import Conflict
-from workspace.models import KeyProof
+from workspace.models import Installation, KeyProof
 
 _OTHER_SECRET_KEY = (
     "CREWROOM_SECRET_KEY is not the key that this database was set up with. Give every process the same one. "
@@ -51,6 +52,24 @@ def remember_keys(*, replace: bool) -> list[str]:
         return [_OTHER_ENCRYPTION_KEY]
     KeyProof.objects.get_or_create(pk=1, defaults={"signature": _signature(), "sealed_secrets": encrypt("")})
     return faults_in_keys()
+
+
+def note_secret_key() -> None:
+    """As the one that the servers have, and so that a backup must hold."""
+    Installation.objects.update(signature=_signature())
+
+
+def accept_secret_key() -> None:
+    note_secret_key()
+    KeyProof.objects.update(signature=_signature())
+
+
+def require_servers_secret_key() -> None:
+    if (ours := this_installation()) and ours.signature not in ("", _signature()):
+        raise Conflict(
+            "No backup was made: the secret key here is not the one that the server has. "
+            "Give this command the server's CREWROOM_SECRET_KEY, or none if the server has none."
+        )
 
 
 def _signature() -> str:

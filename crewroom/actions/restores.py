@@ -33,6 +33,6 @@ def settle_after_restore(*, made_at: datetime, cancel_pending: bool) -> tuple[in
             pending += yet_to_go.count()
             if cancel_pending:
                 cancel_runs(yet_to_go, _CANCELLED)
-    audit.record_everywhere(Audited.RESTORED, made_at=made_at.isoformat(timespec="seconds"))
+    audit.record_everywhere(Audited.RESTORED, made_on=f"{made_at.day} {made_at:%b %Y, %H:%M:%S} UTC")
     refresh_statistics()
     return interrupted, pending

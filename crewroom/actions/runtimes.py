@@ -15,7 +15,7 @@ from crewroom import protocol
 from crewroom.actions import audit, events
 from crewroom.actions.cancel import cancel_runs
 from crewroom.actions.writing import acting, require_person
-from crewroom.observing.context import note_who
+from crewroom.observing.context import note_who, now_doing
 from runs.models import Run
 from runs.models.runs import RunQuerySet
 from runs.states import RunStatus
@@ -61,7 +61,8 @@ def pair_with_code(request: protocol.PairRequest) -> PairedDaemon:
     with acting(by):
         if not code.delete()[0]:
             raise Unauthenticated(_BAD_CODE)
-        note_who(by.workspace_id, by.actor.pk, token_name="A pairing code")
+        note_who(by.workspace_id, by.actor.pk)
+        now_doing().by_pairing_code = True
         return pair_daemon(by=by, request=request, is_local=code.is_local)
 
 

@@ -32,7 +32,8 @@ def render_error(error: Exception, context: dict[str, Any]) -> Response | None:
         error = Invalid("The address has too many parameters.")
     elif isinstance(error, OUTAGE):
         log.error("The database failed under a request: %s", error)
-        error = Unavailable("Send it again: with the same Idempotency-Key, a POST is done only once.")
+        advice = "Send it again: with the same Idempotency-Key, a POST is done only once."
+        error = Unavailable(advice, method=context["request"].method)
     if isinstance(error, Problem):
         return Response(error_body(error), status=error.status, headers=error_headers(error))
     if isinstance(error, exceptions.APIException):

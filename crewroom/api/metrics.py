@@ -11,7 +11,8 @@ from django.views.decorators.http import require_safe
 
 from crewroom.actions.bearers import bearer_in
 from crewroom.api.errors import error_body, error_headers
-from workspace.errors import Unauthenticated
+from crewroom.outage import OUTAGE, Unavailable
+from workspace.errors import Problem, Unauthenticated
 from workspace.tokens import digest
 
 
@@ -26,7 +27,13 @@ def metrics(request: HttpRequest) -> HttpResponse:
 @require_safe
 def _scrape(request: HttpRequest) -> HttpResponse:
     if not compare_digest(digest(bearer_in(request.headers.get("Authorization", ""))), digest(settings.METRICS_TOKEN)):
-        problem = Unauthenticated("Send CREWROOM_METRICS_TOKEN, as the header `Authorization: Bearer TOKEN`.")
-        return JsonResponse(error_body(problem), status=problem.status, headers=error_headers(problem))
+        return _refuse(Unauthenticated("Send CREWROOM_METRICS_TOKEN, as the header `Authorization: Bearer TOKEN`."))
     exposition = import_module("crewroom.observing.exposition")
-    return HttpResponse(exposition.scrape(), content_type=exposition.CONTENT_TYPE)
+    try:
+        return HttpResponse(exposition.scrape(), content_type=exposition.CONTENT_TYPE)
+    except OUTAGE:
+        return _refuse(Unavailable(method=request.method))
+
+
+def _refuse(problem: Problem) -> HttpResponse:
+    return JsonResponse(error_body(problem), status=problem.status, headers=error_headers(problem))

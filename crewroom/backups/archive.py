@@ -16,6 +16,7 @@ from base64 import b64decode, b64encode
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import IO, Annotated, Any, Literal
+from uuid import UUID
 
 from pydantic import BaseModel, Field, ValidationError
 
@@ -39,6 +40,7 @@ class Manifest(BaseModel):
     format: int = FORMAT
     release: str = Field(pattern=r"^[\w.+!-]{1,50}$")
     made_at: datetime
+    installation: UUID | None = None
     migrations: list[tuple[str, str]]
     columns: dict[str, list[str]]  # by table
     last_ids: dict[str, Annotated[int, Field(ge=0, lt=2**63)]]
@@ -54,6 +56,15 @@ def digest_of_key(key: str) -> str:
 
 def begins_as_a_backup(start: bytes) -> bool:
     return start.startswith(MANIFEST.encode() + b"\0")
+
+
+def installation_in(file: IO[bytes]) -> UUID | None:
+    """From the manifest alone, which is quick. None if that doesn't say, or can't be read."""
+    try:
+        size = tarfile.TarInfo.frombuf(file.read(_BLOCK), "ascii", "replace").size
+        return UUID(json.loads(file.read(min(size, MAX_MANIFEST)))["installation"])
+    except (tarfile.HeaderError, ValueError, TypeError, KeyError, AttributeError, RecursionError):
+        return None
 
 
 class Writer:

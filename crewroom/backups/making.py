@@ -6,6 +6,7 @@ from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, get_args
+from uuid import UUID
 
 from cryptography.fernet import Fernet, InvalidToken
 from django.conf import settings
@@ -21,6 +22,7 @@ from workspace.storage.folder import whole_or_nothing
 from workspace.storage.interface import Missing
 
 FILE_COLUMN, SECRET_COLUMN = "stored_as", "sealed_secrets"
+_INSTALLATION = "workspace_installation"
 _ANYWAY = "To back up the rest all the same, add --allow-gaps."
 
 
@@ -58,6 +60,14 @@ def make_backup(path: Path, *, allow_gaps: bool, with_keys_from_environment: boo
     return made
 
 
+def missing_files() -> list[str]:
+    """Those that a row names, and the store lacks."""
+    with open_tables() as tables:
+        naming = [table for table, columns in tables.columns().items() if FILE_COLUMN in columns]
+        named = {key for table in naming for [key] in tables.rows(table, [FILE_COLUMN]) if key}
+    return sorted(named.difference(store().keys()))
+
+
 def _manifest(tables: Tables, keys: list[str], made: Made) -> Manifest:
     everything = tables.columns()
     migrations = sorted((app, name) for app, name in tables.rows("django_migrations", ["app", "name"]))
@@ -69,7 +79,9 @@ def _manifest(tables: Tables, keys: list[str], made: Made) -> Manifest:
             else:
                 made.unreadable_secrets += 1
     in_folder = {name: settings.DATA_DIR / name for name in get_args(FolderFile.__value__)}
+    uids = [UUID(uid) for [uid] in tables.rows(_INSTALLATION, ["uid"])] if _INSTALLATION in columns else []
     return Manifest(
+        installation=uids[0] if uids else None,
         release=version("crewroom"),
         made_at=timezone.now(),
         migrations=migrations,

@@ -7,12 +7,15 @@ from dataclasses import dataclass
 from django.db import DatabaseError, connection
 from django.db.migrations.executor import MigrationExecutor
 
+from crewroom import marks
+from crewroom.actions.belonging import take_over_places
+from crewroom.actions.deployment import accept_secret_key
 from crewroom.actions.restores import settle_after_restore
 from crewroom.backups import schema
 from crewroom.backups.archive import Manifest, Reader
 from crewroom.backups.sqlite import quoted
 from crewroom.backups.tables import open_tables, ours
-from crewroom.backups.upgrading import migrate
+from crewroom.backups.upgrading import migrate, require_right_to_make_tables
 from workspace import locks
 from workspace.errors import Conflict, Problem
 from workspace.storage import store
@@ -26,7 +29,7 @@ class Restored:
     pending_runs: int
 
 
-def restore_backup(backup: Reader, *, cancel_pending: bool) -> Restored:
+def restore_backup(backup: Reader, *, cancel_pending: bool, accept_key: bool) -> Restored:
     """If it fails, the store and PostgreSQL are empty again. The data folder is the caller's to clear."""
     if unknown := schema.unknown_among(backup.manifest.migrations):
         raise Conflict(
@@ -35,6 +38,7 @@ def restore_backup(backup: Reader, *, cancel_pending: bool) -> Restored:
         )
     with locks.alone(locks.SCHEMA):
         _require_empty()
+        require_right_to_make_tables()
         with _all_or_nothing(backup):
             _make_schema_of(backup.manifest)
             rows, files = fill_tables(backup), 0
@@ -43,6 +47,9 @@ def restore_backup(backup: Reader, *, cancel_pending: bool) -> Restored:
                 files += 1
             migrate()
             runs = settle_after_restore(made_at=backup.manifest.made_at, cancel_pending=cancel_pending)
+            if accept_key:
+                accept_secret_key()
+            take_over_places()
             return Restored(rows, files, *runs)
 
 
@@ -68,8 +75,9 @@ def _all_or_nothing(backup: Reader) -> Iterator[None]:
             with suppress(DatabaseError):  # then the table stays, and no server will start on it
                 _execute(f"DROP TABLE {quoted(*connection.introspection.table_names())} CASCADE")
         with suppress(Problem):
-            for key, _ in backup.files() if store().is_remote and next(store().keys(), None) else ():
-                store().delete(key)
+            if store().is_remote and next(store().keys(), None):
+                for key in (marks.KEY, *(key for key, _ in backup.files())):
+                    store().delete(key)
         raise
 
 

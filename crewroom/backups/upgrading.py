@@ -47,7 +47,25 @@ def upgrade(say: Callable[[str], None]) -> None:
 
 
 def migrate() -> None:
+    require_right_to_make_tables()
     call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+
+
+def require_right_to_make_tables() -> None:
+    """Since PostgreSQL 15, only a database's owner has it."""
+    if connection.vendor != "postgresql":
+        return
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT has_schema_privilege(current_schema(), 'CREATE'), quote_ident(current_user),"
+            " quote_ident(current_database())"
+        )
+        may, user, database = cursor.fetchone()
+    if not may:
+        raise Problem(
+            f"The user {user} may not make tables in the database {database}. It should own it: "
+            f"as PostgreSQL's administrator, run `ALTER DATABASE {database} OWNER TO {user};`"
+        )
 
 
 def _has_accounts() -> bool:

@@ -10,17 +10,27 @@ from typing import Annotated
 import typer
 
 from crewroom import data_folder
-from crewroom.cli.backups import backup, restore
+from crewroom.cli.backups import backup, backup_keys, restore
 from crewroom.cli.client import AsJson
-from crewroom.cli.installation import ADDRESS_FILE, DataDir, load, open_folder
+from crewroom.cli.installation import (
+    ADDRESS_FILE,
+    DataDir,
+    load,
+    open_folder,
+    opening_database,
+    reach_database,
+    require_installation,
+    set_up,
+)
 from crewroom.cli.secret_files import use_secret_files
 from crewroom.observing.context import Doing, doing
-from workspace.errors import Invalid, NotFound
+from workspace.errors import Conflict, Invalid, NotFound
 from workspace.text import counted
 
 app = typer.Typer(help="Manage an installation from its own computer.", no_args_is_help=True)
 app.command()(backup)
 app.command()(restore)
+app.command()(backup_keys)
 
 
 @app.callback()
@@ -55,7 +65,7 @@ def add_user(
     person = parse(Person, {"name": name, "email": email})
     is_new = not Workspace.objects.filter(slug=slug).exists()
     member = add_person(slug=slug, person=person, role=parse(RoleChange, {"role": role}).role)
-    token = create_token(by=Principal.of(member), new=Named(name="Made by crewroom admin")).token
+    token = create_token(by=Principal.of(member), new=Named(name="operator-issued")).token
     link = make_sign_in_link(member.user)
     if as_json:
         typer.echo(json.dumps({"id": str(member.pk), "token": token, "sign_in_link": link}))
@@ -94,6 +104,38 @@ def rotate_key(data_dir: DataDir = None, as_json: AsJson = False) -> None:
 
 
 @app.command()
+def adopt_files(
+    data_dir: DataDir = None,
+    allow_gaps: Annotated[bool, typer.Option("--allow-gaps", help="Accept that the files it lacks are lost.")] = False,
+) -> None:
+    """Make this data folder or bucket the database's own, in place of the former one. Stop the servers first."""
+    require_installation(data_folder.locate(data_dir))
+    with opening_database():
+        set_up(open_folder(data_dir))
+        reach_database()
+
+        from crewroom.actions.belonging import take_over_places, this_installation
+        from crewroom.actions.deployment import faults_in_keys
+        from crewroom.backups import schema
+        from crewroom.backups.making import missing_files
+        from workspace.storage import store
+
+        schema.require_usable()
+        if not this_installation():
+            raise NotFound("There is no Crewroom in this database yet.")
+        if os.environ.get("DATABASE_URL") and (faults := faults_in_keys()):
+            raise Conflict("\n".join(faults))
+        store().check()
+        if (missing := missing_files()) and not allow_gaps:
+            raise Conflict(
+                f"Nothing was changed: {store().place} lacks {counted(len(missing), 'file')} that the database names, "
+                f"such as {missing[0]}. Copy them there. If they are lost, add --allow-gaps."
+            )
+        take_over_places()
+    typer.echo("\n".join([f"Files are now kept in {store().place}.", *(f"Lost: {key}" for key in missing)]))
+
+
+@app.command()
 def new_keys() -> None:
     """Print a new secret key and a new encryption key, as lines for an environment file."""
     for name in ("CREWROOM_SECRET_KEY", "CREWROOM_ENCRYPTION_KEY"):
@@ -101,8 +143,7 @@ def new_keys() -> None:
 
 
 def _open_existing(data_dir: Path | None) -> None:
-    if not os.environ.get("DATABASE_URL") and not (data_folder.locate(data_dir) / data_folder.DATABASE).exists():
-        raise NotFound(f"There is no Crewroom in {data_folder.locate(data_dir)}. Name its folder with --data-dir.")
+    require_installation(data_folder.locate(data_dir))
     _open(data_dir)
 
 

@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+import shlex
 import shutil
 import signal
 import sys
@@ -10,24 +12,33 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
+from uuid import UUID
 
 import typer
 
 from crewroom import data_folder
 from crewroom.cli.client import AsJson
-from crewroom.cli.installation import DataDir, open_folder, opening_database, reach_database, set_up, sole_server
+from crewroom.cli.installation import (
+    DataDir,
+    open_folder,
+    opening_database,
+    reach_database,
+    require_installation,
+    set_up,
+    sole_server,
+)
 from workspace.errors import Conflict, Invalid, NotFound, Problem
 from workspace.text import counted
 
 if TYPE_CHECKING:
-    from crewroom.backups.archive import Manifest
+    from crewroom.backups.archive import Manifest, Reader
 
 _KEY_FILES = {"CREWROOM_SECRET_KEY": "secret.key", "CREWROOM_ENCRYPTION_KEY": "encryption.key"}
 _NOTHING = {"lost+found", "server.lock", "schema.lock"}  # that an empty folder may hold
 
 
 def backup(
-    file: Annotated[Path, typer.Argument(help="Where to write it. An earlier backup there is replaced.")],
+    file: Annotated[Path, typer.Argument(help="Where to write it. This installation's earlier backup is replaced.")],
     data_dir: DataDir = None,
     allow_gaps: Annotated[
         bool, typer.Option("--allow-gaps", help="Go on though a file is missing, or no key opens a secret.")
@@ -38,11 +49,13 @@ def backup(
     folder = data_folder.locate(data_dir)
     _require_installation(folder)
     with _stopping_cleanly(), _explained(f"Can't write {file}"), opening_database():
-        _require_replaceable(file)
+        earlier = _installation_replaced(file)
         set_up(open_folder(folder))
         reach_database()
 
         from crewroom.actions.audit import record_everywhere
+        from crewroom.actions.belonging import require_own_places, this_installation
+        from crewroom.actions.deployment import require_servers_secret_key
         from crewroom.backups import schema
         from crewroom.backups.making import make_backup
         from workspace import locks
@@ -52,6 +65,13 @@ def backup(
             schema.require_usable()
             if not schema.applied():
                 raise NotFound("There is no Crewroom in this database yet, so there is nothing to back up.")
+            require_own_places()
+            require_servers_secret_key()
+            if earlier and earlier != getattr(this_installation(), "uid", None):
+                raise Conflict(
+                    f"{file} is a backup of another installation, so it was not replaced. "
+                    "Check --data-dir and DATABASE_URL, or name another file."
+                )
             made = make_backup(file.resolve(), allow_gaps=allow_gaps)
             if schema.is_current():
                 record_everywhere(Audited.BACKED_UP)
@@ -74,15 +94,9 @@ def restore(
     as_json: AsJson = False,
 ) -> None:
     """Restore a backup into an empty data folder, and the empty database and bucket that the environment names."""
-    from crewroom.backups.archive import Reader
-
     folder = data_folder.locate(data_dir)
-    with _stopping_cleanly(), ExitStack() as stack:
-        with _explained(f"Can't read {file}"):
-            if file.exists() and not file.is_file():
-                raise Invalid(f"{file} is not a file. Give the file that `crewroom admin backup` wrote.")
-            reader = Reader(stack.enter_context(file.open("rb")), str(file))
-        keys = _keys_to_write(reader.manifest)
+    with _stopping_cleanly(), _reading(file) as reader:
+        keys, is_key_given = _keys_to_write(reader.manifest), bool(os.environ.get("CREWROOM_SECRET_KEY"))
         with _explained(f"Can't restore into {folder}"), _filling(folder, but=file.resolve()), opening_database():
             for name, text in (*reader.manifest.folder.items(), *keys.items()):
                 (folder / name).parent.mkdir(mode=0o700, exist_ok=True)
@@ -92,7 +106,7 @@ def restore(
 
             from crewroom.backups.restoring import restore_backup
 
-            done = restore_backup(reader, cancel_pending=cancel_pending)
+            done = restore_backup(reader, cancel_pending=cancel_pending, accept_key=is_key_given)
     when = f"{reader.manifest.made_at:%Y-%m-%d %H:%M:%S} UTC"
     told = [f"Restored {counted(done.rows, 'row')} and {counted(done.files, 'file')}, as they were at {when}."]
     if done.interrupted_runs:
@@ -107,24 +121,48 @@ def restore(
     typer.echo(json.dumps(asdict(done)) if as_json else "\n".join(told))
 
 
+def backup_keys(file: Annotated[Path, typer.Argument(help="What `crewroom admin backup` wrote.")]) -> None:
+    """Print a backup's secret key and encryption key, as lines for an environment file."""
+    with _reading(file) as reader:
+        keys = reader.manifest.secret_key, ",".join(reader.manifest.encryption_keys)
+    if not all(keys):
+        raise NotFound("This backup lacks the keys that came from the environment. Use those that the server had.")
+    for name, key in zip(_KEY_FILES, keys, strict=True):
+        typer.echo(f"{name}={key}" if re.fullmatch(r"[\w=,+/-]+", key) else f"{name}={shlex.quote(key)}")
+
+
+@contextmanager
+def _reading(file: Path) -> Iterator["Reader"]:
+    from crewroom.backups.archive import Reader
+
+    with ExitStack() as stack:
+        with _explained(f"Can't read {file}"):
+            if file.exists() and not file.is_file():
+                raise Invalid(f"{file} is not a file. Give the file that `crewroom admin backup` wrote.")
+            reader = Reader(stack.enter_context(file.open("rb")), str(file))
+        yield reader
+
+
 def _require_installation(folder: Path) -> None:
     """Or new keys would be made, and backed up in place of the true ones."""
-    if not os.environ.get("DATABASE_URL") and not (folder / data_folder.DATABASE).exists():
-        raise NotFound(f"There is no Crewroom in {folder}. Name its folder with --data-dir.")
+    require_installation(folder)
     for name, file in _KEY_FILES.items():
         if not (os.environ.get(name) or (folder / file).exists()):
             raise NotFound(f"There is no {file} in {folder}. Give this command the server's {name}, or its --data-dir.")
 
 
-def _require_replaceable(file: Path) -> None:
-    from crewroom.backups.archive import begins_as_a_backup
+def _installation_replaced(file: Path) -> UUID | None:
+    """Whose backup is there. Any other kind of file is refused."""
+    from crewroom.backups.archive import begins_as_a_backup, installation_in
 
     if file.is_file():
         with file.open("rb") as there:
             if not (start := there.read(100)) or begins_as_a_backup(start):
-                return
+                there.seek(0)
+                return installation_in(there)
     if file.exists():
         raise Conflict(f"{file} is already there, and is not a backup. Name another file.")
+    return None
 
 
 def _keys_to_write(manifest: "Manifest") -> dict[str, str]:

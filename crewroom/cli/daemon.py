@@ -78,6 +78,9 @@ def daemon(
     keep_env: Annotated[
         list[str] | None, repeated("NAME", "Keep this variable of your shell, such as a tool's key.", "With install")
     ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Show the file that it would write.", rich_help_panel="With install")
+    ] = False,
     service: Annotated[bool, typer.Option("--as-service", hidden=True)] = False,
     exit_with_parent: Annotated[bool, typer.Option("--exit-with-parent", hidden=True)] = False,
 ) -> None:
@@ -121,6 +124,8 @@ def daemon(
         return obtain_credentials(state, url=url, code=pair.strip(), token=token, name=name)
 
     try:
+        if dry_run and action != "install":
+            raise DaemonError("--dry-run goes with `crewroom daemon install`.")
         if action or service:
             from crewroom.daemon.autostart import kept_variables
             from crewroom.daemon.autostart.installing import Installed, lasting_flags
@@ -139,7 +144,8 @@ def daemon(
             raise DaemonError(f"--confine {unknown.pop()}: no --command has this name.")
         if action:
             lasting = lasting_flags(programs, {"name": given_name, "sandbox": sandbox, "no_detect": not detect} | flags)
-            typer.echo(installed.install(lasting, kept_variables.choose(keep_env or [], limits.rules.pass_env), paired))
+            kept = kept_variables.choose(keep_env or [], limits.rules.pass_env)
+            typer.echo(installed.preview(lasting, kept) if dry_run else installed.install(lasting, kept, paired))
             return
         with state.locked():
             asyncio.run(

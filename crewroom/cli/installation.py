@@ -14,14 +14,15 @@ from urllib.parse import urlsplit
 
 import typer
 
-from crewroom import data_folder
-from workspace.errors import Conflict, Problem
+from crewroom import data_folder, marks
+from workspace.errors import Conflict, NotFound, Problem
 
 DataDir = Annotated[
     Path | None,
     typer.Option(envvar="CREWROOM_DATA_DIR", help="Where the data and keys are kept.", show_default="your data folder"),
 ]
 ADDRESS_FILE = "address"  # the last `crewroom up` wrote it, for the links that admin commands print
+ENCODE_PASSWORD = "In a password, percent-encode signs: %2F for /, %23 for #, %3F for ?, %40 for @ and %25 for %."
 
 
 def open_folder(chosen: Path | None) -> Path:
@@ -72,17 +73,46 @@ def check_store() -> None:
     store().check()
 
 
+def check_kind_of_database(folder: Path) -> None:
+    """Before anything is made there."""
+    mark, has_sqlite = marks.in_folder(folder), (folder / data_folder.DATABASE).exists()
+    if mark and mark.database != marks.SQLITE:
+        if not os.environ.get("DATABASE_URL"):
+            raise Conflict(f"{folder} belongs to an installation on {mark.database}. Set DATABASE_URL to that.")
+    elif os.environ.get("DATABASE_URL"):
+        if has_sqlite:
+            raise Conflict(
+                f"{folder} has a SQLite database of its own, but DATABASE_URL names another. "
+                "Unset DATABASE_URL, or name the data folder that goes with it."
+            )
+    elif mark and not has_sqlite:
+        raise Conflict(f"{folder} has lost its database, {data_folder.DATABASE}. Put it back, or restore a backup.")
+
+
+def require_installation(folder: Path) -> None:
+    check_kind_of_database(folder)
+    if not os.environ.get("DATABASE_URL") and not (folder / data_folder.DATABASE).exists():
+        raise NotFound(
+            f"There is no Crewroom in {folder}. Name its folder with --data-dir, or set DATABASE_URL if it is on "
+            "PostgreSQL."
+        )
+
+
 def load(folder: Path) -> None:
     with opening_database():
         set_up(folder)
+        reach_database()
+
+        from crewroom.actions.belonging import leave_marks, require_own_places
+
+        require_own_places()
         if not (os.environ.get("DATABASE_URL") and _is_in_production()):
             migrate_alone()
+            leave_marks()
 
 
 def _is_in_production() -> bool:
     """Other processes share such a database, so it takes their keys, and only `crewroom migrate` changes its shape."""
-    reach_database()
-
     from crewroom.actions.deployment import faults_in_keys, faults_in_shape, is_set_up
 
     if not is_set_up():
@@ -96,6 +126,7 @@ def set_up(folder: Path) -> None:
     import django
 
     check_database_url()
+    check_kind_of_database(folder)
     check_mail_url()
     check_proxies()
     os.environ.update(DJANGO_SETTINGS_MODULE="crewroom.settings", CREWROOM_DATA_DIR=str(folder))
@@ -153,9 +184,14 @@ def check_database_url() -> None:
     if not (url := os.environ.get("DATABASE_URL")):
         return
     with suppress(ValueError):  # its message may quote the password
-        if url.startswith(("postgres://", "postgresql://")) and environ.Env.db_url_config(url):
+        parts = urlsplit(url)
+        is_cut = parts.fragment or "@" in parts.path  # by a sign in the password, whose start is then taken for a host
+        if url.startswith(("postgres://", "postgresql://")) and not is_cut and environ.Env.db_url_config(url):
             return
-    raise Problem("DATABASE_URL should look like postgres://user:password@host:5432/name. Unset it to use SQLite.")
+    raise Problem(
+        f"DATABASE_URL should look like postgres://user:password@host:5432/name. {ENCODE_PASSWORD} "
+        "Unset it to use SQLite."
+    )
 
 
 def check_proxies() -> None:

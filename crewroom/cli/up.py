@@ -54,8 +54,10 @@ def up(
         check_store()
         (folder / ADDRESS_FILE).write_text(public_url or local_url)
 
+        from crewroom.actions.deployment import note_secret_key
         from crewroom.cli.embedded.memory import keep_small
 
+        note_secret_key()
         keep_small()
 
         from crewroom.cli.embedded.server import serve

@@ -17,6 +17,7 @@ class Doing:
     task: str = ""
     command: str = ""
     token_name: str = ""
+    by_pairing_code: bool = False
     workspace: UUID | None = None
     actor: UUID | None = None
     run: UUID | None = None

@@ -38,7 +38,7 @@ def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
 def server_error(request: HttpRequest) -> HttpResponse:
     """Django calls it while it handles the error, whether that came from a view or from middleware."""
     if isinstance(sys.exception(), OUTAGE):
-        response = _tell(request, outage := Unavailable())
+        response = _tell(request, outage := Unavailable(method=request.method))
         response["Retry-After"] = outage.seconds
         return response
     under = f", under the request id `{request_id}`" if (request_id := now_doing().request_id) else ""

@@ -20,7 +20,8 @@ def runtime_list(request: HttpRequest, by: Principal) -> HttpResponse:
     offered = Runtime.objects.visible_to(by).exclude(state=Runtime.State.MISSING).order_by("kind", "label")
     daemons = Daemon.objects.visible_to(by).prefetch_related(Prefetch("runtimes", offered)).order_by("created_at")
     computers = [(daemon, "" if daemon.protocol is None else advice_for(daemon.protocol)) for daemon in daemons]
-    return show(request, by, "runtimes/list.html", computers=computers, others=offered.exclude(daemon__owner=by.member))
+    others, starts_a_daemon = offered.exclude(daemon__owner=by.member), not settings.ROLE
+    return show(request, by, "runtimes/list.html", computers=computers, others=others, starts_a_daemon=starts_a_daemon)
 
 
 @in_workspace("POST")

@@ -47,7 +47,7 @@ def test_one_server_is_watched_from_start_to_restore(tmp_path):
     assert line.items() >= {"role": "up", "actor": ada.id, "route": "/v1/issues", "status": 201}.items()
     assert {"time", "level", "workspace", "duration_ms"} <= line.keys()
     for kind, origin in {
-        "workspace.budget_changed": ("Ada", "token", "Made by crewroom admin", "127.0.0.1"),
+        "workspace.budget_changed": ("Ada", "token", "operator-issued", "127.0.0.1"),
         "account.signed_in": ("Ada", "browser", "", "127.0.0.1"),
         "token.made": ("The operator", "command_line", "crewroom admin add-user", ""),
         "server.backed_up": ("The operator", "command_line", "crewroom admin backup", ""),

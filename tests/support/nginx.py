@@ -10,12 +10,17 @@ from pathlib import Path
 SAMPLE = Path(__file__).parents[2] / "deploy/nginx.conf"
 
 
-def nginx_command(folder, host, port, upstream_ports, *, https):
+def nginx_command(folder, host, port, upstream_ports, *, https, redirect_port=None):
     """Writes its configuration to the folder, and with `https` a certificate.pem that a client has to trust."""
     nginx = shutil.which("nginx", path=f"{os.environ['PATH']}:/usr/sbin")
     assert nginx, "This test needs nginx (Debian: apt-get install nginx-light)."
     folder.mkdir(exist_ok=True)
     site = SAMPLE.read_text().replace("listen 443 ssl", f"listen {host}:{port}{' ssl' if https else ''}")
+    if redirect_port:
+        site = site.replace("listen 80;", f"listen {host}:{redirect_port};")
+    else:
+        site = re.sub(r"server \{\n +listen 80;[^}]*\}", "", site)
+    assert all(where.startswith(f"{host}:") for where in re.findall(r"^ *listen (\S+)", site, re.M)), site
     site = site.replace("/var/log/nginx", str(folder))
     site = re.sub(
         r"(?: +server 127\.0\.0\.1:\d+(.*)\n)+",

@@ -95,6 +95,17 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Installation",
+            fields=[
+                ("id", models.PositiveSmallIntegerField(default=1, primary_key=True, serialize=False)),
+                ("uid", models.UUIDField(default=uuid.uuid4)),
+                ("copy", models.UUIDField(default=uuid.uuid4)),
+                ("files_at", models.TextField(blank=True)),
+                ("in_bucket", models.BooleanField(default=False)),
+                ("signature", models.CharField(blank=True, max_length=64)),
+            ],
+        ),
+        migrations.CreateModel(
             name="Issue",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -664,6 +675,7 @@ class Migration(migrations.Migration):
                         choices=[
                             ("browser", "Browser"),
                             ("token", "Token"),
+                            ("pairing_code", "Pairing code"),
                             ("run", "Run"),
                             ("command_line", "Command line"),
                             ("server", "Server"),

@@ -4,7 +4,7 @@ from workspace.models.audit import Audited, AuditEntry
 from workspace.models.chats import Chat, ChatMessage
 from workspace.models.comments import Comment, Reaction
 from workspace.models.credentials import ApiToken, Invitation, SignInLink
-from workspace.models.deployment import KeyProof, Presence
+from workspace.models.deployment import Installation, KeyProof, Presence
 from workspace.models.files import BegunFile, DiscardedFile
 from workspace.models.history import HistoryEntry
 from workspace.models.imports import Import, ImportedLink, ImportFile, ImportNote
@@ -33,6 +33,7 @@ __all__ = [
     "ImportFile",
     "ImportNote",
     "ImportedLink",
+    "Installation",
     "Invitation",
     "Issue",
     "KeyProof",

@@ -119,6 +119,7 @@ class AuditEntry(Record):
     class How(models.TextChoices):
         BROWSER = "browser"
         TOKEN = "token"
+        PAIRING_CODE = "pairing_code", "Pairing code"
         RUN = "run"
         COMMAND_LINE = "command_line", "Command line"
         SERVER = "server"

@@ -1,6 +1,19 @@
-"""What the processes of a production installation must agree on."""
+"""What the processes of an installation must agree on."""
+
+from uuid import uuid4
 
 from django.db import models
+
+
+class Installation(models.Model):
+    """One row, by which the database knows its data folder or bucket, and its backups."""
+
+    id = models.PositiveSmallIntegerField(primary_key=True, default=1)
+    uid = models.UUIDField(default=uuid4)  # lasts through a restore
+    copy = models.UUIDField(default=uuid4)  # doesn't
+    files_at = models.TextField(blank=True)  # empty until that place is marked
+    in_bucket = models.BooleanField(default=False)
+    signature = models.CharField(max_length=64, blank=True)  # by the secret key that its servers have
 
 
 class KeyProof(models.Model):

@@ -16,7 +16,7 @@ from obstore.exceptions import BaseError, PermissionDeniedError, Unauthenticated
 from obstore.store import S3Store
 
 from workspace.errors import Problem
-from workspace.storage.interface import CHUNK, Missing, Opened, Readable, StoreDown, checked, chunks_of
+from workspace.storage.interface import CHUNK, Opened, Readable, StoreDown, checked, chunks_of, missing
 
 if TYPE_CHECKING:
     from obstore.store import S3Credential
@@ -73,7 +73,7 @@ class Bucket:
             except FileNotFoundError as error:
                 if "NoSuchBucket" in str(error):
                     raise
-                raise Missing from None
+                raise missing(key, self.place) from None
             return Opened(found.meta["size"], self._chunks(found.stream(min_chunk_size=CHUNK)))
 
     def delete(self, key: str) -> None:

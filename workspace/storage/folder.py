@@ -7,7 +7,7 @@ from tempfile import NamedTemporaryFile
 from typing import IO
 from uuid import uuid4
 
-from workspace.storage.interface import Missing, Opened, Readable, StoreDown, checked, chunks_of
+from workspace.storage.interface import Opened, Readable, StoreDown, checked, chunks_of, missing
 
 
 class Folder:
@@ -31,7 +31,7 @@ class Folder:
             try:
                 file = (self._root / checked(key)).open("rb")
             except FileNotFoundError:
-                raise Missing from None
+                raise missing(key, self.place) from None
             size, chunks = os.fstat(file.fileno()).st_size, _chunks(file)
             next(chunks)  # from here on, dropping them closes the file
             return Opened(size, chunks)

@@ -1,9 +1,12 @@
+import logging
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Protocol
 
 from workspace.errors import Invalid, NotFound, Problem
+
+log = logging.getLogger(__name__)
 
 CHUNK = 2**18
 _KEY = re.compile(r"[a-z0-9][a-z0-9.-]{0,99}(/[a-z0-9][a-z0-9.-]{0,99}){1,3}")
@@ -48,6 +51,12 @@ class Store(Protocol):
 
     def check(self) -> None:
         """Writes, reads and deletes a file. Its error is for the operator."""
+
+
+def missing(key: str, place: str) -> Missing:
+    """Only what a row names is asked for, so its operator must hear of it."""
+    log.error("The file %s is missing from %s.", key, place)
+    return Missing()
 
 
 def chunks_of(content: Readable) -> Iterator[bytes]:

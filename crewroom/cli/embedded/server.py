@@ -14,6 +14,7 @@ from django.db import connection
 from django.urls import get_resolver
 
 from crewroom import protocol
+from crewroom.actions.belonging import database_in_words
 from crewroom.actions.credentials import make_sign_in_link
 from crewroom.actions.upkeep import recover_from_restart
 from crewroom.cli.embedded.background import start_celery
@@ -24,6 +25,7 @@ from crewroom.sqlite.base import reuse_connections
 from crewroom.tasks.model_api.executor import executor
 from workspace.errors import Problem
 from workspace.models import Member, User
+from workspace.storage import store
 
 SECONDS_TO_STOP = 2  # daphne can wait for ever on open sockets
 
@@ -75,7 +77,12 @@ def serve(*, host: str, port: int, open_browser: bool, daemon_flags: list[str]) 
 
 
 def _greeting() -> tuple[str, str]:
-    lines = ["", f"  Crewroom is running at {settings.BASE_URL}", f"  Its data is in {settings.DATA_DIR}", ""]
+    lines = ["", f"  Crewroom is running at {settings.BASE_URL}", f"  Its data folder is {settings.DATA_DIR}"]
+    lines += [
+        f"  Its database is {database_in_words()}",
+        *[f"  Its files are in {store().place}"] * store().is_remote,
+        "",
+    ]
     link = ""
     if not User.objects.exists():
         link = make_sign_in_link(None)

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Callable
 
-from crewroom.cli.installation import check_database_url, check_mail_url, check_proxies, check_redis
+from crewroom.cli.installation import ENCODE_PASSWORD, check_database_url, check_mail_url, check_proxies, check_redis
 from crewroom.cli.secret_files import read_secret_files
 from crewroom.cli.up import origin
 from crewroom.daemon.address import is_loopback
@@ -55,12 +55,13 @@ def faults_in_environment(role: str) -> dict[str, str]:
 
 
 def _database(name: str, url: str) -> None:
+    needed = f"{name} must name a PostgreSQL database, as postgres://user:password@host:5432/name."
+    if not url:
+        raise Problem(needed)
     try:
         check_database_url()
     except Problem:
-        url = ""
-    if not url:
-        raise Problem(f"{name} must name a PostgreSQL database, as postgres://user:password@host:5432/name.")
+        raise Problem(f"{needed} {ENCODE_PASSWORD}") from None
 
 
 def _redis(name: str, url: str) -> None:

@@ -15,13 +15,15 @@ from typing import NoReturn
 
 from django.conf import settings
 from django.db import DatabaseError, connection
+from redis import Redis, RedisError
 
-from crewroom import health
+from crewroom import health, redis_outage
 from crewroom.actions.presence import NOTE_SECONDS, note_presence
 from crewroom.observing import tallies
 from crewroom.observing.logs import log_what_python_would_print
 
 OVERTIME_SECONDS = 7
+PING_SECONDS = 2
 
 log = logging.getLogger(__name__)
 
@@ -57,6 +59,7 @@ def say_ready(text: str) -> None:
     log_what_python_would_print()
     log.info(text)
     _notify("READY=1")
+    threading.Thread(target=_watch_redis, name="redis", daemon=True).start()
 
 
 def leave(status: int = 0) -> NoReturn:
@@ -125,6 +128,17 @@ def answer_probes(host: str, port: int | None, **parts: Callable[[], bool]) -> N
 
     if port:
         threading.Thread(target=Server((host, port), Probes).serve_forever, name="probes", daemon=True).start()
+
+
+def _watch_redis() -> None:
+    """Or an idle process, or one whose Redis has frozen, would say nothing."""
+    redis = Redis.from_url(settings.REDIS_URL, **settings.REDIS_TIMEOUTS)
+    while not health.draining.wait(PING_SECONDS):
+        try:
+            redis.ping()
+            redis_outage.note_success("ping")
+        except RedisError as error:
+            redis_outage.note_failure("ping", error)
 
 
 def _notify(state: str) -> None:

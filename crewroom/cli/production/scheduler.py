@@ -1,35 +1,32 @@
 """Sends each periodic task when it is due. Redis says whose turn it is, so any number of schedulers act as one."""
 
-import logging
 import time
 
 from django.conf import settings
 from kombu.exceptions import OperationalError
 from redis import Redis, RedisError
 
+from crewroom import redis_outage
 from crewroom.celery import app
 from crewroom.cli.production.life import answer_probes, on_stop, say_ready
 
 LOOK_SECONDS = 0.5
 STALLED_SECONDS = 15
 
-log = logging.getLogger(__name__)
-
 
 def keep_time(host: str, health_port: int | None) -> None:
     redis = Redis.from_url(settings.REDIS_URL, **settings.REDIS_TIMEOUTS)
-    looked_at, is_failing = float("-inf"), False
+    looked_at = float("-inf")
     on_stop(lambda: None)
     answer_probes(host, health_port, clock=lambda: time.monotonic() - looked_at < STALLED_SECONDS)
     say_ready("The scheduler is ready.")
     while True:
         try:
             _send_what_is_due(redis)
-            looked_at, is_failing = time.monotonic(), False
+            looked_at = time.monotonic()
+            redis_outage.note_success("clock")
         except (RedisError, OperationalError, OSError) as error:
-            if not is_failing:
-                log.warning("Can't reach Redis; trying again: %s", error)
-            is_failing = True
+            redis_outage.note_failure("clock", error)
         time.sleep(LOOK_SECONDS)
 
 

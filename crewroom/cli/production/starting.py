@@ -2,19 +2,17 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from contextlib import contextmanager, suppress
 
 from crewroom import data_folder
 from crewroom.cli.installation import check_store, migrate_alone, open_folder, opening_database, reach_database, set_up
 from crewroom.cli.production.environment import faults_in_environment
 from workspace.errors import Problem
 
-SHARED_MARK = "shared"  # `migrate` leaves it in the data folder, so a folder without it is another one
 _KEYS = ("CREWROOM_SECRET_KEY", "CREWROOM_ENCRYPTION_KEY")
 
 
-def open_as(role: str, *, new_keys: bool = False) -> Path:
+def open_as(role: str, *, new_keys: bool = False) -> None:
     faults = faults_in_environment(role)
     causes = list(faults.values())
     # Without the faulty ones the settings load, so that what else stands against this start is told too.
@@ -23,54 +21,56 @@ def open_as(role: str, *, new_keys: bool = False) -> Path:
     for name in _KEYS:
         os.environ.setdefault(name, data_folder.new_key())
     os.environ["CREWROOM_ROLE"] = role
+    folder = data_folder.locate()
+    new_folders = [path for path in (folder, *folder.parents) if not os.path.lexists(path)]
     with _noting(causes), opening_database():
         if "DATABASE_URL" not in faults:
-            set_up(folder := open_folder(None))
+            set_up(open_folder(folder))
+            has_store = False
             with _noting(causes):
-                _check_files(folder, is_marked=role != "migrate" and "CREWROOM_DATA_DIR" not in faults)
-            causes += _faults_in_database(role, compare_keys=not (new_keys or faults.keys() & _KEYS))
+                check_store()
+                has_store = "CREWROOM_DATA_DIR" not in faults
+            compare_keys = not (new_keys or faults.keys() & _KEYS)
+            causes += _faults_in_database(role, compare_keys=compare_keys, compare_marks=has_store)
+    with suppress(OSError):
+        for path in new_folders if causes else ():  # its name may be mistyped
+            path.rmdir()
     _refuse(role, causes)
-    return folder
 
 
 def prepare_database(*, new_keys: bool) -> str:
-    folder = open_as("migrate", new_keys=new_keys)
+    open_as("migrate", new_keys=new_keys)
 
+    from crewroom.actions.belonging import leave_marks
     from crewroom.actions.credentials import make_sign_in_link
-    from crewroom.actions.deployment import remember_keys
+    from crewroom.actions.deployment import note_secret_key, remember_keys
     from workspace.models import User
 
     with opening_database():
         migrate_alone()
         _refuse("migrate", remember_keys(replace=new_keys))
-        (folder / SHARED_MARK).touch()
+        leave_marks()
+        note_secret_key()
         if User.objects.exists():
             return "The database is up to date."
         link = make_sign_in_link(None)
     return f"The database is up to date. Make the first account with this link, which works once, for an hour:\n{link}"
 
 
-def _check_files(folder: Path, *, is_marked: bool) -> None:
-    from workspace.storage import store
-
-    if store().is_remote:
-        check_store()
-    elif is_marked and not (folder / SHARED_MARK).exists():
-        raise Problem(
-            f"{folder} is not the folder that `crewroom migrate` has used, so other servers may not see its files. "
-            "Check that the shared folder is mounted there."
-        )
-
-
-def _faults_in_database(role: str, *, compare_keys: bool) -> list[str]:
+def _faults_in_database(role: str, *, compare_keys: bool, compare_marks: bool) -> list[str]:
     from django.db import connection
 
+    from crewroom.actions.belonging import require_own_places
     from crewroom.actions.deployment import faults_in_keys, faults_in_shape
 
     reach_database()
-    faults = (faults_in_keys() if compare_keys else []) + (faults_in_shape() if role != "migrate" else [])
+    faults: list[str] = []
+    if compare_marks:
+        with _noting(faults):
+            require_own_places()
+    faults += (faults_in_keys() if compare_keys else []) + (faults_in_shape() if role != "migrate" else [])
     connection.close()
-    return faults
+    return list(dict.fromkeys(faults))
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from celery.worker.consumer import Consumer
 from django.conf import settings
 
 from agents.models import Provider
-from crewroom import health
+from crewroom import health, redis_outage
 from crewroom.actions.upkeep import wake_built_in
 from crewroom.celery import app
 from crewroom.cli.production.life import answer_probes, leave, on_stop, say_ready, stay_present, wait_until
@@ -29,10 +29,11 @@ class EagerConsumer(Consumer):
         """Celery's own pauses grow to half a minute, during which Redis may be back and no work is done."""
 
         def note(error: Exception, pause: float) -> None:
-            if not pause:
-                log.warning("Can't reach Redis; trying again: %s", error)
+            redis_outage.note_failure("consumer", error)
 
-        return conn.ensure_connection(note, interval_start=0, interval_step=0.5, interval_max=1)
+        connected = conn.ensure_connection(note, interval_start=0, interval_step=0.5, interval_max=1)
+        redis_outage.note_success("consumer")
+        return connected
 
 
 def work(threads: int, host: str, health_port: int | None) -> None:

@@ -29,11 +29,7 @@ class Installed:
     def install(self, flags: Sequence[str], variables: dict[str, str], pair: Callable[[], Credentials]) -> str:
         """All that can be refused is, before a pairing code is spent."""
         self.manager.check()
-        where = [f"--state-dir={self.state.root}", "--as-service"]
-        path = os.pathsep.join(dict.fromkeys(map(_from_here, filter(None, os.get_exec_path()))))
-        text = self.manager.text([sys.executable, "-P", "-m", "crewroom", "daemon", *where, *flags], path)
-        if any("\ud800" <= character <= "\udfff" for character in "".join([text, *variables.values()])):
-            raise DaemonError("A flag, PATH or a variable to keep isn't UTF-8 text.")
+        text = self._text(flags, variables)
         with nullcontext() if self.manager.is_running() else self.state.locked():
             url = pair().url
         kept_variables.save(self.state, variables)
@@ -42,6 +38,11 @@ class Installed:
         if missed := kept_variables.left_behind(variables):
             notes.append(f"It doesn't have {', '.join(missed)}. If a tool needs one, install with --keep-env NAME.")
         return "\n".join([f"The daemon is installed, for {url}.", *notes, self._whereabouts()])
+
+    def preview(self, flags: Sequence[str], variables: dict[str, str]) -> str:
+        text = self._text(flags, variables)
+        kept = f"It would keep {', '.join(sorted(variables)) or 'no variable'} in {self.state.variables_file}."
+        return f"Nothing was paired or installed. {kept}\nIt would write {self.manager.file}:\n\n{text}"
 
     def uninstall(self) -> str:
         if not self.manager.file.exists():
@@ -65,6 +66,14 @@ class Installed:
             )
         paired = self.state.credentials()
         return f"The daemon is running{f', for {paired.url}' if paired else ''}.\n{self._whereabouts()}"
+
+    def _text(self, flags: Sequence[str], variables: dict[str, str]) -> str:
+        where = [f"--state-dir={self.state.root}", "--as-service"]
+        path = os.pathsep.join(dict.fromkeys(map(_from_here, filter(None, os.get_exec_path()))))
+        text = self.manager.text([sys.executable, "-P", "-m", "crewroom", "daemon", *where, *flags], path)
+        if any("\ud800" <= character <= "\udfff" for character in "".join([text, *variables.values()])):
+            raise DaemonError("A flag, PATH or a variable to keep isn't UTF-8 text.")
+        return text
 
     def _require_installed(self) -> None:
         if not self.manager.file.exists():
