@@ -37,11 +37,13 @@ def test_every_table_comes_through_both_ways(admin, issue, s3, tmp_path):
     last_id = DiscardedFile.objects.create(key="a/b").pk
     DiscardedFile.objects.all().delete()
     before = all_rows()
+    del before["workspace.Installation"]
     make_backup(tmp_path / "first", allow_gaps=False)
 
     def as_before(rows, audited):
         added = [row for row in rows["workspace.AuditEntry"] if row not in before["workspace.AuditEntry"]]
         rows["workspace.AuditEntry"] = [row for row in rows["workspace.AuditEntry"] if row not in added]
+        assert len(rows.pop("workspace.Installation")) == 1  # which is new for each copy
         assert rows == before
         return [row["kind"].strip("'") for row in added] == audited
 
@@ -96,4 +98,5 @@ def test_a_restore_that_fails_leaves_database_and_bucket_empty(admin, issue, s3,
     succeeded(admin_command(target, "restore", good))
     target.data = tmp_path / "another"
     assert "DATABASE_URL is not empty" in refused(admin_command(target, "restore", good))
-    assert len(list(bucket.keys())) == 1 and not target.data.exists()
+    assert sorted(key.partition("/")[0] for key in list(bucket.keys())) == ["attachments", "installation"]
+    assert not target.data.exists()

@@ -113,7 +113,7 @@ def test_with_a_bucket_it_goes_there_without_the_environments_keys(tmp_path, s3)
     said = later(ours, *START).stderr
 
     bucket = Bucket(*env.values(), "us-east-1")
-    [key] = bucket.keys()
+    [key] = bucket.keys("backups")
     (tmp_path / "file").write_bytes(content := b"".join(bucket.get(key).chunks))
     assert f"{bucket.place}/{key}" in said and not any(one.encode() in content for one in keys.values())
     succeeded(admin_command(back, "restore", tmp_path / "file"))

@@ -122,9 +122,13 @@ def test_on_a_mac_it_is_a_launchd_agent(daemon, server, tmp_path, monkeypatch):
     (tmp_path / "log").touch()
     daemon("status")  # loads what reads the real platform
     monkeypatch.setattr(sys, "platform", "darwin")
+    shown = daemon("install", "--dry-run", "--name", "<Ada & co>", "--keep-env", "KEY", KEY="my-secret").stdout
+    assert "my-secret" not in shown and not (tmp_path / "Library").exists()
+    assert "goes with" in daemon("uninstall", "--dry-run").stderr
     assert daemon("install", "--name", "<Ada & co>").exit_code == 0 == daemon("status").exit_code
 
     [file] = (tmp_path / "Library/LaunchAgents").iterdir()
+    assert file.read_text() in shown
     agent = plistlib.loads(file.read_bytes())
     assert "--name=<Ada & co>" in agent["ProgramArguments"] and agent["Label"] == file.stem
     assert agent["EnvironmentVariables"] == {"PATH": os.environ["PATH"]} and agent["RunAtLoad"]

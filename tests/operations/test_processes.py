@@ -49,6 +49,7 @@ def test_one_server_is_watched_from_start_to_restore(tmp_path):
     for kind, origin in {
         "workspace.budget_changed": ("Ada", "token", "operator-issued", "127.0.0.1"),
         "account.signed_in": ("Ada", "browser", "", "127.0.0.1"),
+        "runtime.paired": ("Ada", "pairing_code", "", "127.0.0.1"),
         "token.made": ("The operator", "command_line", "crewroom admin add-user", ""),
         "server.backed_up": ("The operator", "command_line", "crewroom admin backup", ""),
     }.items():

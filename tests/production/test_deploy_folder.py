@@ -21,6 +21,7 @@ from tests.support.installation import CREWROOM
 
 ROOT = Path(__file__).parents[2]
 DEPLOY, MANUAL = ROOT / "deploy", (ROOT / "docs/production.md").read_text()
+BACKUPS = (ROOT / "docs/backups.md").read_text()
 DOCKERFILE, NGINX = (DEPLOY / "Dockerfile").read_text(), (DEPLOY / "nginx.conf").read_text()
 SERVICES = yaml.safe_load((DEPLOY / "compose.yaml").read_text())["services"]
 OURS = {name: service for name, service in SERVICES.items() if service["image"] == "crewroom"}
@@ -42,6 +43,7 @@ def test_every_command_is_real():
         *(shlex.split(re.search(r"ExecStart=\S+ (.*)", unit)[1].replace("%i", "8420")) for unit in UNITS.values()),
         json.loads(re.search(r"^CMD (.*)", DOCKERFILE, re.M)[1]),
         *(shlex.split(line) for line in re.findall(r"^crewroom ([^#>|&\n]+)", MANUAL, re.M)),
+        *(shlex.split(line) for line in re.findall(r"^(?:as_crewroom|in_compose) ([^#>|&\n]+)", BACKUPS, re.M)),
     ]
     for words in commands:
         parsed(words)
@@ -95,6 +97,7 @@ def test_the_image_has_all_of_the_package_and_is_not_root():
 
     assert copied >= {*wheel["packages"], *wheel["force-include"], "pyproject.toml", "README.md", "LICENSE"}
     assert copied == set(re.findall(r"^!(.*)", (DEPLOY / "Dockerfile.dockerignore").read_text(), re.M))
+    assert "--no-create-home" in DOCKERFILE  # a restore refuses a folder that holds .bashrc
     assert re.search(r"^USER [1-9]", DOCKERFILE, re.M) and "--require-hashes" in DOCKERFILE
     assert set(re.findall(r"^FROM (\S+)", DOCKERFILE, re.M)) == {
         f"python:{(ROOT / '.python-version').read_text().strip()}-slim"

@@ -52,6 +52,9 @@ def test_a_sound_environment_passes(faults, changes):
     [
         ("DATABASE_URL", "sqlite:///hunter2.db", "PostgreSQL"),
         ("DATABASE_URL", "postgres://crewroom:hunter2@127.0.0.1:port/crewroom", "PostgreSQL"),
+        ("DATABASE_URL", "postgres://crewroom:hunter2/x@127.0.0.1/crewroom", "percent-encode"),
+        ("DATABASE_URL", "postgres://crewroom:12/hunter2@127.0.0.1/crewroom", "percent-encode"),
+        ("DATABASE_URL", "postgres://crewroom:12#hunter2@127.0.0.1/crewroom", "percent-encode"),
         ("REDIS_URL", "memory://hunter2", "Redis server"),
         ("REDIS_URL", "redis://:hunter2@127.0.0.1:{free}", "Can't reach Redis"),
         ("CREWROOM_SECRET_KEY", "hunter2", "easy to guess"),

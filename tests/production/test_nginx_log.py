@@ -22,3 +22,18 @@ def test_the_proxys_access_log_has_no_link_and_no_query(tmp_path):
             nginx.terminate()
 
     assert "SECRET" not in log.read_text() and '"/join/-"' in log.read_text() and '"/v1/issues"' in log.read_text()
+
+
+def test_plain_http_is_sent_to_https(tmp_path):
+    port = free_port()
+    command = nginx_command(tmp_path, "127.0.0.1", free_port(), [free_port()], https=False, redirect_port=port)
+    with subprocess.Popen(command) as nginx:
+        try:
+            wait_for("nginx", lambda: listens("127.0.0.1", port))
+            reply = httpx2.get(f"http://127.0.0.1:{port}/join/SECRET?a=b", trust_env=False)
+            logged = wait_for("its log", (tmp_path / "access.log").read_text)
+        finally:
+            nginx.terminate()
+
+    assert (reply.status_code, reply.headers["Location"]) == (301, "https://127.0.0.1/join/SECRET?a=b")
+    assert "SECRET" not in logged

@@ -38,7 +38,7 @@ def test_the_database_is_set_up_once_and_then_takes_only_its_own_keys(tmp_path):
     with Cluster(tmp_path, webs=1, workers=0, schedulers=0, own_services=False) as cluster:
         cluster.start_parts(cluster.services)
         early = causes(cluster.command("worker", env={"CREWROOM_PUBLIC_URL": "http://crew.example.com"}))
-        assert len(early) == 3 and "plain HTTP" in early[0] and "Run `crewroom migrate`" in early[2]
+        assert len(early) == 2 and "plain HTTP" in early[0] and "Run `crewroom migrate`" in early[1]
 
         with ThreadPoolExecutor() as pool:
             both = list(pool.map(cluster.command, ["migrate"] * 2))

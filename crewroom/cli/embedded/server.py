@@ -78,11 +78,8 @@ def serve(*, host: str, port: int, open_browser: bool, daemon_flags: list[str]) 
 
 def _greeting() -> tuple[str, str]:
     lines = ["", f"  Crewroom is running at {settings.BASE_URL}", f"  Its data folder is {settings.DATA_DIR}"]
-    lines += [
-        f"  Its database is {database_in_words()}",
-        *[f"  Its files are in {store().place}"] * store().is_remote,
-        "",
-    ]
+    lines += [f"  Its files are in {store().place}"] * store().is_remote
+    lines += [f"  Its database is {database_in_words()}", ""]
     link = ""
     if not User.objects.exists():
         link = make_sign_in_link(None)
