@@ -35,7 +35,8 @@ def scrape():
     return samples_in(get().text)
 
 
-def test_it_is_absent_without_a_token_and_refuses_any_other(db, settings):
+def test_it_is_absent_without_a_token_and_refuses_any_other(new_process, settings):
+    settings.METRICS_TOKEN = ""
     tallies.count(tallies.LEASES_EXPIRED)
     assert [get("").status_code, get().status_code, tallies._process.unsaved] == [404, 404, {}]
 
