@@ -5,6 +5,8 @@ import gc
 import logging
 import sys
 import time
+from contextlib import suppress
+from socket import SHUT_RD
 from typing import Any
 
 from daphne.endpoints import build_endpoint_description_strings
@@ -57,6 +59,8 @@ class DrainingServer(Server):
         """Connections that wait to be accepted would be reset, and a proxy can't send a POST again."""
         self.port.numberAccepts = BACKLOG
         self.port.doRead()
+        with suppress(OSError):  # at once, where the system can: Twisted closes it only in its loop's next turn
+            self.port.socket.shutdown(SHUT_RD)
         self.port.stopListening()
 
     def _at_work(self) -> list[Any]:
