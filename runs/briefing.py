@@ -37,7 +37,7 @@ def _requests_of(run_id: UUID) -> QuerySet[Request]:
 
 
 @prepared
-def _open_links_of(issue_id: int) -> QuerySet[Blocking, tuple[str, str]]:
+def _open_links_of(issue_id: int) -> QuerySet[Any, tuple[str, str]]:
     links = Q(from_issue=issue_id, to_issue__status__in=OPEN) | Q(to_issue=issue_id, from_issue__status__in=OPEN)
     return Blocking.objects.filter(links).order_by("pk").values_list("from_issue__key", "to_issue__key")[:MAX_RELATED]
 
