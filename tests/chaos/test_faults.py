@@ -21,7 +21,7 @@ def planted(*bugs):
 
 
 @pytest.mark.services
-def test_production_loses_nothing_and_a_restart_drops_no_run(tmp_path):
+def test_production_loses_nothing_and_a_restart_drops_no_run_or_request(tmp_path):
     def restart(cluster, crew, outside):
         restart_under_runs(cluster, crew.ada, crew.ada.get(f"/v1/agents/{crew.agents['Talker']}"), outside)
 

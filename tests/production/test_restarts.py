@@ -84,16 +84,17 @@ def restart_under_runs(cluster, ada, agent, model):
     """The quick form, for a cluster that another test has started. Both web servers and a worker are stopped."""
     (old, new), may_end = cluster.webs, threading.Event()
     model.script(Forever(Reply(Say("Halfway."), until=may_end)))
-    writing = ada.mention(key := ada.new_issue(), agent)
-    assert new.stop() == 0
-    finish_counting = start_counting(cluster, ada)  # so its daemon is on the old one
-    new.launch()
-    wait_for("the model's stream", lambda: model.requests, 90)
-    holder = next(worker for worker in cluster.workers if is_connected(worker, model))
-    assert holder.stop() == 0
-    wait_for("the run to go on", lambda: len(model.requests) == 2, 90)
-    new.wait_until_ready()
-    assert old.stop() == 0
+    with commenting(ada, writers=2, pause=0.1):
+        writing = ada.mention(key := ada.new_issue(), agent)
+        assert new.stop() == 0
+        finish_counting = start_counting(cluster, ada)  # so its daemon is on the old one
+        new.launch()
+        wait_for("the model's stream", lambda: model.requests, 90)
+        holder = next(worker for worker in cluster.workers if is_connected(worker, model))
+        assert holder.stop() == 0
+        wait_for("the run to go on", lambda: len(model.requests) == 2, 90)
+        new.wait_until_ready()
+        assert old.stop() == 0
     may_end.set()
     assert ada.succeeds(writing)["output"] == "Halfway." and len(ada.comments_by(key, agent)) == 1
     finish_counting()

@@ -6,7 +6,6 @@ import logging
 import sys
 import time
 from contextlib import suppress
-from socket import SHUT_RD
 from typing import Any
 
 from daphne.endpoints import build_endpoint_description_strings
@@ -17,12 +16,14 @@ from django.urls import get_resolver
 
 from crewroom import health, protocol
 from crewroom.cli.embedded.bounded import bound_requests
+from crewroom.cli.production.knocking import ignore_new_connections
 from crewroom.cli.production.life import leave, on_stop, say_ready, stay_present
 from crewroom.routing import build_application
 from workspace.errors import Problem
 
 BACKLOG = 1024  # when one server stops, all its sockets come to the others at once
 HANDSHAKE_SECONDS = 50  # and wait their turn. daphne would drop them after 5
+LAST_KNOCK_SECONDS = 0.1  # for a connection that is half made
 QUIET_SECONDS = 0.3  # for a request to arrive on a connection that was just accepted
 SWITCH_SECONDS = 0.001  # while a thread draws a long page, each query of another request waits this long for Python
 OBJECTS_A_COLLECTION = 20_000  # at Python's 700 a request's objects grow old, and cause full collections
@@ -42,7 +43,7 @@ class DrainingServer(Server):
     async def drain(self) -> None:
         await asyncio.sleep(settings.DRAIN_DELAY_SECONDS)  # for a balancer that polls /readyz
         deadline = time.monotonic() + settings.DRAIN_SECONDS
-        self._stop_listening()
+        await self._stop_listening()
         busy_at = time.monotonic()
         while time.monotonic() - busy_at < QUIET_SECONDS:
             if at_work := self._at_work():
@@ -55,12 +56,12 @@ class DrainingServer(Server):
                     socket.serverClose(protocol.RECONNECT)
             await asyncio.sleep(0.02)
 
-    def _stop_listening(self) -> None:
-        """Connections that wait to be accepted would be reset, and a proxy can't send a POST again."""
+    async def _stop_listening(self) -> None:
+        with suppress(OSError):  # some sandboxes have no such filter
+            ignore_new_connections(self.port.socket)
+        await asyncio.sleep(LAST_KNOCK_SECONDS)
         self.port.numberAccepts = BACKLOG
         self.port.doRead()
-        with suppress(OSError):  # at once, where the system can: Twisted closes it only in its loop's next turn
-            self.port.socket.shutdown(SHUT_RD)
         self.port.stopListening()
 
     def _at_work(self) -> list[Any]:
