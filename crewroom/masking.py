@@ -86,6 +86,15 @@ class Masker:
         positions = Positions(text)
         return [(positions[start], positions[end - 1] + 1) for start, end in merged]
 
+    def occurs_in(self, pieces: Iterable[str]) -> bool:
+        """Whether their whole text has a span, without holding it."""
+        flat = ""
+        for piece in pieces:
+            flat = flat[max(0, len(flat) - self.reach) :] + unwrapped(piece)
+            if any(needle in flat for needle in self.needles):
+                return True
+        return False
+
     def settled_length(self, text: str) -> int:
         """Where an ending begins that more text could turn into a secret."""
         offset = max(0, len(text) - self.reach)

@@ -53,6 +53,16 @@ def test_however_a_stream_is_cut_at_most_three_characters_show(before, after, cu
     assert output in {before + SECRET[:shown] + MASK + after for shown in range(4)}
 
 
+@pytest.mark.parametrize("size", [1, 7, 1000])
+def test_a_secret_is_found_however_a_text_is_cut_or_wrapped(size):
+    def is_found(text):
+        return Masker([SECRET]).occurs_in(text[start : start + size] for start in range(0, len(text), size))
+
+    before = "a" * 300
+    assert is_found(before + SECRET[:9] + "\r\n" * 300 + SECRET[9:] + "b")
+    assert not is_found(before + SECRET[:9] + " " + SECRET[9:])
+
+
 def test_ordinary_text_is_not_held_back():
     stream = MaskedStream(Masker([SECRET]))
 

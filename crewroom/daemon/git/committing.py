@@ -64,6 +64,8 @@ class Committer:
             path and path.is_file() and (about := path.stat()).st_size <= MAX_BUNDLE_BYTES and os.access(path, os.R_OK)
         ):
             return
+        if not await asyncio.to_thread(self._holds_a_secret, path):
+            return
         text = path.read_bytes().decode(errors="surrogateescape")
         spans = await asyncio.to_thread(self.masker.spans, text)
         known = {found for found in {text[start:end] for start, end in spans} if await self._is_committed(found)}
@@ -72,6 +74,11 @@ class Committer:
             path.write_bytes(covered(text, spans, 0, len(text)).encode(errors="surrogateescape"))
             path.chmod(stat.S_IMODE(about.st_mode))
             self.remarks.append(f"{name} held a secret of this run's, which is replaced with [secret].")
+
+    def _holds_a_secret(self, path: Path) -> bool:
+        """In pieces, since a binary file takes many times its size as text."""
+        with path.open(encoding="utf-8", errors="surrogateescape", newline="") as file:
+            return self.masker.occurs_in(iter(lambda: file.read(2**18), ""))
 
     async def _is_committed(self, text: str) -> bool:
         longest = max(text.splitlines(), key=len).encode(errors="surrogateescape")

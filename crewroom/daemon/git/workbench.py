@@ -1,6 +1,7 @@
 """All that this computer keeps for one issue with repositories. One run holds it at a time."""
 
 import asyncio
+import logging
 from typing import Self
 
 from pydantic import BaseModel, ValidationError
@@ -17,6 +18,8 @@ from crewroom.protocol import CodeWork, Event, Finished, Lease, Notice
 
 HOLDER = "holder.json"
 LAST_AGENT = "last-agent"
+
+log = logging.getLogger(__name__)
 
 
 class Holder(BaseModel):
@@ -88,11 +91,14 @@ class Workbench:
         for tree in self.worktrees:
             try:
                 events += await tree.save(message)
-            except (RunFailed, OSError) as failure:
+            except Exception as failure:
                 problem = str(failure)
-                if isinstance(failure, GitFailed | OSError):
+                if not isinstance(failure, RunFailed | OSError):
+                    log.exception("Saving the work of run %s met a fault in the daemon.", self.lease.run)
+                    problem = type(failure).__name__
+                if isinstance(failure, GitFailed) or not isinstance(failure, RunFailed):
                     problem = (
-                        f"Can't commit the work ({failure}). It stays in {tree.folder}, for the next run to commit."
+                        f"Can't commit the work ({problem}). It stays in {tree.folder}, for the next run to commit."
                     )
                 tree.remarks.append(problem)
                 if result.outcome == "succeeded":
