@@ -26,7 +26,7 @@ def test_each_failure_has_its_reason(owner, model, settings, monkeypatch):
         for step, status, words in [
             (Refuse(401, f"Bad key {KEY}"), "failed", "refused the key: “Bad key [secret]”. An admin can"),
             (Reply(Say("No."), end="refusal"), "failed", "declined to answer"),
-            (Reply(Say("Long"), act, tokens_out=10**6), "failed", "cut off at the most"),
+            (Reply(Say("Long"), act, tokens_out=10**6), "failed", "cut off at 32,000 tokens"),
         ]:
             run = ask(owner, agent, model, step)
             assert (run.status, len(model.requests)) == (status, 1) and words in run.reason, (kind, run.reason)

@@ -137,7 +137,9 @@ class Caller:
             if is_short and written < ROOMY_REPLY:
                 raise ModelContextWindowExceededError(name, "Its context was full before the reply was whole.")
             advice = "Ask for less at once, lower the thinking level, or choose a larger model."
-            raise Ended.failing(f"The reply was cut off at the most that {name} may write at once. {advice}")
+            raise Ended.failing(
+                f"The reply was cut off at {written:,} tokens, the most that {name} may write at once. {advice}"
+            )
         self.transcript.end_text()
         return reply
 
