@@ -83,6 +83,7 @@ def test_a_procedure_becomes_an_agent_only_once_it_is_reviewed(api, computer):
     longest = PROCEDURE.ljust(59_996, ".") + "END."
     build = f"/v1/agents/builds/{api.post('/v1/agents/from-sop', text=longest).json()['id']}"
     work = computer.start()
+    assert (work.max_seconds, work.budget.max_usd) == (20 * 60, pytest.approx(5 / 0.9))
     assert longest in work.prompt and api.post(f"{build}/save").status_code == 409
     with pytest.raises(Conflict, match="a person will review the draft"):
         call_tool(at_work(work), "ask_person", question="Which?")

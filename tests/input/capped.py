@@ -6,6 +6,7 @@ import math
 import re
 import resource
 import time
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
@@ -37,13 +38,57 @@ class Reply:
         return json.loads(self.text)
 
 
+def cap_memory(process, more=MORE_MEMORY):
+    process.rlimit(resource.RLIMIT_CORE, (0, 0))
+    process.rlimit(resource.RLIMIT_DATA, (process.memory_info().data + more,) * 2)
+
+
+def cap_cpu(process, seconds):
+    used = sum(process.cpu_times()[:2])
+    process.rlimit(resource.RLIMIT_CPU, (math.ceil(used + seconds), resource.RLIM_INFINITY))
+
+
+def eventually(what, probe):
+    """The caps judge time, so this is patient, and asks seldom enough to cost the server little."""
+    return wait_for(what, lambda: probe() or time.sleep(0.3), 600)
+
+
+class Line:
+    """A daemon's socket, on which the test plays the daemon."""
+
+    def __init__(self, socket):
+        self.socket = socket
+        self.ask(HELLO, "welcome")
+
+    def ask(self, message, answer):
+        self.socket.send(message.model_dump_json())
+        return next(heard for heard in map(protocol.server_messages.validate_json, self.socket) if heard.type == answer)
+
+    def start(self):
+        [work] = eventually("a run", lambda: self.ask(protocol.Claim(free_slots=1), "assign").assignments)
+        self.ask(protocol.Report(lease=work.lease, first_seq=1, events=[protocol.Started()]), "ack")
+        return work
+
+    def repeat(self, work, times, request):
+        """Returns the last reply."""
+        for number in range(times):
+            self.ask(protocol.Heartbeat(leases=[work.lease]), "pulse")
+            reply = request(work, number)
+        return reply
+
+    def finish(self, work, answer="Done."):
+        ended = protocol.Finished(outcome="succeeded", answer=answer)
+        self.ask(protocol.Report(lease=work.lease, first_seq=2, events=[ended]), "ack")
+
+
 class Capped:
     def __init__(self, installation, model):
+        self.installation = installation
         self.person, self.model, self.url = installation.person("Olive", "owner"), model, installation.url
         self.server, self.numbers = psutil.Process(installation.server.pid), count()
         self._keys, self._agents, self._made = [], [], {}
-        self.server.rlimit(resource.RLIMIT_CORE, (0, 0))
-        self.server.rlimit(resource.RLIMIT_DATA, (self.server.memory_info().data + MORE_MEMORY,) * 2)
+        self.processes = [self.server]
+        cap_memory(self.server)
         pairing = self.post("/v1/daemons/pair", machine_key="k" * 16, name="laptop")
         self.daemon, self.key = pairing.json["token"], self.issue().json["key"]
         self.daemon_frame(0)
@@ -51,8 +96,9 @@ class Capped:
         self.bot, self.aide = self.agent().json, self.agent().json
 
     def allow_cpu(self, seconds):
-        used = sum(self.server.cpu_times()[:2])
-        self.server.rlimit(resource.RLIMIT_CPU, (math.ceil(used + seconds), resource.RLIM_INFINITY))
+        self.seconds = seconds
+        for process in self.processes:
+            cap_cpu(process, seconds)
 
     def raw(self, path, content, *, chunked=False, token=None, headers=None, http=None):
         """In chunks it has no Content-Length."""
@@ -66,6 +112,13 @@ class Capped:
 
     def post(self, path, /, **body):
         return self.raw(path, json.dumps(body, ensure_ascii=False).encode())
+
+    def patch(self, path, /, **body):
+        reply = self.person.http.patch(path, json=body, timeout=None)
+        return Reply(reply.status_code, reply.text)
+
+    def page(self, path):
+        return self.person.browser().get(f"/w/acme{path}", timeout=None).raise_for_status().text
 
     def form(self, path, content):
         browser = self.person.browser()
@@ -181,23 +234,31 @@ class Capped:
             page = browser.post("/sign-in", data=form, headers={"X-CSRFToken": browser.cookies["crewroom_csrf"]}).text
         return Reply(429, re.search(r"Too many[^<]*", page)[0]) if "Too many" in page else Reply(200, "")
 
+    def cancel_all(self):
+        for kind in ("batches", "team-runs", "runs"):
+            for row in self.person.all(f"/v1/{kind}?limit=200"):
+                if row.get("status") not in ("succeeded", "failed", "cancelled"):
+                    self.post(f"/v1/{kind}/{row['id']}/cancel")
+
+    @contextmanager
+    def line(self):
+        """Earlier runs are ended first, so the next that it is given is the case's own."""
+        self.cancel_all()
+        with self._socket(protocol.SOCKET_PATH, {"Authorization": f"Bearer {self.daemon}"}) as socket:
+            yield Line(socket)
+
     def at_work(self, times, request, **settings):
         """Starts a run, and makes this request of it so many times. Returns the last reply."""
-        agent = self.agent(mcp_servers=[{"name": "shop", "command": "shop"}], **settings).json
-        self.post(f"/v1/agents/{agent['id']}/runs", input="Hello")
-        with self._socket(protocol.SOCKET_PATH, {"Authorization": f"Bearer {self.daemon}"}) as socket:
+        agent = self.agent(**{"mcp_servers": [{"name": "shop", "command": "shop"}]} | settings).json
+        with self.line() as line:
+            self.post(f"/v1/agents/{agent['id']}/runs", input="Hello")
+            return line.repeat(line.start(), times, request)
 
-            def ask(message, answer):
-                socket.send(message.model_dump_json())
-                return next(
-                    heard for heard in map(protocol.server_messages.validate_json, socket) if heard.type == answer
-                )
-
-            ask(HELLO, "welcome")
-            work = ask(protocol.Claim(free_slots=100), "assign").assignments[-1]
-            ask(protocol.Report(lease=work.lease, first_seq=1, events=[protocol.Started()]), "ack")
-            replies = [(ask(protocol.Heartbeat(leases=[work.lease]), "pulse"), request(work, n)) for n in range(times)]
-        return replies[-1][1]
+    def use(self, work, tool, path="/mcp", /, **arguments):
+        """Over MCP, with the run's token."""
+        call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": tool, "arguments": arguments}}
+        result = self.raw(path, json.dumps(call).encode(), token=work.token).json["result"]
+        return Reply(400 if result.get("isError") else 200, result["content"][0]["text"])
 
     def ask_question(self, work, number):
         return self.raw("/v1/run/questions", json.dumps({"question": f"{number}?"}).encode(), token=work.token)

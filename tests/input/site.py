@@ -5,6 +5,8 @@ import json
 import re
 from contextlib import contextmanager
 
+from asgiref.sync import sync_to_async
+from channels.layers import channel_layers
 from django.db import transaction
 from django.test import TestCase
 
@@ -78,6 +80,17 @@ def undone():
         with TestCase.captureOnCommitCallbacks(execute=True):
             yield
         transaction.set_rollback(True)
+
+
+@contextmanager
+def sockets_in_this_thread(monkeypatch):
+    """And so in the test's transaction."""
+    monkeypatch.setattr("crewroom.sockets.database_sync_to_async", lambda function, **_: sync_to_async(function))
+    channel_layers.backends.clear()  # a layer belongs to one event loop
+    try:
+        yield
+    finally:
+        channel_layers.backends.clear()
 
 
 class Site:

@@ -16,8 +16,8 @@ from schemathesis.checks import not_a_server_error
 from schemathesis.core import NOT_SET
 from schemathesis.specs.openapi import checks
 
+from tests.input.builders import nested
 from tests.input.fence import fence_in
-from tests.input.limits import nested
 from tests.input.site import REFERENCES, Site, fields_of, undone
 from tests.support.listener import Listener
 from tests.support.marks import repeat

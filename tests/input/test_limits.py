@@ -1,62 +1,73 @@
-"""The limits of docs/limits.md, on a real server under caps: just under works, and just over is refused by name."""
+"""The limits of docs/limits.md, on a real server under caps: just under works, and just over is refused or clipped."""
 
 import re
+from itertools import chain
 from pathlib import Path
 
 import pytest
 
-from tests.input.capped import Capped
-from tests.input.limits import LIMITS
+from tests.input.capped import Capped, cap_memory
+from tests.input.limits import batches, code, commands, models, rates, requests, teams, tools
 from tests.support.installation import Installation
 from tests.support.marks import repeat
 from tests.support.scripted_model.provider import ScriptedProvider
 
 # Seconds of the server's CPU time.
 TO_TAKE, TO_TAKE_A_LARGE_ONE, TO_REFUSE, TO_REFUSE_A_LARGE_ONE = 10, 600, 2, 15
-# The rows' other numbers: defaults, least sizes, rates and times, what a run's work meets, and what is clipped.
-NOT_SENT_HERE = {
-    "A row in a [backup]": ["256 MiB"],
-    "A secret in a": ["16 KiB"],
-    "[The builder]": ["3", "8", "5", "20"],
-    "A procedure": ["20", "200"],
-    "Skills in one": ["60"],
-    "What one call attests": ["200,000", "3 MiB", "100"],
-    "One request to a team": ["10", "20", "120"],
-    "What one member passes": ["100,000", "200"],
-    "A team run's page": ["2,000", "12", "50", "10"],
-    "Cases of a test": ["3"],
-    "One run's commits": ["100 MiB"],
-    "A diff": ["20 MiB", "20,000", "1,000"],
-    "Line comments": ["200"],
-    "On a [model API]": ["32,000", "60,000", "1,000", "200"],
-    "An MCP call's": ["16 MiB", "5"],
-    "A catalogue tool's": ["2", "16 MiB", "4,000"],
-    "An xlsx workbook": ["200"],
-    "A campaign's targets": ["50,000", "200", "32,000"],
-    "A webhook's body": ["300"],
-    "Requests with one token": ["500"],
-    "Pairing attempts": ["30"],
+PARTS = {size: [limit for limit in requests.LIMITS if limit.size == size] for size in ("small", "large", "huge")}
+PARTS |= {
+    part.__name__.rpartition(".")[2]: part.LIMITS for part in (teams, tools, models, batches, code, rates, commands)
 }
+# The rows' other numbers are defaults, least sizes and durations. Each has the test that covers it.
+NOT_SENT_HERE = [
+    ("[The builder]", "5", "builds/test_building.py::test_a_procedure_becomes_an_agent_only_once_it_is_reviewed"),
+    ("[The builder]", "20", "builds/test_building.py::test_a_procedure_becomes_an_agent_only_once_it_is_reviewed"),
+    ("A procedure", "20", "builds/test_building.py::test_a_procedure_becomes_an_agent_only_once_it_is_reviewed"),
+    ("Skills in one", "60", "skills/test_git.py::test_a_host_that_does_not_answer_is_given_up"),
+    ("One request to a team", "10", "teams/test_limits.py::test_a_loop_of_messages_ends_at_the_teams_own_limit"),
+    ("One request to a team", "20", "teams/test_limits.py::test_a_loop_of_messages_ends_at_the_teams_own_limit"),
+    (
+        "One request to a team",
+        "120",
+        "teams/test_limits.py::test_the_leader_is_told_of_an_absent_member_and_a_late_one",
+    ),
+    ("Cases of a test", "3", "bench/test_testing.py::test_every_input_is_checked_before_any_run_starts"),
+    ("An MCP call's", "5", "model_api/test_cuts.py::test_a_call_is_open_and_not_sent_again_only_if_it_may_have_acted"),
+    ("A catalogue tool's", "2", "sources/test_calling.py::test_a_whole_call_is_bounded_in_time"),
+]
 
 
-@pytest.mark.parametrize("size", ["small", repeat("large"), repeat("huge")])
+@pytest.mark.parametrize("part", [part if part == "small" else repeat(part) for part in PARTS])
 @pytest.mark.timeout(0)
-def test_just_under_a_limit_works_and_just_over_is_refused_by_name(size, tmp_path):
-    faults, slow = [], size != "small"
-    with ScriptedProvider() as model, Installation(tmp_path, env=model.env) as installation:
+def test_just_under_a_limit_works_and_just_over_is_refused_by_name_or_clipped(part, tmp_path):
+    faults, slow = [], part != "small"
+    env = rates.stopped_clock(tmp_path / "clock") if part == "rates" else {}
+    with ScriptedProvider() as model, Installation(tmp_path, env=model.env | env) as installation:
         capped = Capped(installation.start(), model)
-        for limit in [limit for limit in LIMITS if limit.size == size]:
+        for limit in PARTS[part]:
             capped.allow_cpu(TO_TAKE_A_LARGE_ONE if slow else TO_TAKE)
             under = limit.send(capped, limit.amount - limit.slack)
-            capped.allow_cpu(TO_REFUSE_A_LARGE_ONE if slow else TO_REFUSE)
+            if part in ("small", "large", "huge"):  # the others do all the work again to reach the limit
+                capped.allow_cpu(TO_REFUSE_A_LARGE_ONE if slow else TO_REFUSE)
             over = limit.send(capped, limit.amount + 1)
 
-            if under.status >= 300:
-                faults.append(f"{limit.row}, {limit.stated}: refused under it with {under.status} {under.text[:300]}")
-            if not (400 <= over.status < 500 and re.search(rf"\b{limit.says or limit.stated}\b", over.text)):
-                faults.append(f"{limit.row}, {limit.stated}: over it, {over.status} {over.text[:300]}")
+            faults += [f"{limit.row}, {limit.stated}: {fault}" for fault in limit.faults(under, over)]
         assert installation.is_ready() and "Traceback" not in installation.output()
     assert not faults, "\n".join(faults)
+
+
+@pytest.mark.repeat
+def test_a_run_whose_work_a_daemon_has_no_memory_to_save_has_failed(tmp_path):
+    with ScriptedProvider() as model, Installation(tmp_path, env=model.env) as installation:
+        capped = Capped(installation.start(), model)
+        capped.allow_cpu(TO_TAKE_A_LARGE_ONE)
+        code.computer_of(capped)
+        cap_memory(capped.processes[-1], 100 * 2**20)
+
+        program = "import os; open('a', 'wb').write(os.environb[b'CREWROOM_TOKEN'] + os.urandom(50 * 2**20))"
+        run, _ = code.worked(capped, program)
+
+    assert run["status"] == "failed" and "Can't commit the work (MemoryError). It stays in" in run["reason"]
 
 
 def test_each_number_in_the_table_has_a_case_and_each_case_a_number():
@@ -66,7 +77,10 @@ def test_each_number_in_the_table_has_a_case_and_each_case_a_number():
     stated = {row: set(re.findall(r"\d+(?:,\d{3})*(?: [KM]iB| million)?", cell)) for row, cell in rows.items()}
     known = {row: set() for row in rows}
 
-    for start, numbers in [*((limit.row, [limit.stated]) for limit in LIMITS), *NOT_SENT_HERE.items()]:
-        known[next(row for row in rows if row.startswith(start))].update(numbers)
+    for start, number, *_ in [*((limit.row, limit.stated) for limit in chain(*PARTS.values())), *NOT_SENT_HERE]:
+        known[next(row for row in rows if row.startswith(start))].add(number)
 
     assert {row: stated[row] ^ known[row] for row in rows if stated[row] != known[row]} == {}
+    for *_, test in NOT_SENT_HERE:
+        file, _, name = test.partition("::")
+        assert f"def {name}(" in (Path(__file__).parents[1] / file).read_text()

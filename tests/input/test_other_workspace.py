@@ -6,8 +6,7 @@ The routes come from the URL configuration, so a new one is walked at once, or f
 import json
 
 import pytest
-from asgiref.sync import async_to_sync, sync_to_async
-from channels.layers import channel_layers
+from asgiref.sync import async_to_sync
 from channels.testing import HttpCommunicator, WebsocketCommunicator
 
 from crewroom import protocol
@@ -15,7 +14,7 @@ from crewroom.routing import SOCKETS, build_application
 from crewroom.web.live import NO_LONGER_ALLOWED
 from tests.input.intruder import MARKER, Forms, Intruder, path_of
 from tests.input.rows import MODELS, ids_in
-from tests.input.site import REFERENCES, fields_of
+from tests.input.site import REFERENCES, fields_of, sockets_in_this_thread
 from tests.support.manifests import manifest, team_manifest
 from tests.support.marks import repeat
 from tests.support.routes import api_routes, page_routes
@@ -32,11 +31,8 @@ def test_nothing_of_another_workspace_is_read_or_changed(thorough, db, model, cl
 
     walk_the_api(intruder, client.get("/v1/openapi.json").json(), thorough)
     walk_the_pages(intruder, thorough)
-    # The sockets' work stays in this thread, and so in the test's transaction.
-    monkeypatch.setattr("crewroom.sockets.database_sync_to_async", lambda function, **_: sync_to_async(function))
-    channel_layers.backends.clear()  # a layer belongs to one event loop
-    sent = async_to_sync(walk_the_sockets_and_tools)(intruder)
-    channel_layers.backends.clear()
+    with sockets_in_this_thread(monkeypatch):
+        sent = async_to_sync(walk_the_sockets_and_tools)(intruder)
 
     # A run's own record of its calls holds the ids that it sent.
     intruder.check_rows(f"The walk, with {ids_in(sent)},", MODELS.keys())
@@ -188,6 +184,16 @@ async def walk_the_sockets_and_tools(intruder):
         is_a_daemon = credential == credentials[2]
         assert ("welcome" in await converse(protocol.SOCKET_PATH, credential, hello(own.work.lease))) == is_a_daemon
     assert "topics" in await converse("/w/other/live", credentials[3], "{}")
+
+    def steps_of(site, kind):
+        return json.dumps({"steps": site.ids[kind], "first": 1})
+
+    for kind in ("leases", "runs", "failed-runs"):
+        assert '"html"' in await converse("/w/other/live", credentials[3], steps_of(own, kind))
+        assert '"page": null' in await converse("/w/other/live", credentials[3], steps_of(theirs, kind))
+    for credential in credentials:
+        assert str(NO_LONGER_ALLOWED) in (heard := await converse("/w/acme/live", credential, steps_of(theirs, "runs")))
+        assert "page" not in heard
     lease, ended = theirs.work.lease, protocol.Finished(outcome="succeeded", answer="Planted")
     for message in (
         protocol.Report(lease=lease, first_seq=2, events=[ended]),

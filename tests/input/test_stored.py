@@ -1,18 +1,22 @@
 """The parsers whose results reach the database, fuzzed all the way into it."""
 
+import json
 from base64 import b64decode, b64encode
 from contextlib import suppress
 from urllib.parse import parse_qs, urlencode, urlsplit
 
 import pytest
+from asgiref.sync import async_to_sync
+from channels.testing import WebsocketCommunicator
 from django.utils import timezone
 
 from crewroom import protocol
 from crewroom.actions.imports import lifecycle
 from crewroom.api.daemon_socket import DaemonSocket
 from crewroom.integrations.workspace_file.writer import write_workspace
+from crewroom.routing import build_application
 from tests.input.damage import damaged
-from tests.input.site import undone
+from tests.input.site import sockets_in_this_thread, undone
 from tests.input.test_parsers import DEEP, fuzz
 from tests.support.cast import give_repository, mention, open_issue, say
 from tests.support.importing import SAMPLES, checked, work
@@ -84,6 +88,36 @@ def test_a_spoilt_frame_from_a_daemon_is_taken_or_refused(examples, owner, issue
         with undone(), suppress(Problem):
             for reply in socket._answer(frame.decode(errors="replace")):
                 reply.model_dump_json()
+
+
+@depths
+def test_a_spoilt_frame_from_a_browser_is_answered(examples, owner, issue, computer, shared_agent, client, monkeypatch):
+    run, frames = mention(owner, issue, shared_agent), []
+    computer.report(computer.start(), protocol.Text(kind="message", text="Hello"))
+    messages = [{"steps": str(run.pk), "first": 1}, {"watch": [f"issue:{issue.pk}", "issues"]}, {"watch": None}]
+    seeds = [*(json.dumps(message).encode() for message in messages), b"ping"]
+    client.force_login(owner.member.user)
+    cookie = f"crewroom_session={client.cookies['crewroom_session'].value}".encode()
+    headers = [(b"host", b"localhost"), (b"origin", b"http://localhost"), (b"cookie", cookie)]
+
+    @fuzz(damaged(seeds), examples * 2)
+    def _(frame):
+        frames.append(frame)
+
+    async def converse():
+        socket = WebsocketCommunicator(build_application(), "/w/acme/live", headers)
+        await socket.connect(20)
+        for frame in frames:
+            await socket.send_to(frame.decode(errors="replace") or " ")
+            assert (await socket.receive_json_from(20)).keys() in ({"topics"}, {"steps", "page"}), frame
+        await socket.send_to(bytes_data=seeds[0])
+        assert await socket.receive_json_from(20) == {"topics": []}
+        await socket.send_json_to(messages[0])
+        assert "Hello" in (await socket.receive_json_from(20))["page"]["html"]
+        await socket.disconnect(timeout=20)
+
+    with sockets_in_this_thread(monkeypatch):
+        async_to_sync(converse)()
 
 
 @depths

@@ -11,7 +11,7 @@ from django.db import connections
 
 from agents.models import Skill
 from crewroom import outbound
-from crewroom.integrations.skills import git_objects
+from crewroom.integrations.skills import git_objects, repository
 from tests.support.repositories import Remote, git
 from tests.support.rest import Api
 from tests.support.scripted_model.certificate import tls_for
@@ -109,6 +109,18 @@ def test_a_refusal_names_its_cause_and_no_unlisted_address_is_reached(ada, host,
         assert cause in bring(f"{host.site}/moved/shop") and len(host.paths) == 1
     settings.PRIVATE_HOSTS = []
     assert "private address" in bring(host.url) and len(host.paths) == 1
+
+
+def test_a_host_that_does_not_answer_is_given_up(ada, host, monkeypatch):
+    assert repository.SECONDS == 60
+    over = threading.Event()
+    monkeypatch.setattr(repository, "SECONDS", 0.1)
+    monkeypatch.setattr(Handler, "do_GET", lambda _: over.wait(30))
+
+    refusal = importer(ada)(host.url)
+    over.set()
+
+    assert "couldn't be read in 0.1 s" in refusal
 
 
 def test_the_page_fetches_outside_the_write_lock_even_with_an_idempotency_key(ada, host, pages, monkeypatch):

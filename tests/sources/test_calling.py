@@ -8,11 +8,14 @@ from email.utils import format_datetime
 import httpx2
 import pytest
 
+from crewroom.integrations.catalogue import sources
 from crewroom.integrations.services.calling import Service, Unavailable, wait_asked_in
+from crewroom.tools import toolbox
 from tests.support.installation import free_port
 from tests.support.listener import Listener
 from tests.support.source_records import SOUND
 from tests.support.sources import BRAVE_KEY, Reply
+from workspace.errors import Problem
 
 BRAVE = {"brave_api_key": BRAVE_KEY}
 CALLS = [
@@ -70,6 +73,17 @@ def test_a_service_that_is_down_silent_or_endless_is_an_error(mock, call, settin
     mock.script("bodacc", *[Reply({"message": "Back soon"}, 503)] * 3)
     with pytest.raises(Unavailable, match="The BODACC answered 503 Service Unavailable: Back soon"):
         call("bodacc.search", siren=SOUND)
+
+
+async def test_a_whole_call_is_bounded_in_time(mock, monkeypatch):
+    assert toolbox.SOURCE_SECONDS == 2 * 60
+    source, over = sources()["bodacc.search"], threading.Event()
+    monkeypatch.setattr(toolbox, "SOURCE_SECONDS", 0.1)
+    mock.script("bodacc", lambda request: over.wait(30) and Reply())
+
+    with pytest.raises(Problem, match=r"bodacc\.search didn't answer in 0\.1 s"):
+        await toolbox._answer(source, {}, source.arguments(siren=SOUND))
+    over.set()
 
 
 async def test_a_reply_is_bounded_in_time_and_size(mock):

@@ -15,6 +15,7 @@ from crewroom.actions.teams.rounds import advance
 from crewroom.actions.upkeep import sweep
 from runs.models import Run, Turn
 from tests.support.cast import fresh, inbox_of, mention, run_of, say
+from tests.support.marks import repeat
 from tests.support.teams import call, end_turn, journal_of, make_team, start_all, state_of
 from workspace.errors import Conflict
 
@@ -42,6 +43,8 @@ def let_time_run_out(team_run):
         ({"max_rounds": 3}, 3, "3 rounds"),
         ({"max_runs": 4}, 4, "4 runs"),
         ({"max_rounds": 23, "max_runs": 50}, 23, "23"),
+        repeat({}, 10, "10 rounds"),
+        repeat({"max_rounds": 30}, 20, "20 runs"),
     ],
 )
 def test_a_loop_of_messages_ends_at_the_teams_own_limit(ada, computer, hire, issue, limits, runs, named):

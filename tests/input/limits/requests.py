@@ -1,130 +1,34 @@
-"""A way to send just so much, for each limit of docs/limits.md that a request can meet."""
+"""The limits that one request can meet."""
 
 import json
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import reduce
-from io import BytesIO
-from random import Random
-from zipfile import ZIP_DEFLATED, ZipFile
 
 from crewroom.integrations.skills.uploads import as_zip
+from tests.input.builders import (
+    case,
+    dense,
+    each,
+    field,
+    front_matter_of,
+    github_json,
+    loose,
+    manifest_nested,
+    nested,
+    padded,
+    route,
+    rule,
+    sheet,
+    skill,
+    skill_md,
+    skill_of,
+    spread,
+    string_schema,
+    text,
+    tracker_csv,
+    workbook_with,
+)
+from tests.input.limits.limit import Limit
 from tests.support.batches import workbook
 from tests.support.manifests import manifest
-
-KIB, MIB = 2**10, 2**20
-
-
-@dataclass
-class Limit:
-    row: str  # how it begins in the table
-    stated: str  # as it is written there
-    send: Callable  # (client, amount) → a reply
-    slow: bool = False
-    says: str = ""  # where the message words it otherwise
-    slack: int = 0  # for what is counted with it, such as the quotes of JSON
-
-    @property
-    def size(self):
-        return "huge" if self.amount > 100 * MIB else "large" if self.slow else "small"
-
-    @property
-    def amount(self):
-        number, _, unit = self.stated.partition(" ")
-        return int(number.replace(",", "")) * {"": 1, "KiB": KIB, "MiB": MIB, "million": 10**6}[unit]
-
-
-def text(length):
-    return ("word " * (length // 5 + 1))[: length - 1] + "x"
-
-
-def each(count, make):
-    return [make(f"n{number}") for number in range(count)]
-
-
-def nested(depth):
-    return reduce(lambda inner, _: {"a": inner}, range(depth), 1)
-
-
-def spread(total, parts):
-    return [total // parts + (part < total % parts) for part in range(parts)]
-
-
-def padded(body, size):
-    return json.dumps(body).encode().ljust(size)
-
-
-def skill_md(name="a", **fields):
-    more = "".join(f"{key}: {value}\n" for key, value in fields.items())
-    return f"---\nname: {name}\ndescription: Reads.\n{more}---\n# A\n".encode()
-
-
-def front_matter_of(length):
-    return skill_md(remark="x" * (length - len("name: a\ndescription: Reads.\nremark: \n")))
-
-
-def skill_of(size):
-    return as_zip("a", {"SKILL.md": skill_md(), "a.bin": bytes(size // 2), "b.bin": bytes(size - size // 2)})
-
-
-def sheet(rows, columns=1, cell="a"):
-    header = ",".join(["Request", *(f"c{number}" for number in range(columns - 1))])
-    return (f"{header}\n" + f"{','.join([cell] * columns)}\n" * rows).encode()
-
-
-def workbook_with(parts):
-    """A sound workbook with more parts, each made from the number and the size of those that it has."""
-    with ZipFile(
-        packed := BytesIO(workbook({"One": [["Request"], ["a"]]})), "a", ZIP_DEFLATED, compresslevel=1
-    ) as book:
-        for number, content in enumerate(parts(len(book.infolist()), sum(part.file_size for part in book.infolist()))):
-            book.writestr(f"xl/media/{number}", content)
-    return packed.getvalue()
-
-
-def loose(size):
-    return ((Random(1).randbytes(1000) + bytes(39_000)) * (size // 40_000 + 1))[:size]
-
-
-def tracker_csv(size):
-    """Blank lines fill what whole rows don't."""
-    rows = b"".join(b"Old,OLD-%d,%s\n" % (row + 1, text(100_000).encode()) for row in range(size // 100_020))
-    return (b"Summary,Issue key,Description\n" + rows).ljust(size, b"\n")
-
-
-def github_json(depth):
-    issue = {"number": 1, "title": "Old", "state": "open", "url": "https://github.com/a/b/issues/1"}
-    return json.dumps([issue | {"more": nested(depth - 2)}]).encode()
-
-
-def manifest_nested(depth):
-    """No field of a sound one goes this deep, so it is enough that the refusal is for another reason."""
-    return json.dumps(manifest() | {"spec": nested(depth - 1)}).encode()
-
-
-def string_schema(length):
-    return {"description": "x" * (length - len('{"description": ""}'))}
-
-
-def case(**fields):
-    return {"input": "a", **fields}
-
-
-def rule(length):
-    return {"name": "R", "when": f'"{"x" * (length - 8)}" == ""'}
-
-
-def skill(name):
-    return {"name": name, "content_md": "A"}
-
-
-def field(name):
-    return {"name": name, "label": name, "type": "text"}
-
-
-def route(c):
-    return {"from": c.bot["slug"], "to": c.aide["slug"]}
-
 
 LIMITS = [
     Limit("Name", "80", lambda c, n: c.agent(name=text(n))),
@@ -332,6 +236,7 @@ LIMITS = [
         slow=True,
         slack=9,
     ),
+    Limit("A catalogue tool's", "4,000", lambda c, n: c.patch("/v1/tool-settings", brave_api_key="k" * n), slow=True),
     Limit("A [batch's]", "50 MiB", lambda c, n: c.batch(sheet(300, cell="x" * 160_000).ljust(n, b"\n")), slow=True),
     Limit("A [batch's]", "50,000", lambda c, n: c.batch(sheet(n)), slow=True),
     Limit("A [batch's]", "200", lambda c, n: c.batch(sheet(1, n))),
@@ -353,6 +258,7 @@ LIMITS = [
     Limit(
         "An xlsx workbook", "100 MiB", lambda c, n: c.batch(workbook_with(lambda _, size: [loose(n - size)])), slow=True
     ),
+    Limit("An xlsx workbook", "200", lambda c, n: c.batch(workbook_with(lambda *_: [dense(n)], level=9)), slow=True),
     Limit(
         "An xlsx workbook",
         "2,000",
