@@ -111,7 +111,7 @@ def test_many_processes_act_as_one_and_each_says_what_it_lacks(tmp_path):
         cluster.redis.start()
         cluster.postgres.kill()
         each_says("database", "unreachable")
-        assert http.get(f"{web.url}/healthz").status_code == 503
+        wait_for("the last answer to go stale", lambda: http.get(f"{web.url}/healthz").status_code == 503, 5)
         cluster.postgres.start()
         wait_for("all to be ready", cluster.is_ready, 60)
         assert cluster.command("ready", "--port", worker.port).returncode == 0
