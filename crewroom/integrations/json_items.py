@@ -1,9 +1,10 @@
 """The items of a JSON file, one at a time, so that memory doesn't grow with the file."""
 
 import codecs
+import sys
 from collections.abc import Iterator
-from decimal import Decimal
-from typing import Any
+from decimal import Decimal, InvalidOperation
+from typing import IO, Any
 
 import ijson
 
@@ -11,6 +12,8 @@ from crewroom.integrations.reading import Broken, Reading
 
 MAX_DEPTH = 100
 _OPENS, _CLOSES = ("start_map", "start_array"), ("end_map", "end_array")
+_DIGITS_ALIKE = bytes.maketrans(b"123456789", b"0" * 9)
+_MANY_DIGITS = b"0" * sys.int_info.str_digits_check_threshold
 
 
 def items_in(reading: Reading) -> Iterator[tuple[str, Any]]:
@@ -19,9 +22,9 @@ def items_in(reading: Reading) -> Iterator[tuple[str, Any]]:
     with reading.path.open("rb") as raw:
         if raw.read(len(codecs.BOM_UTF8)) != codecs.BOM_UTF8:  # ijson reads raw bytes, past any decoder
             raw.seek(0)
-        events = ijson.basic_parse(raw, multiple_values=True, buf_size=2**16)
         try:
-            for event, value in events:
+            _refuse_vast_numbers(raw)
+            for event, value in ijson.basic_parse(raw, multiple_values=True, buf_size=2**16):
                 if builder is None:
                     if event == "map_key":
                         section = value
@@ -39,6 +42,20 @@ def items_in(reading: Reading) -> Iterator[tuple[str, Any]]:
         except ijson.JSONError as error:
             cause = " ".join(str(error).replace("(right here) ------^", "").split())[:200]
             raise Broken(f"The file is not whole, valid JSON ({cause}). Export it again.") from None
+        except InvalidOperation:
+            raise Broken("The file holds a number that is too large to read. Export it again.") from None
+
+
+def _refuse_vast_numbers(raw: IO[bytes]) -> None:
+    """ijson ends the process at an integer that is too long for Python, unless it reads floats. Then it raises."""
+    start, seen = raw.tell(), b""
+    while _MANY_DIGITS not in seen and (chunk := raw.read(2**20)):
+        seen = seen[-len(_MANY_DIGITS) :] + chunk.translate(_DIGITS_ALIKE)
+    if _MANY_DIGITS in seen:  # they may be in a string
+        raw.seek(start)
+        for _ in ijson.basic_parse(raw, multiple_values=True, use_float=True, buf_size=2**16):
+            pass
+    raw.seek(start)
 
 
 def _storable(value: Any) -> Any:

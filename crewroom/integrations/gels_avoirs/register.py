@@ -44,7 +44,8 @@ class Register:
     def __init__(self, content: bytes) -> None:
         """Raises ValueError or ijson's JSONError, unless the file is whole."""
         content = content.removeprefix(codecs.BOM_UTF8)
-        self.published = str(next(ijson.items(content, "Publications.DatePublication"), ""))[:10]
+        # Without use_float, a very long integer ends the process.
+        self.published = str(next(ijson.items(content, "Publications.DatePublication", use_float=True), ""))[:10]
         self._names = Names()
         self._records: dict[int, bytes] = {}  # as JSON, which takes less memory
         self._numbers: list[tuple[str, int, str]] = []
