@@ -52,13 +52,16 @@ def after_turns(c, turns, take):
 
 
 def cards_shown_whole(c, cards):
-    def make_calls(line, work, turn):
-        line.repeat(work, 12, lambda _, n: c.call_tool(work, n, f"order-{turn}-{n}-"))
+    """The leader's is one, with its calls to hand off."""
 
-    with after_turns(c, cards, make_calls) as page:
-        turns = [turn for turn, _ in set(re.findall(r"order-(\d+)-(\d+)-", page()))]
-    assert len(set(turns)) == cards
-    return sum(turns.count(turn) == 12 for turn in set(turns))
+    def make_calls(_, work, turn):
+        for number in range(12):
+            c.call_tool(work, number)
+
+    with after_turns(c, cards - 1, make_calls) as page:
+        shown = [card.count('<details id="call-') for card in page().split(' class="turn is-')]
+    assert sum(map(bool, shown)) == cards
+    return shown.count(12)
 
 
 def waits_shown(c, turns):
