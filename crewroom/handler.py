@@ -19,8 +19,10 @@ from django.http import FileResponse, HttpResponseBase
 from crewroom.observing.context import now_doing
 
 MOST_THREADS = 200  # each is started only when all the others are busy
+REFRESHES_AT_ONCE = 2  # Python runs one thread at a time, so more would only hold up people's requests and runs' steps
 
 _threads = ThreadPoolExecutor(MOST_THREADS, "request")
+_refreshing = ThreadPoolExecutor(REFRESHES_AT_ONCE, "refresh")
 
 
 class Django(ASGIHandler):
@@ -34,7 +36,8 @@ class Django(ASGIHandler):
             return
         with closing(body):
             loop = asyncio.get_running_loop()
-            response = await loop.run_in_executor(_threads, copy_context().run, self._answer, scope, body)
+            threads = _refreshing if any(name == b"x-watched" for name, _ in scope["headers"]) else _threads
+            response = await loop.run_in_executor(threads, copy_context().run, self._answer, scope, body)
             await (self._stream(response, receive, send) if response.streaming else self.send_response(response, send))
 
     def _answer(self, scope: Any, body: IO[bytes]) -> HttpResponseBase:

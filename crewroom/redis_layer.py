@@ -21,6 +21,7 @@ from crewroom.channel_layer import MISSED, InProcessChannelLayer, Message
 from crewroom.outbox import RETRY_SECONDS, Outbox
 
 BEAT_SECONDS = 2
+GATHER_SECONDS = 0.03  # while runs stream, since each batch wakes every web server
 FORGET_AFTER_SECONDS = 3600
 _EVERYONE = "everyone"
 
@@ -31,6 +32,10 @@ def _is_no_outage(record: logging.LogRecord) -> bool:
 
 
 logging.getLogger("channels_redis.pubsub").addFilter(_is_no_outage)
+
+
+def _is_of_steps(message: Message) -> bool:
+    return any(topic.startswith("steps:") for topic in message.get("topics", ()))
 
 
 class RedisChannelLayer(InProcessChannelLayer):
@@ -60,6 +65,8 @@ class RedisChannelLayer(InProcessChannelLayer):
         last = items[-1][0] if items else self._published
         self._runner.run(self._redis.group_send(_EVERYONE, {"from": self._name, "last": last, "items": items}))
         self._published = last
+        if items and all(_is_of_steps(message) for _, _, message in items):
+            time.sleep(GATHER_SECONDS)
 
     def _serve(self) -> None:
         if self._loop is not asyncio.get_running_loop():

@@ -81,6 +81,21 @@ def write_fields(row: Model, *names: str) -> None:
         raise DatabaseError(f"{row!r} is no longer stored.")
 
 
+def insert_row(row: Model) -> None:
+    """`save(force_insert=True)`, for a row whose id the database gives and nobody needs."""
+    sql, fields = _insert_of(type(row))
+    database = connections[DEFAULT_DB_ALIAS]
+    _rows_changed(sql, [field.get_db_prep_save(field.pre_save(row, True), database) for field in fields])
+
+
+@lru_cache(maxsize=16)
+def _insert_of(model: type[Model]) -> tuple[str, list[Any]]:
+    meta, quote = model._meta, connection.ops.quote_name
+    fields: list[Any] = [field for field in meta.concrete_fields if field is not meta.auto_field]
+    columns, places = ", ".join(quote(field.column) for field in fields), ", ".join(["%s"] * len(fields))
+    return f"INSERT INTO {quote(meta.db_table)} ({columns}) VALUES ({places})", fields
+
+
 @lru_cache(maxsize=256)
 def _update_of(model: type[Model], names: tuple[str, ...]) -> tuple[str, list[Any]]:
     meta, quote = model._meta, connection.ops.quote_name

@@ -21,7 +21,7 @@ from benchmarks.production.crowd import Crowd, Size
 from tests.support.cluster import Cluster
 
 SAMPLES = 10
-WARM_UP_SECONDS = 10
+WARM_UP_SECONDS = 5 if IS_SHORT else 20
 FLAT_PERCENT = 5
 
 
@@ -63,8 +63,8 @@ async def measure(cluster: Cluster, people: list[dict[str, str]], size: Size, se
         while next(iter(tally.in_flight.values()), ended) < ended and time.monotonic() < ended + 30:
             await asyncio.sleep(0.1)
         lost = sum(made < ended for made in tally.in_flight.values())
-        while sum(task.cancel() for task in crowd.started):  # a task group that is just ending can swallow one
-            await asyncio.sleep(1)
+        for task in crowd.started:
+            task.cancel()
     delays, half = tally.delays, memory[SAMPLES // 2]
     more = f"median {median(delays):.0f}, slowest {max(delays):.0f}, of {len(delays):,}"
     show_figure("From an event to its browser, p95", p95(delays), "ms", 250, more=more)

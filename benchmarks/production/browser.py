@@ -104,7 +104,7 @@ class Page:
                 self.tally.sockets -= 1
 
     async def _announce(self, regions: list[Region], topics: list[str]) -> None:
-        if "issues" in topics:
+        if "issues" in topics and self.path.endswith("/issues"):
             if self.listed_at:
                 self.tally.list_delays.append(time.monotonic() - self.listed_at)
             self.listed_at = time.monotonic()
@@ -124,7 +124,7 @@ class Page:
         return Region(element["data-live"], fetch, 0.1)
 
     async def _fetch(self, path: str, ids: list[str]) -> None:
-        await request(self.url, path, self.cookie | {"X-Region": " ".join(ids)})
+        await request(self.url, path, self.cookie | {"X-Region": " ".join(ids), "X-Watched": ""})
         self.tally.counts["other fetches"] += 1
 
     async def _fetch_with_others(self, id: str) -> None:

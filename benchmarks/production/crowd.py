@@ -61,6 +61,7 @@ class Crowd:
                     lease = await daemon.assigned.get()
                     page = Page(self.url, person["session"], f"/w/acme/runs/{lease.run}", self.tally)
                     showing = self._tasks.create_task(page.show(refreshes_on_opening=self.may_stream.is_set()))
+                    self.started.append(showing)
                     last_page, before = showing, last_page
                     await page.is_open.wait()
                     if before:

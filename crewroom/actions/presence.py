@@ -18,7 +18,8 @@ def note_presence(role: str) -> None:
     if Presence.objects.filter(role=role, heard_at__gt=now - OUTAGE).update(heard_at=now):
         return
     with transaction.atomic():
-        Presence.objects.update_or_create(role=role, defaults={"heard_at": now})
+        noted = [Presence(role=role, heard_at=now)]
+        Presence.objects.bulk_create(noted, update_conflicts=True, unique_fields=["role"], update_fields=["heard_at"])
         if role == "web":
             extend_leases_after_outage()
         restart_clocks()

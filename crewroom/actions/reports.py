@@ -23,7 +23,7 @@ from runs.models import Run, RunEvent
 from runs.models.events import as_json
 from runs.models.runs import PROMPTS
 from runs.states import UNDER_WAY, RunStatus, TriggerKind
-from workspace.precompiled import prepared
+from workspace.precompiled import insert_row, prepared
 from workspace.text import shorten
 
 _CHANGE_STATE = (
@@ -78,11 +78,15 @@ def _locked(run_id: UUID, workspace_id: UUID, *, whole: bool) -> QuerySet[Run]:
 
 
 def _store(run: Run, new: list[protocol.Event]) -> None:
-    RunEvent.objects.bulk_create(
+    rows = [
         RunEvent(run=run, seq=seq, kind=event.kind, data=as_json(event))
         for seq, event in enumerate(new, start=run.last_seq + 1)
         if not isinstance(event, protocol.Piece)
-    )
+    ]
+    if len(rows) == 1:
+        insert_row(*rows)
+    else:
+        RunEvent.objects.bulk_create(rows)
     facts = {name: value for event in new for name, value in _facts_in(event).items()}
     if run.has_ended:
         facts.pop("step", None)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Exists, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.template.loader import render_to_string
 
@@ -26,15 +26,14 @@ class StepsPage:
 
 def page_of_steps(by: Principal, id: UUID, *, first: int = 0, before: int = 0) -> StepsPage | None:
     """From a number on, before one, or the last page."""
-    if not (runs := _transcribed(by, id)):
+    end = first + EVENTS_A_PAGE
+    rows = _events(by, id, first, end) if first else []
+    if not (run := rows[0].run if rows else next(iter(_transcribed(by, id)), None)):
         return None
-    [run] = runs
-    if first:
-        end = first + EVENTS_A_PAGE
-    else:
+    if not first:
         end = before or run.last_seq + 1
-        first = max(end - EVENTS_A_PAGE, 1)
-    steps, more = Steps(_events(id, first, end), first_seq=first), end <= run.last_seq
+        rows = _events(by, id, first := max(end - EVENTS_A_PAGE, 1), end)
+    steps, more = Steps(rows, first_seq=first), end <= run.last_seq
     decided = lazy(lambda: list(run.approvals.exclude(allowed=None).select_related("decided_by")))
     html = render_to_string("runs/steps.html", {"run": run, "steps": steps, "approvals": decided})
     return StepsPage(html, first, max(steps.resume_from, first + 1) if more else steps.resume_from, more)
@@ -55,5 +54,8 @@ def _transcribed(by: Principal, id: UUID) -> QuerySet[Run]:
 
 
 @prepared
-def _events(run_id: UUID, first: int, end: int) -> QuerySet[RunEvent]:
-    return RunEvent.objects.filter(run=run_id, seq__gte=first, seq__lt=end).only("seq", "data").order_by("seq")
+def _events(by: Principal, id: UUID, first: int, end: int) -> QuerySet[RunEvent]:
+    """With their run, so that the next steps take one query."""
+    rows = RunEvent.objects.filter(Exists(Run.objects.readable_by(by).filter(pk=id)), run=id)
+    rows = rows.filter(seq__gte=first, seq__lt=end).select_related("run")
+    return rows.only("seq", "data", "run__last_seq", "run__status").order_by("seq")

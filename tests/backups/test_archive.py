@@ -112,7 +112,8 @@ def test_a_restore_takes_no_folder_in_use_and_no_other_key(tmp_path, monkeypatch
     assert {path.name for path in tmp_path.iterdir()} == {"file", "notes.txt"}
 
 
-def test_a_backup_replaces_nothing_but_a_backup_and_makes_up_no_key(tmp_path):
+def test_a_backup_replaces_nothing_but_a_backup_and_makes_up_no_key(tmp_path, monkeypatch):
+    monkeypatch.delenv("DATABASE_URL", raising=False)
     for name in ("crewroom.sqlite3", "secret.key"):
         (tmp_path / name).write_text("Mine")
 
