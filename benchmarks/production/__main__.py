@@ -50,12 +50,13 @@ async def measure(cluster: Cluster, people: list[dict[str, str]], size: Size, se
             so_far.clear()
         began, cpu, memory = time.monotonic(), cpu_by_part(cluster), [memory_of(cluster.roles)]
         for sample in range(1, SAMPLES + 1):
-            seen = len(tally.delays)
+            seen, used = len(tally.delays), sum(cpu_by_part(cluster).values())
             await asyncio.sleep(began + sample * seconds / SAMPLES - time.monotonic())
+            used = (sum(cpu_by_part(cluster).values()) - used) * SAMPLES / seconds
             memory.append(await asyncio.to_thread(memory_of, cluster.roles))
             show(
                 f"    {time.monotonic() - began:4.0f} s: {tally.sockets} sockets, {tally.streaming} streaming, "
-                f"{memory[-1]:.0f} MiB, p95 {p95(tally.delays[seen:] or [0, 0]):.0f} ms"
+                f"{memory[-1]:.0f} MiB, {used:.2f} cores, p95 {p95(tally.delays[seen:] or [0, 0]):.0f} ms"
             )
         ended, counts = time.monotonic(), dict(tally.counts)
         cores = {name: (now - cpu[name]) / (ended - began) for name, now in cpu_by_part(cluster).items()}

@@ -26,7 +26,7 @@ HANDSHAKE_SECONDS = 50  # and wait their turn. daphne would drop them after 5
 LAST_KNOCK_SECONDS = 0.1  # for a connection that is half made
 QUIET_SECONDS = 0.3  # for a request to arrive on a connection that was just accepted
 SWITCH_SECONDS = 0.001  # while a thread draws a long page, each query of another request waits this long for Python
-OBJECTS_A_COLLECTION = 20_000  # at Python's 700 a request's objects grow old, and cause full collections
+COLLECT_AFTER = (50_000, 10, 20)  # by default a request's objects grow old, and full collections stall every socket
 PROBES = ("/healthz", "/readyz")
 
 log = logging.getLogger(__name__)
@@ -88,7 +88,7 @@ def serve(host: str, port: int) -> None:
     )
     stay_present("web")
     gc.freeze()
-    gc.set_threshold(OBJECTS_A_COLLECTION)
+    gc.set_threshold(*COLLECT_AFTER)
     sys.setswitchinterval(SWITCH_SECONDS)
     on_stop(lambda: asyncio.run_coroutine_threadsafe(server.drain(), twisted_loop).result())
     server.run()
