@@ -10,6 +10,7 @@ from weakref import WeakKeyDictionary
 
 RECONNECT_SECONDS = 3  # the pool's pauses double, so it had better give up, and let the next request try afresh
 TRUSTED_SECONDS = 2
+SPARE_SECONDS = 5  # after which one that wasn't needed is closed: each makes all its plans again after an ANALYZE
 PATIENT_SECONDS = 30  # for a connection, which is enough for a restart
 HASTY_SECONDS = 0.1
 LOOK_SECONDS = 0.5
@@ -33,7 +34,7 @@ def pool_options(size: int, *, idle_seconds: int, is_hasty: bool = False) -> dic
         _check(settings, connection)
         lookout.away_since = time.monotonic()  # no earlier, whether or not it takes new connections
 
-    options = {"min_size": 2, "max_size": size, "check": check, "timeout": PATIENT_SECONDS}
+    options = {"min_size": 2, "max_size": size, "check": check, "timeout": PATIENT_SECONDS, "max_idle": SPARE_SECONDS}
     return options | {"reconnect_timeout": RECONNECT_SECONDS, "reconnect_failed": lookout.begin}
 
 

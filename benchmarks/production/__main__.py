@@ -15,6 +15,7 @@ import time
 from contextlib import redirect_stdout
 from statistics import median
 from tempfile import TemporaryDirectory
+from timeit import timeit
 
 from benchmarks.figures import IS_SHORT, cpu_seconds, p95, pss_mib, show, show_figure, show_heading, with_children
 from benchmarks.production.crowd import Crowd, Size
@@ -35,6 +36,11 @@ def cpu_by_part(cluster: Cluster) -> dict[str, float]:
     return {part.name: cpu_seconds(part.process.pid) for part in cluster.parts} | {"clients": time.process_time()}
 
 
+def sum_ms() -> float:
+    """How fast the machine is just now."""
+    return 1000 * timeit("sum(range(100_000))", timer=time.thread_time, number=3) / 3
+
+
 def memory_of(parts: list) -> float:
     return pss_mib(process for part in parts for process in with_children(part.process.pid))
 
@@ -46,7 +52,7 @@ async def measure(cluster: Cluster, people: list[dict[str, str]], size: Size, se
         tally = crowd.tally
         show(f"  {tally.sockets} browser sockets, {size.daemons} daemons and {tally.streaming} runs are under way")
         await asyncio.sleep(WARM_UP_SECONDS)
-        for so_far in (tally.delays, tally.list_delays, tally.counts):
+        for so_far in (tally.delays, tally.list_delays, tally.refreshes, tally.counts):
             so_far.clear()
         began, cpu, memory = time.monotonic(), cpu_by_part(cluster), [memory_of(cluster.roles)]
         for sample in range(1, SAMPLES + 1):
@@ -57,6 +63,7 @@ async def measure(cluster: Cluster, people: list[dict[str, str]], size: Size, se
             show(
                 f"    {time.monotonic() - began:4.0f} s: {tally.sockets} sockets, {tally.streaming} streaming, "
                 f"{memory[-1]:.0f} MiB, {used:.2f} cores, p95 {p95(tally.delays[seen:] or [0, 0]):.0f} ms"
+                f" (the sum takes {sum_ms():.1f} ms)"
             )
         ended, counts = time.monotonic(), dict(tally.counts)
         cores = {name: (now - cpu[name]) / (ended - began) for name, now in cpu_by_part(cluster).items()}
@@ -72,6 +79,7 @@ async def measure(cluster: Cluster, people: list[dict[str, str]], size: Size, se
     show_figure("Events that never arrived", lost, "", 0)
     more = f"{memory[0]:.0f} MiB at first, {half:.0f} halfway, {memory[-1]:.0f} at the end"
     show_figure("Growth of Crewroom's memory (PSS)", 100 * (memory[-1] / memory[0] - 1), "%", FLAT_PERCENT, more=more)
+    show(f"  A region's fetch takes {median(tally.refreshes):.0f} ms (median), p95 {p95(tally.refreshes):.0f}")
     if tally.list_delays:
         show(f"  A page that watches all issues is refreshed every {median(tally.list_delays):.0f} s (median)")
     show("  A second: " + ", ".join(f"{count / (ended - began):.1f} {what}" for what, count in sorted(counts.items())))

@@ -26,6 +26,7 @@ class Tally:
     in_flight: dict[str, float] = field(default_factory=dict)  # each event's mark, and when its daemon made it
     delays: list[float] = field(default_factory=list)
     list_delays: list[float] = field(default_factory=list)  # between one refresh of a list and its next
+    refreshes: list[float] = field(default_factory=list)  # how long each fetch of regions took
     counts: Counter[str] = field(default_factory=Counter)
     sockets: int = 0
     streaming: int = 0
@@ -124,7 +125,9 @@ class Page:
         return Region(element["data-live"], fetch, 0.1)
 
     async def _fetch(self, path: str, ids: list[str]) -> None:
+        began = time.monotonic()
         await request(self.url, path, self.cookie | {"X-Region": " ".join(ids), "X-Watched": ""})
+        self.tally.refreshes.append(1000 * (time.monotonic() - began))
         self.tally.counts["other fetches"] += 1
 
     async def _fetch_with_others(self, id: str) -> None:

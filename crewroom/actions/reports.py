@@ -15,6 +15,7 @@ from crewroom.actions.branches import store_piece, store_revision
 from crewroom.actions.cancel import run_id_in
 from crewroom.actions.finish import finish_run
 from crewroom.actions.leases import revive
+from crewroom.actions.more_text import STEPS, add_text
 from crewroom.actions.spending import record_usage
 from crewroom.actions.taint import distrust
 from crewroom.actions.writing import writing
@@ -44,6 +45,8 @@ def record_report(
     report: protocol.Report, *, workspace_id: UUID, daemon_id: UUID | None
 ) -> protocol.Ack | protocol.Stop:
     """From a daemon, which may report only on its own runtimes' runs; or, with none, from the server's own executor."""
+    if daemon_id and (ack := add_text(report, daemon_id)):
+        return ack
     # Plain steps lock only their run, so that many runs can stream at once. A first event can undo a requeue.
     is_more_than_steps = any(isinstance(event, _CHANGE_STATE) for event in report.events)
     changes_state = report.first_seq == 1 or is_more_than_steps
@@ -115,10 +118,8 @@ def _facts_in(event: protocol.Event) -> dict[str, object]:
             return {"session": event.id, "resumed": event.resumed}
         case protocol.ToolCall():
             return {"step": shorten(event.title, 200)}
-        case protocol.Text(kind="thought"):
-            return {"step": "Thinking"}
-        case protocol.Text(kind="message"):
-            return {"step": "Writing"}
+        case protocol.Text() if event.kind in STEPS:
+            return {"step": STEPS[event.kind]}
         case protocol.Text() if event.text.strip():
             return {"step": shorten(event.text.strip().splitlines()[-1], 200)}
     return {}

@@ -8,6 +8,7 @@ That is answered with {"steps": "<run's id>", "page": {…}}, where a null page 
 
 import asyncio
 import json
+import random
 import sys
 import time
 from contextlib import suppress
@@ -32,7 +33,8 @@ from workspace.precompiled import prepared
 from workspace.principal import Principal
 
 NO_LONGER_ALLOWED = 4403
-RECHECK_SECONDS = 60  # in case a push about rights was lost
+# In case a push about rights was lost with the process that had it. Until then, only topics' names could be heard.
+RECHECK_SECONDS, RECHECK_FOR_STEPS_SECONDS = 300, 60
 MOST_WATCHED = 1000
 MOST_HTML = 100_000  # characters; more is worth compressing
 
@@ -58,6 +60,7 @@ class LiveSocket(Socket):
 
     async def __call__(self, *asgi: Any) -> None:
         self._checking = asyncio.Lock()
+        self._haste = random.uniform(0.3, 1)  # or those that opened together would be checked together
         try:
             await super().__call__(*asgi)
         finally:
@@ -75,9 +78,11 @@ class LiveSocket(Socket):
             await self.close(NO_LONGER_ALLOWED)
 
     async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
-        self.is_stale |= time.monotonic() - self.checked_at > RECHECK_SECONDS
+        message = _read(text_data or "")
+        longest = RECHECK_FOR_STEPS_SECONDS if isinstance(message, NextSteps) else RECHECK_SECONDS
+        self.is_stale |= time.monotonic() - self.checked_at > longest * self._haste
         await self.check_if_stale()
-        match _read(text_data or ""):
+        match message:
             case Watching(watch=topics) if self.room:
                 await self._tell(sorted(self.room.watch(self, topics)))
             case NextSteps() as asked if self.room:

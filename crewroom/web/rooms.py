@@ -10,7 +10,7 @@ from collections import defaultdict
 from typing import Protocol
 
 from crewroom.channel_layer import MISSED, Message, channel_layer
-from crewroom.web.pace import TURNS_A_SECOND, Pace
+from crewroom.web.pace import Pace
 
 log = logging.getLogger(__name__)
 
@@ -102,11 +102,9 @@ class Room:
 
     async def _tell_in_turn(self) -> None:
         while self._in_line:
-            if not self._pace.take_turn():
-                await asyncio.sleep(1 / TURNS_A_SECOND)
-                continue
-            watcher = next(iter(self._in_line))
-            self._tell(watcher, self._in_line.pop(watcher))
+            await self._pace.next_turn()
+            if watcher := next(iter(self._in_line), None):
+                self._tell(watcher, self._in_line.pop(watcher))
 
     async def _check_rights(self) -> None:
         """One at a time. A socket that has something to say meanwhile checks for itself first."""

@@ -12,12 +12,16 @@ from crewroom.web.cards import RunCard, cards_for
 from crewroom.web.pages import Window, done, go, in_workspace, lazy, show
 from crewroom.web.results import input_fields, output_fields
 from runs.models import Approval, Automation, Build, Request, Result, Run, TeamRun
-from runs.models.runs import IN_BULK, PROMPTS
+from runs.models.runs import IN_BULK
 from runs.reading import one_for_card
 from runs.states import FROM_A_TEAM, UNFINISHED, RunStatus, TriggerKind
-from workspace.precompiled import precompiled
+from workspace.precompiled import prepared
 from workspace.principal import Principal
 
+_IN_A_ROW = (
+    *("status", "chat", "team_run", "is_trial", "input"),
+    *("created_at", "claimed_at", "parked_at", "finished_at", "carried"),
+)
 _TABS = {
     "all": tuple(RunStatus),
     "active": UNFINISHED,
@@ -39,10 +43,11 @@ def run_list(request: HttpRequest, by: Principal) -> HttpResponse:
     return show(request, by, "runs/list.html", window=Window(request, newest, 50), tab=tab)
 
 
-@precompiled
+@prepared
 def _listed(ids: list[UUID]) -> QuerySet[Run]:
     runs = Run.objects.filter(pk__among=ids).select_related("agent__actor", "person__actor", "issue")
-    return runs.defer(*PROMPTS, "output", "issue__description", "issue__origin").order_by("-created_at")
+    faces = (f"{whose}__actor__{field}" for whose in ("agent", "person") for field in ("name", "kind", "avatar"))
+    return runs.only(*_IN_A_ROW, *faces, "issue__key", "issue__title").order_by("-created_at")
 
 
 @in_workspace("GET")

@@ -149,8 +149,9 @@ async def test_a_page_hears_only_what_it_watches_and_may_know_of(ada, member, pr
 
 
 async def test_those_who_watch_a_whole_kind_are_told_in_turn(ada, member, issue, listening, monkeypatch):
-    for name, value in {"TURNS_AT_ONCE": 1, "TURNS_A_SECOND": 0.001, "TURNS_WHEN_BUSY": 0.001}.items():
-        monkeypatch.setattr(pace, name, value)
+    monkeypatch.setattr(pace, "TURNS_AT_ONCE", 1)
+    for rate in ("TURNS_A_SECOND", "TURNS_WHEN_BUSY", "TURNS_WHEN_LATE"):
+        monkeypatch.setattr(pace, rate, 0.001)
     async with listening(ada) as one, listening(member) as other:
         for socket in (one, other):
             await watch(socket, "issues", f"issue:{issue.pk}")
