@@ -52,9 +52,12 @@ def attachments_in(text: str) -> set[str]:
     return set(_ATTACHMENT.findall(text))
 
 
-def render(text: str, mentioned: Mapping[str, str] | None = None, setting: Setting = _NOWHERE) -> SafeString:
+def render(
+    text: str, mentioned: Mapping[str, str] | None = None, setting: Setting = _NOWHERE, *, is_growing: bool = False
+) -> SafeString:
     """`mentioned` maps each folded name, as it was typed, to the name to show for it."""
-    return (_render if len(text) > MAX_REMEMBERED else _remembered)(text, frozenset((mentioned or {}).items()), setting)
+    draw = _render if is_growing or len(text) > MAX_REMEMBERED else _remembered
+    return draw(text, frozenset((mentioned or {}).items()), setting)
 
 
 def _render(text: str, mentioned: frozenset[tuple[str, str]], setting: Setting) -> SafeString:

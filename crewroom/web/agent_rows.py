@@ -1,9 +1,9 @@
 """The list of agents. Each run's start and end redraws it in every open page, and one row at most is new."""
 
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from django.db.models import OuterRef, Q, QuerySet, Subquery
+from django.db.models import F, OuterRef, Q, QuerySet, Subquery
 from django.template.loader import render_to_string
 from django.utils.safestring import SafeString
 
@@ -21,11 +21,15 @@ from workspace.principal import Principal
 RECENT_RESULTS = 5
 
 _SHOWN = (
-    *("archived_at", "latest__stored_config", "actor__slug"),
-    *(f"{actor}__{field}" for actor in ("actor", "owner__actor") for field in Assignee._fields[1:]),
+    *("archived_at", "owner"),
     *(f"runtime__{field}" for field in ("label", "state", "shared")),
     *(f"runtime__daemon__{field}" for field in ("name", "owner", "connection", "heard_at", "connected_at")),
 )
+_COPIED = {  # and not made into models, which takes longer than the query
+    **{f"own_{field}": F(f"actor__{field}") for field in ("name", "slug", "avatar")},
+    **{f"owner_{field}": F(f"owner__actor__{field}") for field in ("name", "avatar")},
+    "stored": F("latest__stored_config"),
+}
 
 
 class AgentRow(NamedTuple):
@@ -46,24 +50,19 @@ def agent_rows(by: Principal, *, is_active: bool) -> list[SafeString]:
     return [_html_of(_row_of(agent), workloads[agent.pk], by.member.workspace.slug) for agent in agents]
 
 
-def _row_of(agent: Agent) -> AgentRow:
-    config = agent.latest_version.stored_config
+def _row_of(agent: Any) -> AgentRow:
     results = (getattr(agent, f"result_{place}") for place in reversed(range(RECENT_RESULTS)))
     return AgentRow(
-        actor=_face_of(agent.actor),
-        slug=agent.slug,
-        owner=_face_of(agent.owner.actor),
+        actor=Assignee(agent.pk, agent.own_name, Actor.Kind.AGENT, agent.own_avatar),
+        slug=agent.own_slug,
+        owner=Assignee(agent.owner_id, agent.owner_name, Actor.Kind.PERSON, agent.owner_avatar),
         runtime=agent.runtime.name if agent.runtime else "",
         archived=agent.archived,
         availability=agent.availability,
-        access=config["access"],
-        others=len(config["allowed_members"]),
+        access=agent.stored["access"],
+        others=len(agent.stored["allowed_members"]),
         results=tuple(RunStatus(status) for status in results if status),
     )
-
-
-def _face_of(actor: Actor) -> Assignee:
-    return Assignee(actor.pk, actor.name, actor.kind, actor.avatar)
 
 
 @lru_cache(maxsize=1000)
@@ -78,6 +77,5 @@ def _listed(by: Principal, *, is_active: bool) -> QuerySet[Agent]:
     ended = Run.objects.filter(~IN_BULK, Q(chat=None) | Q(person=by.member), agent=OuterRef("pk"), is_trial=False)
     statuses = ended.exclude(status__in=UNFINISHED).order_by("-created_at").values("status")
     results = {f"result_{place}": Subquery(statuses[place : place + 1]) for place in range(RECENT_RESULTS)}
-    agents = Agent.objects.visible_to(by).filter(archived_at__isnull=is_active).annotate(**results)
-    agents = agents.select_related("actor", "owner__actor", "runtime__daemon", "latest").only(*_SHOWN)
-    return agents.order_by("actor__name", "created_at")
+    agents = Agent.objects.visible_to(by).filter(archived_at__isnull=is_active).annotate(**results, **_COPIED)
+    return agents.select_related("runtime__daemon").only(*_SHOWN).order_by("actor__name", "created_at")
