@@ -26,7 +26,7 @@ class Statement:
         self._name = f"kept_{sha256(self._text.encode()).hexdigest()[:24]}"
         self._call = f"EXECUTE {self._name}" + f"({', '.join(['%s'] * len(self._used))})" * bool(self._used)
 
-    def call(self, given: Sequence[object]) -> tuple[str, list[object]]:
+    def call(self, given: Sequence[object]) -> tuple[str, list[Any]]:
         connection.close_if_health_check_failed()
         connection.ensure_connection()
         names = _kept.setdefault(connection.connection, set())
