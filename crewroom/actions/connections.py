@@ -20,7 +20,7 @@ from crewroom.actions.leases import drop_leases_not_held, renew_leases
 from crewroom.actions.pushes import pushes_due
 from crewroom.actions.writing import writing
 from runs.models import Approval, Push, Run
-from runs.states import RunStatus
+from runs.states import UNDER_WAY, RunStatus
 from workspace.errors import Conflict, Unauthenticated
 from workspace.precompiled import precompiled_update, prepared
 from workspace.tokens import digest
@@ -124,7 +124,7 @@ def _note_heard(daemon_id: UUID, connection: str, now: datetime) -> tuple[QueryS
 def _standing_of(daemon_id: UUID) -> QuerySet[Daemon, Any]:
     pushes = Push.objects.filter(daemon=daemon_id, ended_at=None)
     queued = Run.objects.filter(status=RunStatus.QUEUED, agent__runtime__daemon=daemon_id)
-    asked = Approval.objects.filter(closed=False, run__runtime__daemon=daemon_id)
+    asked = Approval.objects.filter(closed=False, run__status__in=UNDER_WAY, run__runtime__daemon=daemon_id)
     return Daemon.objects.filter(pk=daemon_id).values_list("allowed_hosts", *map(Exists, (pushes, queued, asked)))
 
 
