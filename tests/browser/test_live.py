@@ -119,11 +119,12 @@ def test_a_member_outside_access_receives_nothing_of_the_agent_but_its_card_and_
     expect(ada.locator(".property-note")).to_contain_text("Offline")
     expect(milo.locator('[data-run="interrupted"]')).to_have_text("Private Eye Interrupted")
 
-    assert {f"agent:{agent['id']}", f"steps:{run}"} <= {t for frame in adas_frames for t in json.loads(frame)["topics"]}
+    told = {topic for frame in adas_frames for topic in json.loads(frame).get("topics", ())}
+    assert {f"agent:{agent['id']}", f"steps:{run}"} <= told
     assert all(json.loads(frame).keys() == {"topics"} for frame in frames)
     heard = Counter(topic.partition(":")[0] for frame in frames for topic in json.loads(frame)["topics"])
-    heard -= Counter(["agent", "progress"])  # the page named these when the card appeared, and is told them back once
-    assert heard.keys() == {"issue", "issues"}
+    heard -= Counter(["progress"])  # the page named it when the card appeared, and is told it back once
+    assert heard.keys() == {"issue"}
     for page in (ada, milo):
         page.unroute_all(behavior="wait")
     fetched = " ".join(replies)
