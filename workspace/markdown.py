@@ -18,7 +18,7 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers import get_lexer_by_name
 from pygments.util import ClassNotFound
 
-from workspace.markdown_limits import limits
+from workspace.markdown_limits import finish, limits
 from workspace.markdown_tasks import BOX, tasks
 from workspace.mentions import Mention, Names
 from workspace.models.issues import KEY
@@ -173,6 +173,7 @@ _parser.add_render_rule("citing", _render_citing)
 _parser.add_render_rule("mention", _render_mention)
 _parser.add_render_rule("image", _render_image)
 _parser.add_render_rule("fence", _render_fence)
+finish(_parser)
 
 _cleaner = nh3.Cleaner(
     tags=nh3.ALLOWED_TAGS | {"input"},

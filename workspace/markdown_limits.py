@@ -36,6 +36,15 @@ def limits(parser: MarkdownIt) -> None:
     parser.core.ruler.after("linkify", "addresses", _drop_excess_addresses)
 
 
+def finish(parser: MarkdownIt) -> None:
+    """After the last change to a parser that threads share.
+
+    It would list its rules at its first text, and a second thread would meanwhile parse with only some of them.
+    """
+    for ruler in (parser.core.ruler, parser.block.ruler, parser.inline.ruler, parser.inline.ruler2):
+        ruler.getRules()
+
+
 def _grant(state: StateCore) -> None:
     state.env["allowance"] = Allowance()
 

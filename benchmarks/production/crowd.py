@@ -57,7 +57,8 @@ class Crowd:
                 async with self._opening:
                     body = json.dumps({"body": f"@{person['agent']} please look"}).encode()
                     bearer = {"Authorization": f"Bearer {person['token']}"}
-                    await request(self.url, f"/v1/issues/{person['issue']}/comments", bearer, body)
+                    _, posted = await request(self.url, f"/v1/issues/{person['issue']}/comments", bearer, body)
+                    assert json.loads(posted)["runs"], f"A mention started no run: {posted}"
                     lease = await daemon.assigned.get()
                     page = Page(self.url, person["session"], f"/w/acme/runs/{lease.run}", self.tally)
                     showing = self._tasks.create_task(page.show(refreshes_on_opening=self.may_stream.is_set()))

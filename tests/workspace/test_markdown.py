@@ -1,12 +1,17 @@
 import re
+import runpy
 from html.parser import HTMLParser
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from markdown_it.ruler import Ruler
 
+from crewroom.deliverables.outline import markdown as outline
+from workspace import markdown
 from workspace.inputs import MAX_TEXT
 from workspace.markdown import as_plain_text, find_mentions, render
+from workspace.markdown_limits import Allowance
 from workspace.mentions import Names
 
 
@@ -119,3 +124,13 @@ def test_a_mention_at_the_end_of_the_longest_text_is_found():
 
     assert [mention.typed for mention in find_mentions(text, Names(["bot"]))] == ["bot"]
     assert "<strong>" in render(text)
+
+
+@pytest.mark.parametrize("module", [markdown, outline])
+def test_a_new_process_has_its_rules_listed_before_threads_can_race_for_them(module, monkeypatch):
+    unused_parser = runpy.run_path(module.__file__)["_parser"]
+    monkeypatch.setattr(Ruler, "__compile__", lambda _: pytest.fail("Another thread could lose a mention meanwhile."))
+
+    blocks = unused_parser.parse("**look**", {"names": Names([]), "allowance": Allowance()})
+
+    assert "strong_open" in [token.type for token in blocks[1].children]

@@ -23,7 +23,7 @@ from crewroom.deliverables.parts import (
     plain,
 )
 from crewroom.deliverables.values import written_column
-from workspace.markdown_limits import Allowance, limits
+from workspace.markdown_limits import Allowance, finish, limits
 
 MAX_HEADING = 200  # a longer one is a paragraph in bold
 
@@ -33,6 +33,7 @@ _ADDRESS = re.compile(r"(https?://[\w.-]+(:\d+)?([/?#]\S*)?|mailto:[\w.+-]+@[\w.
 _parser = MarkdownIt("gfm-like", {"html": False}).use(limits).disable("allowance")
 assert _parser.linkify is not None
 _parser.linkify.set({"fuzzy_link": False})
+finish(_parser)
 
 
 class Reader:
