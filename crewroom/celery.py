@@ -16,6 +16,8 @@ ADVANCE_TEAM = "advance_team"
 TICK_CAMPAIGN = "tick_campaign"
 IMPORT = "import"
 MAIL = "mail"
+SEND_OUTGOING = "send_outgoing"
+SWEEP_OUTGOING = "sweep_outgoing"
 SWEEP = "sweep"
 TIDY = "tidy"
 TEND_STORE = "tend_store"
@@ -59,6 +61,7 @@ app: "Celery[Any]" = Celery(
         "crewroom.tasks.automations",
         "crewroom.tasks.built_in",
         "crewroom.tasks.imports",
+        "crewroom.tasks.outgoing",
         "crewroom.tasks.teams",
         "crewroom.tasks.upkeep",
     ],

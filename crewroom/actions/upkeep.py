@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from agents.availability import Availability
 from agents.models import Daemon, PairingCode, Runtime
-from crewroom.actions import events
+from crewroom.actions import events, outgoing
 from crewroom.actions.attachments import erase_abandoned_drafts
 from crewroom.actions.automations.clock import sweep_automations
 from crewroom.actions.batches.advancing import wake_those_behind
@@ -53,6 +53,7 @@ def sweep() -> None:
     file_pending_words()
     make_agents_due()
     sweep_automations()
+    outgoing.wake_if_due()
     tallies.note_sweep()
 
 
@@ -90,6 +91,7 @@ def recover_from_restart(*, only_server: bool) -> None:
     if only_server:
         Daemon.objects.update(connection="")
         give_up_leases(Run.objects.filter(runtime__kind=Runtime.Kind.MODEL_API))
+        outgoing.end_leases()
     # The first sweep resumes them. A worker that is still alive elsewhere gives way.
     Import.objects.at_work().update(heard_at=timezone.now() - SILENCE)
     Batch.objects.filter(state=BatchState.LOADING).update(due_at=timezone.now())

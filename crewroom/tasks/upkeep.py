@@ -1,4 +1,4 @@
-from crewroom.actions import files, mail, upkeep
+from crewroom.actions import files, mail, outgoing, upkeep
 from crewroom.actions.automations.pruning import prune_automations
 from crewroom.actions.retention import erase_old_transcripts
 from crewroom.celery import ERASE, MAIL, SWEEP, TEND_STORE, TIDY, app
@@ -23,6 +23,7 @@ def tend_store() -> None:
 def erase() -> None:
     erase_old_transcripts()
     prune_automations()
+    outgoing.prune_outgoing()
 
 
 @app.task(name=MAIL)

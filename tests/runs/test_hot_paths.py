@@ -7,7 +7,7 @@ from crewroom import protocol
 from crewroom.actions.upkeep import sweep
 from tests.support.cast import mention, open_issue
 
-MOST = {"mention": 21, "claim": 13, "text": 3, "heartbeat": 3, "steps": 5, "card": 6, "finish": 25, "sweep": 15}
+MOST = {"mention": 21, "claim": 13, "text": 3, "heartbeat": 3, "steps": 5, "card": 6, "finish": 25, "sweep": 16}
 
 
 def test_the_hot_paths_make_no_more_queries_than_they_did(ada, shared_agent, computer, pages):

@@ -23,6 +23,7 @@ from crewroom.cli.embedded.local_daemon import LocalDaemon
 from crewroom.routing import build_application
 from crewroom.sqlite.base import reuse_connections
 from crewroom.tasks.model_api.executor import executor
+from crewroom.tasks.outgoing import senders
 from workspace.errors import Problem
 from workspace.models import Member, User
 from workspace.storage import store
@@ -51,6 +52,7 @@ def serve(*, host: str, port: int, open_browser: bool, daemon_flags: list[str]) 
 
     def stop() -> None:
         executor.stop()
+        senders.stop()
         daemon.stop()  # first, while it can still report its runs
         twisted_loop.call_soon_threadsafe(server.stop)
         threading.Event().wait(SECONDS_TO_STOP)

@@ -17,6 +17,7 @@ from crewroom.actions.upkeep import wake_built_in
 from crewroom.celery import app
 from crewroom.cli.production.life import answer_probes, leave, on_stop, say_ready, stay_present, wait_until
 from crewroom.tasks.model_api.executor import executor
+from crewroom.tasks.outgoing import senders
 
 SECONDS_TO_STOP_LISTENING = 3  # the consumer looks up every two, unless Redis is away
 STALLED_SECONDS = 15
@@ -64,6 +65,7 @@ def work(threads: int, host: str, health_port: int | None) -> None:
         worker.consumer.call_soon(stop_listening)
         is_deaf.wait(SECONDS_TO_STOP_LISTENING)
         executor.stop(settings.DRAIN_SECONDS)
+        senders.stop(deadline - time.monotonic())
         if not wait_until(lambda: not state.reserved_requests, deadline):
             log.warning("Stopping with %s tasks unfinished. Another worker resumes them.", len(state.reserved_requests))
         wake_built_in()
