@@ -1,6 +1,5 @@
 """What the API replies with."""
 
-import json
 from collections.abc import Sequence
 from datetime import datetime
 from typing import Any, Self
@@ -12,25 +11,12 @@ from agents.availability import Availability
 from agents.config import AgentConfig
 from agents.contract import OutputType
 from agents.models import Agent, Runtime
-from runs.models import Approval, Run, ToolUse
-from runs.reasons import reason_of
-from runs.retention import why_erased
-from runs.states import RefusalCode, RunStatus, TriggerKind, Workload
+from crewroom.shapes import MessageShape, RunShape, Shape
+from runs.models import Approval, ToolUse
+from runs.states import RefusalCode, Workload
 from runs.triggers import Outcome, refusals_of, runs_of
 from runs.workload import workloads_of
 from workspace.models import Member, Role
-
-
-class Shape(BaseModel, defer_build=True):
-    @classmethod
-    def of(cls, row: Any, **given: Any) -> Self:
-        """Takes each field that isn't given from the row; a foreign key gives its id."""
-        own = {name: row.serializable_value(name) for name in cls.model_fields if name not in given}
-        return cls(**own, **given)
-
-    @classmethod
-    def each(cls, rows: Sequence[Any]) -> list[Self]:
-        return [cls.of(row) for row in rows]
 
 
 class Refused(BaseModel):
@@ -77,13 +63,6 @@ class InvitationShape(Shape):
     label: str
     expires_at: datetime
     link: str
-
-
-class MessageShape(Shape):
-    id: UUID
-    body: str
-    author: UUID
-    created_at: datetime
 
 
 class SentMessageShape(MessageShape, Consequences):
@@ -153,55 +132,6 @@ class VersionShape(Shape):
     changed: list[str]
     config: AgentConfig
     created_at: datetime
-
-
-class RunShape(Shape):
-    """Someone who can't see the agent gets the card alone: the fields with defaults keep them."""
-
-    id: UUID
-    agent: UUID
-    issue: str | None
-    chat: UUID | None
-    status: RunStatus
-    output: JsonValue
-    created_at: datetime
-    reason: str = ""
-    input: JsonValue = None
-    person: UUID | None = None
-    trigger: TriggerKind | None = None
-    team_run: UUID | None = None
-    is_trial: bool | None = None
-    version: int | None = None
-    untrusted: bool | None = None
-    untrusted_by: str = ""
-    input_tokens: int | None = None
-    output_tokens: int | None = None
-    cost_usd: float | None = None
-    cost_eur: float | None = None
-    cost_is_an_estimate: bool | None = None
-    estimated_usd: float | None = None  # counted beyond its cost, for model calls that were cut off
-    limit: str = ""
-    blocked: list[str] | None = None
-    resume_at: datetime | None = None
-    started_at: datetime | None = None
-    finished_at: datetime | None = None
-    erased_at: datetime | None = None
-    erased_reason: str = ""
-
-    @classmethod
-    def of(cls, row: Run, **given: Any) -> Self:
-        output = json.loads(row.output) if row.output_is_json else row.output or None
-        given |= {"issue": row.issue.key if row.issue else None, "output": output}
-        if row.readable:
-            return super().of(
-                row,
-                **given,
-                erased_reason=why_erased(row.erased_at),
-                reason=reason_of(row),
-                version=row.version.number if row.version else None,
-            )
-        withheld = {name: field.default for name, field in cls.model_fields.items() if not field.is_required()}
-        return super().of(row, **given | withheld)
 
 
 class ResultShape(Shape):

@@ -11,7 +11,8 @@ from crewroom.actions.projects import create_project, update_project
 from crewroom.actions.views import delete_view, save_view
 from crewroom.api.descriptions import extend_schema
 from crewroom.api.endpoint import Endpoint, lists, reply
-from crewroom.api.tracker_shapes import LabelShape, ProjectShape, ViewShape
+from crewroom.api.tracker_shapes import LabelShape, ViewShape
+from crewroom.shapes import ProjectShape
 from workspace.forms import LabelChanges, NewLabel, NewProject, ProjectChanges, ViewToSave
 from workspace.models import Label, Project, SavedView
 

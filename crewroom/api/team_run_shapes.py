@@ -9,38 +9,11 @@ from pydantic import BaseModel, JsonValue
 
 from agents.teams.plan import PlannedSeat
 from agents.teams.rules import Limits
-from crewroom.api.shapes import RunShape, Shape
-from runs.models import Entry, TeamRun, Turn
-from runs.retention import why_erased
+from crewroom.shapes import RunShape, Shape, TeamRunShape
+from runs.models import Entry, Turn
 from runs.states import RunStatus
 from runs.teams.record import SharedValue, TeamRecord
 from runs.teams.sight import Sight
-
-
-class TeamRunShape(Shape):
-    id: UUID
-    team: UUID
-    issue: str | None
-    person: UUID
-    status: RunStatus
-    outcome: TeamRun.Outcome | None
-    reason: str
-    round: int
-    cost_eur: float | None  # null while that of any of its runs is unknown
-    known_cost_eur: float | None
-    cost_is_an_estimate: bool
-    created_at: datetime
-    ended_at: datetime | None
-    erased_at: datetime | None
-    erased_reason: str
-
-    @classmethod
-    def seen(cls, sight: Sight, **given: object) -> Self:
-        row, cost = sight.team_run, sight.cost
-        given |= {"cost_eur": cost.eur, "known_cost_eur": cost.known_eur, "cost_is_an_estimate": cost.is_an_estimate}
-        given["erased_reason"] = why_erased(row.erased_at)
-        issue = row.issue.key if row.issue else None
-        return cls.of(row, issue=issue, outcome=row.outcome or None, reason=sight.reason, **given)
 
 
 class TeamMemberShape(BaseModel, defer_build=True):
