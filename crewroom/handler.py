@@ -21,6 +21,8 @@ from crewroom.observing.context import now_doing
 MOST_THREADS = 200  # each is started only when all the others are busy
 REFRESHES_AT_ONCE = 2  # Python runs one thread at a time, so more would only hold up people's requests and runs' steps
 
+_LEAD_BACK_TO_REQUEST = ("user", "auser", "htmx", "_messages")  # so only the collector could free it
+
 _threads = ThreadPoolExecutor(MOST_THREADS, "request")
 _refreshing = ThreadPoolExecutor(REFRESHES_AT_ONCE, "refresh")
 
@@ -50,6 +52,8 @@ class Django(ASGIHandler):
             close_old_connections()
         if not response.streaming:
             response.close()
+            for name in _LEAD_BACK_TO_REQUEST if request else ():
+                vars(request).pop(name, None)
         elif isinstance(response, FileResponse):
             response.block_size = self.chunk_size
         return response

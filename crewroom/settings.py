@@ -86,7 +86,8 @@ MIDDLEWARE = [
 ROOT_URLCONF = "crewroom.urls"
 TEMPLATES = [
     {
-        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "BACKEND": "crewroom.templating.Templates",
+        "NAME": "django",
         "DIRS": [ASSETS / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {

@@ -1,20 +1,31 @@
 """What the browser's socket, the daemon's socket and MCP have in common."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from typing import Any
 
 from autobahn.exception import Disconnected
 from channels.consumer import get_handler_name
-from channels.db import database_sync_to_async
 from channels.generic.websocket import AsyncWebsocketConsumer
 from django.conf import settings
+from django.db import close_old_connections
 from django.http.request import split_domain_port, validate_host
 
 
 def in_thread[**P, R](function: Callable[P, R]) -> Callable[P, Awaitable[R]]:
     """By default Channels does all sockets' database work in one thread, where one wait holds up the rest."""
-    return database_sync_to_async(function, thread_sensitive=False)
+
+    def work(*args: P.args, **kwargs: P.kwargs) -> R:
+        try:
+            return function(*args, **kwargs)
+        finally:
+            close_old_connections()
+
+    def hand_over(*args: P.args, **kwargs: P.kwargs) -> Awaitable[R]:
+        return asyncio.to_thread(work, *args, **kwargs)
+
+    return hand_over
 
 
 def header(scope: Mapping[str, Any], name: str) -> str:

@@ -81,7 +81,8 @@ def _plain_once_spent(state: StateInline, silent: bool) -> bool:
 
 
 def _affordable_linkify(state: StateCore) -> None:
-    if state.env["allowance"].steps >= _STEPS_PER_LINK * (state.src.count("@") + state.src.count("//")):
+    """Without "fuzzy_link", every address has one of these marks. Looking for one takes longer than all the rest."""
+    if 0 < _STEPS_PER_LINK * (state.src.count("@") + state.src.count("//")) <= state.env["allowance"].steps:
         rules_core.linkify(state)
 
 

@@ -104,6 +104,12 @@ def _update_of(model: type[Model], names: tuple[str, ...]) -> tuple[str, list[An
     return f"UPDATE {quote(meta.db_table)} SET {', '.join(changes)} WHERE {which}", fields
 
 
+def partial_row[M: Model](model: type[M], **values: object) -> M:
+    """As `only` would have fetched it. A new one would work out every other field's default."""
+    names = [field.attname for field in model._meta.concrete_fields if field.attname in values]
+    return model.from_db(DEFAULT_DB_ALIAS, names, [values[name] for name in names])
+
+
 def count_of(rows: QuerySet[Any]) -> Subquery:
     """So that one query can count several things."""
     return Subquery(rows.order_by().values(count=Func(F("pk"), function="COUNT")), output_field=IntegerField())

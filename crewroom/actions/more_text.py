@@ -15,6 +15,7 @@ from crewroom.actions import events
 from crewroom.actions.cancel import run_id_in
 from runs.models import Run
 from runs.models.events import as_json
+from workspace.precompiled import partial_row
 from workspace.statements import Statement
 
 STEPS = {"thought": "Thinking", "message": "Writing"}
@@ -48,7 +49,8 @@ def add_text(report: protocol.Report, daemon_id: UUID) -> protocol.Ack | None:
         cursor.execute(*call)
         if (row := cursor.fetchone()) is None:
             return None
-    events.steps_added(Run(pk=run_id, **dict(zip(_AUDIENCE, row, strict=True))), progress=False, record=False)
+    run = partial_row(Run, id=run_id, **dict(zip(_AUDIENCE, row, strict=True)))
+    events.steps_added(run, progress=False, record=False)
     return protocol.Ack(lease=lease, seq=report.first_seq + len(report.events) - 1)
 
 

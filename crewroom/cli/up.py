@@ -55,7 +55,7 @@ def up(
         (folder / ADDRESS_FILE).write_text(public_url or local_url)
 
         from crewroom.actions.deployment import note_secret_key
-        from crewroom.cli.embedded.memory import keep_small
+        from crewroom.cli.memory import keep_small
 
         note_secret_key()
         keep_small()

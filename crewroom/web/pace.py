@@ -5,7 +5,7 @@ import math
 import time
 
 TURNS_A_SECOND, TURNS_WHEN_BUSY, TURNS_WHEN_LATE = 20.0, 2.0, 0.2
-BUSY = 0.45  # of a core, used by this process
+BUSY = 0.4  # of a core, used by this process
 LATE_SECONDS = 0.004  # by which its event loop wakes late, as when the whole computer is busy
 TURNS_AT_ONCE = 10  # after a lull. More would hold up the transcripts while they are all drawn
 LOOK_SECONDS, MEMORY_SECONDS = 0.05, 0.5

@@ -18,6 +18,8 @@ from runs.states import FROM_A_TEAM, UNFINISHED, RunStatus, TriggerKind
 from workspace.precompiled import prepared
 from workspace.principal import Principal
 
+RUNS_A_PAGE = 50
+
 _IN_A_ROW = (
     *("status", "chat", "team_run", "is_trial", "input"),
     *("created_at", "claimed_at", "parked_at", "finished_at", "carried"),
@@ -33,14 +35,22 @@ _TABS = {
 @in_workspace("GET")
 def run_list(request: HttpRequest, by: Principal) -> HttpResponse:
     tab = request.GET.get("tab", "") if request.GET.get("tab") in _TABS else "all"
-    runs = Run.objects.readable_by(by).filter(~IN_BULK)
-    runs = runs if tab == "all" else runs.filter(status__in=_TABS[tab])  # so that the newest are read by their index
 
     def newest(count: int) -> list[Run]:
         """In two steps: with the joins of a row, SQLite would read every run and then sort."""
-        return _listed(list(runs.order_by("-created_at").values_list("pk", flat=True)[:count]))
+        find = _first_page if tab == "all" and count == RUNS_A_PAGE + 1 else _newest
+        return _listed(list(find(by, tab=tab, count=count)))
 
-    return show(request, by, "runs/list.html", window=Window(request, newest, 50), tab=tab)
+    return show(request, by, "runs/list.html", window=Window(request, newest, RUNS_A_PAGE), tab=tab)
+
+
+def _newest(by: Principal, *, tab: str, count: int) -> QuerySet[Run, UUID]:
+    runs = Run.objects.readable_by(by).filter(~IN_BULK)
+    runs = runs if tab == "all" else runs.filter(status__in=_TABS[tab])  # so that the newest are read by their index
+    return runs.order_by("-created_at").values_list("pk", flat=True)[:count]
+
+
+_first_page = prepared(_newest)
 
 
 @prepared

@@ -1,6 +1,7 @@
 """A page of a run's steps. A browser asks for the next over its socket, and for any other over HTTP."""
 
 from dataclasses import dataclass
+from typing import Any
 from uuid import UUID
 
 from django.db.models import Exists, QuerySet
@@ -10,7 +11,7 @@ from django.template.loader import render_to_string
 from crewroom.web.pages import in_workspace, lazy, number_in
 from crewroom.web.steps import Steps
 from runs.models import Run, RunEvent
-from workspace.precompiled import prepared
+from workspace.precompiled import partial_row, prepared
 from workspace.principal import Principal
 
 EVENTS_A_PAGE = 1000
@@ -28,7 +29,7 @@ def page_of_steps(by: Principal, id: UUID, *, first: int = 0, before: int = 0) -
     """From a number on, before one, or the last page."""
     end = first + EVENTS_A_PAGE
     rows = _events(by, id, first, end) if first else []
-    if not (run := rows[0].run if rows else next(iter(_transcribed(by, id)), None)):
+    if not (run := _run_of(id, rows[0]) if rows else next(iter(_transcribed(by, id)), None)):
         return None
     if not first:
         end = before or run.last_seq + 1
@@ -54,8 +55,12 @@ def _transcribed(by: Principal, id: UUID) -> QuerySet[Run]:
 
 
 @prepared
-def _events(by: Principal, id: UUID, first: int, end: int) -> QuerySet[RunEvent]:
+def _events(by: Principal, id: UUID, first: int, end: int) -> QuerySet[RunEvent, Any]:
     """With their run, so that the next steps take one query."""
     rows = RunEvent.objects.filter(Exists(Run.objects.readable_by(by).filter(pk=id)), run=id)
-    rows = rows.filter(seq__gte=first, seq__lt=end).select_related("run")
-    return rows.only("seq", "data", "run__last_seq", "run__status").order_by("seq")
+    rows = rows.filter(seq__gte=first, seq__lt=end).order_by("seq")
+    return rows.values_list("seq", "data", "run__last_seq", "run__status", named=True)
+
+
+def _run_of(id: UUID, event: Any) -> Run:
+    return partial_row(Run, id=id, last_seq=event.run__last_seq, status=event.run__status)

@@ -5,6 +5,7 @@ import gc
 import logging
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any
 
@@ -16,6 +17,7 @@ from django.urls import get_resolver
 
 from crewroom import health, protocol
 from crewroom.cli.embedded.bounded import bound_requests
+from crewroom.cli.memory import keep_small
 from crewroom.cli.production.knocking import ignore_new_connections
 from crewroom.cli.production.life import leave, on_stop, say_ready, stay_present
 from crewroom.routing import build_application
@@ -25,8 +27,9 @@ BACKLOG = 1024  # when one server stops, all its sockets come to the others at o
 HANDSHAKE_SECONDS = 50  # and wait their turn. daphne would drop them after 5
 LAST_KNOCK_SECONDS = 0.1  # for a connection that is half made
 QUIET_SECONDS = 0.3  # for a request to arrive on a connection that was just accepted
-SWITCH_SECONDS = 0.001  # while a thread draws a long page, each query of another request waits this long for Python
-COLLECT_AFTER = (50_000, 10, 20)  # by default a request's objects grow old, and full collections stall every socket
+SWITCH_SECONDS = 0.0002  # while a thread draws a long page, another waits this long for Python after each read or write
+COLLECT_AFTER = (10_000, 10, 20)  # by default a request's objects grow old, and full collections stall every socket
+SOCKET_THREADS = 12  # enough that steps pass while others wait for a workspace's write lock
 PROBES = ("/healthz", "/readyz")
 
 log = logging.getLogger(__name__)
@@ -74,6 +77,8 @@ class DrainingServer(Server):
 
 
 def serve(host: str, port: int) -> None:
+    keep_small()
+    twisted_loop.set_default_executor(ThreadPoolExecutor(SOCKET_THREADS, "socket"))
     get_resolver().url_patterns  # noqa: B018  (so that the first request doesn't wait for imports)
     server = DrainingServer(
         _behind_a_balancer(build_application()),

@@ -1,4 +1,4 @@
-"""Keeping an idle `crewroom up` small."""
+"""Keeping a server no larger than its present work needs."""
 
 import ctypes
 import platform
