@@ -59,7 +59,8 @@ class Keeper:
             os.chdir(folder)
             restored = (signal.SIGPIPE, signal.SIGXFSZ)  # Python ignores these, and a child would too
             passed = [(os.POSIX_SPAWN_DUP2, self.channel, 3)] * with_channel
-            self.tool = os.posix_spawn(argv[0], argv, environment, file_actions=passed, setsid=True, setsigdef=restored)
+            # A group, within the keeper's own session: a Python built for old systems, as conda's is, lacks `setsid`.
+            self.tool = os.posix_spawn(argv[0], argv, environment, file_actions=passed, setpgroup=0, setsigdef=restored)
         except (OSError, ValueError) as error:
             self.say(f"error {getattr(error, 'strerror', error)}")
             return
