@@ -8,7 +8,7 @@ from typing import Any, Self
 from uuid import UUID
 
 from django.db.models import F, QuerySet
-from pydantic import BaseModel, JsonValue
+from pydantic import BaseModel, Field, JsonValue
 
 from runs.models import Run, TeamRun
 from runs.reasons import reason_of
@@ -41,20 +41,20 @@ class MessageShape(Shape):
 
 
 class IssueShape(BaseModel):
-    key: str
+    key: str = Field(description="Such as ENG-42.")
     title: str
-    description: str
+    description: str = Field(description="Markdown.")
     status: Status
     priority: Priority
-    assignee: UUID | None
+    assignee: UUID | None = Field(description="A person, an agent or a team.")
     creator: UUID
     project: UUID | None
-    labels: list[str]
+    labels: list[str] = Field(description="Names.")
     due_date: date | None
-    parent: str | None
-    blocked_by: list[str]
-    external_key: str | None
-    revision: int
+    parent: str | None = Field(description="The key of the issue that this is part of.")
+    blocked_by: list[str] = Field(description="Keys.")
+    external_key: str | None = Field(description="Its key in the tracker that it was imported from.")
+    revision: int = Field(description="Counts the edits of its description.")
     created_at: datetime
     updated_at: datetime
 
@@ -102,7 +102,7 @@ def _blockers(ids: list[int]) -> QuerySet[Any, tuple[int, str]]:
 
 class CommentShape(MessageShape):
     author_name: str  # an imported name is in no other list
-    parent: UUID | None
+    parent: UUID | None = Field(description="The comment that it answers.")
     edited_at: datetime | None
     reactions: dict[str, list[UUID]] = {}
 
@@ -123,7 +123,7 @@ class ProjectShape(Shape):
     triage: bool
     archived: bool
     revision: int
-    issues: int  # cancelled ones don't count
+    issues: int = Field(description="How many, without the cancelled ones.")
     done: int
 
     @classmethod
@@ -140,23 +140,23 @@ class RunShape(Shape):
 
     id: UUID
     agent: UUID
-    issue: str | None
+    issue: str | None = Field(description="The issue's key.")
     chat: UUID | None
     status: RunStatus
-    output: JsonValue
+    output: JsonValue = Field(description="The final answer: text, or an object under an output schema.")
     created_at: datetime
-    reason: str = ""
+    reason: str = Field("", description="Why it waits, or why it failed.")
     input: JsonValue = None
-    person: UUID | None = None
+    person: UUID | None = Field(None, description="Whom it runs for.")
     trigger: TriggerKind | None = None
     team_run: UUID | None = None
     is_trial: bool | None = None
     version: int | None = None
-    untrusted: bool | None = None
+    untrusted: bool | None = Field(None, description="Whether it has read text from outside.")
     untrusted_by: str = ""
     input_tokens: int | None = None
     output_tokens: int | None = None
-    cost_usd: float | None = None
+    cost_usd: float | None = Field(None, description="Null while it is unknown.")
     cost_eur: float | None = None
     cost_is_an_estimate: bool | None = None
     estimated_usd: float | None = None  # counted beyond its cost, for model calls that were cut off

@@ -59,6 +59,7 @@ class RefusalCode(models.TextChoices):
     UNKNOWN_NAME = "unknown_name"
     AMBIGUOUS_NAME = "ambiguous_name"
     NO_ACCESS = "no_access"
+    NO_SCOPE = "no_scope"
     ARCHIVED = "archived"
     SELF = "self"
     CHAIN_LIMIT = "chain_limit"

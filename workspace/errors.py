@@ -1,5 +1,7 @@
 """What an action raises when it won't do as asked. Pages, the API and MCP each show it in their own way."""
 
+from collections.abc import Sequence
+
 
 class Problem(Exception):
     code = "problem"
@@ -28,9 +30,23 @@ class Unauthenticated(Problem):
     status = 401
 
 
+class TokenExpired(Unauthenticated):
+    code = "token_expired"
+
+
 class Forbidden(Problem):
     code = "forbidden"
     status = 403
+
+
+class LacksScope(Forbidden):
+    code = "insufficient_scope"
+
+    def __init__(self, lacking: Sequence[str]) -> None:
+        scopes, them = ("scopes", "them") if len(lacking) > 1 else ("scope", "it")
+        super().__init__(
+            f"This token lacks the {scopes} {', '.join(lacking)}. Make one with {them} under Settings, API tokens."
+        )
 
 
 class NotFound(Problem):

@@ -64,16 +64,18 @@ _ORDERS: dict[Sort, Sequence[str | OrderBy]] = {
 class IssueFilter(Input):
     """An issue must pass every filter, by any one of its values."""
 
-    q: Annotated[str, Field(max_length=2000), OneLine] = ""
+    q: Annotated[str, Field(max_length=2000), OneLine] = Field(
+        "", description="Words that the issue or its comments hold."
+    )
     status: Annotated[list[AnyStatus], _FEW] = []
     priority: Annotated[list[AnyPriority], _FEW] = []
-    assignee: Annotated[list[UUID | Literal["me", "none"]], _FEW] = []
-    creator: Annotated[list[UUID | Literal["me"]], _FEW] = []
-    label: Annotated[list[LabelName], _FEW] = []
-    project: Annotated[list[LabelName], _FEW] = []  # by name
+    assignee: Annotated[list[UUID | Literal["me", "none"]], _FEW] = Field([], description="Ids, `me` or `none`.")
+    creator: Annotated[list[UUID | Literal["me"]], _FEW] = Field([], description="Ids, or `me`.")
+    label: Annotated[list[LabelName], _FEW] = Field([], description="Names.")
+    project: Annotated[list[LabelName], _FEW] = Field([], description="Names.")
     due: Annotated[Due, AnySpelling] | None = None
-    blocked: bool | None = None
-    parent: Annotated[str, Field(max_length=30)] = ""
+    blocked: bool | None = Field(None, description="Whether it has an open blocker.")
+    parent: Annotated[str, Field(max_length=30)] = Field("", description="The key of the issue that they are part of.")
 
     @classmethod
     def read(cls, query: QueryDict, *, ignoring: Sequence[str] | None = None) -> Self:

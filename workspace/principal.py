@@ -1,6 +1,10 @@
 from dataclasses import dataclass
+from datetime import datetime
 from typing import TYPE_CHECKING
 from uuid import UUID
+
+from workspace.errors import LacksScope
+from workspace.scopes import EVERY_SCOPE, Scope, Scopes, in_order
 
 if TYPE_CHECKING:
     from workspace.models import Actor, Member
@@ -13,6 +17,8 @@ class Principal:
     actor: "Actor"
     member: "Member"
     signed_in: bool = False  # in a browser, as against holding a token
+    scopes: Scopes = EVERY_SCOPE  # fewer only for a person's API token
+    expires_at: datetime | None = None  # likewise
 
     @classmethod
     def of(cls, member: "Member", *, signed_in: bool = False) -> "Principal":
@@ -25,3 +31,7 @@ class Principal:
     @property
     def is_person(self) -> bool:
         return self.actor.pk == self.member.pk
+
+    def require(self, *scopes: Scope) -> None:
+        if not self.scopes.issuperset(scopes):
+            raise LacksScope(in_order(frozenset(scopes) - self.scopes))

@@ -10,7 +10,8 @@ from crewroom.observing.context import note_who
 from runs.models import Run
 from runs.models.runs import PROMPTS
 from runs.principal import RunPrincipal
-from workspace.errors import Unauthenticated
+from runs.reasons import in_utc
+from workspace.errors import TokenExpired, Unauthenticated
 from workspace.models import ApiToken
 from workspace.precompiled import prepared
 from workspace.principal import Principal
@@ -49,11 +50,15 @@ def _person_behind(token: str) -> Principal:
     record = next(iter(_api_tokens(digest(token))), None)
     if record is None:
         raise Unauthenticated("This token is wrong or was revoked. Make one under Settings, API tokens.")
+    if record.expires_at and record.has_expired:
+        raise TokenExpired(
+            f"This token expired on {in_utc(record.expires_at)}. Make another under Settings, API tokens."
+        )
     now = timezone.now()
     if record.last_used_at is None or now - record.last_used_at > LAST_USE_PRECISION:
         ApiToken.objects.filter(pk=record.pk).update(last_used_at=now)
     note_who(record.member.workspace_id, record.member_id, token_name=record.name)
-    return Principal.of(record.member)
+    return Principal(record.member.actor, record.member, scopes=record.scopes, expires_at=record.expires_at)
 
 
 @prepared

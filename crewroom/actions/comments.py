@@ -25,6 +25,7 @@ from workspace.forms import NewComment
 from workspace.models import Actor, Comment, Issue, Notification
 from workspace.precompiled import precompiled_update, prepared
 from workspace.principal import Principal
+from workspace.scopes import Scope
 from workspace.search.index import add_words
 
 
@@ -133,6 +134,8 @@ def _route(
 
 
 def _is_meant(trigger: Trigger, by: Principal) -> bool:
-    """A plain comment by someone outside the assignee's Access is just a comment, and gets no refusal."""
-    refused = refusal_to_run(trigger.agent, by.member) if trigger.kind == TriggerKind.COMMENT else None
-    return refused is None or refused.refusal != RefusalCode.NO_ACCESS
+    """A plain comment by someone who may not run the assignee is just a comment, and gets no refusal."""
+    if trigger.kind != TriggerKind.COMMENT:
+        return True
+    refused = refusal_to_run(trigger.agent, by.member)
+    return Scope.RUN in by.scopes and (refused is None or refused.refusal != RefusalCode.NO_ACCESS)

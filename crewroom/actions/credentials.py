@@ -1,5 +1,6 @@
 """Accounts, passwords, sign-in links and API tokens."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import timedelta
 
@@ -15,6 +16,7 @@ from workspace.errors import Invalid, NotFound
 from workspace.forms import Named, NewAccount, Person
 from workspace.models import ApiToken, Audited, SignInLink, User
 from workspace.principal import Principal
+from workspace.scopes import Scope, in_order, with_included
 from workspace.tokens import TokenKind, digest, new_token
 
 SIGN_IN_LINK_LIFE = timedelta(hours=1)
@@ -77,12 +79,23 @@ def note_failed_sign_in(email: str) -> None:
         audit.record_of_account(user, Audited.SIGN_IN_FAILED)
 
 
-def create_token(*, by: Principal, new: Named) -> IssuedToken:
+def create_token(
+    *, by: Principal, new: Named, scopes: Collection[Scope] | None = None, lasts: timedelta | None = None
+) -> IssuedToken:
+    """It can do no more than its maker, and for no longer. With neither limit, it is just as wide."""
     require_person(by, "make a token")
+    names = [scope.value for scope in in_order(by.scopes if scopes is None else with_included(scopes))]
+    if not names:
+        raise Invalid.at("scopes", "Choose at least one thing that it may do.")
+    by.require(*map(Scope, names))
+    ends = min(filter(None, [by.expires_at, timezone.now() + lasts if lasts else None]), default=None)
     token = new_token(TokenKind.PERSON)
     with acting(by):
-        record = ApiToken.objects.create(member=by.member, name=new.name, digest=digest(token), ending=token[-4:])
-        audit.record(by, Audited.TOKEN_MADE, new.name, record.pk, acts_as=by.actor.name)
+        record = ApiToken.objects.create(
+            member=by.member, name=new.name, digest=digest(token), ending=token[-4:], scope_names=names, expires_at=ends
+        )
+        limits: dict[str, audit.Detail] = {"scopes": names, "expires": f"{ends:%Y-%m-%d}" if ends else "never"}
+        audit.record(by, Audited.TOKEN_MADE, new.name, record.pk, acts_as=by.actor.name, **limits)
     return IssuedToken(record, token)
 
 

@@ -17,6 +17,7 @@ from runs.triggers import Outcome, Trigger
 from workspace.models import Issue, Member, User
 from workspace.precompiled import prepared
 from workspace.principal import Principal
+from workspace.scopes import Scope
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,9 @@ def _admit(trigger: Trigger, origin: Origin) -> Outcome:
     agent, person = trigger.agent, origin.by.member
     if refused := refusal_in_chain(agent, person, origin.chain, trigger.team):
         return refused
+    if Scope.RUN not in origin.by.scopes:
+        reason = f"{(trigger.team or agent).name} wasn't started: the API token lacks the scope {Scope.RUN}."
+        return Outcome(agent, refusal=RefusalCode.NO_SCOPE, reason=reason)
     if agent.is_helper and trigger.kind != TriggerKind.BUILD:
         return Outcome(agent, refusal=RefusalCode.NO_ACCESS, reason=f"{agent.name} only drafts agents.")
     if _wakes_itself(trigger, origin.by):

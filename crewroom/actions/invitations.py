@@ -14,6 +14,7 @@ from workspace.errors import Forbidden, NotFound
 from workspace.forms import NewAccount, NewInvitation
 from workspace.models import Audited, Invitation, Member, Role, User
 from workspace.principal import Principal
+from workspace.scopes import EVERY_SCOPE
 from workspace.tokens import TokenKind, digest, new_token
 
 INVITATION_LIFE = timedelta(days=7)
@@ -29,6 +30,8 @@ def invite(*, by: Principal, new: NewInvitation) -> IssuedInvitation:
     secret = new_token(TokenKind.LINK)
     with acting(by):
         require_admin(by, "invite people")
+        if by.scopes != EVERY_SCOPE or by.expires_at:  # its holder could open the link themselves
+            raise Forbidden("An invitation makes an account, so it takes a token with every scope and no expiry.")
         if new.role == Role.OWNER and by.member.role != Role.OWNER:
             raise Forbidden("Only an owner can invite another owner.")
         invitation = Invitation.objects.create(

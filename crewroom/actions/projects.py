@@ -9,6 +9,7 @@ from workspace.filters import NO_PROJECT
 from workspace.forms import NewProject, ProjectChanges
 from workspace.models import Project
 from workspace.principal import Principal
+from workspace.scopes import Scope
 
 
 def create_project(*, by: Principal, new: NewProject) -> Project:
@@ -25,6 +26,7 @@ def update_project(*, by: Principal, project: Project, changes: ProjectChanges) 
 
 def _save(by: Principal, project: Project, changes: ProjectChanges) -> Project:
     given, words = changes.model_fields_set, (project.name, project.brief)
+    triage_before = project.lead_id, project.triage
     if "name" in given and changes.name != project.name:
         if changes.name == NO_PROJECT or Project.objects.visible_to(by).called(changes.name).exclude(pk=project.pk):
             raise Invalid.at("name", "A project has this name already.")
@@ -41,6 +43,8 @@ def _save(by: Principal, project: Project, changes: ProjectChanges) -> Project:
         project.lead = assignable(by, changes.lead, field="lead")
     if "triage" in given:
         project.triage = changes.triage
+    if project.triage and project.lead and project.lead.can_be_run and triage_before != (project.lead_id, True):
+        by.require(Scope.RUN)  # each new issue would start it
     if "archived" in given:
         project.archived_at = (project.archived_at or timezone.now()) if changes.archived else None
     project.save()

@@ -23,6 +23,7 @@ from workspace.errors import Conflict, Forbidden, Unauthenticated
 from workspace.inputs import Filled, Input, OneLine, Storable, parse
 from workspace.models import Audited
 from workspace.principal import Principal
+from workspace.scopes import Scope
 from workspace.tokens import TokenKind, digest, new_token
 
 PAIRING_CODE_LIFE = timedelta(minutes=15)
@@ -42,6 +43,7 @@ class PairedDaemon:
 
 def make_pairing_code(*, by: Principal, is_local: bool = False) -> str:
     require_person(by, "pair a computer")
+    by.require(Scope.PAIR)
     groups = ["".join(secrets.choice(_UNMISTAKABLE) for _ in range(4)) for _ in range(3)]
     with acting(by):
         PairingCode.objects.create(

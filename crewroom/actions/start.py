@@ -81,7 +81,9 @@ def keep_refusals(by: Principal, outcomes: Iterable[Outcome], issue: Issue, comm
 def raise_if_refused(outcome: Outcome | None) -> None:
     """For acts that are nothing but a request for a run."""
     if outcome and outcome.refusal:
-        raise (Forbidden if outcome.refusal == RefusalCode.NO_ACCESS else Conflict)(outcome.reason)
+        raise (Forbidden if outcome.refusal in (RefusalCode.NO_ACCESS, RefusalCode.NO_SCOPE) else Conflict)(
+            outcome.reason
+        )
 
 
 def _request_run(trigger: Trigger, origin: Origin) -> Outcome:

@@ -10,6 +10,7 @@ from runs.principal import AutomationPrincipal, RunPrincipal
 from workspace.models import Comment, Issue, Label
 from workspace.precompiled import precompiled
 from workspace.principal import Principal
+from workspace.scopes import Scope
 
 
 def store_event(
@@ -20,6 +21,7 @@ def store_event(
     labels = {str(label.pk): label.name for label in added or issue.labels.all()}
     event = TrackerEvent(kind=kind, issue=issue, comment=comment, actor=by.actor, labels=labels)
     event.status, event.project_id = issue.status, issue.project_id
+    event.may_run = Scope.RUN in by.scopes
     if isinstance(by, RunPrincipal):
         event.chain_id, event.hop, event.run = by.run.chain_id, by.run.hop + 1, by.run
     elif isinstance(by, AutomationPrincipal):

@@ -13,6 +13,7 @@ from workspace.errors import Forbidden, Unauthenticated
 from workspace.models import Member, Workspace
 from workspace.precompiled import precompiled
 from workspace.principal import Principal
+from workspace.scopes import Scope
 
 LONGEST_PAUSE_SECONDS = 0.5
 LONGEST_WAIT_SECONDS = 5  # in line, after which it is left to SQLite
@@ -108,3 +109,4 @@ def require_person(by: Principal, to: str) -> None:
 def require_admin(by: Principal, to: str) -> None:
     if not (by.is_person and by.member.is_admin):
         raise Forbidden(f"Only a workspace owner or admin can {to}.")
+    by.require(Scope.ADMIN)

@@ -3,7 +3,6 @@ from uuid import UUID
 
 from django.http import HttpResponseBase
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import OpenApiParameter
 from pydantic import JsonValue
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -40,8 +39,6 @@ class Audit(Endpoint):
 
 
 class AuditExport(Endpoint):
-    @extend_schema(
-        parameters=[*map(OpenApiParameter, AuditFilters.model_fields)], responses={(200, "text/csv"): OpenApiTypes.STR}
-    )
+    @extend_schema(filters=AuditFilters, responses={(200, "text/csv"): OpenApiTypes.STR})
     def get(self, request: Request) -> HttpResponseBase:
         return audit_export(self.by, self.query(AuditFilters))

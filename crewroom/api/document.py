@@ -12,14 +12,20 @@ from crewroom.api import components as _components  # noqa: F401  (an extension 
 from crewroom.api.authentication import BearerAuthentication
 from crewroom.api.daemon_routes import EXCHANGES
 from crewroom.api.descriptions import apply_descriptions
+from crewroom.api.explanations import explain
 
 type Json = dict[str, Any]
 
 _TEXT = {"type": "string"}
 _BYTES = {"type": "string", "format": "binary"}
 _ID = {"in": "path", "name": "id", "required": True, "schema": {"type": "string", "format": "uuid"}}
-_DAEMONS = {"tags": ["daemons"], "security": [{"daemon": []}]}
+_DAEMONS: Json = {"security": [{"daemon": []}]}
 _SIGNATURE_HEADERS = ("webhook-id", "webhook-timestamp", "webhook-signature", "X-Hub-Signature-256")
+_OTHER_TOKENS = {
+    "run": "A run's CREWROOM_TOKEN, which acts as its agent and ends with it.",
+    "daemon": "What pairing returns.",
+    "metrics": "CREWROOM_METRICS_TOKEN.",
+}
 
 
 class BearerScheme(OpenApiAuthenticationExtension):
@@ -39,14 +45,13 @@ class Document(SchemaGenerator):
         fault = _object(code=_TEXT, message=_TEXT)
         fault["properties"]["fields"] = {"type": "object", "additionalProperties": _TEXT}
         components["schemas"]["Error"] = _object(error=fault)
-        for name, whence in (("daemon", "What pairing returns."), ("metrics", "CREWROOM_METRICS_TOKEN.")):
+        for name, whence in _OTHER_TOKENS.items():
             components["securitySchemes"][name] = {"type": "http", "scheme": "bearer", "description": whence}
         document["paths"] |= _hooks() | _daemons(components["schemas"])
         refusal = _reply("A refusal. Its message says what to do.", {"$ref": "#/components/schemas/Error"})
-        for operations in document["paths"].values():
-            for operation in operations.values():
-                operation["responses"]["4XX"] = refusal
-        document["paths"] |= _probes(refusal)
+        document["paths"] |= _probes(refusal) | _reference()
+        views = {endpoint[0]: endpoint[-1].cls for endpoint in self.endpoints or ()}
+        explain(document, {path for path, view in views.items() if getattr(view, "open_to_runs", False)})
         return document
 
 
@@ -55,8 +60,7 @@ def _hooks() -> Json:
     deliver = {
         "operationId": "deliver_webhook",
         "description": "Starts an automation. Sign it by the Standard Webhooks scheme or by GitHub's; send no token.",
-        "tags": ["automations"],
-        "parameters": [_ID, *({"in": "header", "name": name, "schema": _TEXT} for name in _SIGNATURE_HEADERS)],
+        "parameters": [dict(_ID), *({"in": "header", "name": name, "schema": _TEXT} for name in _SIGNATURE_HEADERS)],
         "requestBody": {"content": {"application/json": {"schema": {}}, "text/plain": {"schema": _TEXT}}},
         "responses": {"202": _reply("It is stored.", taken), "200": _reply("It was stored before.", taken)},
     }
@@ -81,14 +85,14 @@ def _daemons(schemas: Json) -> Json:
         paths[f"{protocol.DAEMON_PATH}/{route}"] = {"post": post | _DAEMONS}
     for route, media_type in (("bundles", "application/octet-stream"), ("materials", "application/jsonl")):
         responses = {"200": _reply("", _BYTES, media_type)}
-        get = {"operationId": f"daemon_{route}", "parameters": [_ID], "responses": responses}
+        get = {"operationId": f"daemon_{route}", "parameters": [dict(_ID)], "responses": responses}
         paths[f"{protocol.DAEMON_PATH}/{route}/{{id}}"] = {"get": get | _DAEMONS}
     return paths
 
 
 def _probes(refusal: Json) -> Json:
     def probe(name: str, responses: Json, **more: object) -> Json:
-        return {f"/{name}": {"get": {"operationId": name, "tags": ["operations"], "responses": responses, **more}}}
+        return {f"/{name}": {"get": {"operationId": name, "responses": responses, **more}}}
 
     state = _object(status=_TEXT)
     parts = _object(status=_TEXT, checks={"type": "object", "additionalProperties": _TEXT})
@@ -98,6 +102,18 @@ def _probes(refusal: Json) -> Json:
         **probe("healthz", {"200": _reply("It is alive.", state), "503": _reply("It is not.", state)}),
         **probe("readyz", {"200": _reply("It can take requests.", parts), "503": _reply("It can't.", parts)}),
         **probe("metrics", scraped, security=[{"metrics": []}]),
+    }
+
+
+def _reference() -> Json:
+    page = _reply("The page.", _TEXT, "text/html")
+    query = {"in": "query", "name": "q", "schema": _TEXT, "description": "Words to find among the operations."}
+    subject = {"in": "path", "name": "subject", "required": True, "schema": _TEXT, "description": "Such as issues."}
+    replies = {"200": page, "404": _reply("There is no such subject.", _TEXT, "text/html")}
+    replies["404"]["content"]["application/json"] = {"schema": {"$ref": "#/components/schemas/Error"}}
+    return {
+        "/v1/docs": {"get": {"operationId": "reference", "parameters": [query], "responses": {"200": page}}},
+        "/v1/docs/{subject}": {"get": {"operationId": "reference_on", "parameters": [subject], "responses": replies}},
     }
 
 

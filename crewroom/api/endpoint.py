@@ -139,9 +139,9 @@ def lists(shape: type[BaseModel], filters: type[BaseModel] | None = None) -> Cal
     page = create_model(
         f"{shape.__name__}Page", __config__=ConfigDict(defer_build=True), results=results, next=(str | None, ...)
     )
-    names = ["cursor", *(filters.model_fields if filters else ())]
     return extend_schema(
         responses=page,
-        parameters=[OpenApiParameter("limit", int), *map(OpenApiParameter, names)],
+        parameters=[OpenApiParameter("limit", int), OpenApiParameter("cursor")],
+        filters=filters,
         operation_id=f"list_{shape.__name__.removesuffix('Shape').lower()}",
     )

@@ -9,6 +9,7 @@ from django.conf import settings
 
 from crewroom.api.authentication import principal_behind
 from crewroom.api.errors import error_body, error_headers
+from crewroom.api.operations import READ
 from crewroom.bodies import too_large
 from crewroom.outage import OUTAGE, Unavailable
 from crewroom.protocol import MCP_PATH
@@ -25,7 +26,7 @@ class McpEndpoint:
         try:
             if not is_addressed_to_us(scope):
                 raise Forbidden("The request's Host or Origin is not this server's.")
-            principal = await in_thread(principal_behind)(header(scope, "authorization"))
+            principal = await in_thread(principal_behind)(header(scope, "authorization"), READ)
             name = scope["path"].removeprefix(MCP_PATH).removeprefix("/")
             relays = await asyncio.to_thread(import_module, "crewroom.tools.relay") if name else None
             relay = relays and await in_thread(relays.Relay.to)(name, principal)

@@ -36,7 +36,9 @@ async def _list_tools(context: ServerRequestContext[Any, Any], params: object) -
                 description=tool.description,
                 input_schema=tool.input_schema,
                 annotations=types.ToolAnnotations(
-                    read_only_hint=tool.read_only, destructive_hint=False, open_world_hint=tool.reaches_outside
+                    read_only_hint=tool.read_only,
+                    destructive_hint=tool.overwrites,
+                    open_world_hint=tool.reaches_outside,
                 ),
             )
             for tool in (await in_thread(Toolbox)(context.request.scope["principal"])).listed()

@@ -14,12 +14,11 @@ class OpenApi(Endpoint):
 
     @extend_schema(responses=OpenApiTypes.OBJECT)
     def get(self, request: Request) -> Response:
-        """This document."""
-        return Response(_document())
+        return Response(document())
 
 
 @cache
-def _document() -> dict[str, Any]:
+def document() -> dict[str, Any]:
     from crewroom.api.document import Document  # large, and most servers are never asked
 
     return Document().get_schema(public=True)

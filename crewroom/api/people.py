@@ -12,6 +12,7 @@ from crewroom.api.endpoint import Endpoint, lists, reply
 from crewroom.api.shapes import InvitationShape, MemberShape, MeShape
 from workspace.forms import NewInvitation, RoleChange
 from workspace.models import Member
+from workspace.scopes import in_order
 
 
 class Me(Endpoint):
@@ -23,8 +24,9 @@ class Me(Endpoint):
     @extend_schema(responses=MeShape)
     def get(self, request: Request) -> Response:
         member = self.by.member
-        role = member.role if self.by.is_person else "member"
-        return reply(MeShape.of(self.by.actor, role=role, workspace=member.workspace.slug))
+        role, scopes = (member.role, in_order(self.by.scopes)) if self.by.is_person else ("member", [])
+        token = {"scopes": scopes, "expires_at": self.by.expires_at}
+        return reply(MeShape.of(self.by.actor, role=role, workspace=member.workspace.slug, **token))
 
 
 class Members(Endpoint):
@@ -50,5 +52,6 @@ class OneMember(Endpoint):
 class Invitations(Endpoint):
     @extend_schema(request=NewInvitation, responses={201: InvitationShape})
     def post(self, request: Request) -> Response:
+        """The link makes an account, which can do more than a narrow token. So the token must have no expiry either."""
         issued = invite(by=self.by, new=self.body(NewInvitation))
         return reply(InvitationShape.of(issued.invitation, link=issued.link), 201)

@@ -12,6 +12,7 @@ from crewroom.actions.writing import acting
 from crewroom.api.authentication import principal_behind
 from crewroom.api.descriptions import extend_schema
 from crewroom.api.endpoint import Endpoint, lists, reply
+from crewroom.api.operations import scopes_needed_by
 from crewroom.api.rate_limits import count_pairing_attempt
 from crewroom.api.shapes import RuntimeShape
 from crewroom.mismatch import advice_for
@@ -48,7 +49,7 @@ class Pair(Endpoint):
     def perform_authentication(self, request: Request) -> None:
         """A pairing code stands in for a token."""
         if request.method == "POST" and not self.body(protocol.PairRequest).code:
-            request.auth = principal_behind(request.headers.get("Authorization", ""))
+            request.auth = principal_behind(request.headers.get("Authorization", ""), scopes_needed_by(request))
 
     @extend_schema(request=protocol.PairRequest, responses={201: protocol.Paired})
     def post(self, request: Request) -> Response:

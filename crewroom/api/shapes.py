@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any, Self
 from uuid import UUID
 
-from pydantic import BaseModel, JsonValue
+from pydantic import BaseModel, Field, JsonValue
 
 from agents.availability import Availability
 from agents.config import AgentConfig
@@ -17,6 +17,7 @@ from runs.states import RefusalCode, Workload
 from runs.triggers import Outcome, refusals_of, runs_of
 from runs.workload import workloads_of
 from workspace.models import Member, Role
+from workspace.scopes import Scope
 
 
 class Refused(BaseModel):
@@ -25,8 +26,8 @@ class Refused(BaseModel):
 
 
 class Consequences(BaseModel):
-    runs: list[UUID]
-    refused: list[Refused]
+    runs: list[UUID] = Field(description="The runs that it started or joined.")
+    refused: list[Refused] = Field(description="Those that it didn't start, and why.")
 
 
 def consequences(outcomes: list[Outcome]) -> dict[str, Any]:
@@ -43,6 +44,8 @@ class MeShape(Shape):
     kind: str
     role: Role
     workspace: str
+    scopes: list[Scope] = Field(description="What the token may do. A run's token has none: it has its own reach.")
+    expires_at: datetime | None = Field(description="When the token stops working; null if it has no such date.")
 
 
 class MemberShape(Shape):

@@ -4,19 +4,21 @@ from datetime import datetime
 from typing import Any, Self
 from uuid import UUID
 
+from pydantic import Field
+
 from crewroom.api.shapes import Consequences
 from crewroom.shapes import CommentShape, IssueShape, Shape
 from workspace.models import Attachment, HistoryEntry, Label, Notification
 
 
 class SavedIssueShape(IssueShape, Consequences):
-    still_running: list[UUID]
-    teams_still_running: list[UUID]
+    still_running: list[UUID] = Field(description="The former assignee's runs, for you to stop or leave.")
+    teams_still_running: list[UUID] = Field(description="Likewise, a former team's.")
 
 
 class EditedShape(Consequences):
-    starting: int  # new runs
-    blocked: int  # those of them that wait for a blocker
+    starting: int = Field(description="How many new runs.")
+    blocked: int = Field(description="How many of them wait for a blocker.")
 
 
 class HistoryShape(Shape):

@@ -116,7 +116,7 @@ class WorkspaceExport(Endpoint):
 
 
 class ViewExport(Endpoint):
-    @extend_schema(parameters=list(map(OpenApiParameter, View.model_fields)), responses=as_csv)
+    @extend_schema(filters=View, responses=as_csv)
     def get(self, request: Request) -> HttpResponseBase:
         """Closed issues too, unless `tab` says otherwise."""
         view = View.read(request.query_params, ignoring=())

@@ -37,14 +37,13 @@ from crewroom.api import (
     transfers,
 )
 from crewroom.api.errors import error_body
+from crewroom.api.reference import pages as reference
 from workspace.errors import NotFound
 
 
 @csrf_exempt
 def nothing_here(request: HttpRequest) -> JsonResponse:
-    problem = NotFound(
-        "There is nothing at this address. Routes take ids, and have no trailing slash; see /v1/openapi.json."
-    )
+    problem = NotFound("There is nothing at this address. Routes take ids, and have no trailing slash; see /v1/docs.")
     return JsonResponse(error_body(problem), status=problem.status)
 
 
@@ -63,6 +62,7 @@ urlpatterns = [
     *team_runs.routes,
     *bench.routes,
     *automations.routes,
+    *reference.routes,
     path("tools", tools.Tools.as_view()),
     path("tool-settings", tool_settings.ToolSettings.as_view()),
     path("me", people.Me.as_view()),

@@ -9,6 +9,7 @@ from crewroom.actions.manifests import report_on_applying
 from crewroom.tools.tool import Tool
 from workspace.inputs import Input
 from workspace.principal import Principal
+from workspace.scopes import Scope
 
 
 class ManifestToApply(Input):
@@ -29,4 +30,4 @@ def apply_agent_manifest(by: Principal, given: ManifestToApply) -> JsonValue:
     return report.model_dump(mode="json")
 
 
-MANIFEST_TOOLS: list[Tool[Any]] = [Tool(apply_agent_manifest, ManifestToApply)]
+MANIFEST_TOOLS: list[Tool[Any]] = [Tool(apply_agent_manifest, ManifestToApply, scope=Scope.MANAGE, overwrites=True)]

@@ -6,15 +6,10 @@ from pydantic import JsonValue
 
 from crewroom.actions.pushes import ask_to_push
 from crewroom.actions.questions import ask_question
-from crewroom.tools.tool import Tool
+from crewroom.tools.tool import Nothing, Tool
 from runs.principal import RunPrincipal
 from workspace.forms import NewQuestion
-from workspace.inputs import Input
 from workspace.principal import Principal
-
-
-class Nothing(Input):
-    pass
 
 
 def ask_person(by: Principal, new: NewQuestion) -> JsonValue:

@@ -5,10 +5,15 @@ from typing import Any
 from pydantic import BaseModel, JsonValue
 
 from crewroom.tools.plain_arguments import plain_arguments
-from workspace.inputs import parse
+from workspace.inputs import Input, parse
 from workspace.principal import Principal
+from workspace.scopes import EVERY_SCOPE, Scope
 
 _schemas: dict[type[BaseModel], dict[str, Any]] = {}
+
+
+class Nothing(Input):
+    pass
 
 
 @dataclass(frozen=True)
@@ -18,6 +23,10 @@ class Tool[Arguments: BaseModel]:
     function: Callable[[Principal, Arguments], JsonValue]
     arguments: type[Arguments]
     read_only: bool = False
+    scope: Scope | None = None  # that a person's token needs for it; with none, it needs them all
+    overwrites: bool = False  # so a person's assistant may want to ask first
+    # Given its result: for how many seconds in all to call it again, in the hope of a better one.
+    patience: Callable[[Arguments, Any], float] | None = None
 
     @property
     def name(self) -> str:
@@ -27,7 +36,12 @@ class Tool[Arguments: BaseModel]:
     def description(self) -> str:
         return " ".join((self.function.__doc__ or "").split())
 
+    @property
+    def needs(self) -> frozenset[Scope]:
+        return frozenset({self.scope}) if self.scope else EVERY_SCOPE
+
     def call(self, by: Principal, arguments: object) -> JsonValue:
+        by.require(*self.needs)
         return self.function(by, parse(self.arguments, arguments))
 
     def plain(self, by: Principal, arguments: object) -> dict[str, Any]:

@@ -3,7 +3,9 @@
 import asyncio
 import json
 import logging
+from asyncio import sleep
 from dataclasses import dataclass, replace
+from time import monotonic
 from typing import Any, cast
 
 from django.db.models import QuerySet
@@ -17,7 +19,7 @@ from crewroom.integrations.catalogue import sources
 from crewroom.integrations.sources import Source
 from crewroom.masking import Masker, map_strings
 from crewroom.sockets import in_thread
-from crewroom.tools.manifests import MANIFEST_TOOLS
+from crewroom.tools.assistant import ASSISTANT_TOOLS
 from crewroom.tools.materials import material_tools
 from crewroom.tools.own_run import RUN_TOOLS
 from crewroom.tools.team import TeamTool, team_tools
@@ -30,6 +32,7 @@ from workspace.inputs import parse
 from workspace.principal import Principal
 
 SOURCE_SECONDS = 120
+FIRST_PAUSE, LONGEST_PAUSE = 0.1, 1.0  # seconds, between the calls of a tool that waits
 
 log = logging.getLogger(__name__)
 
@@ -42,6 +45,7 @@ class Listed:
     read_only: bool
     reaches_outside: bool
     is_offered: bool = True
+    overwrites: bool = False
 
 
 class _NoReply(Problem):
@@ -59,6 +63,7 @@ class Toolbox:
         self._sources = {for_a_model(name): sources()[name] for name in known}
         full_names = [*self._own, *self._of_team, *known]
         self._unlisted = unlisted_of(by, full_names) if isinstance(by, RunPrincipal) else set()
+        self._unlisted |= {name for name, tool in self._own.items() if not tool.needs <= by.scopes}
         self._in_order = in_order or asyncio.Lock()
 
     def listed(self) -> list[Listed]:
@@ -66,7 +71,18 @@ class Toolbox:
 
     def callable(self) -> list[Listed]:
         """With those that aren't offered, a call of which is refused by the rule that says why."""
-        own = [Listed(t.name, t.description, schema_of(t.arguments), t.read_only, False) for t in self._own.values()]
+        asks_first = self._by.is_person  # a run's calls are ruled on by its policy instead
+        own = [
+            Listed(
+                t.name,
+                t.description,
+                schema_of(t.arguments),
+                t.read_only,
+                False,
+                overwrites=t.overwrites and asks_first,
+            )
+            for t in self._own.values()
+        ]
         own += [
             Listed(t.name, t.description, t.input_schema, t.read_only, False, t.is_offered)
             for t in self._of_team.values()
@@ -78,6 +94,8 @@ class Toolbox:
 
     async def call(self, name: str, arguments: dict[str, Any]) -> JsonValue:
         """Raises a Problem, in words for the model."""
+        if name in self._own and self._own[name].patience:
+            return await self._call_patiently(self._own[name], arguments)
         if name in self._own or name in self._of_team:
             async with self._in_order:
                 return await in_thread(self.call_own)(name, arguments)
@@ -97,6 +115,17 @@ class Toolbox:
         with own_call(self._by, name, plain, acts=not tool.read_only, fault=fault) as made:
             made.result = tool.call(made.by, arguments)
         return made.result
+
+    async def _call_patiently(self, tool: Tool[Any], arguments: dict[str, Any]) -> JsonValue:
+        """Between calls it holds no thread and no connection."""
+        assert tool.patience
+        began, pause, given = monotonic(), FIRST_PAUSE, parse(tool.arguments, arguments)
+        while True:
+            result = await in_thread(self.call_own)(tool.name, arguments)
+            if (left := began + tool.patience(given, result) - monotonic()) <= 0:
+                return result
+            await sleep(min(pause, left))
+            pause = min(pause * 2, LONGEST_PAUSE)
 
     async def _call_source(self, by: RunPrincipal, source: Source[Any], arguments: dict[str, Any]) -> JsonValue:
         parsed = None if source.name in self._unlisted else parse(source.arguments, arguments)
@@ -124,7 +153,7 @@ def _end_as_failed(use: QuerySet[ToolUse], problem: str) -> None:
 
 def _besides_the_tracker(by: Principal) -> list[Tool[Any]]:
     if not isinstance(by, RunPrincipal):
-        return MANIFEST_TOOLS
+        return ASSISTANT_TOOLS
     has_no_folder = by.run.runtime is not None and by.run.runtime.kind == Runtime.Kind.MODEL_API
     return [*RUN_TOOLS, *(material_tools(by.run) if has_no_folder else ())]
 

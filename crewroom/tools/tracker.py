@@ -9,7 +9,7 @@ from agents.directory import Directory
 from crewroom.actions import comments, issues
 from crewroom.actions.taint import note_reading
 from crewroom.tools.tool import Tool
-from runs.triggers import Outcome, refusals_of
+from runs.triggers import Outcome, refusals_of, runs_of
 from workspace.errors import Invalid
 from workspace.forms import (
     MAX_LINKED,
@@ -28,6 +28,7 @@ from workspace.inputs import MAX_LABEL, Body, Input, Markdown, Title
 from workspace.models import Issue, Priority, Project, Status
 from workspace.models.issues import IssueQuerySet
 from workspace.principal import Principal
+from workspace.scopes import Scope
 from workspace.search import queries
 
 PAGE = 30
@@ -91,7 +92,7 @@ def get_issue(by: Principal, read: Read) -> JsonValue:
     newest = list(said.select_related("author").order_by("-created_at")[read.skip_newest : read.skip_newest + PAGE])
     labels, files = list(issue.labels.order_by("name")), list(issue.attachments.order_by("pk")[:MAX_LINKED])
     note_reading(by, [issue], newest, files, labels, [issue.project] if issue.project else [])
-    return _summary(issue) | {
+    return summary(issue) | {
         "description": issue.description,
         "project": issue.project.name if issue.project else None,
         "labels": [label.name for label in labels],
@@ -109,7 +110,7 @@ def get_issue(by: Principal, read: Read) -> JsonValue:
 def create_issue(by: Principal, create: Create) -> JsonValue:
     """Opens an issue. Assigning it to an agent or a team, or mentioning one in the description, starts it."""
     saved = issues.create_issue(by=by, new=NewIssue(**_with_ids(by, create)))
-    return _summary(saved.issue) | _consequences(saved.outcomes)
+    return summary(saved.issue) | _consequences(by, saved.outcomes)
 
 
 def update_issue(by: Principal, change: Change) -> JsonValue:
@@ -118,14 +119,14 @@ def update_issue(by: Principal, change: Change) -> JsonValue:
         by=by, issue=_issues(by).by_key(change.key), changes=IssueChanges(**_with_ids(by, change))
     )
     note_reading(by, [saved.issue])
-    return _summary(saved.issue) | _consequences(saved.outcomes)
+    return summary(saved.issue) | _consequences(by, saved.outcomes)
 
 
 def post_comment(by: Principal, say: Say) -> JsonValue:
     """Comments on an issue, in Markdown. Your final message is posted for you, so this is for anything besides."""
     new = NewComment(body=say.body, parent=say.reply_to)
     posted = comments.post_comment(by=by, issue=_issues(by).by_key(say.key), new=new)
-    return {"id": str(posted.comment.pk)} | _consequences(posted.outcomes)
+    return {"id": str(posted.comment.pk)} | _consequences(by, posted.outcomes)
 
 
 def set_status(by: Principal, move: Move) -> JsonValue:
@@ -134,12 +135,12 @@ def set_status(by: Principal, move: Move) -> JsonValue:
 
 
 TOOLS: list[Tool[Any]] = [
-    Tool(search_issues, Search, read_only=True),
-    Tool(get_issue, Read, read_only=True),
-    Tool(create_issue, Create),
-    Tool(update_issue, Change),
-    Tool(post_comment, Say),
-    Tool(set_status, Move),
+    Tool(search_issues, Search, read_only=True, scope=Scope.READ),
+    Tool(get_issue, Read, read_only=True, scope=Scope.READ),
+    Tool(create_issue, Create, scope=Scope.WRITE),
+    Tool(update_issue, Change, scope=Scope.WRITE, overwrites=True),
+    Tool(post_comment, Say, scope=Scope.WRITE),
+    Tool(set_status, Move, scope=Scope.WRITE),
 ]
 
 
@@ -150,7 +151,7 @@ def _issues(by: Principal) -> IssueQuerySet:
 def _with_ids(by: Principal, given: Properties) -> dict[str, Any]:
     fields = given.model_dump(exclude={"key"}, exclude_unset=True)
     if "assignee" in fields:
-        fields["assignee"] = _assignee(by, given.assignee)
+        fields["assignee"] = assignee_called(by, given.assignee)
     if given.project:
         project = Project.objects.visible_to(by).called(given.project).first()
         if project is None:
@@ -165,10 +166,10 @@ def _related(by: Principal, related: IssueQuerySet) -> JsonValue:
 
 def _summaries(by: Principal, found: IssueQuerySet) -> JsonValue:
     note_reading(by, shown := list(found))
-    return [_summary(issue) for issue in shown]
+    return [summary(issue) for issue in shown]
 
 
-def _assignee(by: Principal, name: str) -> UUID | None:
+def assignee_called(by: Principal, name: str) -> UUID | None:
     if not name:
         return None
     choices = Directory(by).called(name)
@@ -180,7 +181,7 @@ def _assignee(by: Principal, name: str) -> UUID | None:
     return choices[0].pk
 
 
-def _summary(issue: Issue) -> dict[str, JsonValue]:
+def summary(issue: Issue) -> dict[str, JsonValue]:
     return {
         "key": issue.key,
         "title": issue.title,
@@ -190,8 +191,9 @@ def _summary(issue: Issue) -> dict[str, JsonValue]:
     }
 
 
-def _consequences(outcomes: list[Outcome]) -> dict[str, JsonValue]:
-    return {
+def _consequences(by: Principal, outcomes: list[Outcome]) -> dict[str, JsonValue]:
+    to_follow: dict[str, JsonValue] = {"runs": [str(run.pk) for run in runs_of(outcomes)]} if by.is_person else {}
+    return to_follow | {
         "started": [outcome.addressee.name for outcome in outcomes if outcome.addressee and outcome.run],
         "refused": [outcome.reason for outcome in refusals_of(outcomes)],
     }

@@ -1,6 +1,4 @@
-"""A person's own settings: name, password and API tokens."""
-
-from uuid import UUID
+"""A person's own settings: name, mail and password."""
 
 from allauth.account.adapter import get_adapter
 from django.conf import settings
@@ -8,7 +6,6 @@ from django.contrib import messages
 from django.contrib.auth import update_session_auth_hash
 from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404
 
 from crewroom.actions import credentials
 from crewroom.actions.mail import set_wants_mail
@@ -18,7 +15,6 @@ from crewroom.web.pages import done, go, in_workspace, posted, show
 from workspace.errors import Invalid
 from workspace.forms import Named, Password
 from workspace.inputs import Input
-from workspace.models import ApiToken
 from workspace.principal import Principal
 
 
@@ -65,20 +61,6 @@ def password(request: HttpRequest, by: Principal) -> HttpResponse:
     request.session.pop(CAME_BY_LINK, None)
     messages.info(request, "Your password is set, and other browsers are signed out.")
     return go(request, "profile", by.member.workspace.slug)
-
-
-@in_workspace("GET", "POST")
-def tokens(request: HttpRequest, by: Principal) -> HttpResponse:
-    if request.method == "GET":
-        return show(request, by, "settings/tokens.html", tokens=ApiToken.objects.visible_to(by).order_by("created_at"))
-    issued = credentials.create_token(by=by, new=posted(request, Named))
-    return show(request, by, "settings/token.html", issued=issued, base_url=settings.BASE_URL)
-
-
-@in_workspace("POST")
-def revoke_token(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
-    credentials.revoke_token(by=by, token=get_object_or_404(ApiToken.objects.visible_to(by), pk=id))
-    return done("tokens")
 
 
 def _asks_old_password(request: HttpRequest, by: Principal) -> bool:

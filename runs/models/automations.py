@@ -205,6 +205,7 @@ class TrackerEvent(models.Model):
     comment = models.ForeignKey(Comment, models.CASCADE, null=True, related_name="+")
     actor = models.ForeignKey(Actor, models.CASCADE, related_name="+")
     created_at = models.DateTimeField(default=now)
+    may_run = models.BooleanField(default=True)  # not the act of a token that can't run agents
     # The issue as the act left it. Of labels that were added, only those.
     status = models.CharField(max_length=12, choices=Status)
     project = models.ForeignKey(Project, models.CASCADE, null=True, related_name="+")

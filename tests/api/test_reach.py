@@ -3,6 +3,7 @@
 import pytest
 
 from crewroom.actions.cancel import cancel_run
+from crewroom.api.operations import SUBJECTS
 from crewroom.api.urls import urlpatterns
 from tests.support.cast import configure, let_leases_lapse, mention, open_chat, run_of, tell
 from tests.support.rest import Api, subject_of, tracker_ids
@@ -45,6 +46,15 @@ def call(api, method, route, ids):
 def test_every_route_needs_a_token(ids):
     assert len(ROUTES) > 30
     assert {call(Api("wrong"), *route, ids).status_code for route in ROUTES} == {401}
+
+
+def test_every_operation_has_its_scopes_and_summary(client):
+    documented = client.get("/v1/openapi.json").json()["paths"]
+
+    names = {f"{method.upper()} {path}" for path, methods in documented.items() for method in methods}
+
+    listed = [name for subject in SUBJECTS for name in subject.operations]
+    assert sorted(listed) == sorted(names), "Give each operation one line in crewroom/api/operations.py."
 
 
 def test_a_runs_token_reaches_only_issues_comments_and_its_own_run(ids, work):

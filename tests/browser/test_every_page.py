@@ -105,7 +105,11 @@ def test_axe_finds_nothing_serious_and_nothing_scrolls_sideways(team, scheme, si
     expect(page.get_by_role("option").first).to_be_visible()
     check()
     page.context.clear_cookies()
-    for address in (invitation, f"{team.installation.url}/sign-in", f"{team.installation.url}/nowhere"):
+    for address in (
+        invitation,
+        f"{team.installation.url}/sign-in",
+        *(f"{team.installation.url}/{path}" for path in ("nowhere", "v1/docs", "v1/docs/issues")),
+    ):
         page.goto(address)
         check()
 

@@ -149,6 +149,7 @@ class Site:
             "name": lambda: names[route.split("/")[-2]],
             "number": lambda: 1 if route.endswith("restore") else 2,
             "field": lambda: "assignee",
+            "subject": lambda: "issues",
             "slug": lambda: self.slug,
         }
         return {name: known[name]() for name in re.findall(r"{(\w+)}", route)}

@@ -50,8 +50,8 @@ class Api:
         self.token = token
 
     @classmethod
-    def of(cls, person):
-        return cls(create_token(by=person, new=Named(name="Tests")).token)
+    def of(cls, person, *scopes, **limits):
+        return cls(create_token(by=person, new=Named(name="Tests"), scopes=scopes or None, **limits).token)
 
     def send(self, method, path, body=b"", **headers):
         content = body if isinstance(body, bytes) else json.dumps(body, default=str)

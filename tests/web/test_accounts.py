@@ -126,7 +126,7 @@ def test_a_removed_member_loses_the_pages_at_once(owner, member, pages):
 
 def test_a_token_is_shown_once_and_can_be_revoked(ada, pages):
     browser = pages(ada)
-    token = re.search(r"crp_[\w-]+", browser.submit("/settings/tokens", name="CI").content.decode())[0]
+    token = re.search(r"crp_[\w-]+", browser.submit("/settings/tokens", name="CI", scopes="read").content.decode())[0]
 
     def works():
         return Client().get("/v1/me", headers={"Authorization": f"Bearer {token}"}).status_code == 200

@@ -1,3 +1,4 @@
+from datetime import timedelta
 from typing import Self
 
 from django.db import models
@@ -6,7 +7,10 @@ from django.utils import timezone
 from workspace.models.base import Record
 from workspace.models.people import Member, Role, User, Workspace
 from workspace.principal import Principal
+from workspace.scopes import Scope, Scopes
 from workspace.tokens import digest
+
+SOON = timedelta(days=7)
 
 
 class ApiTokenQuerySet(models.QuerySet["ApiToken"]):
@@ -19,9 +23,23 @@ class ApiToken(Record):
     name = models.CharField(max_length=80)
     digest = models.CharField(max_length=64, unique=True)
     ending = models.CharField(max_length=4)  # to tell one from another
+    scope_names = models.JSONField(default=list)
+    expires_at = models.DateTimeField(null=True)
     last_used_at = models.DateTimeField(null=True)
 
     objects = ApiTokenQuerySet.as_manager()
+
+    @property
+    def scopes(self) -> Scopes:
+        return frozenset(map(Scope, self.scope_names))
+
+    @property
+    def has_expired(self) -> bool:
+        return self.expires_at is not None and self.expires_at <= timezone.now()
+
+    @property
+    def expires_soon(self) -> bool:
+        return self.expires_at is not None and self.expires_at <= timezone.now() + SOON
 
 
 class SingleUseQuerySet[M: models.Model](models.QuerySet[M]):

@@ -7,6 +7,9 @@ from crewroom.actions.automations.pauses import announce
 from crewroom.actions.writing import writing
 from runs.models import Automation, TrackerEvent
 from runs.models.automations import Cause, EventKind
+from workspace.scopes import Scope
+
+_NARROW_TOKEN = f"It was done with an API token that lacks the scope {Scope.RUN}."
 
 
 def react_to(event: TrackerEvent) -> None:
@@ -14,6 +17,9 @@ def react_to(event: TrackerEvent) -> None:
         if not TrackerEvent.objects.filter(pk=event.pk).delete()[0]:
             return  # another sweeper has
         for automation in _listening_for(event):
+            if not event.may_run:
+                queue.skip(automation, Cause.EVENT, _in_words(event), _NARROW_TOKEN)
+                continue
             if queue.pending(automation).count() >= queue.MAX_PENDING:
                 queue.skip(automation, Cause.EVENT, _in_words(event), f"{queue.MAX_PENDING} were waiting already.")
                 continue

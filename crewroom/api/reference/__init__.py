@@ -1,0 +1,1 @@
+"""The OpenAPI document as pages to browse."""

@@ -1,0 +1,37 @@
+"""The examples of the API's reference are requests that the server takes."""
+
+import json
+
+import pytest
+
+from crewroom.api.examples import ID
+from crewroom.api.openapi import document
+from tests.input.intruder import path_of
+from tests.input.site import REFERENCES, Site, undone
+from tests.support.rest import Api
+
+# These fetch from a service, where the example names a made-up one.
+FETCH = {"/v1/providers", "/v1/providers/{id}", "/v1/skills/imports"}
+
+
+@pytest.mark.repeat
+def test_no_example_is_refused_as_invalid(db, model):
+    site, refused = Site("acme", "Text", model), []
+    keys = {"ENG-42": site.ids["issues"], "ENG-7": site.ids["other-issues"]}
+    for route, methods in document()["paths"].items():
+        for method, operation in methods.items():
+            as_json = operation.get("requestBody", {}).get("content", {}).get("application/json")
+            if not as_json or route in FETCH or "daemon" in str(operation["security"]):
+                continue
+            ids = {name: site.ids[kind] for name, kind in (REFERENCES | {"agent": "workers"}).items()}
+            ids |= {"leader": ids["agent"], "runtime": site.ids["providers"]}
+            body = json.dumps({name: ids[name] if value == ID else value for name, value in as_json["example"].items()})
+            for example, real in keys.items():
+                body = body.replace(example, real)
+            with undone():
+                path = path_of(route, site.parameters(method.upper(), route))
+                reply = Api(site.token_for(route)).send(method.upper(), path, body.encode())
+            if reply.status_code == 400:
+                refused.append((method, route, reply.json()["error"]["message"]))
+
+    assert not refused
