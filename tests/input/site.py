@@ -4,6 +4,7 @@ import hmac
 import json
 import re
 from contextlib import contextmanager
+from types import SimpleNamespace
 
 from asgiref.sync import sync_to_async
 from channels.layers import channel_layers
@@ -85,7 +86,8 @@ def undone():
 @contextmanager
 def sockets_in_this_thread(monkeypatch):
     """And so in the test's transaction."""
-    monkeypatch.setattr("crewroom.sockets.database_sync_to_async", lambda function, **_: sync_to_async(function))
+    here = SimpleNamespace(to_thread=lambda work, *args, **kwargs: sync_to_async(work)(*args, **kwargs))
+    monkeypatch.setattr("crewroom.sockets.asyncio", here)
     channel_layers.backends.clear()  # a layer belongs to one event loop
     try:
         yield
