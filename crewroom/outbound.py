@@ -3,6 +3,7 @@
 import asyncio
 import socket
 from collections.abc import AsyncIterator
+from contextlib import suppress
 from functools import cache
 from ipaddress import IPv4Address, IPv6Address, IPv6Network, ip_address
 
@@ -11,6 +12,7 @@ from django.conf import settings
 
 MAX_REPLY_BYTES = 16 * 2**20
 _HOLD_IPV4 = [IPv6Network("64:ff9b::/96"), IPv6Network("::/96")]
+_PRIVATE = "{} is a private address. The server's operator can list it in CREWROOM_PRIVATE_HOSTS"
 _trusted = cache(httpx2.create_ssl_context)  # reading the authorities would hold the loop at each request
 
 
@@ -24,6 +26,30 @@ def is_public(text: str) -> bool:
         inner = IPv4Address(address.packed[12:]) if any(address in network for network in _HOLD_IPV4) else None
         address = address.ipv4_mapped or address.sixtofour or inner or address
     return address.is_global and not (address.is_multicast or getattr(address, "is_site_local", False))
+
+
+def fault_in_address(text: str) -> str:
+    """Of an address that will be sent the workspace's content, as far as can be told without looking it up."""
+    try:
+        host, port = _place_of(url := httpx2.URL(text))
+    except (httpx2.InvalidURL, UnicodeError):
+        return "This is not a web address."
+    if _is_listed(host, port):
+        return ""
+    with suppress(ValueError):  # it is a name
+        if host == "localhost" or not is_public(host):
+            return f"{_PRIVATE.format(host)}."
+    if url.scheme != "https":
+        return "Use https://. Plain http:// is only for hosts that the operator lists in CREWROOM_PRIVATE_HOSTS."
+    return ""
+
+
+def _place_of(url: httpx2.URL) -> tuple[str, int]:
+    return url.raw_host.decode(), url.port or (443 if url.scheme == "https" else 80)
+
+
+def _is_listed(host: str, port: int) -> bool:
+    return bool({host, f"{host}:{port}"} & set(settings.PRIVATE_HOSTS))
 
 
 def guarded_client(headers: dict[str, str], seconds: float, max_bytes: int = MAX_REPLY_BYTES) -> httpx2.AsyncClient:
@@ -41,9 +67,8 @@ class _Guarded(httpx2.AsyncHTTPTransport):
         self._max_bytes = max_bytes
 
     async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
-        url = request.url
-        host, port = url.raw_host.decode(), url.port or (443 if url.scheme == "https" else 80)
-        if not {host, f"{host}:{port}"} & set(settings.PRIVATE_HOSTS):
+        host, port = _place_of(url := request.url)
+        if not _is_listed(host, port):
             request = httpx2.Request(
                 request.method,
                 url.copy_with(host=await _public_address(host, port)),
@@ -80,5 +105,5 @@ async def _public_address(host: str, port: int) -> str:
         raise httpx2.ConnectError(f"there is no host {host}") from None
     addresses = sorted((str(entry[4][0]) for entry in found), key=lambda address: ":" in address)
     if not all(map(is_public, addresses)):
-        raise NotAllowed(f"{host} is a private address. The server's operator can list it in CREWROOM_PRIVATE_HOSTS")
+        raise NotAllowed(_PRIVATE.format(host))
     return addresses[0]

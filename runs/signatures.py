@@ -4,18 +4,24 @@ import hashlib
 import hmac
 import secrets
 from base64 import b64decode, b64encode
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 
 from workspace.errors import Unauthenticated
+from workspace.webhook_forms import SECRET_PREFIX
 
 TOLERANCE_SECONDS = 300
-_PREFIX = "whsec_"
 _MISMATCH = "The signature doesn't match. Sign the body exactly as it is sent, with this automation's secret."
 
 
 def new_secret() -> str:
-    return _PREFIX + b64encode(secrets.token_bytes(32)).decode()
+    return SECRET_PREFIX + b64encode(secrets.token_bytes(32)).decode()
+
+
+def signed_headers(with_secrets: Iterable[str], id: str, body: bytes, *, now: datetime) -> dict[str, str]:
+    sent_at = str(int(now.timestamp()))
+    signatures = b" ".join(_signature(secret, id.encode(), sent_at.encode(), body) for secret in with_secrets)
+    return {"webhook-id": id, "webhook-timestamp": sent_at, "webhook-signature": signatures.decode()}
 
 
 def verified_delivery(secret: str, headers: Mapping[str, str], body: bytes, *, now: datetime) -> str:
@@ -34,13 +40,17 @@ def _standard_id(secret: str, headers: Mapping[str, str], body: bytes, now: date
     id, sent_at = _bytes(headers.get("webhook-id", "")), _bytes(headers.get("webhook-timestamp", ""))
     if not (id and sent_at.isdigit() and len(sent_at) < 12):
         raise Unauthenticated("Send webhook-id, and webhook-timestamp in whole seconds since 1970.")
-    key = b64decode(secret.removeprefix(_PREFIX))
-    expected = b"v1," + b64encode(hmac.digest(key, b".".join([id, sent_at, body]), "sha256"))
+    expected = _signature(secret, id, sent_at, body)
     if not any(hmac.compare_digest(expected, given) for given in _bytes(headers["webhook-signature"]).split()):
         raise Unauthenticated(_MISMATCH)
     if abs(now.timestamp() - int(sent_at)) > TOLERANCE_SECONDS:
         raise Unauthenticated("webhook-timestamp is over five minutes from now. Check your clock, and sign it again.")
     return id
+
+
+def _signature(secret: str, id: bytes, sent_at: bytes, body: bytes) -> bytes:
+    key = b64decode(secret.removeprefix(SECRET_PREFIX))
+    return b"v1," + b64encode(hmac.digest(key, b".".join([id, sent_at, body]), "sha256"))
 
 
 def _bytes(header: str) -> bytes:

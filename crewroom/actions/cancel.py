@@ -5,7 +5,7 @@ from django.db.models import Exists, QuerySet
 
 from agents.models import Agent
 from crewroom import protocol
-from crewroom.actions import events
+from crewroom.actions import events, webhook_news
 from crewroom.actions.billing import count_pledge
 from crewroom.actions.inbox import tell_its_person
 from crewroom.actions.writing import acting, require_person
@@ -15,6 +15,7 @@ from runs.models.runs import RunQuerySet
 from runs.states import UNDER_WAY, UNFINISHED, RunStatus
 from runs.triggers import Outcome
 from workspace.errors import Conflict, Forbidden
+from workspace.models.webhooks import WebhookEvent
 from workspace.precompiled import precompiled
 from workspace.principal import Principal
 
@@ -70,6 +71,7 @@ def end_run(run: Run, status: RunStatus, reason: str, **fields: object) -> None:
     run.move_to(status, reason, lease_expires_at=None, token_digest="", step="", **fields)
     if run.has_ended:
         tallies.count_on_commit(tallies.RUNS_ENDED, status.value)
+        webhook_news.run_changed(run, WebhookEvent.RUN_ENDED)
     [has_asked] = _has_ever_asked(run.pk)
     if has_asked:
         run.approvals.exclude(kind=Approval.Kind.PUSH).filter(closed=False).update(closed=True)

@@ -3,7 +3,7 @@
 from django.utils import timezone
 
 from agents.directory import Directory, Mentioned
-from crewroom.actions import events
+from crewroom.actions import events, webhook_news
 from crewroom.actions.attachments import attach_cited, erase
 from crewroom.actions.cancel import cancel_runs
 from crewroom.actions.comments import PostedComment
@@ -19,6 +19,7 @@ from workspace.errors import Forbidden, NotFound
 from workspace.forms import CommentEdit, ReactionChange
 from workspace.models import Attachment, Comment, Notification
 from workspace.models.comments import NOTE_MARK
+from workspace.models.webhooks import WebhookEvent
 from workspace.principal import Principal
 from workspace.search.index import reindex
 
@@ -37,6 +38,7 @@ def edit_comment(*, by: Principal, comment: Comment, edit: CommentEdit) -> Poste
         comment.save()
         attach_cited(by, comment.issue, comment.body, comment)
         reindex(by.workspace_id, [comment.issue_id])
+        webhook_news.comment_changed(by, comment, WebhookEvent.COMMENT_UPDATED)
         spread_news(by, comment.issue, mentioned=added, comment=comment)
         triggers, unresolved = _route(by, comment, added, edit)
         outcomes = [*request_runs(by, triggers), *unresolved]
@@ -67,6 +69,7 @@ def delete_comment(*, by: Principal, comment: Comment) -> None:
         erase(Attachment.objects.filter(comment=comment))
         for attached in (comment.reactions, comment.refusals, comment.line_comments):
             attached.all().delete()
+        webhook_news.comment_changed(by, comment, WebhookEvent.COMMENT_DELETED)
         told = Notification.objects.filter(comment=comment)
         events.inboxes_changed(by.workspace_id, list(told.values_list("member", flat=True)))
         told.delete()

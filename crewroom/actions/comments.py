@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from agents.directory import Directory, Mentioned, actors_visible_to
-from crewroom.actions import events
+from crewroom.actions import events, webhook_news
 from crewroom.actions.attachments import attach_cited
 from crewroom.actions.gate import refusal_to_run
 from crewroom.actions.inbox import spread_news
@@ -23,6 +23,7 @@ from runs.trust import is_untrusted
 from workspace.errors import Invalid
 from workspace.forms import NewComment
 from workspace.models import Actor, Comment, Issue, Notification
+from workspace.models.webhooks import WebhookEvent
 from workspace.precompiled import precompiled_update, prepared
 from workspace.principal import Principal
 from workspace.scopes import Scope
@@ -45,6 +46,7 @@ def post_comment(*, by: Principal, issue: Issue, new: NewComment) -> PostedComme
         _touch(issue.pk, timezone.now())
         attach_cited(by, issue, comment.body, comment)
         add_words(issue.pk, comment.body)
+        webhook_news.comment_changed(by, comment, WebhookEvent.COMMENT_CREATED)
         spread_news(
             by,
             issue,

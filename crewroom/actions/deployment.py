@@ -9,7 +9,7 @@ from crewroom.backups import schema
 from runs.models import Automation
 from workspace.encryption import decrypt, encrypt
 from workspace.errors import Conflict
-from workspace.models import Installation, KeyProof
+from workspace.models import Installation, KeyProof, Webhook
 
 _OTHER_SECRET_KEY = (
     "CREWROOM_SECRET_KEY is not the key that this database was set up with. Give every process the same one. "
@@ -85,5 +85,5 @@ def _opens(sealed: str) -> bool:
 
 
 def _some_secrets() -> list[str]:
-    tables = (AgentVersion.objects, Provider.objects, ToolSettings.objects, Automation.objects)
+    tables = (AgentVersion.objects, Provider.objects, ToolSettings.objects, Automation.objects, Webhook.objects)
     return [s for rows in tables for s in rows.exclude(sealed_secrets="").values_list("sealed_secrets", flat=True)[:1]]

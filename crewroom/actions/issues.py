@@ -6,7 +6,7 @@ from django.db.models import F, Max, Min
 from django.utils import timezone
 
 from agents.directory import Directory, Mentioned, assignable
-from crewroom.actions import events, issue_links, issue_runs
+from crewroom.actions import events, issue_links, issue_runs, webhook_news
 from crewroom.actions.attachments import attach_cited
 from crewroom.actions.history import record
 from crewroom.actions.inbox import spread_news
@@ -54,6 +54,7 @@ def create_issue(*, by: Principal, new: NewIssue, written_by: Collection[str] = 
         issue_links.change_labels(by, issue, links)
         issue_links.change_blockers(by, issue, links)
         store_event(by, EventKind.ISSUE_CREATED, issue)
+        webhook_news.issue_created(by, issue)
         attach_cited(by, issue, issue.description)
         reindex(by.workspace_id, [issue.pk])
         spread_news(by, issue, mentioned=mentioned, assigned=issue.assignee, following=[by.member.actor])
@@ -75,6 +76,7 @@ def update_issue(*, by: Principal, issue: Issue, changes: IssueChanges) -> Saved
     mentioned = directory.mentioned_in(changes.description)
     with acting(by):
         issue = Issue.objects.select_related("assignee").get(pk=issue.pk)
+        watch = webhook_news.IssueWatch(by, issue)
         old = _set_fields(by, issue, changes)
         relabelled, reblocked = (
             issue_links.change_labels(by, issue, changes),
@@ -94,6 +96,7 @@ def update_issue(*, by: Principal, issue: Issue, changes: IssueChanges) -> Saved
         issue.writers = sorted({*issue.writers, *as_writer(by)}) if reworded else issue.writers
         issue.updated_at = timezone.now()
         issue.save()
+        watch.tell()
         if reworded:
             reindex(by.workspace_id, [issue.pk])
         moved, reassigned = Field.STATUS in old, Field.ASSIGNEE in old

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from agents.models import Daemon, Runtime
 from crewroom import protocol
-from crewroom.actions import events
+from crewroom.actions import events, webhook_news
 from crewroom.actions.approvals import follow_approvals
 from crewroom.actions.assignments import LEASE
 from crewroom.actions.billing import count_pledge
@@ -22,6 +22,7 @@ from crewroom.observing import tallies
 from runs.models import Conversation, Run
 from runs.models.runs import PROMPTS, RunQuerySet
 from runs.states import UNDER_WAY, RunStatus
+from workspace.models.webhooks import WebhookEvent
 from workspace.precompiled import precompiled, precompiled_update
 
 MAX_ATTEMPTS = 5
@@ -110,6 +111,7 @@ def expire_leases() -> None:
             reason = f"{_half_done(run, 'Its computer went silent while it ran')} {_MAY_RETURN}"
             run.move_to(RunStatus.INTERRUPTED, reason)
             tallies.count_on_commit(tallies.RUNS_ENDED, RunStatus.INTERRUPTED.value)
+            webhook_news.run_changed(run, WebhookEvent.RUN_ENDED)
             tell_its_person(run)
             offer_freed_slot(run)
             events.run_changed(run)

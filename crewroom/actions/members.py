@@ -11,6 +11,7 @@ from crewroom.actions.batches.controls import halt_bulk_work
 from crewroom.actions.cancel import cancel_runs
 from crewroom.actions.runtimes import disconnect_for_good
 from crewroom.actions.teams.changes import let_go_of
+from crewroom.actions.webhooks.states import turn_off_those_of
 from crewroom.actions.writing import acting, require_admin, require_person, writing
 from workspace.errors import Conflict, Forbidden
 from workspace.forms import Named
@@ -130,5 +131,6 @@ def _require_another_owner(member: Member, to: str) -> None:
 def _save(member: Member) -> None:
     member.save()
     write_member_groups(member)
+    turn_off_those_of(member)
     events.rights_changed(member.workspace_id)
     events.announce(member.workspace_id, "members")

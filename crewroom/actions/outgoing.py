@@ -28,7 +28,6 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from functools import partial
 from typing import Any
 from uuid import UUID
 
@@ -97,8 +96,14 @@ def store(*rows: Outgoing) -> None:
     assert connection.in_atomic_block, "A row is stored in the transaction of what it tells of."
     for row in rows:
         row.save()
-    for arguments in {(row._meta.label, str(row.workspace_id), row.receiver) for row in rows}:
-        transaction.on_commit(partial(celery.wake, celery.SEND_OUTGOING, list(arguments)), robust=True)
+    for line in {(type(row), row.workspace_id, row.receiver) for row in rows}:
+        wake(*line)
+
+
+def wake(kind: type[Outgoing], workspace_id: UUID, receiver: str) -> None:
+    """After commit. For rows that have been made due again."""
+    arguments = [kind._meta.label, str(workspace_id), receiver]
+    transaction.on_commit(lambda: celery.wake(celery.SEND_OUTGOING, arguments), robust=True)
 
 
 def give_up(rows: QuerySet[Any], reason: str) -> int:

@@ -1,13 +1,14 @@
 from django.utils import timezone
 
 from agents.directory import assignable
-from crewroom.actions import events
+from crewroom.actions import events, webhook_news
 from crewroom.actions.views import follow_rename
 from crewroom.actions.writing import acting, require_person
 from workspace.errors import Conflict, Invalid
 from workspace.filters import NO_PROJECT
 from workspace.forms import NewProject, ProjectChanges
 from workspace.models import Project
+from workspace.models.webhooks import WebhookEvent
 from workspace.principal import Principal
 from workspace.scopes import Scope
 
@@ -47,6 +48,8 @@ def _save(by: Principal, project: Project, changes: ProjectChanges) -> Project:
         by.require(Scope.RUN)  # each new issue would start it
     if "archived" in given:
         project.archived_at = (project.archived_at or timezone.now()) if changes.archived else None
+    event = WebhookEvent.PROJECT_CREATED if isinstance(changes, NewProject) else WebhookEvent.PROJECT_UPDATED
     project.save()
+    webhook_news.project_changed(by, project, event)
     events.announce(by.workspace_id, "projects", "issues")
     return project

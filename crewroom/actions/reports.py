@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from crewroom import protocol
-from crewroom.actions import events
+from crewroom.actions import events, webhook_news
 from crewroom.actions.approvals import ask_permission, close_approval
 from crewroom.actions.branches import store_piece, store_revision
 from crewroom.actions.cancel import run_id_in
@@ -24,6 +24,7 @@ from runs.models import Run, RunEvent
 from runs.models.events import as_json
 from runs.models.runs import PROMPTS
 from runs.states import UNDER_WAY, RunStatus, TriggerKind
+from workspace.models.webhooks import WebhookEvent
 from workspace.precompiled import insert_row, prepared
 from workspace.text import shorten
 
@@ -102,6 +103,8 @@ def _store(run: Run, new: list[protocol.Event]) -> None:
         )
     is_new_step = facts.get("step", run.step) != run.step
     run.update(last_seq=run.last_seq + len(new), has_transcript=True, **facts)
+    if "started_at" in facts and not run.has_ended:
+        webhook_news.run_changed(run, WebhookEvent.RUN_STARTED)
     for event in new:
         _keep(run, event)
         if run.status in UNDER_WAY and not run.parked_at:

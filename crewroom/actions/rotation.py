@@ -13,7 +13,7 @@ from crewroom.actions.writing import writing
 from runs.models import Automation
 from workspace.encryption import current_keys, decrypt, encrypt
 from workspace.errors import Conflict
-from workspace.models import Audited, KeyProof, Workspace
+from workspace.models import Audited, KeyProof, Webhook, Workspace
 
 
 def rotate_encryption_key() -> int:
@@ -45,8 +45,9 @@ def _encrypt_again() -> int:
     return moved
 
 
-def _with_secrets(workspace_id: UUID) -> Iterator[AgentVersion | Provider | ToolSettings | Automation]:
+def _with_secrets(workspace_id: UUID) -> Iterator[AgentVersion | Provider | ToolSettings | Automation | Webhook]:
     yield from AgentVersion.objects.filter(agent__workspace=workspace_id).exclude(sealed_secrets="")
     yield from Provider.objects.filter(runtime__workspace=workspace_id).exclude(sealed_secrets="")
     yield from ToolSettings.objects.filter(workspace=workspace_id).exclude(sealed_secrets="")
     yield from Automation.objects.filter(workspace=workspace_id).exclude(sealed_secrets="")
+    yield from Webhook.objects.filter(workspace=workspace_id)

@@ -2,7 +2,7 @@
 
 from django.utils import timezone
 
-from crewroom.actions import events
+from crewroom.actions import events, webhook_news
 from crewroom.actions.comment_changes import own_comment
 from crewroom.actions.history import record
 from crewroom.actions.writing import acting
@@ -12,6 +12,7 @@ from workspace.markdown import with_tick
 from workspace.markdown_tasks import basis_of
 from workspace.models import Comment, HistoryEntry, Issue
 from workspace.models.comments import NOTE_MARK
+from workspace.models.webhooks import WebhookEvent
 from workspace.principal import Principal
 
 
@@ -20,8 +21,10 @@ def tick_in_description(*, by: Principal, issue: Issue, tick: Tick) -> None:
         issue = Issue.objects.get(pk=issue.pk)
         text, words = _ticked(issue.description, tick)
         if text != issue.description:
+            watch = webhook_news.IssueWatch(by, issue)
             issue.description, issue.revision, issue.updated_at = text, issue.revision + 1, timezone.now()
             issue.save()
+            watch.tell()
             old, new = ("", words) if tick.done else (words, "")
             record(by.actor, issue, HistoryEntry.Field.TASKS, old, new)
             events.issue_changed(issue)
@@ -33,6 +36,7 @@ def tick_in_comment(*, by: Principal, comment: Comment, tick: Tick) -> None:
         shown = NOTE_MARK.sub("", comment.body)
         comment.body = comment.body.removesuffix(shown) + _ticked(shown, tick)[0]
         comment.save()
+        webhook_news.comment_changed(by, comment, WebhookEvent.COMMENT_UPDATED)
         events.issue_changed(comment.issue)
 
 

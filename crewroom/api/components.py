@@ -16,7 +16,7 @@ def name_for(path: str) -> str:
     return next(name for name in names if _holders.setdefault(name, path) == path)
 
 
-class _DistinctNames(GenerateJsonSchema):
+class DistinctNames(GenerateJsonSchema):
     def get_defs_ref(self, core_mode_ref: CoreModeRef) -> DefsRef:
         ref = super().get_defs_ref(core_mode_ref)
         if "[" not in (path := core_mode_ref[0].rpartition(":")[0]):  # a generic's name holds its arguments' too
@@ -33,7 +33,7 @@ class DistinctComponents(PydanticExtension):
 
     def map_serializer(self, auto_schema: Any, direction: str) -> dict[str, Any]:
         schema: dict[str, Any] = self.target.model_json_schema(
-            ref_template="#/components/schemas/{model}", mode="serialization", schema_generator=_DistinctNames
+            ref_template="#/components/schemas/{model}", mode="serialization", schema_generator=DistinctNames
         )
         for name, part in schema.pop("$defs", {}).items():
             auto_schema.registry.register_on_missing(ResolvedComponent(name, ResolvedComponent.SCHEMA, part, name))

@@ -13,6 +13,7 @@ from crewroom.api.authentication import BearerAuthentication
 from crewroom.api.daemon_routes import EXCHANGES
 from crewroom.api.descriptions import apply_descriptions
 from crewroom.api.explanations import explain
+from crewroom.api.webhook_document import described_events
 
 type Json = dict[str, Any]
 
@@ -52,6 +53,7 @@ class Document(SchemaGenerator):
         document["paths"] |= _probes(refusal) | _reference()
         views = {endpoint[0]: endpoint[-1].cls for endpoint in self.endpoints or ()}
         explain(document, {path for path, view in views.items() if getattr(view, "open_to_runs", False)})
+        document["webhooks"] = described_events(components["schemas"])
         return document
 
 

@@ -35,6 +35,7 @@ from crewroom.api import (
     tool_settings,
     tools,
     transfers,
+    webhooks,
 )
 from crewroom.api.errors import error_body
 from crewroom.api.reference import pages as reference
@@ -57,6 +58,7 @@ urlpatterns = [
     *batches.routes,
     *campaigns.routes,
     *providers.routes,
+    *webhooks.routes,
     *deliverables.routes,
     *direct.routes,
     *team_runs.routes,

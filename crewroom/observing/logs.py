@@ -108,6 +108,7 @@ def configuration(*, role: str, form: str, level: str) -> dict[str, Any]:
         "root": {"handlers": ["terminal"], "level": "INFO" if level == "DEBUG" else level or "WARNING"},
         "loggers": {
             "crewroom": {"level": level or ("INFO" if role or form == "json" else "WARNING")},
+            "httpx2": {"level": "WARNING"},  # it would log whole addresses, and a webhook's may hold a key
             "django.request": {"level": "ERROR"},
             # Refusals like any other, which anyone could otherwise fill the log with.
             "django.security.RequestDataTooBig": {"level": "CRITICAL"},

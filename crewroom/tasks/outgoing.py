@@ -8,11 +8,12 @@ from uuid import UUID
 from django.db import connection
 
 from crewroom.actions.outgoing import Subject, receivers_due, send_next
+from crewroom.actions.webhooks.sending import DELIVERIES
 from crewroom.celery import SEND_OUTGOING, SWEEP_OUTGOING, app
 from crewroom.observing.context import Doing, doing
 
 SUBJECTS: list[Subject[Any]] = [
-    # one a line
+    DELIVERIES,
 ]
 MOST_THREADS = 100
 

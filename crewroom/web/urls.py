@@ -52,6 +52,7 @@ from crewroom.web import (
     transfers,
     usage,
     versions,
+    webhooks,
 )
 
 in_workspace = [
@@ -67,6 +68,7 @@ in_workspace = [
     *batches.routes,
     *campaigns.routes,
     *providers.routes,
+    *webhooks.routes,
     *team_runs.routes,
     *tool_settings.routes,
     *audit.routes,

@@ -82,6 +82,7 @@ def test_axe_finds_nothing_serious_and_nothing_scrolls_sideways(team, scheme, si
         *tracker,
         "settings/models",
         "settings/tools",
+        "settings/webhooks",
         "settings/audit",
         "settings/retention",
         "settings/imports",

@@ -36,6 +36,7 @@ from runs.automation_settings import SettingsChanges
 from runs.models import Run
 from tests.support.automations import automate
 from tests.support.cast import (
+    add,
     configure,
     fresh,
     give_repository,
@@ -135,6 +136,19 @@ def change_an_automation(ada, agent):
     return secret
 
 
+def change_a_webhook(owner, admin):
+    other = add("Wanda Webhook", Role.ADMIN)
+    api, address = Api.of(admin), f"https://receiver.invalid/{SECRET}"
+    path = f"/v1/webhooks/{Api.of(other).post('/v1/webhooks', url=address).json()['id']}"
+    api.patch(path, name="Board")
+    secret = api.post(f"{path}/secret").json()["secret"]
+    api.post(f"{path}/pause")
+    members.change_role(by=owner, member=other.member, role=Role.MEMBER)
+    api.post(f"{path}/resume")
+    api.send("DELETE", path)
+    return secret
+
+
 def run_the_workspace(admin):
     api, tested = Api.of(admin), Probed(Connection("openai", "https://models.example/v1", SECRET, "m"), {"m": "m"})
     provider = providers.add_provider(by=admin, new=NewProvider(kind="openai"), tested=tested)
@@ -172,6 +186,7 @@ def test_every_kind_is_written_by_its_act_and_none_holds_a_secret(owner, admin, 
     agent = change_an_agent(ada, admin, computer)
     decide_for_runs(ada, admin, computer, agent, issue)
     secrets += [change_an_automation(ada, agent), run_the_workspace(admin)]
+    secrets += [change_a_webhook(owner, admin)]
     for shared in (True, False):
         runtimes.share_runtime(by=ada, runtime=computer.runtime, shared=shared)
     runtimes.unpair_daemon(by=ada, daemon=computer.daemon)

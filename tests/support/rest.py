@@ -41,6 +41,7 @@ from tests.support.cast import (
 from tests.support.importing import checked
 from tests.support.scripted_model.provider import ScriptedProvider
 from tests.support.team_runs import team_run_ids
+from tests.support.webhooks import webhook_ids
 from workspace.forms import Named, NewLineComment, ViewToSave
 from workspace.models import Label, Notification, Project
 
@@ -97,6 +98,7 @@ def tracker_ids(admin, issue, text="Text"):
     return _code_ids(admin, project, text) | {
         **campaign_ids(admin, text),
         **team_run_ids(admin, text),
+        **webhook_ids(admin, text),
         "providers": provider,
         "builds": start_build(by=admin, new=NewBuild(description=text, runtime=provider)).pk,
         "models": provider,

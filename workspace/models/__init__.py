@@ -16,6 +16,7 @@ from workspace.models.projects import Project, Repository
 from workspace.models.replies import StoredReply
 from workspace.models.tallies import OpenSockets, Tally
 from workspace.models.views import SavedView
+from workspace.models.webhooks import Webhook, WebhookAttempt, WebhookDelivery
 
 __all__ = [
     "Actor",
@@ -54,5 +55,8 @@ __all__ = [
     "StoredReply",
     "Tally",
     "User",
+    "Webhook",
+    "WebhookAttempt",
+    "WebhookDelivery",
     "Workspace",
 ]

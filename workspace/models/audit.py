@@ -64,6 +64,13 @@ class Audited(models.TextChoices):
     AUTOMATION_RESUMED = "automation.resumed", "resumed the automation"
     AUTOMATION_DELETED = "automation.deleted", "deleted the automation"
     SECRET_REPLACED = "automation.secret_replaced", "made a new secret for"
+    WEBHOOK_ADDED = "webhook.added", "added the webhook"
+    WEBHOOK_CHANGED = "webhook.changed", "changed the webhook"
+    WEBHOOK_PAUSED = "webhook.paused", "paused the webhook"
+    WEBHOOK_RESUMED = "webhook.resumed", "resumed the webhook"
+    WEBHOOK_TURNED_OFF = "webhook.turned_off", "turned off the webhook"
+    WEBHOOK_DELETED = "webhook.deleted", "deleted the webhook"
+    WEBHOOK_SECRET_REPLACED = "webhook.secret_replaced", "replaced the secret of the webhook"
     IMPORT_STARTED = "data.import_started", "started importing"
     EXPORTED = "data.exported", "exported"
     RETENTION_CHANGED = "data.retention_changed", "changed how long transcripts are kept"
@@ -88,6 +95,7 @@ GROUPS = {
     "decision": "Approvals and reviews",
     "code": "Pushes and repositories",
     "automation": "Automations",
+    "webhook": "Webhooks",
     "data": "Imports, exports and retention",
     "workspace": "Workspace and budget",
     "server": "Backups and key rotation",

@@ -40,6 +40,7 @@ class Notification(Record):
         BATCH_WAITS = "batch_waits", "has rows that wait for your decision"
         CHANGES = "changes", "found changes"
         AUTOMATION_PAUSED = "auto_paused", "keeps failing or being refused, so the automation is paused"
+        WEBHOOK = "webhook", "has a webhook that needs attention"
 
     member = models.ForeignKey(Member, models.CASCADE, related_name="notifications", db_index=False)
     kind = models.CharField(max_length=12, choices=Kind)

@@ -16,7 +16,7 @@ from crewroom.actions.gate import Origin, admit, refusal_to_run
 from crewroom.actions.issues import create_issue
 from crewroom.actions.start import raise_if_refused, request_runs, stop_chain
 from runs.models import Automation, Chain, Firing, Request, Run
-from runs.models.automations import FiringState, Work
+from runs.models.automations import Cause, FiringState, Work
 from runs.principal import AutomationPrincipal
 from runs.states import RefusalCode, TriggerKind
 from runs.triggers import Trigger
@@ -49,6 +49,9 @@ def start(automation: Automation, firing: Firing) -> None:
     person, agent = firing.person or automation.creator, Agent.objects.with_details().get(pk=automation.agent_id)
     raise_if_refused(refusal_to_run(agent, person, automation.team))
     chain_id = firing.chain_id or Chain.objects.create(person=person).pk
+    if firing.cause == Cause.WEBHOOK:  # so that what this sets off can say where it came from
+        firing.chain_id = chain_id
+        firing.save(update_fields=["chain"])
     by = AutomationPrincipal(person.actor, person, automation_id=automation.pk, chain_id=chain_id, hop=firing.hop)
     trigger, origin = Trigger(TriggerKind.AUTOMATION, agent, by.actor, team=automation.team), Origin.of(by)
     outcome = admit(trigger, origin)  # before an issue is opened, which would set off more

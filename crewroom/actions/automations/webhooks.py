@@ -1,5 +1,6 @@
 """Taking a webhook's delivery. It is stored before it is acknowledged, and only then started."""
 
+import json
 from collections.abc import Mapping
 from uuid import UUID
 
@@ -16,6 +17,7 @@ from workspace.errors import Conflict, NotFound, TooFast
 
 MAX_BODY = 256 * 1024
 _ABSENT = "There is no webhook at this address, or its secret hasn't been made yet."
+_ECHO = "It tells of work in Crewroom that a webhook began, so starting more could go on for ever."
 
 
 def check_delivery(id: UUID, headers: Mapping[str, str], body: bytes) -> tuple[Automation, str]:
@@ -48,7 +50,17 @@ def take_delivery(checked: Automation, delivery: str, body: bytes, *, is_ping: b
         firing.body = body.decode(errors="replace").replace("\0", "\N{REPLACEMENT CHARACTER}")
         if is_ping:
             firing.state, firing.reason = FiringState.SKIPPED, "It was GitHub's test of the address."
+        elif _is_an_echo(body):
+            firing.state, firing.reason = FiringState.SKIPPED, _ECHO
         firing.save()
         announce(automation)
         transaction.on_commit(lambda: queue.advance(automation), robust=True)
         return firing, True
+
+
+def _is_an_echo(body: bytes) -> bool:
+    """As `webhook_payloads.Payload` marks one."""
+    try:
+        return b'"via_webhook"' in body and json.loads(body).get("via_webhook") is True
+    except (ValueError, AttributeError, RecursionError):
+        return False

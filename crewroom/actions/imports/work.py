@@ -9,10 +9,9 @@ from datetime import UTC
 from itertools import batched
 from typing import Any
 
-from django.db import transaction
 from django.utils import timezone
 
-from crewroom.actions import events
+from crewroom.actions import events, webhook_news
 from crewroom.actions.files import discard
 from crewroom.actions.imports import (
     agents,
@@ -31,7 +30,7 @@ from crewroom.actions.imports import (
 )
 from crewroom.actions.imports.lifecycle import give_up
 from crewroom.actions.imports.target import Target
-from crewroom.actions.writing import acting, let_others_write, require_admin
+from crewroom.actions.writing import acting, let_others_write, require_admin, writing
 from crewroom.integrations import records, workspace_file
 from crewroom.integrations.formats import rows_in
 from crewroom.integrations.reading import Broken, Reading, UnclearDates
@@ -235,8 +234,10 @@ def _write(job: Import) -> None:
                 kept.keep_accounts(job, staging)  # of the part that is written
             raise
         kept.keep_accounts(job, staging)
-        with transaction.atomic():
-            _save(job, state=Import.State.DONE, summary=_counted(summary, staging))
+        counted = _counted(summary, staging)
+        with writing(job.workspace_id):
+            _save(job, state=Import.State.DONE, summary=counted)
+            webhook_news.import_finished(job, counted)
             discard(job.files.filter(kind__in=(kept.Kind.PART, kept.Kind.RECORDS)))
             job.notes.all().delete()
     log.info("Import %s is written. Its longest transaction took %d ms.", job.pk, longest * 1000)

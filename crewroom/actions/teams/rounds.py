@@ -12,7 +12,7 @@ from uuid import UUID
 
 from django.db.models import Sum
 
-from crewroom.actions import events
+from crewroom.actions import events, webhook_news
 from crewroom.actions.cancel import cancel_runs, end_run
 from crewroom.actions.inbox import tell_its_person
 from crewroom.actions.teams.endings import end, sum_up
@@ -113,6 +113,8 @@ class _Step:
         self._team_run.save(
             update_fields=["round", "turn_count", "entry_count", "outcome", "reason", "summary", "ended_at"]
         )
+        if self._team_run.ended_at:
+            webhook_news.team_run_ended(self._team_run)
         events.team_run_changed(self._team_run)
 
     def _close_turns(self) -> list[Turn]:
