@@ -91,4 +91,4 @@ DATA_OF: dict[str, type[Data]] = {
 
 
 def payload_of(event: str) -> type[Payload[Data]]:
-    return Payload[DATA_OF[event]]  # type: ignore[return-value, valid-type, misc]
+    return Payload[DATA_OF[event]]  # type: ignore[valid-type]

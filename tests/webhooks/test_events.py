@@ -10,7 +10,6 @@ from crewroom.actions.bulk import edit_issues
 from crewroom.actions.comment_changes import delete_comment, edit_comment
 from crewroom.actions.projects import update_project
 from crewroom.actions.questions import ask_question
-from crewroom.actions.teams.clock import sweep_teams
 from crewroom.actions.webhooks.changes import resend, send_test
 from crewroom.webhook_payloads import DATA_OF
 from tests.support.batches import started
@@ -30,7 +29,7 @@ from tests.support.cast import (
 from tests.support.importing import imported
 from tests.support.rest import Api
 from tests.support.team_runs import begin
-from tests.support.teams import make_team
+from tests.support.teams import end_turn, make_team
 from tests.support.webhooks import Hook
 from workspace.errors import Conflict
 from workspace.forms import BulkEdit, CommentEdit, NewQuestion, ProjectChanges
@@ -61,8 +60,7 @@ def test_every_event_is_sent_by_its_act_as_the_openapi_document_describes_it(
     update_project(by=ada, project=make_project(ada), changes=ProjectChanges(brief="New"))
     begin(ada, make_team(ada, shared_agent, private_agent))
     computer.ask(work := computer.start())
-    computer.finish(work)
-    sweep_teams()
+    end_turn(computer, work)
     imported(admin, "Summary,Issue key\nOld,OLD-1")
     send_test(by=admin, webhook=hook.webhook)
     payloads += hook.news()

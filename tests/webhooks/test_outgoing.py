@@ -8,7 +8,7 @@ from crewroom.actions import outgoing
 from crewroom.actions.outgoing import Failed, Later, Sent, Subject
 from crewroom.actions.upkeep import sweep
 from crewroom.actions.writing import writing
-from tests.support.races import race
+from tests.support.races import at_once
 from workspace.models import WebhookDelivery
 
 
@@ -105,6 +105,6 @@ def test_workers_that_race_send_each_row_once_in_order_and_outside_any_transacti
         sent.append((row.about, connection.in_atomic_block))
         return Sent()
 
-    race(*[lambda: send_with(send)] * 4)
+    at_once(*[lambda: send_with(send)] * 4)
 
     assert sent == [(name, False) for name in names]

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import pytest
 from cryptography.fernet import Fernet
 from django.utils import timezone
-from standardwebhooks import WebhookVerificationError
+from standardwebhooks import Webhook
 
 from crewroom.actions.members import change_role, remove_member
 from crewroom.actions.outgoing import prune_outgoing, send_due
@@ -171,32 +171,27 @@ def test_a_pause_holds_events_and_retries_until_it_is_resumed(hook, admin, ada, 
     assert [payload["data"]["comment"]["body"] for payload in hook.news()] == ["One", "Two"]
 
 
-def test_both_secrets_sign_until_the_overlap_ends(hook, admin, ada, wait, monkeypatch):
-    monkeypatch.setattr("standardwebhooks.Webhook._Webhook__verify_timestamp", _any_time)
+def test_both_secrets_sign_until_the_overlap_ends(hook, admin, ada, wait):
     first = hook.secret
 
     def signers(*secrets):
         open_issue(ada)
         send_due(DELIVERIES)
-        return [_verifies(hook.receiver.received[-1], secret) for secret in secrets]
+        return [_signs(secret, hook.receiver.received[-1]) for secret in secrets]
 
     _, second = changes.replace_secret(by=admin, webhook=hook.webhook, change=SecretChange())
     assert signers(first, second) == [True, True] and first not in fresh(hook.webhook).sealed_secrets
+    assert hook.receiver.received[-1].verified(first) == hook.receiver.received[-1].verified(second)
     wait(hours=24)
     assert signers(first, second) == [False, True]
     _, third = changes.replace_secret(by=admin, webhook=hook.webhook, change=SecretChange(overlap_hours=0))
     assert signers(second, third) == [False, True]
 
 
-def _any_time(_, header):
-    return datetime.fromtimestamp(int(header), UTC)
-
-
-def _verifies(request, secret):
-    try:
-        return bool(request.verified(secret))
-    except WebhookVerificationError:
-        return False
+def _signs(secret, request):
+    """The library would refuse a time so far from its own."""
+    at = datetime.fromtimestamp(int(request.headers["webhook-timestamp"]), UTC)
+    return Webhook(secret).sign(request.id, at, request.body.decode()) in request.headers["webhook-signature"].split()
 
 
 def test_its_secret_follows_a_new_encryption_key(admin, ada, receiver, settings, tmp_path):

@@ -30,6 +30,16 @@ from tests.input.limits.limit import Limit
 from tests.support.batches import workbook
 from tests.support.manifests import manifest
 
+
+def webhooks(c, count, length=100):
+    """The reply to the last. All are deleted again, so that no other case's events are sent."""
+    url = f"{c.model.url}/".ljust(length, "a")
+    replies = [c.post("/v1/webhooks", url=url) for _ in range(count)]
+    for made in c.person.all("/v1/webhooks"):
+        c.person.call("DELETE", f"/v1/webhooks/{made['id']}")
+    return replies[-1]
+
+
 LIMITS = [
     Limit("Name", "80", lambda c, n: c.agent(name=text(n))),
     Limit("Issue title", "500", lambda c, n: c.issue(title="🙂" * n)),
@@ -46,6 +56,8 @@ LIMITS = [
         lambda c, n: c.post("/v1/bulk-edits", keys=c.keys(n), changes={"priority": "low"}),
         slow=True,
     ),
+    Limit("[Outgoing webhooks]", "2,000", lambda c, n: webhooks(c, 1, length=n)),
+    Limit("[Outgoing webhooks]", "20", lambda c, n: webhooks(c, n), slow=True),
     Limit("Attachment", "50 MiB", lambda c, n: c.raw(f"/v1/issues/{c.key}/attachments?name=a", bytes(n))),
     Limit("Attachment", "50 MiB", lambda c, n: c.raw("/v1/files?name=a", bytes(n), chunked=True), slow=True),
     Limit("File to import", "500 MiB", lambda c, n: c.imported(tracker_csv(n)), slow=True),
