@@ -220,7 +220,7 @@ class Site:
             "/skills/imports": {"url": f"https://{self.model.host}/skills.git"},
             "/v1/teams": named | {"leader": ids["workers"]},
             "/from-catalogue": {"team": "code-team"},
-            "/v1/webhooks": {"url": "https://receiver.invalid/hook"},
+            "/v1/webhooks": {"url": self.model.url},
             "/expect": {"run": ids["runs"]},
             "/retention": {"transcript_days": 30},
             "/place": {"before": ids["other-issues"]},

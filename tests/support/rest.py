@@ -98,7 +98,7 @@ def tracker_ids(admin, issue, text="Text"):
     return _code_ids(admin, project, text) | {
         **campaign_ids(admin, text),
         **team_run_ids(admin, text),
-        **webhook_ids(admin, text),
+        **webhook_ids(admin, text, _unlisted_model()),
         "providers": provider,
         "builds": start_build(by=admin, new=NewBuild(description=text, runtime=provider)).pk,
         "models": provider,

@@ -5,6 +5,7 @@ import threading
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from django.test import override_settings
 from standardwebhooks import Webhook
 
 from crewroom.actions.outgoing import send_due
@@ -95,9 +96,10 @@ class Hook:
         return [delivery.status for delivery in self.log()]
 
 
-def webhook_ids(admin, text):
-    """Its address can't exist, and nothing is sent in the tests that use this."""
-    webhook, _ = changes.add_webhook(by=admin, new=NewWebhook(name=text, url="https://receiver.invalid/hook"))
+def webhook_ids(admin, text, service):
+    """The service is on loopback, and listed only for a moment, so the guard refuses whatever is sent to it."""
+    with override_settings(PRIVATE_HOSTS=[service.host]):
+        webhook, _ = changes.add_webhook(by=admin, new=NewWebhook(name=text, url=service.url))
     delivery = changes.send_test(by=admin, webhook=webhook)
     delivery.log.create(at=delivery.created_at, milliseconds=1, http_status=500, reply=text, error=text)
     return {"webhooks": webhook.pk, "deliveries": delivery.uid}
