@@ -56,6 +56,8 @@ _WRITTEN: dict[str, Json] = {
     "POST /v1/daemons/pair": {"name": "laptop", "machine_key": "a-long-random-key-of-this-computer"},
     "POST /v1/providers": {"kind": "openai", "api_key": "sk-…"},
     "PATCH /v1/providers/{id}": {"name": "Company account"},
+    "POST /v1/webhooks": {"url": "https://example.com/hooks/crewroom", "events": ["run.waiting", "run.ended"]},
+    "PATCH /v1/webhooks/{id}": {"events": ["issue.created"]},
     "PATCH /v1/members/{id}": {"role": "admin"},
     "POST /v1/invitations": {"role": "member", "label": "Grace"},
     "PATCH /v1/budget": {"monthly_budget_eur": 300},

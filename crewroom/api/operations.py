@@ -290,6 +290,25 @@ SUBJECTS = [
         },
     ),
     Subject(
+        "Webhooks",
+        "Addresses that are told what happens in the workspace. The document's `webhooks` describes what they get.",
+        {
+            "GET /v1/webhooks": (ADMIN, "List webhooks"),
+            "POST /v1/webhooks": (ADMIN, "Add a webhook"),
+            "GET /v1/webhooks/{id}": (ADMIN, "Get a webhook"),
+            "PATCH /v1/webhooks/{id}": (ADMIN, "Change a webhook"),
+            "DELETE /v1/webhooks/{id}": (ADMIN, "Delete a webhook, with its log"),
+            "POST /v1/webhooks/{id}/pause": (ADMIN, "Pause a webhook, and hold its events"),
+            "POST /v1/webhooks/{id}/resume": (ADMIN, "Resume a webhook, and send what was held"),
+            "POST /v1/webhooks/{id}/secret": (ADMIN, "Replace a webhook's secret"),
+            "POST /v1/webhooks/{id}/test": (ADMIN, "Send a webhook a test"),
+            "POST /v1/webhooks/{id}/resend-failed": (ADMIN, "Send every failed delivery again, oldest first"),
+            "GET /v1/webhooks/{id}/deliveries": (ADMIN, "List a webhook's deliveries, newest first"),
+            "GET /v1/deliveries/{id}": (ADMIN, "Get a delivery, with its payload"),
+            "POST /v1/deliveries/{id}/resend": (ADMIN, "Send a delivery again, with the same id and body"),
+        },
+    ),
+    Subject(
         "Workspace",
         "People, and the settings that admins keep.",
         {

@@ -26,7 +26,7 @@ def described_events(schemas: dict[str, Any]) -> dict[str, Any]:
         post = {
             "operationId": f"on_{event.replace('.', '_')}",
             "summary": summaries[event],
-            "tags": ["webhooks"],
+            "tags": ["Webhooks"],
             "parameters": [
                 {"in": "header", "name": name, "required": True, "description": what, "schema": {"type": "string"}}
                 for name, what in _HEADERS.items()

@@ -80,13 +80,12 @@ class _OfWebhooks(Endpoint):
 class Webhooks(_OfWebhooks):
     @lists(WebhookShape)
     def get(self, request: Request) -> Response:
-        """The addresses that are told what happens in the workspace. For admins."""
         require_admin(self.by, changes.MANAGE)
         return self.page(Webhook.objects.visible_to(self.by), "created_at", WebhookShape.each)
 
     @extend_schema(request=NewWebhook, responses={201: WebhookShape})
     def post(self, request: Request) -> Response:
-        """Adds a webhook. Only this reply has its secret."""
+        """Only this reply has its secret."""
         require_admin(self.by, changes.MANAGE)
         return reply(WebhookShape.of(*changes.add_webhook(by=self.by, new=self.body(NewWebhook))), 201)
 
@@ -94,18 +93,16 @@ class Webhooks(_OfWebhooks):
 class OneWebhook(_OfWebhooks):
     @extend_schema(responses=WebhookShape)
     def get(self, request: Request, id: UUID) -> Response:
-        """One webhook, without its secret."""
         return reply(WebhookShape.of(self.webhook(id)))
 
     @extend_schema(request=WebhookChanges, responses=WebhookShape)
     def patch(self, request: Request, id: UUID) -> Response:
-        """Changes a webhook. What waits for a retry goes to a new address at once."""
+        """What waits for a retry goes to a new address at once."""
         changed = changes.update_webhook(by=self.by, webhook=self.webhook(id), changes=self.body(WebhookChanges))
         return reply(WebhookShape.of(changed))
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, id: UUID) -> Response:
-        """Deletes a webhook, with its log."""
         changes.delete_webhook(by=self.by, webhook=self.webhook(id))
         return Response(status=204)
 
@@ -113,21 +110,19 @@ class OneWebhook(_OfWebhooks):
 class Pause(_OfWebhooks):
     @extend_schema(request=None, responses=WebhookShape)
     def post(self, request: Request, id: UUID) -> Response:
-        """Holds a webhook's events until it is resumed."""
         return reply(WebhookShape.of(changes.pause_webhook(by=self.by, webhook=self.webhook(id))))
 
 
 class Resume(_OfWebhooks):
     @extend_schema(request=None, responses=WebhookShape)
     def post(self, request: Request, id: UUID) -> Response:
-        """Turns a webhook on again, and sends what was held."""
         return reply(WebhookShape.of(changes.resume_webhook(by=self.by, webhook=self.webhook(id))))
 
 
 class Secret(_OfWebhooks):
     @extend_schema(request=SecretChange, responses=WebhookShape)
     def post(self, request: Request, id: UUID) -> Response:
-        """Replaces a webhook's secret. Only this reply has the new one."""
+        """Only this reply has the new one."""
         replaced = changes.replace_secret(by=self.by, webhook=self.webhook(id), change=self.body(SecretChange))
         return reply(WebhookShape.of(*replaced))
 
@@ -135,21 +130,19 @@ class Secret(_OfWebhooks):
 class Trial(_OfWebhooks):
     @extend_schema(request=None, responses={202: DeliveryShape})
     def post(self, request: Request, id: UUID) -> Response:
-        """Sends a webhook a test. The delivery then says how it went."""
+        """The delivery then says how it went."""
         return reply(DeliveryShape.of(changes.send_test(by=self.by, webhook=self.webhook(id))), 202)
 
 
 class ResendFailed(_OfWebhooks):
     @extend_schema(request=None, responses={202: ResentShape})
     def post(self, request: Request, id: UUID) -> Response:
-        """Sends every failed delivery again, oldest first."""
         return reply(ResentShape(resent=changes.resend_failed(by=self.by, webhook=self.webhook(id))), 202)
 
 
 class Deliveries(_OfWebhooks):
     @lists(DeliveryShape, DeliveryFilters)
     def get(self, request: Request, id: UUID) -> Response:
-        """A webhook's log, newest first."""
         deliveries = self.webhook(id).deliveries.defer("body").prefetch_related("log")
         status = self.query(DeliveryFilters).status
         return self.page(deliveries.with_status(status) if status else deliveries, "-id", DeliveryShape.each)
@@ -158,7 +151,6 @@ class Deliveries(_OfWebhooks):
 class OneDelivery(_OfWebhooks):
     @extend_schema(responses=DeliveryDetailShape)
     def get(self, request: Request, id: UUID) -> Response:
-        """One delivery, with what it sends."""
         delivery = self.delivery(id)
         return reply(DeliveryDetailShape.of(delivery, payload=from_json(delivery.body or "null")))
 
@@ -166,7 +158,6 @@ class OneDelivery(_OfWebhooks):
 class Resend(_OfWebhooks):
     @extend_schema(request=None, responses={202: DeliveryShape})
     def post(self, request: Request, id: UUID) -> Response:
-        """Sends a delivery again, with the same id and body."""
         return reply(DeliveryShape.of(changes.resend(by=self.by, delivery=self.delivery(id))), 202)
 
 

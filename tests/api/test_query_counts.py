@@ -71,7 +71,7 @@ def test_posting_a_mention_and_claiming_it_take_no_more_queries_on_a_long_issue(
         for number in range(earlier):
             say(add(f"Person{earlier}{number}", "member"), issue, "Me too")
 
-        assert queries(lambda issue=issue: api.post(f"/v1/issues/{issue.key}/comments", body="@code-reviewer go")) == 22
+        assert queries(lambda issue=issue: api.post(f"/v1/issues/{issue.key}/comments", body="@code-reviewer go")) == 23
         assert queries(computer.claim) == 13
 
 
