@@ -8,7 +8,7 @@ from django.db import models
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, model_serializer, model_validator
 
 from agents.contract import InputForm, OutputSchema, OutputType, ReviewRules, ToolNames
-from agents.examples import Example, Examples
+from agents.examples import Examples
 from agents.materials import ContextFiles, Pinned, Skills
 from agents.policy import NO_POLICY, Condition, Passage, Policy
 from workspace.forms import OptionalId
@@ -184,11 +184,6 @@ class AgentConfig(PlainSettings):
     mcp_servers: list[McpServer] = []
     skills: list[Pinned] = []
     context_files: list[Pinned] = []
-
-    @property
-    def fitting_examples(self) -> list[Example]:
-        """An example stays when the form changes, so it may no longer fit."""
-        return [example for example in self.examples if not example.fault(self.input_form)]
 
     def passage_of(self, tool: str) -> Passage:
         """By its own policy alone. The side-effect policy comes after that."""

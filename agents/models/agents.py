@@ -3,13 +3,13 @@ from functools import cached_property
 from typing import Self
 
 from django.db import models
-from django.utils import timezone
 from guardian.models import GroupObjectPermissionBase, UserObjectPermissionBase
 
 from agents.availability import Availability
 from agents.config import AgentConfig, Secrets
 from agents.models.permitted import PermittedQuerySet
 from agents.models.runtimes import Runtime
+from agents.models.teammates import Teammate
 from agents.setup import Setup
 from workspace.encryption import decrypt
 from workspace.models import Actor, Member, Workspace
@@ -43,7 +43,7 @@ class AgentQuerySet(PermittedQuerySet["Agent"]):
         return self.select_related("actor", "owner__actor", "runtime__daemon", "latest", "accepted")
 
 
-class Agent(models.Model):
+class Agent(Teammate):
     actor = models.OneToOneField(Actor, models.CASCADE, primary_key=True, related_name="agent")
     workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="+")
     owner = models.ForeignKey(Member, models.PROTECT, related_name="agents")
@@ -57,22 +57,12 @@ class Agent(models.Model):
     max_concurrent_runs = models.PositiveIntegerField(default=3)
     awaits_default_runtime = models.BooleanField(default=False)  # its manifest named none, and there was none
     listed_tools = models.JSONField(default=dict)  # MCP server → the tools that it last offered, for the owner to mark
-    created_at = models.DateTimeField(default=timezone.now)
-    archived_at = models.DateTimeField(null=True)
 
     objects = AgentQuerySet.as_manager()
 
     class Meta:
         default_permissions = ("view", "change")
         permissions = [("run_agent", "Can run agent")]
-
-    @property
-    def name(self) -> str:
-        return self.actor.name
-
-    @property
-    def slug(self) -> str:
-        return self.actor.slug
 
     @property
     def latest_version(self) -> "AgentVersion":
@@ -87,10 +77,6 @@ class Agent(models.Model):
     @property
     def config(self) -> AgentConfig:
         return self.latest_version.config
-
-    @property
-    def archived(self) -> bool:
-        return self.archived_at is not None
 
     @property
     def awaits_acceptance(self) -> bool:

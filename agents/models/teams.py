@@ -3,9 +3,9 @@ from typing import Self
 
 from django.db import models
 from django.db.models import Q
-from django.utils import timezone
 
 from agents.models.agents import Agent
+from agents.models.teammates import Teammate
 from agents.teams.plan import Plan, PlannedSeat
 from agents.teams.rules import Rules
 from workspace.models import Actor, Member, Workspace
@@ -31,7 +31,7 @@ class TeamQuerySet(models.QuerySet["Team"]):
         return self.filter(archived_at=None)
 
 
-class Team(models.Model):
+class Team(Teammate):
     """It gives no rights: each member's own Access says who may run it."""
 
     actor = models.OneToOneField(Actor, models.CASCADE, primary_key=True, related_name="team")
@@ -42,22 +42,8 @@ class Team(models.Model):
     stored_rules = OrderedJSONField(default=dict)  # which name agents by id
     scenarios = OrderedJSONField(default=list)  # as its manifest gave them
     writers = models.JSONField(default=list)  # ids of all who wrote what its agents read
-    created_at = models.DateTimeField(default=timezone.now)
-    archived_at = models.DateTimeField(null=True)
 
     objects = TeamQuerySet.as_manager()
-
-    @property
-    def name(self) -> str:
-        return self.actor.name
-
-    @property
-    def slug(self) -> str:
-        return self.actor.slug
-
-    @property
-    def archived(self) -> bool:
-        return self.archived_at is not None
 
     @cached_property
     def rules(self) -> Rules:

@@ -24,7 +24,7 @@ def test_each_manifest_applies_as_it_is_needs_no_key_and_is_what_a_clone_has(ada
         own = clone(ada, entry.slug).config
 
         assert applied.agent.config == own.model_copy(update={"slug": entry.slug})
-        assert len(own.fitting_examples) >= 3
+        assert len(own.examples) >= 3 and not any(example.fault(own.input_form) for example in own.examples)
         assert [note for note in applied.notes if "no runtime" not in note] == []
 
 

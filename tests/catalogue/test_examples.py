@@ -74,7 +74,8 @@ def test_one_that_no_longer_fits_is_kept_and_stands_in_nobodys_way(ada, agent, p
 
     open_form(browser, agent)(**{"field1.name": "reference"})
     stale = fresh(agent)
-    assert stale.config.input_form[0].name == "reference" and stale.config.fitting_examples == []
+    assert stale.config.input_form[0].name == "reference"
+    assert all(example.fault(stale.config.input_form) for example in stale.config.examples)
     assert "no longer fits" in browser.text(f"/agents/{agent.pk}/settings")
     picked = browser.text(f"/agents/{agent.pk}/run?example=1")
     assert "The form has changed" in picked and 'value="M" selected' in picked
