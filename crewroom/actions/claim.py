@@ -19,7 +19,7 @@ from crewroom.actions.cancel import end_run, lease_of, refuse_queued
 from crewroom.actions.gate import refusal_in_chain
 from crewroom.actions.resume import carry_unanswered
 from crewroom.actions.writing import writing
-from runs.models import Run
+from runs.models import Automation, Run
 from runs.models.runs import IN_BULK, YET_TO_BEGIN, RunQuerySet
 from runs.states import RunStatus, TriggerKind
 from workspace.errors import Problem
@@ -144,11 +144,11 @@ def _claim_next(
 def _check_input_again(run: Run, setup: Setup) -> None:
     """The form may have changed while the run was queued."""
     if run.is_direct and setup.config.input_form and not (run.briefed_at or run.is_trial or run.team_run_id):
+        form = setup.config.input_form
+        if run.trigger == TriggerKind.AUTOMATION:
+            automation = Automation.objects.filter(firings__run=run).first()
+            form = automation.form_of(setup.config) if automation else all_optional(form)  # deleted meanwhile
         try:
-            form = setup.config.input_form  # an automation may pass on an event or a delivery instead
-            read_input(
-                all_optional(form) if run.trigger == TriggerKind.AUTOMATION else form,
-                run.input if isinstance(run.input, dict) else {},
-            )
+            read_input(form, run.input if isinstance(run.input, dict) else {})
         except Problem as problem:
             raise Problem(f"Its input no longer fits {run.agent.name}'s form. {problem.message}") from None

@@ -5,6 +5,8 @@ from django.db import models
 from django.db.models import Q
 from django.utils.timezone import now
 
+from agents.config import AgentConfig
+from agents.contract import FormField, all_optional
 from agents.models import Agent, Team
 from runs.models.chains import Chain, ChainStop
 from runs.models.runs import Run
@@ -108,6 +110,10 @@ class Automation(Record):
     def worker(self) -> Actor:
         """The agent or team that it gives its work to."""
         return (self.team or self.agent).actor
+
+    def form_of(self, config: AgentConfig) -> list[FormField]:
+        """As on an issue, no field is required where an event or a delivery says what the work is."""
+        return all_optional(config.input_form) if self.trigger in (Cause.EVENT, Cause.WEBHOOK) else config.input_form
 
     @property
     def webhook_url(self) -> str | None:

@@ -85,6 +85,19 @@ def test_an_agent_with_a_form_gets_its_input_and_file_until_the_form_changes(ada
     assert "no longer fits Checker's form" in automation.firings.get(state="refused").reason
 
 
+def test_a_scheduled_run_is_refused_if_a_field_becomes_required_while_it_is_queued(ada, computer, monkeypatch):
+    optional = {"name": "vat", "type": "string", "required": False}
+    agent = make_agent(ada, "Checker", runtime=computer.runtime.pk, input_form=[optional])
+    automation = automate(ada, agent, cron="@daily", input={})
+    Clock(monkeypatch, "2100-01-01 00:00")
+    sweep_automations()
+
+    configure(ada, agent, input_form=[optional | {"required": True}])
+
+    assert computer.claim() is None
+    assert "no longer fits Checker's form" in automation.firings.get().run.reason
+
+
 def test_scout_searches_for_the_prompt(ada, issue, scout):
     run = run_now(by=ada, automation=automate(ada, scout, prompt="The export times out")).run
 

@@ -11,7 +11,6 @@ from django.utils import timezone
 from agents.models import Agent, Team
 from crewroom.actions import audit
 from crewroom.actions.automations import queue
-from crewroom.actions.automations.material import form_for
 from crewroom.actions.automations.pauses import announce, pause
 from crewroom.actions.automations.starting import start
 from crewroom.actions.direct import checked_input
@@ -171,7 +170,7 @@ def _check_request(by: Principal, automation: Automation) -> list[Attachment]:
     config = automation.agent.accepted_version.config
     if config.input_form and automation.work == Work.RUN:
         try:
-            asked = config.model_copy(update={"input_form": form_for(automation, config)})
+            asked = config.model_copy(update={"input_form": automation.form_of(config)})
             automation.input, files = checked_input(by, asked, automation.input)
         except Invalid as invalid:
             at = {name if name == "input" else f"input.{name}": why for name, why in invalid.fields.items()}

@@ -2,10 +2,7 @@
 
 from dataclasses import dataclass
 
-from agents.config import AgentConfig
-from agents.contract import FormField, all_optional
-from runs.models import Automation, Firing
-from runs.models.automations import Cause
+from runs.models import Firing
 from runs.trust import AN_AGENT, WEBHOOK, writers_of
 
 MAX_PART = 50_000  # characters of an issue's description, or of a comment
@@ -15,11 +12,6 @@ MAX_PART = 50_000  # characters of an issue's description, or of a comment
 class Material:
     text: str
     writers: list[str]  # it is quoted unless all of them may direct the agent
-
-
-def form_for(automation: Automation, config: AgentConfig) -> list[FormField]:
-    """As on an issue, no field is required where an event or a delivery says what the work is."""
-    return all_optional(config.input_form) if automation.trigger in (Cause.EVENT, Cause.WEBHOOK) else config.input_form
 
 
 def material_of(firing: Firing) -> Material | None:

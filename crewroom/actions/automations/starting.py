@@ -10,7 +10,7 @@ from django.utils import timezone
 from agents.form_values import read_input
 from agents.models import Agent
 from crewroom.actions.attachments import add_attachment
-from crewroom.actions.automations.material import Material, form_for, material_of
+from crewroom.actions.automations.material import Material, material_of
 from crewroom.actions.automations.pauses import announce, count_outcome
 from crewroom.actions.gate import Origin, admit, refusal_to_run
 from crewroom.actions.issues import create_issue
@@ -85,7 +85,7 @@ def _run_directly(automation: Automation, by: AutomationPrincipal, trigger: Trig
 
 def _with_input(automation: Automation, trigger: Trigger) -> Trigger:
     """The agent's form may have changed since the automation was saved."""
-    name, form = trigger.agent.name, form_for(automation, trigger.agent.accepted_version.config)
+    name, form = trigger.agent.name, automation.form_of(trigger.agent.accepted_version.config)
     if not form and automation.input:
         raise Conflict(f"{name} no longer has a form. Edit the automation, and say in its prompt what to do.")
     if not form:
