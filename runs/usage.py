@@ -39,18 +39,24 @@ class Tally:
 
 
 class Usage:
-    """Of the agents that the reader sees. Of others' chats an admin sees only the cost, and a member nothing."""
+    """Of the agents that the reader sees. Of others' chats an admin sees only the cost, and a member nothing.
+
+    The helpers that draft agents are counted together, under `None`: everyone's for an admin, and a member's own.
+    """
 
     def __init__(self, by: Principal, *, days: int, agent: UUID | None) -> None:
         first = timezone.localdate() - timedelta(days=days - 1)
         self.by_day = {first + timedelta(days=later): Tally() for later in range(days)}
-        self.by_agent, self.total = defaultdict[UUID, Tally](Tally), Tally()
+        self.by_agent, self.total = defaultdict[UUID | None, Tally](Tally), Tally()
         own = Q(chat=None) | Q(person=by.member)
         work = own & Q(is_trial=False)  # a trial counts only by its cost
+        helpers = Agent.objects.filter(workspace=by.workspace_id, is_helper=True)
+        helpers = helpers if by.member.is_admin else helpers.filter(owner=by.member)
+        self.helpers = set(helpers.values_list("pk", flat=True))
         runs = Run.objects.filter(
+            Q(agent__in=Agent.objects.visible_to(by).values("pk")) | Q(agent__in=self.helpers),
             Q() if by.member.is_admin else own,
             workspace=by.workspace_id,
-            agent__in=Agent.objects.visible_to(by).values("pk"),
             created_at__gte=timezone.make_aware(datetime.combine(first, time())),
         )
         rows = runs.values("agent", day=TruncDate("created_at")).annotate(
@@ -65,7 +71,7 @@ class Usage:
             self._add(row["agent"], row["day"], Tally(**{f.name: row[f.name] for f in fields(Tally)}), agent)  # type: ignore[literal-required]
 
     def _add(self, agent: UUID, day: date, tally: Tally, chosen: UUID | None) -> None:
-        self.by_agent[agent].add(tally)
+        self.by_agent[None if agent in self.helpers else agent].add(tally)
         if chosen in (None, agent) and day in self.by_day:
             self.by_day[day].add(tally)
             self.total.add(tally)

@@ -38,5 +38,7 @@ def usage_page(request: HttpRequest, by: Principal) -> HttpResponse:
         spent=sum(spent.values()),
         estimated=estimated_this_month(by.workspace_id),
         charts=[chart("Cost by day", _COSTS, costs, euros), chart("Runs by day", _RESULTS, results, "{:,.0f}".format)],
+        builder=usage.by_agent.get(None),
+        builder_month=sum(spent.get(pk, 0) for pk in usage.helpers),
         rows=sorted(rows, key=lambda row: (-row[1].cost, -row[1].runs, row[0].name)),
     )

@@ -20,6 +20,15 @@ from tests.web.test_every_route import MARKUP, Injections
 from workspace.errors import Conflict, Forbidden
 
 
+def test_drafting_shows_in_its_owners_usage_and_an_admins(ada, admin, member, build, computer, pages):
+    computer.report(work := computer.start(), protocol.Usage(cost_usd=10, billed_usd=10))
+    computer.finish(work, built())
+
+    shown = [pages(person).text("/usage") for person in (ada, admin, member)]
+
+    assert ["€9.00 billed" in page and "Drafting new agents" in page for page in shown] == [True, True, False]
+
+
 def test_the_agent_is_made_once_and_its_failed_trial_is_run_again(ada, api, build, computer, pages):
     work = computer.start()
     assert "- web.search (not set up): " in work.prompt and "- web.browse: " in work.prompt

@@ -41,7 +41,7 @@ def test_each_page_makes_the_same_queries_however_much_it_shows(owner, ada, comp
         "/agents": 9,
         "/runs": 9,
         "/review": 12,
-        "/usage": 11,
+        "/usage": 12,
         "/chats": 11,
     }
 
