@@ -1,9 +1,11 @@
+import time
 from uuid import UUID
 
 from django.conf import settings
-from django.db.models import Prefetch
+from django.db.models import Prefetch, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
+from pydantic import AwareDatetime
 
 from agents.models import Daemon, Runtime
 from crewroom.actions import hosts
@@ -12,22 +14,40 @@ from crewroom.actions.agents import create_agent_on
 from crewroom.actions.default_runtime import choose_default_runtime
 from crewroom.mismatch import advice_for
 from crewroom.web.pages import done, go, in_workspace, show
+from workspace.inputs import Input, parse
 from workspace.principal import Principal
+
+
+class _Since(Input):
+    since: AwareDatetime
 
 
 @in_workspace("GET")
 def runtime_list(request: HttpRequest, by: Principal) -> HttpResponse:
-    offered = Runtime.objects.visible_to(by).exclude(state=Runtime.State.MISSING).order_by("kind", "label")
-    daemons = Daemon.objects.visible_to(by).prefetch_related(Prefetch("runtimes", offered)).order_by("created_at")
-    computers = [(daemon, "" if daemon.protocol is None else advice_for(daemon.protocol)) for daemon in daemons]
-    others, starts_a_daemon = offered.exclude(daemon__owner=by.member), not settings.ROLE
+    computers = [(daemon, "" if daemon.protocol is None else advice_for(daemon.protocol)) for daemon in _computers(by)]
+    others, starts_a_daemon = _offered(by).exclude(daemon__owner=by.member), not settings.ROLE
     return show(request, by, "runtimes/list.html", computers=computers, others=others, starts_a_daemon=starts_a_daemon)
 
 
 @in_workspace("POST")
 def pair(request: HttpRequest, by: Principal) -> HttpResponse:
     command = f"crewroom daemon --url {settings.BASE_URL} --pair {actions.make_pairing_code(by=by)}"
-    return show(request, by, "runtimes/pair.html", command=command, is_shared=bool(settings.PUBLIC_URL))
+    since = int(time.time())
+    return show(request, by, "runtimes/pair.html", command=command, since=since, is_shared=bool(settings.PUBLIC_URL))
+
+
+@in_workspace("GET")
+def newly_paired(request: HttpRequest, by: Principal) -> HttpResponse:
+    since = parse(_Since, {"since": request.GET.get("since", 0)}).since
+    return show(request, by, "runtimes/paired.html", paired=_computers(by).filter(created_at__gte=since))
+
+
+def _offered(by: Principal) -> QuerySet[Runtime]:
+    return Runtime.objects.visible_to(by).exclude(state=Runtime.State.MISSING).order_by("kind", "label")
+
+
+def _computers(by: Principal) -> QuerySet[Daemon]:
+    return Daemon.objects.visible_to(by).prefetch_related(Prefetch("runtimes", _offered(by))).order_by("created_at")
 
 
 @in_workspace("POST")

@@ -157,6 +157,7 @@ in_workspace = [
     path("approvals/<uuid:id>", review.decide, name="decide"),
     path("runtimes", runtimes.runtime_list, name="runtimes"),
     path("runtimes/pair", runtimes.pair, name="pair"),
+    path("runtimes/paired", runtimes.newly_paired, name="newly_paired"),
     path("runtimes/<uuid:id>/share", runtimes.share, name="share_runtime"),
     path("runtimes/<uuid:id>/default", runtimes.choose_default, name="default_runtime"),
     path("runtimes/<uuid:id>/install-adapter", runtimes.install_adapter, name="install_adapter"),

@@ -55,11 +55,12 @@ def test_a_second_person_pairs_a_daemon_through_a_proxy_and_runs_an_agent_on_it(
         bo.get_by_role("link", name="Runtimes").click()
         bo.get_by_role("button", name="Connect a computer").click()
         _, *command = shlex.split(bo.locator("#dialog .copy code").inner_text())
-        bo.get_by_role("button", name="Done").click()
         assert public_url in command
         script = 'cat >/dev/null; echo "I reach Crewroom at $CREWROOM_URL"'
         tools = empty_server.command_tools(helper=script)
         empty_server.spawn(*command, "--state-dir", "bo", *tools, env={"SSL_CERT_FILE": str(certificate)})
+        expect(bo.locator("#paired")).to_contain_text(re.compile("is paired, and offers helper", re.IGNORECASE))
+        bo.get_by_role("button", name="Done").click()
 
         bo.get_by_role("button", name="Make agent").click()
         expect(bo.get_by_text("@bo-helper").first).to_be_visible()
