@@ -49,6 +49,10 @@ class LacksScope(Forbidden):
         )
 
 
+class Denied(Forbidden):
+    """By an agent's side-effect policy."""
+
+
 class NotFound(Problem):
     code = "not_found"
     status = 404

@@ -15,7 +15,7 @@ from crewroom.actions.writing import acting, require_person, writing
 from runs.models import Approval, Branch, Push, Revision, Run, ToolUse
 from runs.models.events import as_json
 from runs.principal import RunPrincipal
-from workspace.errors import Conflict, Forbidden
+from workspace.errors import Conflict, Denied, Forbidden
 from workspace.models import Audited, Notification
 from workspace.principal import Principal
 from workspace.text import shorten
@@ -57,7 +57,7 @@ def ask_to_push(by: RunPrincipal) -> str:
     if not by.run.has_checkout:
         raise Conflict("This run has no branch: its issue's project has no repository.")
     if policy == SideEffectPolicy.DENY:
-        raise Forbidden("Refused: this agent's side-effect policy is deny. A person can review the branch and push it.")
+        raise Denied("Refused: this agent's side-effect policy is deny. A person can review the branch and push it.")
     with acting(by):
         by.run.update(wants_push=True)
     when = "if a person then allows it" if policy == SideEffectPolicy.CONFIRM else "without asking"

@@ -31,7 +31,7 @@ from runs.models import Approval, Run, ToolUse
 from runs.models.events import as_json
 from runs.models.runs import PROMPTS
 from runs.principal import RunPrincipal
-from workspace.errors import Forbidden, NotFound, Problem, TooLarge
+from workspace.errors import Denied, Forbidden, NotFound, Problem, TooLarge
 from workspace.text import shorten
 
 MAX_ARGUMENTS = 200_000  # characters of JSON, all of which a person must be able to read
@@ -112,6 +112,8 @@ def own_call(
         if not ToolUse.objects.filter(pk=use.pk).exists():  # or else its act was committed, and stands
             said = error.message if isinstance(error, Problem) else "It could not be done."
             use.outcome, use.result = _Outcome.FAILED, _kept(masker.mask(said))
+            if isinstance(error, Denied):
+                use.outcome, use.rule = _Outcome.REFUSED, f"The policy is {SideEffectPolicy.DENY}"
             _save(use)
         raise
     use.result = "" if call.result is None else _kept(masker.mask(json.dumps(call.result, ensure_ascii=False)))

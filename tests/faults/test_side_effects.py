@@ -107,6 +107,7 @@ def test_under_deny_an_agent_cannot_push_by_any_route(start, computer):
     computer.finish(work)
 
     assert computer.pushes() == []
+    assert list(run_of(work).tool_uses.values_list("outcome", "rule")) == [("refused", "The policy is deny")]
 
 
 @pytest.mark.parametrize("outcome", ["succeeded", "failed"])
