@@ -70,6 +70,9 @@ $(UV):
 	@# Nor does it run the test suites that daphne's libraries ship, or autobahn's schema compiler.
 	@find $(PACKAGES)/twisted $(PACKAGES)/autobahn $(PACKAGES)/zope -type d \
 		\( -name test -o -name tests -o -path '*/_flatc/bin' \) -prune -exec rm -r {} +
+	@# Of allauth's 120 or so providers it uses one.
+	@find $(PACKAGES)/allauth/socialaccount/providers -mindepth 1 -maxdepth 1 -type d \
+		-not -name base -not -name oauth2 -not -name openid_connect -exec rm -r {} +
 	@find $(PACKAGES) -type d -empty -delete
 	$(UV) pip install --quiet --python .venv --no-deps --editable .
 	@touch $@

@@ -13,6 +13,7 @@ ON_FIRST_USE = (
     *("pydantic_ai.models.anthropic", "pydantic_ai.models.openai", "anthropic.resources", "openai.resources"),
     *("genai_prices.data", "mcp.server", "mcp.client", "acp", "docx", "pptx", "openpyxl", "xlsxwriter", "pypdf"),
     *("jsonschema", "markdownify", "rich.markdown", "typer.rich_utils", "prometheus_client", "psycopg_pool"),
+    "qrcode.image.svg",
     *("django.db.backends.postgresql.base", "django.core.mail.backends.smtp", "kombu.transport.redis"),
 )
 

@@ -1,5 +1,6 @@
 """One code path, two sizes: DATABASE_URL and REDIS_URL choose the database, channel layer and broker."""
 
+import os
 import warnings
 from ipaddress import ip_network
 from pathlib import Path
@@ -12,6 +13,7 @@ from django.utils.csp import CSP
 from crewroom import data_folder
 from crewroom.observing import logs
 from crewroom.pooling import pool_options
+from crewroom.sign_on_settings import passwords_in, sign_on_in
 
 env = environ.Env()
 
@@ -61,6 +63,8 @@ INSTALLED_APPS = [
     "django.contrib.humanize",
     "allauth",
     "allauth.account",
+    "allauth.mfa",
+    "allauth.socialaccount",  # also without a provider, so that every installation has the same tables
     "guardian",
     "django_cotton",
     "drf_spectacular",
@@ -136,6 +140,13 @@ ACCOUNT_SESSION_REMEMBER = True
 ACCOUNT_ADAPTER = "crewroom.web.sign_in_rules.SignInRules"
 # Behind a proxy everyone has one address, so the tight limit is by account.
 ACCOUNT_RATE_LIMITS = {"login": "120/m/ip", "login_failed": "60/m/ip,5/5m/key"}
+ACCOUNT_LOGIN_TIMEOUT = 600  # to type the code in
+MFA_ADAPTER = "crewroom.actions.two_factor.Sealing"
+MFA_TOTP_ISSUER = f"Crewroom at {_host}" if PUBLIC_URL and ":" not in _host else "Crewroom"
+MFA_TOTP_TOLERANCE = 1  # half a minute either way
+MFA_RECOVERY_CODE_COUNT, MFA_RECOVERY_CODE_DIGITS = 10, 12
+SIGN_ON, PASSWORDS = sign_on_in(os.environ), passwords_in(os.environ)
+SOCIALACCOUNT_REQUESTS_TIMEOUT = 10
 CSRF_FAILURE_VIEW = "crewroom.web.errors.stale_form"
 LOGIN_URL = "/sign-in"
 LOGIN_REDIRECT_URL = "/"

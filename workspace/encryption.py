@@ -5,6 +5,8 @@ from django.conf import settings
 
 from workspace.errors import Conflict
 
+SEALED_IN_SECOND_FACTORS = {"secret", "seed"}  # names in allauth's JSON. Other tables have a column, `sealed_secrets`.
+
 
 def current_keys() -> list[str]:
     """The file is read each time, so that a running server follows a rotation."""

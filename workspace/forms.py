@@ -274,12 +274,20 @@ class NewAccount(Person):
     password: Password
 
 
+class NewAddress(Input):
+    to: Email
+
+
 class NewWorkspace(Input):
     workspace_name: Name
     issue_prefix: Annotated[str, Field(max_length=8), OneLine, AfterValidator(_issue_prefix)] = ""
 
 
-class FirstRun(NewAccount, NewWorkspace):
+class FirstRunWithoutPassword(Person, NewWorkspace):
+    pass
+
+
+class FirstRun(FirstRunWithoutPassword, NewAccount):
     pass
 
 

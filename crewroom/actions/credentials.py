@@ -12,8 +12,8 @@ from django.utils import timezone
 
 from crewroom.actions import audit, events
 from crewroom.actions.writing import acting, require_person
-from workspace.errors import Invalid, NotFound
-from workspace.forms import Named, NewAccount, Person
+from workspace.errors import Forbidden, Invalid, NotFound
+from workspace.forms import Named, NewAccount, NewAddress, Person
 from workspace.models import ApiToken, Audited, SignInLink, User
 from workspace.principal import Principal
 from workspace.scopes import Scope, in_order, with_included
@@ -21,6 +21,7 @@ from workspace.tokens import TokenKind, digest, new_token
 
 SIGN_IN_LINK_LIFE = timedelta(hours=1)
 SPENT_LINK = "This link has been used or has expired."
+NO_PASSWORDS = "Passwords are turned off on this server. Use single sign-on."
 
 
 @dataclass(frozen=True)
@@ -29,11 +30,11 @@ class IssuedToken:
     token: str
 
 
-def create_account(new: Person) -> User:
-    """With no password, the person signs in by a link from the server's terminal."""
+def create_account(new: Person, *, is_vouched: bool = False) -> User:
+    """With no password, the person signs in through the provider, or by a link from the server's terminal."""
     if User.objects.filter(email=new.email).exists():
         raise Invalid.at("email", "An account with this address exists. Sign in, then open this link again.")
-    user = User(email=new.email, name=new.name)
+    user = User(email=new.email, email_is_vouched=is_vouched, name=new.name)
     if isinstance(new, NewAccount):
         _set_password(user, new.password)
     else:
@@ -48,6 +49,31 @@ def change_password(*, user: User, password: str) -> None:
     _set_password(user, password)
     user.save(update_fields=["password"])
     audit.record_of_account(user, Audited.PASSWORD_CHANGED)
+    recheck_sockets_of(user)
+
+
+@transaction.atomic
+def change_email(*, user: User, new: NewAddress) -> None:
+    """For whoever runs the server. It vouches for neither address, since the account may be an impostor's."""
+    lock_account(user)
+    if User.objects.filter(email=new.to).exists():
+        raise Invalid.at("to", "An account with this address exists.")
+    for member in user.memberships.current():
+        named = (member.actor.name, member.pk)
+        audit.record_of_server(member.workspace_id, Audited.EMAIL_CHANGED, *named, email=new.to, before=user.email)
+    user.email, user.email_is_vouched = new.to, False
+    user.save(update_fields=["email", "email_is_vouched"])
+
+
+def lock_account(user: User) -> None:
+    """As `writing` is to a workspace, within a transaction. It reads the account again."""
+    user.refresh_from_db(from_queryset=User.objects.select_for_update(no_key=True))
+
+
+def sign_out_elsewhere(user: User) -> None:
+    """With the account locked. It ends every session, so a page that asked for it renews its own."""
+    user.session_epoch += 1
+    user.save(update_fields=["session_epoch"])
     recheck_sockets_of(user)
 
 
@@ -107,6 +133,8 @@ def revoke_token(*, by: Principal, token: ApiToken) -> None:
 
 
 def _set_password(user: User, password: str) -> None:
+    if not settings.PASSWORDS:
+        raise Forbidden(NO_PASSWORDS)
     try:
         validate_password(password, user)
     except ValidationError as error:

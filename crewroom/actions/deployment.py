@@ -1,5 +1,6 @@
 """Keeping every process of an installation on the same keys and release."""
 
+from allauth.mfa.models import Authenticator
 from django.db import connection
 from django.utils.crypto import salted_hmac
 
@@ -86,4 +87,8 @@ def _opens(sealed: str) -> bool:
 
 def _some_secrets() -> list[str]:
     tables = (AgentVersion.objects, Provider.objects, ToolSettings.objects, Automation.objects, Webhook.objects)
-    return [s for rows in tables for s in rows.exclude(sealed_secrets="").values_list("sealed_secrets", flat=True)[:1]]
+    of_apps = Authenticator.objects.filter(type=Authenticator.Type.TOTP).values_list("data", flat=True)[:1]
+    sealed = [
+        s for rows in tables for s in rows.exclude(sealed_secrets="").values_list("sealed_secrets", flat=True)[:1]
+    ]
+    return sealed + [data["secret"] for data in of_apps]

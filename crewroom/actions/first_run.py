@@ -8,7 +8,7 @@ from crewroom.actions.issues import create_issue
 from crewroom.actions.workspaces import create_workspace
 from crewroom.actions.writing import acting
 from workspace.errors import NotFound
-from workspace.forms import FirstRun, NewIssue
+from workspace.forms import FirstRun, FirstRunWithoutPassword, NewIssue
 from workspace.models import Issue, Member, Priority, SignInLink, Status, User
 from workspace.principal import Principal
 
@@ -54,13 +54,14 @@ _WITH_SAMPLES = "\n\nFor a start: a customer says that their CSV export of invoi
 
 
 @transaction.atomic
-def complete_first_run(*, secret: str, new: FirstRun) -> Member:
+def complete_first_run(*, secret: str, new: FirstRunWithoutPassword) -> Member:
     """The first account comes from the link in the terminal, never from whoever reaches the port first."""
     used, _ = SignInLink.objects.opened_by(secret).filter(user=None).delete()
     if not used or User.objects.exists():
         raise NotFound(SPENT_LINK)
     SignInLink.objects.filter(user=None).delete()
-    return create_workspace(user=create_account(new), new=new)
+    # With no password, the address is all that the provider can know the first owner by.
+    return create_workspace(user=create_account(new, is_vouched=not isinstance(new, FirstRun)), new=new)
 
 
 def open_welcome_issue(*, by: Principal, agent: Agent, with_samples: bool) -> Issue:

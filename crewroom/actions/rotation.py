@@ -3,17 +3,19 @@
 from collections.abc import Iterator
 from uuid import UUID
 
+from allauth.mfa.models import Authenticator
 from cryptography.fernet import Fernet
 from django.conf import settings
+from django.db import transaction
 
 from agents.models import AgentVersion, Provider, ToolSettings
 from crewroom import data_folder
 from crewroom.actions import audit
 from crewroom.actions.writing import writing
 from runs.models import Automation
-from workspace.encryption import current_keys, decrypt, encrypt
+from workspace.encryption import SEALED_IN_SECOND_FACTORS, current_keys, decrypt, encrypt
 from workspace.errors import Conflict
-from workspace.models import Audited, KeyProof, Webhook, Workspace
+from workspace.models import Audited, KeyProof, User, Webhook, Workspace
 
 
 def rotate_encryption_key() -> int:
@@ -33,7 +35,7 @@ def rotate_encryption_key() -> int:
 
 
 def _encrypt_again() -> int:
-    moved = 0
+    moved = _encrypt_second_factors_again()
     for workspace_id in list(Workspace.objects.values_list("pk", flat=True)):
         with writing(workspace_id):  # so that no secret is being saved under the former key
             for row in _with_secrets(workspace_id):
@@ -43,6 +45,17 @@ def _encrypt_again() -> int:
             audit.record_of_server(workspace_id, Audited.KEY_ROTATED)
     KeyProof.objects.update(sealed_secrets=encrypt(""))  # last, so that no process starts without the former key before
     return moved
+
+
+@transaction.atomic
+def _encrypt_second_factors_again() -> int:
+    """They belong to accounts, so those are what is locked."""
+    list(User.objects.select_for_update(no_key=True).order_by("pk").values_list("pk"))
+    rows = list(Authenticator.objects.all())
+    for row in rows:
+        row.data |= {name: encrypt(decrypt(row.data[name])) for name in row.data.keys() & SEALED_IN_SECOND_FACTORS}
+        row.save(update_fields=["data"])
+    return len({row.user_id for row in rows})
 
 
 def _with_secrets(workspace_id: UUID) -> Iterator[AgentVersion | Provider | ToolSettings | Automation | Webhook]:

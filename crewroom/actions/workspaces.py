@@ -39,7 +39,7 @@ def create_workspace(*, user: User, new: NewWorkspace, slug: str = "", role: Rol
 @transaction.atomic
 def add_person(*, slug: str, person: Person, role: Role) -> Member:
     """For whoever runs the server: makes the workspace and the account if they are new."""
-    user = User.objects.filter(email=person.email).first() or create_account(person)
+    user = User.objects.filter(email=person.email).first() or create_account(person, is_vouched=True)
     if workspace := Workspace.objects.filter(slug=slug).first():
         is_new = not workspace.members.current().filter(user=user).exists()
         member = add_member(workspace=workspace, user=user, role=role)

@@ -1,5 +1,6 @@
 """Writing a backup while the server works. It uses no model, since the database may be an older release's."""
 
+import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from importlib.metadata import version
@@ -15,14 +16,14 @@ from django.utils import timezone
 from crewroom.backups.archive import FolderFile, Manifest, Row, Writer, digest_of_key
 from crewroom.backups.tables import Tables, open_tables, ours
 from workspace import locks
-from workspace.encryption import current_keys
+from workspace.encryption import SEALED_IN_SECOND_FACTORS, current_keys
 from workspace.errors import Conflict
 from workspace.storage import store
 from workspace.storage.folder import whole_or_nothing
 from workspace.storage.interface import Missing
 
 FILE_COLUMN, SECRET_COLUMN = "stored_as", "sealed_secrets"
-_INSTALLATION = "workspace_installation"
+_INSTALLATION, _SECOND_FACTORS = "workspace_installation", "mfa_authenticator"
 _ANYWAY = "To back up the rest all the same, add --allow-gaps."
 
 
@@ -72,12 +73,11 @@ def _manifest(tables: Tables, keys: list[str], made: Made) -> Manifest:
     everything = tables.columns()
     migrations = sorted((app, name) for app, name in tables.rows("django_migrations", ["app", "name"]))
     columns, needed = ours(everything, migrations), set()
-    for table in (table for table in columns if SECRET_COLUMN in columns[table]):
-        for sealed in (sealed for [sealed] in tables.rows(table, [SECRET_COLUMN]) if sealed):
-            if key := next((key for key in keys if _opens(key, sealed)), None):
-                needed.add(digest_of_key(key))
-            else:
-                made.unreadable_secrets += 1
+    for sealed in _secrets_in(tables, columns):
+        if key := next((key for key in keys if _opens(key, sealed)), None):
+            needed.add(digest_of_key(key))
+        else:
+            made.unreadable_secrets += 1
     in_folder = {name: settings.DATA_DIR / name for name in get_args(FolderFile.__value__)}
     uids = [UUID(uid) for [uid] in tables.rows(_INSTALLATION, ["uid"])] if _INSTALLATION in columns else []
     return Manifest(
@@ -92,6 +92,13 @@ def _manifest(tables: Tables, keys: list[str], made: Made) -> Manifest:
         keys_needed=sorted(needed),
         folder={name: path.read_text(errors="replace") for name, path in in_folder.items() if path.is_file()},
     )
+
+
+def _secrets_in(tables: Tables, columns: dict[str, list[str]]) -> Iterator[str]:
+    for table in (table for table in columns if SECRET_COLUMN in columns[table]):
+        yield from (sealed for [sealed] in tables.rows(table, [SECRET_COLUMN]) if sealed)
+    for [data] in tables.rows(_SECOND_FACTORS, ["data"]) if _SECOND_FACTORS in columns else ():
+        yield from (value for name, value in json.loads(data).items() if name in SEALED_IN_SECOND_FACTORS)
 
 
 def _opens(key: str, sealed: str) -> bool:

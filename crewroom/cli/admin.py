@@ -4,19 +4,19 @@ import fcntl
 import json
 import os
 import re
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from crewroom import data_folder
+from crewroom.cli.accounts import change_email, check_sso, reset_two_factor, sign_in_link
 from crewroom.cli.backups import backup, backup_keys, restore
 from crewroom.cli.client import AsJson
 from crewroom.cli.installation import (
-    ADDRESS_FILE,
     DataDir,
-    load,
+    open_existing,
     open_folder,
+    open_installation,
     opening_database,
     reach_database,
     require_installation,
@@ -31,6 +31,10 @@ app = typer.Typer(help="Manage an installation from its own computer.", no_args_
 app.command()(backup)
 app.command()(restore)
 app.command()(backup_keys)
+app.command()(sign_in_link)
+app.command()(reset_two_factor)
+app.command()(change_email)
+app.command()(check_sso)
 
 
 @app.callback()
@@ -53,7 +57,7 @@ def add_user(
     slug = workspace.strip().lower()
     if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,49}", slug):
         raise Invalid.at("workspace", "Use up to 50 Latin letters, digits and hyphens, such as acme.")
-    _open(data_dir)
+    open_installation(data_dir)
 
     from crewroom.actions.credentials import create_token, make_sign_in_link
     from crewroom.actions.workspaces import add_person
@@ -75,31 +79,16 @@ def add_user(
 
 
 @app.command()
-def sign_in_link(email: Annotated[str, typer.Option()], data_dir: DataDir = None, as_json: AsJson = False) -> None:
-    """Print a link that signs a person in once, so that they can set a new password."""
-    _open_existing(data_dir)
-
-    from crewroom.actions.credentials import make_sign_in_link
-    from workspace.models import User
-
-    user = User.objects.filter(email=email.strip().lower()).first()
-    if user is None:
-        raise NotFound(f"No account has the address {email}.")
-    link = make_sign_in_link(user)
-    typer.echo(json.dumps({"sign_in_link": link}) if as_json else link)
-
-
-@app.command()
 def rotate_key(data_dir: DataDir = None, as_json: AsJson = False) -> None:
-    """Encrypt agents' secrets under a new key, and forget the former one."""
-    _open_existing(data_dir)
+    """Encrypt all stored secrets under a new key, and forget the former one."""
+    open_existing(data_dir)
 
     from crewroom.actions.rotation import rotate_encryption_key
 
     with (data_folder.locate(data_dir) / "rotation.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)  # two at once could each drop the other's key
         moved = rotate_encryption_key()
-    told = f"The secrets of {counted(moved, 'agent version')} are under a new key. Back that key up."
+    told = f"The secrets of {counted(moved, 'record')} are under a new key. Back that key up."
     typer.echo(json.dumps({"moved": moved}) if as_json else told)
 
 
@@ -140,15 +129,3 @@ def new_keys() -> None:
     """Print a new secret key and a new encryption key, as lines for an environment file."""
     for name in ("CREWROOM_SECRET_KEY", "CREWROOM_ENCRYPTION_KEY"):
         typer.echo(f"{name}={data_folder.new_key()}")
-
-
-def _open_existing(data_dir: Path | None) -> None:
-    require_installation(data_folder.locate(data_dir))
-    _open(data_dir)
-
-
-def _open(data_dir: Path | None) -> None:
-    folder = open_folder(data_dir)
-    if (address := folder / ADDRESS_FILE).exists():
-        os.environ.setdefault("CREWROOM_PUBLIC_URL", address.read_text())
-    load(folder)

@@ -15,6 +15,7 @@ from urllib.parse import urlsplit
 import typer
 
 from crewroom import data_folder, marks
+from crewroom.sign_on_settings import faults_in_sign_on
 from workspace.errors import Conflict, NotFound, Problem
 
 DataDir = Annotated[
@@ -98,6 +99,18 @@ def require_installation(folder: Path) -> None:
         )
 
 
+def open_existing(data_dir: Path | None) -> None:
+    require_installation(data_folder.locate(data_dir))
+    open_installation(data_dir)
+
+
+def open_installation(data_dir: Path | None) -> None:
+    folder = open_folder(data_dir)
+    if (address := folder / ADDRESS_FILE).exists():
+        os.environ.setdefault("CREWROOM_PUBLIC_URL", address.read_text())
+    load(folder)
+
+
 def load(folder: Path) -> None:
     with opening_database():
         set_up(folder)
@@ -129,6 +142,8 @@ def set_up(folder: Path) -> None:
     check_kind_of_database(folder)
     check_mail_url()
     check_proxies()
+    if faults := faults_in_sign_on(os.environ):
+        raise Problem("\n".join(faults.values()))
     os.environ.update(DJANGO_SETTINGS_MODULE="crewroom.settings", CREWROOM_DATA_DIR=str(folder))
     gc.set_threshold(20_000)  # loading makes many objects, and little garbage
     _load_rest_framework_lightly()

@@ -3,34 +3,34 @@
 from typing import cast
 
 from allauth.account.views import LoginView
+from django.conf import settings
 from django.contrib import auth, messages
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.urls import reverse
 
 from crewroom.actions import audit
-from crewroom.actions.credentials import SPENT_LINK, recheck_sockets_of, use_sign_in_link
+from crewroom.actions.credentials import NO_PASSWORDS, SPENT_LINK, recheck_sockets_of, use_sign_in_link
 from crewroom.actions.invitations import accept_invitation, invitation_behind
+from crewroom.actions.two_factor import is_shut_out
 from crewroom.actions.workspaces import create_workspace
 from crewroom.web.pages import go, posted, public, signed_in
+from crewroom.web.sign_in_rules import Way, sign_in_as
 from workspace.errors import Forbidden, NotFound
 from workspace.forms import NewAccount, NewWorkspace
 from workspace.models import Audited, Member, SignInLink, User
-
-CAME_BY_LINK = "came_by_link"  # such a session may set a password without the old one
 
 
 class SignIn(LoginView):
     template_name = "accounts/sign_in.html"
 
     def get_context_data(self, **kwargs: object) -> dict[str, object]:
-        return super().get_context_data(**kwargs) | {"no_account_yet": not User.objects.exists()}
+        return super().get_context_data(**kwargs) | ways_in() | {"no_account_yet": not User.objects.exists()}
 
 
-@transaction.atomic
-def sign_in_as(request: HttpRequest, user: User, *, using: str) -> None:
-    audit.record_of_account(user, Audited.SIGNED_IN, using=using)
-    auth.login(request, user, backend="crewroom.web.sessions.Accounts")
+def ways_in() -> dict[str, object]:
+    return {"sign_on": settings.SIGN_ON, "passwords": settings.PASSWORDS}
 
 
 @signed_in("GET")
@@ -48,14 +48,12 @@ def sign_in_by_link(request: HttpRequest, secret: str) -> HttpResponse:
     if request.method == "GET":
         link = SignInLink.objects.opened_by(secret).exclude(user=None).first()
         if link is None:
-            raise NotFound(f"{SPENT_LINK} Sign in with your password, or run `crewroom admin sign-in-link`.")
+            raise NotFound(f"{SPENT_LINK} Sign in as usual, or run `crewroom admin sign-in-link`.")
         return render(request, "accounts/by_link.html", {"account": link.user})
     user = use_sign_in_link(secret)
-    sign_in_as(request, user, using="a link")
-    request.session[CAME_BY_LINK] = True
-    if not user.has_usable_password():
+    if settings.PASSWORDS and not (user.has_usable_password() or settings.SIGN_ON):
         messages.info(request, "Set a password under Settings, so that you can sign in again.")
-    return go(request, "home")
+    return sign_in_as(request, user, Way(using="a link", may_set_password=True), then=reverse("home"))
 
 
 @public("POST")
@@ -72,19 +70,22 @@ def sign_out(request: HttpRequest) -> HttpResponse:
 @public("GET", "POST")
 def join(request: HttpRequest, secret: str) -> HttpResponse:
     if request.method == "GET":
-        return render(request, "accounts/join.html", {"invitation": invitation_behind(secret)})
-    account = request.user if isinstance(request.user, User) else posted(request, NewAccount)
-    member = accept_invitation(secret=secret, account=account)
-    if not request.user.is_authenticated:
-        sign_in_as(request, member.user, using="an invitation")
-    return go(request, "issues", member.workspace.slug)
+        context = {"invitation": invitation_behind(secret), "secret": secret}
+        return render(request, "accounts/join.html", context | ways_in())
+    if isinstance(request.user, User):
+        return go(request, "issues", accept_invitation(secret=secret, account=request.user).workspace.slug)
+    if not settings.PASSWORDS:
+        raise Forbidden(NO_PASSWORDS)
+    member = accept_invitation(secret=secret, account=posted(request, NewAccount))
+    then = reverse("issues", args=[member.workspace.slug])
+    return sign_in_as(request, member.user, Way(using="an invitation"), then=then)
 
 
 @signed_in("GET", "POST")
 def new_workspace(request: HttpRequest) -> HttpResponse:
     user = cast(User, request.user)
     # A workspace's owner can invite anyone, so this is for those who can already.
-    if not any(member.is_admin for member in user.memberships.current()):
+    if not any(member.is_admin and not is_shut_out(member) for member in user.memberships.current()):
         raise Forbidden("Only an owner or admin of a workspace can make another.")
     if request.method == "GET":
         return render(request, "accounts/new_workspace.html")

@@ -1,17 +1,20 @@
 from uuid import UUID
 
+from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
+from django.urls import reverse
 
 from agents.models import Agent, Daemon, Runtime
 from crewroom.actions.agents import create_agent_on
 from crewroom.actions.credentials import SPENT_LINK
 from crewroom.actions.first_run import complete_first_run, open_welcome_issue
 from crewroom.actions.writing import acting
-from crewroom.web.accounts import sign_in_as
+from crewroom.web.accounts import ways_in
 from crewroom.web.pages import go, in_workspace, posted, public, show
+from crewroom.web.sign_in_rules import Way, sign_in_as
 from workspace.errors import NotFound
-from workspace.forms import FirstRun
+from workspace.forms import FirstRun, FirstRunWithoutPassword
 from workspace.models import Member, SignInLink
 from workspace.principal import Principal
 
@@ -21,10 +24,10 @@ def first_run(request: HttpRequest, secret: str) -> HttpResponse:
     if not SignInLink.objects.opened_by(secret).filter(user=None).exists():
         raise NotFound(f"{SPENT_LINK} Start `crewroom up` again for a new one.")
     if request.method == "GET":
-        return render(request, "accounts/first_run.html")
-    member = complete_first_run(secret=secret, new=posted(request, FirstRun))
-    sign_in_as(request, member.user, using="a link")
-    return go(request, "welcome", member.workspace.slug)
+        return render(request, "accounts/first_run.html", ways_in())
+    new = posted(request, FirstRun if settings.PASSWORDS else FirstRunWithoutPassword)
+    member = complete_first_run(secret=secret, new=new)
+    return sign_in_as(request, member.user, Way(using="a link"), then=reverse("welcome", args=[member.workspace.slug]))
 
 
 @in_workspace("GET")

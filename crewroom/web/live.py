@@ -24,6 +24,7 @@ from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from agents.models import Agent, Team
 from crewroom.actions.events import workspace_group
+from crewroom.actions.two_factor import is_shut_out
 from crewroom.outage import OUTAGE
 from crewroom.sockets import Socket, header, in_thread, is_addressed_to_us
 from crewroom.web.pages import membership
@@ -137,6 +138,8 @@ class LiveSocket(Socket):
         request.session = sessions.SessionStore(self.scope["cookies"].get(settings.SESSION_COOKIE_NAME))
         slug = self.scope["url_route"]["kwargs"]["slug"]
         for member in membership(get_user(request).pk or 0, slug):
+            if is_shut_out(member):
+                break
             self.reader = Principal.of(member)
             seen = [*_agents(self.reader), *_teams(self.reader)]
             # A thousand sockets hold much the same names.

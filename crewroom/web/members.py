@@ -5,6 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
 from crewroom.actions import invitations, members
+from crewroom.actions.two_factor import accounts_with_two_factor
 from crewroom.actions.workspaces import rename_workspace
 from crewroom.web.pages import done, go, in_workspace, posted, show
 from workspace.forms import Named, NewInvitation, RoleChange
@@ -21,6 +22,7 @@ def member_list(request: HttpRequest, by: Principal) -> HttpResponse:
         members=Member.objects.visible_to(by).order_by("created_at"),
         invitations=Invitation.objects.visible_to(by).select_related("invited_by__actor").order_by("created_at"),
         roles=[role for role in Role if role != Role.OWNER or by.member.role == Role.OWNER],
+        with_two_factor=accounts_with_two_factor(by),
         public_url=settings.PUBLIC_URL,
         local_address=settings.LOCAL_URL.removeprefix("http://"),
     )

@@ -17,17 +17,19 @@ from django.template import TemplateDoesNotExist
 from django.template.loader import render_to_string
 from django.utils import timezone
 from django.utils.functional import SimpleLazyObject
+from django.utils.http import urlencode
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 from django_htmx.http import HttpResponseClientRedirect
 from pydantic import BaseModel
 
 from crewroom.actions.resends import Reply, once
+from crewroom.actions.two_factor import is_shut_out
 from crewroom.bodies import too_large
 from crewroom.observing.context import note_who
 from crewroom.web.frame import Frame
 from workspace.dates import zone_called
-from workspace.errors import NotFound, Problem, Unauthenticated
+from workspace.errors import Forbidden, NotFound, Problem, Unauthenticated
 from workspace.inputs import parse
 from workspace.models import Member
 from workspace.precompiled import prepared
@@ -80,6 +82,8 @@ def in_workspace(*methods: str, fetches: bool = False) -> Callable[[WorkspaceVie
         def answer(request: HttpRequest, slug: str, **kwargs: Any) -> HttpResponseBase:
             if not (found := membership(request.user.pk or 0, slug)):
                 raise Http404
+            if is_shut_out(found[0]):
+                return _to_two_factor(request, found[0])
             by = Principal.of(found[0], signed_in=True)
             note_who(by.workspace_id, by.actor.pk)
             with timezone.override(zone_called(request.COOKIES.get("crewroom_zone", ""))):  # for "today"
@@ -172,6 +176,12 @@ def at_most_once[R: HttpResponseBase](request: HttpRequest, by: Principal, answe
     form = request.POST.urlencode().encode()
     first = once(by, key=request.headers["Idempotency-Key"], path=request.path, content=form, handle=handle)
     return HttpResponse(first.body, status=first.status, headers=first.headers)
+
+
+def _to_two_factor(request: HttpRequest, member: Member) -> HttpResponse:
+    if _from_a_script(request) or request.method != "GET":
+        raise Forbidden(f"{member.workspace.name} requires two-factor sign-in. Reload the page to set it up.")
+    return go(request, "set_up_two_factor", query=f"?{urlencode({'next': request.get_full_path()})}")
 
 
 def _from_a_script(request: HttpRequest) -> bool:

@@ -1,4 +1,5 @@
 import pytest
+from allauth.socialaccount.models import SocialAccount
 from cryptography.fernet import Fernet
 from django.apps import apps
 from django.contrib.auth.models import Permission
@@ -11,6 +12,7 @@ from crewroom.backups.archive import Reader, Writer
 from crewroom.backups.making import make_backup
 from crewroom.backups.restoring import fill_tables
 from tests.support.all_rows import all_rows
+from tests.support.authenticator import give_two_factor
 from tests.support.cast import attach, found_by, make_agent, open_issue
 from tests.support.rest import tracker_ids
 from workspace.errors import Conflict
@@ -58,6 +60,8 @@ def test_it_is_one_moment_with_all_its_files_or_it_says_what_it_lacks(ada, issue
 @pytest.mark.django_db(transaction=True)
 def test_every_models_rows_come_back(admin, issue, tmp_path):
     tracker_ids(admin, issue, "Été 小助 \\N 'a' \"b\"")
+    give_two_factor(admin)
+    SocialAccount.objects.create(user=admin.member.user, provider="https://id.example", uid="1", extra_data={"a": "é"})
     before = all_rows()
     make_backup(tmp_path / "backup", allow_gaps=False)
     open_issue(admin, "Too late")
@@ -68,6 +72,14 @@ def test_every_models_rows_come_back(admin, issue, tmp_path):
     assert all_rows() == before and sum(map(bool, before.values())) > 45
     assert backup.manifest.columns.keys() == {m._meta.db_table for m in apps.get_models(include_auto_created=True)}
     assert found_by(admin, "export") and not found_by(admin, "late")
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_second_factor_is_a_secret_that_the_key_must_open(ada, tmp_path, settings):
+    give_two_factor(ada)
+    settings.ENCRYPTION_KEY = Fernet.generate_key().decode()
+
+    assert make_backup(tmp_path / "backup", allow_gaps=True).unreadable_secrets == 2
 
 
 def test_a_start_sees_what_is_undone_or_newer(db):

@@ -4,6 +4,7 @@ import io
 
 import psycopg
 import pytest
+from allauth.socialaccount.models import SocialAccount
 from django.contrib.sessions.models import Session
 from django.db import connection
 from django.utils import timezone
@@ -14,6 +15,7 @@ from crewroom.backups.making import make_backup
 from runs.models import Run
 from tests.backups.conftest import admin_command, refused, rows_of, succeeded
 from tests.support.all_rows import all_rows
+from tests.support.authenticator import give_two_factor
 from tests.support.cast import attach
 from tests.support.installation import Installation
 from tests.support.rest import tracker_ids
@@ -36,6 +38,8 @@ def test_every_table_comes_through_both_ways(admin, issue, s3, tmp_path):
     Session.objects.create(session_key="a", session_data="\t\\.\r\n", expire_date=timezone.now().replace(microsecond=0))
     last_id = DiscardedFile.objects.create(key="a/b").pk
     DiscardedFile.objects.all().delete()
+    give_two_factor(admin)
+    SocialAccount.objects.create(user=admin.member.user, provider="https://id.example", uid="1", extra_data={"a": "é"})
     before = all_rows()
     del before["workspace.Installation"]
     make_backup(tmp_path / "first", allow_gaps=False)

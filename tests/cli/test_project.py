@@ -22,7 +22,9 @@ def test_the_migrations_are_up_to_date(db):
 
 def test_a_server_loads_no_large_library_that_it_may_never_need(tmp_path):
     large = {"django.test", "drf_spectacular.openapi", "pydantic_ai", "mcp", "obstore", "lxml", "PIL", "cel"}
-    script = f"import sys, crewroom.asgi, crewroom.urls; print({large} & set(sys.modules))"
+    large |= {"requests", "jwt", "qrcode"}  # for signing in
+    set_up = "from crewroom.cli.installation import data_folder, set_up; set_up(data_folder.locate())"
+    script = f"{set_up}; import sys, crewroom.asgi, crewroom.urls; print({large} & set(sys.modules))"
     env = {"CREWROOM_DATA_DIR": str(tmp_path)}
 
     assert subprocess.check_output([sys.executable, "-c", script], env=env, text=True, timeout=60) == "set()\n"

@@ -20,6 +20,8 @@ PARTS |= {
 }
 # The rows' other numbers are defaults, least sizes and durations. Each has the test that covers it.
 NOT_SENT_HERE = [
+    ("Wrong [two", "5", "sign_in/test_two_factor.py::test_guessing_is_cut_off_for_minutes_and_then_for_the_day"),
+    ("Wrong [two", "30", "sign_in/test_two_factor.py::test_guessing_is_cut_off_for_minutes_and_then_for_the_day"),
     ("[The builder]", "5", "builds/test_building.py::test_a_procedure_becomes_an_agent_only_once_it_is_reviewed"),
     ("[The builder]", "20", "builds/test_building.py::test_a_procedure_becomes_an_agent_only_once_it_is_reviewed"),
     ("A procedure", "20", "builds/test_building.py::test_a_procedure_becomes_an_agent_only_once_it_is_reviewed"),

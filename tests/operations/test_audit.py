@@ -18,7 +18,7 @@ from agents.providers import Connection, NewProvider, ProviderChanges
 from agents.providers import Tested as Probed
 from agents.teams.forms import TeamChanges
 from crewroom import protocol
-from crewroom.actions import agents, audit, credentials, members, providers, repositories, runtimes
+from crewroom.actions import agents, audit, credentials, members, providers, repositories, runtimes, sign_on, two_factor
 from crewroom.actions.approvals import decide_approval
 from crewroom.actions.automations import changes as automations
 from crewroom.actions.hosts import allow_host, disallow_host
@@ -32,8 +32,10 @@ from crewroom.actions.teams.settling import Settlement, settle_turn
 from crewroom.actions.verdicts import Verdict, review_result
 from crewroom.actions.workspaces import rename_workspace
 from crewroom.actions.writing import rehearsing
+from crewroom.sign_on_settings import SignOn
 from runs.automation_settings import SettingsChanges
 from runs.models import Run
+from tests.support.authenticator import give_two_factor
 from tests.support.automations import automate
 from tests.support.cast import (
     add,
@@ -53,7 +55,8 @@ from tests.support.rest import Api, body_of
 from tests.support.team_runs import begin
 from tests.support.teams import make_team
 from workspace.errors import Invalid
-from workspace.forms import Named, NewInvitation, RepositoryChanges, Review
+from workspace.forms import Named, NewAddress, NewInvitation, RepositoryChanges, Review
+from workspace.identity import Identity
 from workspace.models import Audited, AuditEntry, Role
 from workspace.models.audit import GROUPS, Unchangeable
 
@@ -85,6 +88,27 @@ def use_accounts(owner, member):
     issued = credentials.create_token(by=member, new=Named(name="Short-lived"))
     credentials.revoke_token(by=member, token=issued.record)
     return [link.rpartition("/")[2], invitation.rpartition("/")[2], issued.token]
+
+
+def change_ways_in(owner, settings):
+    settings.SIGN_ON = SignOn("https://id.example", "id", SECRET, domains=frozenset({"acme.example"}), workspace="acme")
+    user, _ = sign_on.admit(Identity("1", "Dora", "dora@acme.example", is_verified=True, proved_at=None))
+    credentials.change_password(user=user, password=PASSWORD)
+    sign_on.disconnect(user=user)
+    sign_on.connect(user=user, identity=Identity("2", "Dora", "", is_verified=False, proved_at=None))
+    credentials.change_email(user=user, new=NewAddress(to="dora@example.com"))
+    give_two_factor(owner)
+    app, user = give_two_factor(owner), owner.member.user
+    codes = two_factor.renew_recovery_codes(user=user)
+    two_factor.use_code(user=user, code=codes[0])
+    with pytest.raises(Invalid):
+        two_factor.use_code(user=user, code=SECRET)
+    for required in (True, False):
+        two_factor.require_two_factor(by=owner, required=required)
+    two_factor.turn_off(user=user)
+    give_two_factor(owner)
+    two_factor.reset(user=user)
+    return [app.key, *codes]
 
 
 def change_an_agent(ada, admin, computer):
@@ -179,7 +203,9 @@ def in_transactions(db, monkeypatch):
 
 
 @pytest.mark.usefixtures("in_transactions")
-def test_every_kind_is_written_by_its_act_and_none_holds_a_secret(owner, admin, ada, member, computer, issue, stranger):
+def test_every_kind_is_written_by_its_act_and_none_holds_a_secret(
+    owner, admin, ada, member, computer, issue, stranger, settings
+):
     of_the_stranger = AuditEntry.objects.filter(workspace=stranger.workspace_id)
     before = set(of_the_stranger.values_list("kind", flat=True))
     secrets = [SECRET, PASSWORD, computer.token, *use_accounts(owner, member)]
@@ -187,6 +213,7 @@ def test_every_kind_is_written_by_its_act_and_none_holds_a_secret(owner, admin, 
     decide_for_runs(ada, admin, computer, agent, issue)
     secrets += [change_an_automation(ada, agent), run_the_workspace(admin)]
     secrets += [change_a_webhook(owner, admin)]
+    secrets += change_ways_in(owner, settings)
     for shared in (True, False):
         runtimes.share_runtime(by=ada, runtime=computer.runtime, shared=shared)
     runtimes.unpair_daemon(by=ada, daemon=computer.daemon)

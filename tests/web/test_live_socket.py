@@ -9,10 +9,12 @@ from crewroom import protocol
 from crewroom.actions import events
 from crewroom.actions.connections import disconnect_daemon
 from crewroom.actions.members import remove_member
+from crewroom.actions.two_factor import require_two_factor
 from crewroom.channel_layer import MISSED, channel_layer
 from crewroom.routing import build_application
 from crewroom.web import live, pace
 from crewroom.web.live import NO_LONGER_ALLOWED
+from tests.support.authenticator import give_two_factor
 from tests.support.cast import configure, mention, open_chat, open_issue, tell
 from tests.support.team_runs import begin, make_desk
 from tests.support.teams import call
@@ -105,6 +107,23 @@ async def test_an_open_socket_follows_a_change_of_access(ada, member, shared_age
 
     assert (on_losing, meanwhile) == ({"rights", "agents"}, set())
     assert f"agent:{shared_agent.pk}" in on_gaining
+
+
+async def test_requiring_two_factor_closes_the_sockets_of_those_without(owner, member, listening):
+    await sync_to_async(give_two_factor)(owner)
+
+    async with listening(owner) as with_it, listening(member) as without:
+        [heard] = await heard_during(lambda: require_two_factor(by=owner, required=True), with_it, by=owner)
+        assert "members" in heard and (await without.receive_output(10))["code"] == NO_LONGER_ALLOWED
+    async with listening(member) as again:
+        assert (await again.receive_output(10))["code"] == NO_LONGER_ALLOWED
+
+
+async def test_turning_on_two_factor_closes_the_sockets_of_other_browsers(member, listening):
+    async with listening(member) as socket:
+        await sync_to_async(give_two_factor)(member)
+
+        assert (await socket.receive_output(10))["code"] == NO_LONGER_ALLOWED
 
 
 async def test_removal_closes_the_socket(owner, member, listening):

@@ -13,10 +13,15 @@ class User(AbstractBaseUser, PermissionsMixin):
     """An account. What it may do comes from its memberships, never from Django's superuser flag."""
 
     email = models.EmailField(unique=True)  # in lower case
+    email_is_vouched = models.BooleanField(default=False)  # by the operator or the provider, and not just typed in
     name = models.CharField(max_length=80)
+    session_epoch = models.PositiveIntegerField(default=0)  # raising it ends every session
 
     USERNAME_FIELD = "email"
     objects = BaseUserManager["User"]()
+
+    def get_session_auth_hash(self) -> str:
+        return f"{super().get_session_auth_hash()}:{self.session_epoch}"
 
 
 class Workspace(Record):
@@ -29,6 +34,7 @@ class Workspace(Record):
     monthly_budget_eur = models.FloatField(default=200)
     eur_per_usd = models.FloatField(default=0.9)  # providers price in dollars
     transcript_days = models.PositiveIntegerField(null=True)  # after a run's end; null keeps them for ever
+    requires_two_factor = models.BooleanField(default=False)
     # Object permissions go to these groups, so that a change of role rewrites no agent.
     everyone = models.OneToOneField(Group, models.PROTECT, related_name="+")
     admins = models.OneToOneField(Group, models.PROTECT, related_name="+")

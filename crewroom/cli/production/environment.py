@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable
 
+from crewroom import sign_on_settings
 from crewroom.cli.installation import ENCODE_PASSWORD, check_database_url, check_mail_url, check_proxies, check_redis
 from crewroom.cli.secret_files import read_secret_files
 from crewroom.cli.up import origin
@@ -51,7 +52,10 @@ def faults_in_environment(role: str) -> dict[str, str]:
                 check(name, value)
         except Problem as problem:
             faults[name] = problem.message
-    return faults
+    if of_sign_on := sign_on_settings.faults_in_sign_on(os.environ):
+        for name in sign_on_settings.VARIABLES:  # they stand or fall together, and the other checks go on without
+            os.environ.pop(name, None)
+    return faults | {name: fault for name, fault in of_sign_on.items() if name not in faults}
 
 
 def _database(name: str, url: str) -> None:
