@@ -15,6 +15,7 @@ ON_FIRST_USE = (
     *("jsonschema", "markdownify", "rich.markdown", "typer.rich_utils", "prometheus_client", "psycopg_pool"),
     "qrcode.image.svg",
     *("django.db.backends.postgresql.base", "django.core.mail.backends.smtp", "kombu.transport.redis"),
+    *("slack_sdk", "slack_sdk.signature"),
 )
 
 

@@ -50,6 +50,7 @@ SIRENE_URL = env.str("CREWROOM_SIRENE_URL", "") or "https://recherche-entreprise
 RNE_URL = env.str("CREWROOM_RNE_URL", "") or "https://registre-national-entreprises.inpi.fr"
 BODACC_URL = env.str("CREWROOM_BODACC_URL", "") or "https://bodacc-datadila.opendatasoft.com"
 GELS_AVOIRS_URL = env.str("CREWROOM_GELS_AVOIRS_URL", "") or "https://gels-avoirs.dgtresor.gouv.fr"
+SLACK_URL = env.str("CREWROOM_SLACK_URL", "") or "https://slack.com"
 BRAVE_URL = env.str("CREWROOM_BRAVE_URL", "") or "https://api.search.brave.com"
 
 # Django

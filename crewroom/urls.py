@@ -3,12 +3,14 @@ from django.urls import include, path
 from crewroom.api.health import healthz, readyz
 from crewroom.api.hooks import deliver
 from crewroom.api.metrics import metrics
+from crewroom.api.slack import slack_event
 
 urlpatterns = [
     path("healthz", healthz),
     path("readyz", readyz),
     path("metrics", metrics),
     path("hooks/<uuid:id>", deliver, name="hook"),
+    path("hooks/slack/<uuid:id>", slack_event),
     path("v1/", include("crewroom.api.urls")),
     path("", include("crewroom.web.urls")),
 ]

@@ -1,17 +1,19 @@
 from dataclasses import dataclass
 
 from agents.models import Agent
-from crewroom.actions import events
+from crewroom.actions import events, slack_news
 from crewroom.actions.gate import refusal_to_run
 from crewroom.actions.start import raise_if_refused, request_runs
 from crewroom.actions.writing import acting, require_person
 from runs.states import TriggerKind
 from runs.triggers import Outcome, Trigger
-from workspace.errors import NotFound
+from workspace.errors import Conflict, NotFound
 from workspace.forms import NewChat, NewChatMessage
 from workspace.models import Actor, Chat, ChatMessage
 from workspace.principal import Principal
 from workspace.text import shorten
+
+HELD_IN_SLACK = "This chat is in Slack, where its answers go. Go on there, or start a new chat here."
 
 
 @dataclass(frozen=True)
@@ -32,10 +34,12 @@ def start_chat(*, by: Principal, new: NewChat) -> Chat:
         return chat
 
 
-def send_message(*, by: Principal, chat: Chat, new: NewChatMessage) -> SentMessage:
+def send_message(*, by: Principal, chat: Chat, new: NewChatMessage, from_slack: bool = False) -> SentMessage:
     """A message that the agent can't take is refused whole, since no one else would ever read it."""
     require_person(by, "chat")
     with acting(by):
+        if not from_slack and slack_news.place_of(chat.pk):  # or what is typed in private could reach a channel
+            raise Conflict(HELD_IN_SLACK)
         message = add_message(chat, by.actor, new.body)
         agent = Agent.objects.select_related("actor", "runtime").get(pk=chat.agent_id)
         outcomes = request_runs(by, [Trigger(TriggerKind.CHAT, agent, by.actor, chat=chat, message=message)])

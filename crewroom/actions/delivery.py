@@ -8,6 +8,7 @@ from django.conf import settings
 from django.db.models import QuerySet
 
 from agents.contract import OutputType
+from crewroom.actions import slack_news
 from crewroom.actions.cancel import end_run
 from crewroom.actions.chats import add_message
 from crewroom.actions.comments import post_comment
@@ -55,6 +56,8 @@ def _end(run: Run, output: str, *, output_is_json: bool = False) -> None:
 
 
 def _post(run: Run, answer: str, skip: Sequence[UUID] = ()) -> None:
+    if run.chat:
+        slack_news.relay(run.chat, answer or "Done.")  # Slack has no card to show that it has ended
     if not answer:
         return
     if run.chat:

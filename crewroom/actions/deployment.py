@@ -7,7 +7,7 @@ from django.utils.crypto import salted_hmac
 from agents.models import AgentVersion, Provider, ToolSettings
 from crewroom.actions.belonging import this_installation
 from crewroom.backups import schema
-from runs.models import Automation
+from runs.models import Automation, SlackApp
 from workspace.encryption import decrypt, encrypt
 from workspace.errors import Conflict
 from workspace.models import Installation, KeyProof, Webhook
@@ -86,7 +86,7 @@ def _opens(sealed: str) -> bool:
 
 
 def _some_secrets() -> list[str]:
-    tables = (AgentVersion.objects, Provider.objects, ToolSettings.objects, Automation.objects, Webhook.objects)
+    tables = [kind._default_manager for kind in (AgentVersion, Provider, ToolSettings, Automation, Webhook, SlackApp)]
     of_apps = Authenticator.objects.filter(type=Authenticator.Type.TOTP).values_list("data", flat=True)[:1]
     sealed = [
         s for rows in tables for s in rows.exclude(sealed_secrets="").values_list("sealed_secrets", flat=True)[:1]

@@ -10,7 +10,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from agents.directory import Mentioned
-from crewroom.actions import events, webhook_news
+from crewroom.actions import events, slack_news, webhook_news
 from crewroom.actions.writing import acting, require_person
 from runs.models import Approval, Question, Run, Turn
 from runs.states import RunStatus, TriggerKind
@@ -114,6 +114,7 @@ def tell_its_person(run: Run) -> None:
         notify({run.person_id: Kind.RUN_WAITING}, **about)
     if run.pk in waiting:
         webhook_news.run_waits(run)
+    slack_news.follow_run(run, waits=run.pk in waiting)
     # A member's failure goes to its leader, and its interruption waits for a decision.
     if run.status in (RunStatus.FAILED, RunStatus.INTERRUPTED) and not (run.is_trial or run.team_run_id):
         if own_id:  # so that a night of failures is one entry for each agent

@@ -10,6 +10,7 @@ from crewroom.actions.automations.pauses import pause_all
 from crewroom.actions.batches.controls import halt_bulk_work
 from crewroom.actions.cancel import cancel_runs
 from crewroom.actions.runtimes import disconnect_for_good
+from crewroom.actions.slack.links import cut_off_from_slack
 from crewroom.actions.teams.changes import let_go_of
 from crewroom.actions.webhooks.states import turn_off_those_of
 from crewroom.actions.writing import acting, require_admin, require_person, writing
@@ -83,6 +84,7 @@ def remove_member(*, by: Principal, member: Member) -> None:
         for credentials in (member.tokens, member.invitations, member.pairing_codes):
             credentials.all().delete()
         reason = f"{member.actor.name} is no longer in the workspace."
+        cut_off_from_slack(by, member, reason)
         halt_bulk_work(Q(person=member), reason)
         let_go_of(member, reason)
         cancel_runs(member.runs.all(), reason)

@@ -1,5 +1,6 @@
 """An agent asks a person. The reply joins that run, which then goes on."""
 
+from crewroom.actions import slack_news
 from crewroom.actions.chats import add_message
 from crewroom.actions.comments import post_comment
 from crewroom.actions.drafts import refuse_a_question_too_many
@@ -24,6 +25,7 @@ def ask_question(*, by: RunPrincipal, new: NewQuestion) -> Question:
         comment = None
         if run.chat:
             add_message(run.chat, by.actor, new.question, untrusted=run.untrusted)
+            slack_news.relay(run.chat, new.question, is_question=True)
         elif run.issue:
             asked = NewComment(body=new.question, parent=run.asked_in_comment())
             comment = post_comment(by=by, issue=run.issue, new=asked).comment

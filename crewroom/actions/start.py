@@ -7,7 +7,7 @@ from uuid import UUID
 from django.db.models import QuerySet
 
 from agents.models import Agent, Team
-from crewroom.actions import events
+from crewroom.actions import events, slack_news
 from crewroom.actions.gate import Origin, admit
 from crewroom.actions.inbox import notify
 from crewroom.actions.waits import take_answer
@@ -181,5 +181,7 @@ def stop_chain(origin: Origin, issue: Issue, agent: Agent, reason: str) -> Chain
     )
     if is_new:
         notify({origin.chain.person_id: Notification.Kind.CHAIN_PAUSED}, actor=agent.actor, issue=issue)
+        news = f"Agents have reached a chain's limit on {issue.key}, and wait for your word to go on."
+        slack_news.notice(origin.chain.person_id, agent.pk, news, page=f"issues/{issue.key}")
     events.issue_changed(stop.issue)
     return stop

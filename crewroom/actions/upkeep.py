@@ -22,6 +22,7 @@ from crewroom.actions.files import discard_orphans, erase_old_scratch
 from crewroom.actions.imports.lifecycle import SILENCE, erase_abandoned_imports, resume_silent_imports
 from crewroom.actions.leases import expire_leases, extend_leases_after_outage, give_up_leases
 from crewroom.actions.presence import is_outage
+from crewroom.actions.slack.incoming import forget_old_slack_rows
 from crewroom.actions.teams.clock import restart_clocks, sweep_teams
 from crewroom.actions.waits import resume_those_due
 from crewroom.observing import tallies
@@ -78,6 +79,7 @@ def tidy() -> None:
     none_can_follow = Q(run__issue=None, run__chat=None, run__team_run=None) | Q(run__team_run__ended_at__isnull=False)
     Conversation.objects.filter(none_can_follow, run__status__in=ENDED).delete()
     tallies.forget_ended_processes()
+    forget_old_slack_rows()
     erase_abandoned_drafts()
     erase_abandoned_imports()
     erase_old_scratch()

@@ -66,7 +66,18 @@ def _hooks() -> Json:
         "requestBody": {"content": {"application/json": {"schema": {}}, "text/plain": {"schema": _TEXT}}},
         "responses": {"202": _reply("It is stored.", taken), "200": _reply("It was stored before.", taken)},
     }
-    return {"/hooks/{id}": {"post": deliver}}
+    signed = (
+        {"in": "header", "name": f"X-Slack-{name}", "schema": _TEXT} for name in ("Request-Timestamp", "Signature")
+    )
+    slack_event = {
+        "operationId": "deliver_slack_event",
+        "description": "Where Slack's Events API reaches the agent with this id. Slack signs it, and sends no token.",
+        "tags": ["agents"],
+        "parameters": [_ID, *signed],
+        "requestBody": {"content": {"application/json": {"schema": {}}}},
+        "responses": {"200": _reply("It is taken, now or before.", {"type": "object"})},
+    }
+    return {"/hooks/{id}": {"post": deliver}, "/hooks/slack/{id}": {"post": slack_event}}
 
 
 def _daemons(schemas: Json) -> Json:

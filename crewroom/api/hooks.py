@@ -18,15 +18,24 @@ def deliver(request: HttpRequest, id: UUID) -> JsonResponse:
     try:
         firing_id, is_new = _take(request, id)
     except Problem as problem:
-        headers = error_headers(problem) if isinstance(problem, TooFast) else {}
-        return JsonResponse(error_body(problem), status=problem.status, headers=headers)
+        return refusal(problem)
     return JsonResponse({"id": firing_id, "repeated": not is_new}, status=202 if is_new else 200)
 
 
-def _take(request: HttpRequest, id: UUID) -> tuple[UUID, bool]:
+def refusal(problem: Problem) -> JsonResponse:
+    headers = error_headers(problem) if isinstance(problem, TooFast) else {}
+    return JsonResponse(error_body(problem), status=problem.status, headers=headers)
+
+
+def body_of(request: HttpRequest) -> bytes:
     body = request.read(MAX_BODY + 1)
     if len(body) > MAX_BODY:
         raise TooLarge(f"A webhook's body can be at most {MAX_BODY // 1024} KiB.")
+    return body
+
+
+def _take(request: HttpRequest, id: UUID) -> tuple[UUID, bool]:
+    body = body_of(request)
     try:
         automation, delivery = check_delivery(id, request.headers, body)
     except Unauthenticated:

@@ -327,6 +327,19 @@ SUBJECTS = [
         },
     ),
     Subject(
+        "Slack",
+        "An agent's Slack app, and your own links to such apps.",
+        {
+            "GET /v1/agents/{id}/slack": (READ, "Get an agent's Slack manifest and app"),
+            "POST /v1/agents/{id}/slack": (MANAGE, "Bind an agent to a Slack app"),
+            "DELETE /v1/agents/{id}/slack": (MANAGE, "Unbind an agent from Slack"),
+            "GET /v1/slack-links": (READ, "List your Slack links"),
+            "PATCH /v1/slack-links/{id}": (WRITE, "Turn notices in Slack on or off"),
+            "DELETE /v1/slack-links/{id}": (WRITE, "Unlink your Slack account"),
+            "POST /hooks/slack/{id}": (ANY, "Deliver an event from Slack"),
+        },
+    ),
+    Subject(
         "Import and export",
         "To import: announce the file, send it in parts, read the preview, start.",
         {

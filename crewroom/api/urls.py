@@ -28,6 +28,7 @@ from crewroom.api import (
     runs,
     runtimes,
     skills,
+    slack,
     structure,
     team_manifests,
     team_runs,
@@ -50,6 +51,7 @@ def nothing_here(request: HttpRequest) -> JsonResponse:
 
 urlpatterns = [
     *skills.routes,
+    *slack.routes,
     *teams.routes,
     *catalogue.routes,
     *manifests.routes,

@@ -20,8 +20,8 @@ LONGEST_MESSAGE, LONGEST_TRACEBACK = 4000, 30_000
 _PRIVATE = [
     (re.compile(pattern), instead)
     for pattern, instead in (
-        (r"(?:cr[prdl]_|whsec_|\bsk-)[\w+/=-]{16,}", "[secret]"),
-        (r"(/(?:join|sign-in|first-run)/)(?!<secret>)[^\s\"']+", r"\1[secret]"),
+        (r"(?:cr[prdl]_|whsec_|xoxb-|\bsk-)[\w+/=-]{16,}", "[secret]"),
+        (r"(/(?:join|sign-in|first-run|link-slack)/)(?!<secret>)[^\s\"']+", r"\1[secret]"),
         (r"(?i)\b(bearer|basic) [\w.~+/=-]{12,}", r"\1 [secret]"),
         (r"://[^\s/]{1,500}@", "://[secret]@"),
         (r"\?\S+", "?[query]"),

@@ -8,12 +8,16 @@ from uuid import UUID
 from django.db import connection
 
 from crewroom.actions.outgoing import Subject, receivers_due, send_next
+from crewroom.actions.slack.reading import READINGS
+from crewroom.actions.slack.sending import POSTS
 from crewroom.actions.webhooks.sending import DELIVERIES
 from crewroom.celery import SEND_OUTGOING, SWEEP_OUTGOING, app
 from crewroom.observing.context import Doing, doing
 
 SUBJECTS: list[Subject[Any]] = [
     DELIVERIES,
+    POSTS,
+    READINGS,
 ]
 MOST_THREADS = 100
 

@@ -6,9 +6,10 @@ from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
 from agents.models import Agent
-from crewroom.actions.chats import send_message, start_chat
+from crewroom.actions.chats import HELD_IN_SLACK, send_message, start_chat
 from crewroom.actions.gate import refusal_to_run
 from crewroom.actions.inbox import change_inbox
+from crewroom.actions.slack_news import place_of
 from crewroom.actions.writing import acting
 from crewroom.web.cards import cards_for
 from crewroom.web.pages import Window, done, go, in_workspace, lazy, posted, show
@@ -58,6 +59,7 @@ def chat_page(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
         chat=chat,
         actor=chat.agent,
         window=window,
+        held_elsewhere=lambda: place_of(chat.pk) and HELD_IN_SLACK,
         entries=lazy(lambda: _entries(by, chat, window)),
         states=lazy(lambda: states_of(by, Agent.objects.visible_to(by).with_details().filter(pk=chat.agent_id))),
         refusal=lambda: refusal_to_run(chat.agent.agent, by.member),

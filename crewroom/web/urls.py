@@ -45,6 +45,7 @@ from crewroom.web import (
     settling,
     sign_on,
     skills,
+    slack,
     team_form,
     team_runs,
     teams,
@@ -60,6 +61,7 @@ from crewroom.web import (
 
 in_workspace = [
     *skills.routes,
+    *slack.routes,
     *teams.routes,
     *team_form.routes,
     *catalogue.routes,
@@ -201,6 +203,7 @@ urlpatterns = [
     *sign_on.routes,
     *two_factor.account_routes,
     *proof.routes,
+    path("link-slack/<secret>", slack.confirm, name="link_slack"),
     path("workspaces/new", accounts.new_workspace, name="new_workspace"),
     path("w/<slug:slug>/", include(in_workspace)),
 ]

@@ -10,6 +10,7 @@ from runs.models.conversations import Conversation
 from runs.models.events import RunEvent
 from runs.models.results import Result
 from runs.models.runs import Request, Run
+from runs.models.slack import SlackApp, SlackChat, SlackLink, SlackOffer, SlackPost, SlackReading, SlackReceipt
 from runs.models.spending import Estimate, Spending
 from runs.models.teams import Act, Entry, TeamRun, Turn
 
@@ -42,6 +43,13 @@ __all__ = [
     "Revision",
     "Run",
     "RunEvent",
+    "SlackApp",
+    "SlackChat",
+    "SlackLink",
+    "SlackOffer",
+    "SlackPost",
+    "SlackReading",
+    "SlackReceipt",
     "Spending",
     "TakenDelivery",
     "Target",

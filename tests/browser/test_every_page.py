@@ -59,6 +59,7 @@ def test_axe_finds_nothing_serious_and_nothing_scrolls_sideways(team, scheme, si
         faults.extend([(page.url, "scrolls sideways")] * page.evaluate(SIDEWAYS))
 
     of_agent = [f"agents/{agent['id']}{tab}" for tab in ("", "/skills", "/versions", "/versions/compare", "/chat")]
+    of_agent += [f"agents/{agent['id']}/slack", "settings/slack"]
     lists = [
         "issues",
         "my-issues",

@@ -60,7 +60,7 @@ _SUBJECTS = [
     (r"\w+ /v1/batches/{id}($|/(pause|cancel|resume))", "running-batches"),
     (r"POST /v1/imports/{id}/parts", "uploads"),
     (r"\w+ /v1/members/", "people"),
-    (r"POST /hooks|POST /v1/automations/{id}/secret", "hooks"),
+    (r"POST /hooks/{id}|POST /v1/automations/{id}/secret", "hooks"),
     (r"GET /v1/(daemons/materials|runs/{id}/deliverable)", "leases"),
     (r"GET /v1/daemons/bundles", "revisions"),
 ]
@@ -210,6 +210,7 @@ class Site:
             "/issues": {"title": "New"},
             "/reactions": {"emoji": "👍"},
             "/subscription": {"subscribed": True},
+            "/slack-links/{id}": {"notices": True},
             "/members/{id}": {"role": "admin"},
             "/providers/{id}": {"default_model": "gpt-5.2"},
             "/providers": settings_of(self.model, "openai"),

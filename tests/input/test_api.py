@@ -33,7 +33,9 @@ SEED, EXAMPLES = int(os.environ.get("FUZZ_SEED", 1)), int(os.environ.get("FUZZ_E
 ODD_VALUES = ["a\0b", 10**30, None, -1, "", "\ud800", [[]], ["a\0"], {"A": "\0"}, {"a\0": 1}, nested(150)]
 # The operations that are only ever refused here, since they need a state that takes long to reach.
 UNREACHED = {
+    "POST /hooks/slack/{id}",
     "POST /v1/agents/{id}/adopt",
+    "POST /v1/agents/{id}/slack",
     "POST /v1/agents/builds/{id}/answer",
     "POST /v1/agents/builds/{id}/save",
     "POST /v1/batches/{id}/retry",

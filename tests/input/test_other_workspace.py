@@ -19,7 +19,12 @@ from tests.support.manifests import manifest, team_manifest
 from tests.support.marks import repeat
 from tests.support.routes import api_routes, page_routes
 
-BY_SECRET = {"/sign-in/{secret}", "/first-run/{secret}", "/join/{secret}"}  # whoever has the link is let in
+BY_SECRET = {
+    "/sign-in/{secret}",
+    "/first-run/{secret}",
+    "/join/{secret}",
+    "/link-slack/{secret}",
+}  # whoever has the link is let in
 BUTTONS = ("delete", "discard", "remove", "pause", "resume", "cancel", "stop", "retry", "archive", "restore")
 LISTS = {"skip_agents", "allowed_members", "keys", "blocked_by", "add_blockers", "remove_blockers"}
 

@@ -40,6 +40,7 @@ from tests.support.cast import (
 )
 from tests.support.importing import checked
 from tests.support.scripted_model.provider import ScriptedProvider
+from tests.support.slack.bot import slack_ids
 from tests.support.team_runs import team_run_ids
 from tests.support.webhooks import webhook_ids
 from workspace.forms import Named, NewLineComment, ViewToSave
@@ -99,6 +100,7 @@ def tracker_ids(admin, issue, text="Text"):
         **campaign_ids(admin, text),
         **team_run_ids(admin, text),
         **webhook_ids(admin, text, _unlisted_model()),
+        **slack_ids(admin, Agent.objects.get(workspace=admin.workspace_id, is_built_in=True), text),
         "providers": provider,
         "builds": start_build(by=admin, new=NewBuild(description=text, runtime=provider)).pk,
         "models": provider,

@@ -82,6 +82,10 @@ class Audited(models.TextChoices):
     WEBHOOK_TURNED_OFF = "webhook.turned_off", "turned off the webhook"
     WEBHOOK_DELETED = "webhook.deleted", "deleted the webhook"
     WEBHOOK_SECRET_REPLACED = "webhook.secret_replaced", "replaced the secret of the webhook"
+    SLACK_BOUND = "slack.bound", "bound a Slack app to"
+    SLACK_UNBOUND = "slack.unbound", "unbound the Slack app of"
+    SLACK_LINKED = "slack.linked", "linked the Slack account"
+    SLACK_UNLINKED = "slack.unlinked", "unlinked the Slack account"
     IMPORT_STARTED = "data.import_started", "started importing"
     EXPORTED = "data.exported", "exported"
     RETENTION_CHANGED = "data.retention_changed", "changed how long transcripts are kept"
@@ -109,6 +113,7 @@ GROUPS = {
     "code": "Pushes and repositories",
     "automation": "Automations",
     "webhook": "Webhooks",
+    "slack": "Slack",
     "data": "Imports, exports and retention",
     "workspace": "Workspace and budget",
     "server": "Backups and key rotation",

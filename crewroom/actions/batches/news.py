@@ -8,7 +8,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from crewroom import celery
-from crewroom.actions import events
+from crewroom.actions import events, slack_news
 from crewroom.actions.inbox import tell_of
 from runs.models import Batch, Campaign
 from runs.models.batches import RowState
@@ -41,6 +41,9 @@ def tell(batch: Batch, kind: Notification.Kind, detail: str = "") -> None:
     if batch.changed:
         detail = f"{counted(batch.changed, 'target')} changed. {detail}".strip()
     tell_of(batch.person, kind, actor=batch.agent.actor, page=f"batches/{batch.pk}", title=title, detail=detail)
+    if kind == Kind.BATCH_WAITS:
+        news = f"A batch of {batch.agent.name} has rows that wait for your decision."
+        slack_news.notice(batch.person_id, batch.agent_id, news, page=f"batches/{batch.pk}")
 
 
 def tell_of_its_end(batch: Batch) -> None:

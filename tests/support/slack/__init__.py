@@ -1,0 +1,1 @@
+"""Slack on loopback, held to its published specification."""
