@@ -4,11 +4,11 @@ PACKAGES := .venv/lib/python*/site-packages
 COMPILE := $(UV) pip compile --quiet pyproject.toml --universal --generate-hashes --no-header --no-annotate --python-version 3.12
 # QUICK=1 leaves out the slow repeats of a test, and runs on PostgreSQL only what tests/conftest.py marks on_both.
 REPEATS := $(if $(QUICK),and not repeat)
-PLAIN := not browser and not readers and not coding_tools $(REPEATS)
+PLAIN := not browser and not readers and not coding_tools and not wheel $(REPEATS)
 # Or each of pytest's workers would compile the tests and the libraries again, for each suite.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run install lint test test-services test-browser test-coding-tools test-all bench pin
+.PHONY: run install lint test test-services test-browser test-coding-tools test-wheel test-all bench pin
 
 run: .venv/installed
 	@exec $(BIN)/crewroom up $(ARGS)
@@ -33,7 +33,10 @@ test-browser: .venv/installed-dev
 test-coding-tools: .venv/installed-dev
 	tests/support/with-coding-tools $(BIN)/pytest -n auto -m "coding_tools $(REPEATS)" $(ARGS)
 
-test-all: test test-services test-browser test-coding-tools
+test-wheel: .venv/installed-dev
+	$(BIN)/pytest tests/wheel -m "wheel $(REPEATS)" $(ARGS)
+
+test-all: test test-wheel test-services test-browser test-coding-tools
 
 bench: .venv/installed-dev
 	$(BIN)/python -m benchmarks.embedded

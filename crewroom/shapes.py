@@ -47,7 +47,9 @@ class IssueShape(BaseModel):
     status: Status
     priority: Priority
     assignee: UUID | None = Field(description="A person, an agent or a team.")
+    assignee_name: str | None
     creator: UUID
+    creator_name: str
     project: UUID | None
     labels: list[str] = Field(description="Names.")
     due_date: date | None
@@ -84,8 +86,9 @@ class IssueShape(BaseModel):
 
 @precompiled
 def _issues(ids: list[int]) -> QuerySet[Issue, Any]:
-    own = [name for name in IssueShape.model_fields if name not in ("labels", "parent", "blocked_by")]
-    return Issue.objects.filter(pk__among=ids).values("pk", *own, parent_key=F("parent__key"))
+    names = {"assignee_name": F("assignee__name"), "creator_name": F("creator__name")}
+    own = [name for name in IssueShape.model_fields if name not in ("labels", "parent", "blocked_by", *names)]
+    return Issue.objects.filter(pk__among=ids).values("pk", *own, **names, parent_key=F("parent__key"))
 
 
 @precompiled
@@ -140,6 +143,7 @@ class RunShape(Shape):
 
     id: UUID
     agent: UUID
+    agent_name: str
     issue: str | None = Field(description="The issue's key.")
     chat: UUID | None
     status: RunStatus
@@ -171,7 +175,7 @@ class RunShape(Shape):
     @classmethod
     def of(cls, row: Run, **given: Any) -> Self:
         output = json.loads(row.output) if row.output_is_json else row.output or None
-        given |= {"issue": row.issue.key if row.issue else None, "output": output}
+        given |= {"agent_name": row.agent.name, "issue": row.issue.key if row.issue else None, "output": output}
         if row.readable:
             return super().of(
                 row,

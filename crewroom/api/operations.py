@@ -313,6 +313,7 @@ SUBJECTS = [
         "People, and the settings that admins keep.",
         {
             "GET /v1/me": (ANY, "Get who the token acts as, and its scopes"),
+            "GET /v1/actors": (READ, "Find people, agents and teams by name"),
             "GET /v1/members": (READ, "List members"),
             "PATCH /v1/members/{id}": (ADMIN, "Change a member's role"),
             "DELETE /v1/members/{id}": (ADMIN, "Remove a member"),

@@ -23,7 +23,9 @@ from runs.principal import RunPrincipal
 from runs.reading import one_for_card
 from runs.states import UNDER_WAY, RunStatus
 from workspace.forms import NewQuestion, OptionalId
-from workspace.inputs import AnySpelling, Input, Storable
+from workspace.inputs import AnySpelling, Input, Storable, matching
+
+IdPrefix = Annotated[str, matching(r"[0-9a-f]{0,8}", "Give up to the first 8 characters of a run's id.")]
 
 
 class RunFilters(Input):
@@ -31,6 +33,7 @@ class RunFilters(Input):
     agent: OptionalId = None
     chat: OptionalId = None
     status: Annotated[RunStatus, AnySpelling] | None = None
+    id_prefix: IdPrefix = Field("", description="How its id begins.")
 
 
 class EventFilters(Input):
@@ -55,7 +58,9 @@ class Runs(RunEndpoint):
     def get(self, request: Request) -> Response:
         """Without the runs of batches, which each batch's rows name."""
         filters = self.query(RunFilters)
-        runs = self.runs().filter(~IN_BULK, **filters.model_dump(exclude={"issue"}, exclude_none=True))
+        runs = self.runs().filter(~IN_BULK, **filters.model_dump(exclude={"issue", "id_prefix"}, exclude_none=True))
+        if prefix := filters.id_prefix:
+            runs = runs.filter(pk__range=[UUID(prefix.ljust(32, digit)) for digit in "0f"])
         return self.page(runs.filter(issue__key=filters.issue) if filters.issue else runs, "-created_at", RunShape.each)
 
 

@@ -3,6 +3,7 @@ from django.urls import include, path, re_path
 from django.views.decorators.csrf import csrf_exempt
 
 from crewroom.api import (
+    actors,
     agents,
     audit,
     automations,
@@ -70,6 +71,7 @@ urlpatterns = [
     path("tools", tools.Tools.as_view()),
     path("tool-settings", tool_settings.ToolSettings.as_view()),
     path("me", people.Me.as_view()),
+    path("actors", actors.Actors.as_view()),
     path("members", people.Members.as_view()),
     path("members/<uuid:id>", people.OneMember.as_view()),
     path("invitations", people.Invitations.as_view()),

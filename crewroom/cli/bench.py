@@ -3,15 +3,18 @@
 import json
 import time
 from contextlib import suppress
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from crewroom.cli.agents import id_of, printable
 from crewroom.cli.bench_table import described
-from crewroom.cli.client import AsJson, answer_of, connect
+from crewroom.cli.client import AsJson, answer_of, connect, upload
+from crewroom.cli.naming import AgentName, agent_id
+from crewroom.cli.terminal import printable
+from crewroom.cli.waiting import pause_after
 from workspace.errors import Problem
 
 if TYPE_CHECKING:
@@ -19,11 +22,10 @@ if TYPE_CHECKING:
 
 EXIT_CODES = {"passed": 0, "regression": 1}
 CANNOT_KNOW = 2
-LONGEST_PAUSE = 2.0  # seconds
 
 
 def run_test(
-    agent: Annotated[str, typer.Argument(metavar="AGENT", help="Its slug or id.")],
+    agent: AgentName,
     saved: Annotated[str | None, typer.Option("--set", help="A saved set. By default, the agent's only one.")] = None,
     file: Annotated[Path | None, typer.Option("--file", "-f", help="A YAML or JSON file of cases.")] = None,
     version: Annotated[int | None, typer.Option(help="By default, the one that runs use.")] = None,
@@ -35,7 +37,7 @@ def run_test(
     """Test an agent. Exits 0 if it passes, 1 on a regression, and 2 if that can't be known."""
     try:
         with connect() as server:
-            route = f"/v1/agents/{id_of(server, agent)}"
+            route = f"/v1/agents/{agent_id(server, agent)}"
             given = _what_to_test(server, route, saved, file) | {"version": version, "against": against}
             test = _wait(server, answer_of(server.post(f"{route}/test", json=given)), timeout, patience)
     except Problem as problem:
@@ -58,13 +60,9 @@ def _what_to_test(server: "httpx2.Client", route: str, saved: str | None, file: 
 
 
 def _cases_in(server: "httpx2.Client", route: str, file: Path) -> Any:
-    def send(path: Path) -> str:
-        with path.open("rb") as content:
-            return str(answer_of(server.post("/v1/files", params={"name": path.name}, content=content))["id"])
-
     reader = import_module("crewroom.cli.case_file")
     types = {field["name"]: field["type"] for field in answer_of(server.get(route))["input_form"]}
-    reader.with_files_sent(cases := reader.read_cases(file, types), types, file.parent, send)
+    reader.with_files_sent(cases := reader.read_cases(file, types), types, file.parent, partial(upload, server))
     return cases
 
 
@@ -82,7 +80,7 @@ def _wait(server: "httpx2.Client", test: Any, timeout: int, patience: int) -> An
                 return _given_up(test, f"It can't go on by itself. {unfinished[0]['reason']}")
             if now - began >= timeout:
                 return _given_up(test, f"It hadn't finished after {timeout} s. Give it longer with --timeout.")
-            time.sleep(min(0.1 + (now - began) / 10, LONGEST_PAUSE))
+            pause_after(began)
             test = answer_of(server.get(route))
         return test
     finally:

@@ -1,8 +1,8 @@
 """A test's comparison, as lines for a terminal or a CI log."""
 
-import unicodedata
 from typing import Any
 
+from crewroom.cli.terminal import aligned
 from workspace.text import euros, shorten
 
 _HEADINGS = ["Case", "Version", "Result", "Required", "Retries", "Sources", "Held", "Cost", "Time"]
@@ -18,10 +18,7 @@ def described(test: dict[str, Any]) -> list[str]:
                 faults = [result["reason"], *(check["says"] for check in result["checks"] if not check["holds"])]
                 notes += [f"{name}, version {number}: {fault}" for fault in faults if fault]
         notes += [f"{name} differs in: {', '.join(case['differing'])}"] * bool(case["differing"])
-    widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
-    padded = ([cell + " " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True)] for row in rows)
-    table = ["  ".join(row).rstrip() for row in padded]
-    return [*table, "", *notes, *[""] * bool(notes), f"{test['verdict'].capitalize()}: {test['summary']}"]
+    return [*aligned(rows), "", *notes, *[""] * bool(notes), f"{test['verdict'].capitalize()}: {test['summary']}"]
 
 
 def _figures(result: dict[str, Any]) -> list[str]:
@@ -37,7 +34,3 @@ def _figures(result: dict[str, Any]) -> list[str]:
         "unknown" if cost is None else "~" * result["cost_is_an_estimate"] + euros(cost),
         "-" if result["seconds"] is None else f"{result['seconds']:.1f} s",
     ]
-
-
-def _width(text: str) -> int:
-    return sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in text if not unicodedata.combining(c))

@@ -1,6 +1,5 @@
 """`crewroom daemon`."""
 
-import asyncio
 import logging
 import os
 import socket
@@ -86,6 +85,8 @@ def daemon(
 ) -> None:
     """Run agents' work on this computer."""
     # Imported here so that the other commands don't wait for them.
+    import asyncio
+
     from crewroom.daemon.errors import DaemonError, Dismissal
     from crewroom.daemon.limits import Limits
     from crewroom.daemon.pairing import obtain_credentials

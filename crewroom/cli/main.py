@@ -1,18 +1,22 @@
 """The `crewroom` command. Server commands import Django on first use, so that the daemon starts without it."""
 
+import errno
+import os
 import sys
-from importlib.metadata import version
+from io import TextIOWrapper
 from typing import Annotated
 
 import typer
 
-from crewroom.cli import admin, agents, teams
+from crewroom.cli import account, admin, agents, teams
 from crewroom.cli.bench import run_test
-from crewroom.cli.client import login
 from crewroom.cli.daemon import daemon
+from crewroom.cli.daily import comments, inbox, issues, roster, runs
+from crewroom.cli.daily.chat import chat
 from crewroom.cli.doctor import doctor
 from crewroom.cli.production import commands as production
 from crewroom.cli.team_run import run_team
+from crewroom.cli.terminal import harmless
 from crewroom.cli.transfers import export, import_file
 from crewroom.cli.up import up
 from workspace.errors import Problem
@@ -20,33 +24,48 @@ from workspace.errors import Problem
 app = typer.Typer(
     help="An issue tracker in which AI agents are teammates.",
     no_args_is_help=True,
-    add_completion=False,
     pretty_exceptions_enable=False,
 )
 app.command()(up)
-for command in (production.migrate, production.web, production.worker, production.scheduler, production.ready):
-    app.command(rich_help_panel="Production")(command)
 app.command()(daemon)
 app.command()(doctor)
-app.command()(login)
 app.command("import")(import_file)
 app.command()(export)
 app.add_typer(admin.app, name="admin")
+
+for daily in (account.login, account.logout, account.whoami, chat, roster.runtimes):
+    app.command(rich_help_panel="Daily work")(daily)
+for group in (issues, comments, inbox, agents, teams, runs):
+    app.add_typer(group.app, name=group.__name__.rpartition(".")[2], rich_help_panel="Daily work")
+agents.app.command("list")(roster.list_agents)
+agents.app.command("show")(roster.show_agent)
+agents.app.command("run")(runs.run_agent)
 agents.app.command("test")(run_test)
-app.add_typer(agents.app, name="agents")
+teams.app.command("list")(roster.list_teams)
 teams.app.command("run")(run_team)
-app.add_typer(teams.app, name="teams")
+
+for command in (production.migrate, production.web, production.worker, production.scheduler, production.ready):
+    app.command(rich_help_panel="Production")(command)
 
 
 @app.callback(invoke_without_command=True)
 def options(show_version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False) -> None:
     if show_version:
+        from importlib.metadata import version
+
         typer.echo(f"Crewroom {version('crewroom')}")
         raise typer.Exit
 
 
 def main() -> None:
+    if isinstance(sys.stdout, TextIOWrapper):  # whose locale may lack a character of someone's text
+        sys.stdout.reconfigure(errors="replace")
     try:
         app()
     except Problem as problem:
-        sys.exit(problem.message)
+        sys.exit(harmless(problem.message))
+    except OSError as error:
+        if error.errno != errno.ENOSPC:
+            raise
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or leaving would try to write it again
+        sys.exit(f"{error.filename or 'The output'}: {error.strerror}.")

@@ -1,27 +1,22 @@
 """`crewroom teams`: checking a file offline, and keeping teams in files by way of a server."""
 
 import json
-from contextlib import suppress
-from difflib import get_close_matches
-from typing import TYPE_CHECKING, Annotated, Any
-from uuid import UUID
+from typing import TYPE_CHECKING, Any
 
 import typer
 
-from crewroom.cli.agents import printable
-from crewroom.cli.client import AsJson, answer_of, connect
+from crewroom.cli.client import AsJson, connect
 from crewroom.cli.manifests import DryRun, ManifestFile, Output, content_of, described, send
+from crewroom.cli.naming import TeamName, team_id
+from crewroom.cli.terminal import printable
 from crewroom.cli.transfers import download
-from workspace.errors import Problem
 from workspace.text import counted
 
 if TYPE_CHECKING:
-    import httpx2
-
     from agents.manifests.faults import Fault
     from crewroom.actions.team_checks import Checked
 
-app = typer.Typer(help="Check teams, keep them in files, and run them.", no_args_is_help=True)
+app = typer.Typer(help="See and run teams, keep them in files, and check them.", no_args_is_help=True)
 
 
 @app.command()
@@ -67,29 +62,10 @@ def apply(file: ManifestFile, dry_run: DryRun = False, as_json: AsJson = False) 
 
 
 @app.command()
-def export(
-    team: Annotated[str, typer.Argument(metavar="ID_OR_SLUG")], output: Output = None, as_json: AsJson = False
-) -> None:
+def export(team: TeamName, output: Output = None, as_json: AsJson = False) -> None:
     """Write a team's manifest, with those of its agents that you can see."""
     with connect() as server:
-        download(server, f"/v1/teams/{id_of(server, team)}/manifest?format={'json' if as_json else 'yaml'}", output)
-
-
-def id_of(server: "httpx2.Client", team: str) -> str:
-    if team.lower().endswith((".yaml", ".yml", ".json")):
-        raise Problem("That looks like a file. Apply it with `crewroom teams apply`, then give its team's slug.")
-    for archived in (False, True) if (slug := team.strip().removeprefix("@")) else ():
-        if found := answer_of(server.get("/v1/teams", params={"slug": slug, "archived": archived}))["results"]:
-            return str(found[0]["id"])
-    with suppress(ValueError):
-        return str(UUID(team))
-    raise Problem(f"No team that you can see has this slug or id.{_meant(server, slug)}")
-
-
-def _meant(server: "httpx2.Client", typed: str) -> str:
-    slugs = [team["slug"] for team in answer_of(server.get("/v1/teams"))["results"]]
-    close = get_close_matches(typed.lower(), slugs, 1)
-    return f" Did you mean {close[0]}?" if close else ""
+        download(server, f"/v1/teams/{team_id(server, team)}/manifest?format={'json' if as_json else 'yaml'}", output)
 
 
 def check_in_words(checked: "Checked") -> list[str]:

@@ -103,6 +103,7 @@ def download(server: "httpx2.Client", route: str, output: Path | None) -> None:
             answer_of(reply)
         if output is None:
             sys.stdout.buffer.writelines(reply.iter_bytes())
+            sys.stdout.buffer.flush()
             return
         with NamedTemporaryFile(dir=output.parent) as draft:
             draft.writelines(reply.iter_bytes())

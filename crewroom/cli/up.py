@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Annotated
 from urllib.parse import urlsplit
 
-import psutil
 import typer
 
 from crewroom.cli.daemon import Sandbox
@@ -93,6 +92,8 @@ def check_free(host: str, port: int) -> None:
 
 
 def _own_names() -> list[str]:
+    import psutil
+
     addresses = (address for interface in psutil.net_if_addrs().values() for address in interface)
     internet = [address.address for address in addresses if address.family in (socket.AF_INET, socket.AF_INET6)]
     return [socket.gethostname().lower(), *internet]

@@ -6,7 +6,6 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from crewroom.daemon.errors import DaemonError
-from crewroom.protocol import SOCKET_PATH
 
 
 def server_url(text: str) -> str:
@@ -18,10 +17,6 @@ def server_url(text: str) -> str:
     if not valid or parts.query or parts.fragment or parts.username:
         raise DaemonError("The server's address must look like https://crewroom.example.com. Check --url.")
     return parts.geturl().rstrip("/")
-
-
-def socket_url(url: str) -> str:
-    return "ws" + url.removeprefix("http") + SOCKET_PATH
 
 
 def is_loopback(url: str) -> bool:

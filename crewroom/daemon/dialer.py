@@ -8,12 +8,12 @@ import time
 from websockets.asyncio.client import connect
 from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
 
-from crewroom.daemon.address import is_loopback, socket_url
+from crewroom.daemon.address import is_loopback
 from crewroom.daemon.connection import SILENT_BEATS, Connection
 from crewroom.daemon.errors import Dismissal, Mismatch
 from crewroom.daemon.runner import Runner
 from crewroom.daemon.state import Credentials
-from crewroom.protocol import HEARTBEAT_SECONDS, MAX_FRAME_BYTES, RECONNECT
+from crewroom.protocol import HEARTBEAT_SECONDS, MAX_FRAME_BYTES, RECONNECT, SOCKET_PATH
 
 log = logging.getLogger(__name__)
 
@@ -59,7 +59,7 @@ class Dialer:
 
     async def dial(self) -> None:
         socket = await connect(
-            socket_url(self.credentials.url),
+            "ws" + self.credentials.url.removeprefix("http") + SOCKET_PATH,
             additional_headers={"Authorization": f"Bearer {self.credentials.token}"},
             proxy=None if is_loopback(self.credentials.url) else True,
             compression=None,

@@ -97,7 +97,8 @@ def test_those_who_cannot_see_the_agent_get_only_a_runs_name_state_and_answer(wo
 
     card = {name: value for name, value in outsider.get(path).json().items() if value not in (None, "")}
 
-    assert card.keys() == {"id", "agent", "issue", "status", "output", "created_at"} and card["output"] == "Fixed."
+    assert card.keys() == {"id", "agent", "agent_name", "issue", "status", "output", "created_at"}
+    assert card["output"] == "Fixed."
     assert "Private instructions" in insider.get(path).json()["prompt"]
     for part in ("events", "approvals"):
         assert [api.get(f"{path}/{part}").status_code for api in (outsider, insider)] == [404, 200]
