@@ -16,7 +16,8 @@ from crewroom.integrations.slack.events import is_channel
 from crewroom.integrations.slack.formatting import link, plain, to_slack
 from runs.models import Approval, Question, Run, SlackApp, SlackChat, SlackLink, SlackPost, Turn
 from runs.states import RETRYABLE, RunStatus
-from workspace.models import Chat, Member
+from workspace.models import Chat, Issue, Member
+from workspace.models.issues import KEY
 from workspace.precompiled import precompiled
 from workspace.text import shorten
 
@@ -60,7 +61,10 @@ def relay(chat: Chat, markdown: str, *, is_question: bool = False) -> None:
     """What the agent said in a chat that is held in Slack."""
     if (place := place_of(chat.pk)) is None:
         return
-    parts = list(islice(to_slack(markdown), MOST_PARTS + 1))
+    workspace, keys = chat.person.workspace, [found[0] for found in islice(KEY.finditer(markdown), 200)]
+    cited = Issue.objects.filter(workspace=workspace, key__in=keys).values_list("key", flat=True)
+    issues = {key: f"{settings.BASE_URL}/w/{workspace.slug}/issues/{key}" for key in cited}
+    parts = list(islice(to_slack(markdown, issues), MOST_PARTS + 1))
     if len(parts) > MOST_PARTS or not parts:
         parts[MOST_PARTS:] = [page_link(chat.person, f"chats/{chat.pk}", "Read all of it in Crewroom")]
     if is_question and place.thread:

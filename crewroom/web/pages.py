@@ -83,7 +83,7 @@ def in_workspace(*methods: str, fetches: bool = False) -> Callable[[WorkspaceVie
             if not (found := membership(request.user.pk or 0, slug)):
                 raise Http404
             if is_shut_out(found[0]):
-                return _to_two_factor(request, found[0])
+                return to_two_factor(request, found[0])
             by = Principal.of(found[0], signed_in=True)
             note_who(by.workspace_id, by.actor.pk)
             with timezone.override(zone_called(request.COOKIES.get("crewroom_zone", ""))):  # for "today"
@@ -178,7 +178,7 @@ def at_most_once[R: HttpResponseBase](request: HttpRequest, by: Principal, answe
     return HttpResponse(first.body, status=first.status, headers=first.headers)
 
 
-def _to_two_factor(request: HttpRequest, member: Member) -> HttpResponse:
+def to_two_factor(request: HttpRequest, member: Member) -> HttpResponse:
     if _from_a_script(request) or request.method != "GET":
         raise Forbidden(f"{member.workspace.name} requires two-factor sign-in. Reload the page to set it up.")
     return go(request, "set_up_two_factor", query=f"?{urlencode({'next': request.get_full_path()})}")

@@ -13,8 +13,9 @@ from django.urls import path
 from agents.models import Agent
 from crewroom.actions.agents import changeable
 from crewroom.actions.slack import apps, links
+from crewroom.actions.two_factor import is_shut_out
 from crewroom.web.agents import show_agent, visible_agent
-from crewroom.web.pages import done, go, in_workspace, posted, show, signed_in
+from crewroom.web.pages import done, go, in_workspace, posted, show, signed_in, to_two_factor
 from runs.models import SlackApp, SlackLink
 from workspace.principal import Principal
 
@@ -70,6 +71,8 @@ def unlink(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
 @signed_in("GET", "POST")
 def confirm(request: HttpRequest, secret: str) -> HttpResponse:
     offer, by = links.offer_behind(secret, request.user.pk or 0)
+    if is_shut_out(by.member):
+        return to_two_factor(request, by.member)
     if request.method == "GET":
         replaces = offer.app.links.filter(member=by.member).first()
         return render(request, "slack/confirm.html", {"offer": offer, "app": offer.app, "by": by, "replaces": replaces})

@@ -51,5 +51,5 @@ def test_an_agent_is_bound_and_a_member_links_and_is_answered_in_a_thread(tmp_pa
         thread = mention("does the export time out?")
         [answer] = wait_for("the answer", lambda: slack.said_by(app, CHANNEL, thread))
 
-        assert answer.startswith(f"<@{user}>") and key in answer
+        assert answer.startswith(f"<@{user}>") and f"<{team.url}/issues/{key}|{key}>" in answer
         assert "Traceback" not in installation.output()

@@ -28,6 +28,12 @@ def test_markdown_becomes_slacks_formatting(markdown, expected):
     assert list(to_slack(markdown)) == [expected]
 
 
+def test_the_key_of_an_issue_becomes_a_link_but_not_in_code():
+    [text] = to_slack("ACM-1, ACM-2 and `ACM-1`", {"ACM-1": "https://crew.example/1"})
+
+    assert text == "<https://crew.example/1|ACM-1>, ACM-2 and `ACM-1`"
+
+
 def test_code_that_is_cut_is_code_in_each_part_and_loses_no_line():
     lines = [f"print({number})" for number in range(600)]
 

@@ -8,6 +8,7 @@ from runs.models import Run, SlackLink, SlackOffer, SlackPost
 from tests.support.rest import Api
 from tests.support.slack.bot import Bot, secret_in
 from tests.support.slack.mock import CHANNEL
+from workspace.models import Workspace
 
 
 def offer_to(bot, user):
@@ -43,6 +44,8 @@ def test_a_link_needs_a_signed_in_member_of_the_workspace_in_time(slack, bot, me
     assert with_token.url.startswith("/sign-in?")
     assert pages(stranger).client.post(path).status_code == 403
     assert "is a guest" in pages(member).client.get(path).text
+    Workspace.objects.update(requires_two_factor=True)
+    assert "requires two-factor" in pages(member).client.post(path).text
     SlackOffer.objects.update(expires_at=timezone.now() - timedelta(seconds=1))
     assert "expired" in pages(member).client.post(path).text
     tidy()

@@ -1,13 +1,14 @@
 """Between Markdown and Slack's own formatting. Only `<…>` can ping, and an agent's text never gets to write one."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from workspace.markdown_limits import finish, limits
+from workspace.models.issues import KEY
 
 ROOM = 2800  # of a section's 3,000 characters; the rest is for a name before it and a hint after it
 LONGEST_LINK = 2000
@@ -47,11 +48,11 @@ def link(address: str, words: str) -> str:
     return made if _length(made) <= LONGEST_LINK else f"{words} ({target})"
 
 
-def to_slack(markdown: str) -> Iterator[str]:
-    """Messages that each fit a section. Code that is cut is closed, and opened again."""
+def to_slack(markdown: str, issues: Mapping[str, str] = {}) -> Iterator[str]:
+    """Messages that each fit a section. Code that is cut is closed, and opened again. `issues` has keys' addresses."""
     held: list[_Line] = []
     used = 0
-    for line in (piece for whole in _lines(_parser.parse(markdown)) for piece in _cut(whole)):
+    for line in (piece for whole in _lines(_parser.parse(markdown), issues) for piece in _cut(whole)):
         fences = 2 * len(f"{_FENCE}\n") * line.is_code
         size = _length(line.text) + 1 + (0 if held and held[-1].is_code else fences)
         if used + size > ROOM:
@@ -108,7 +109,7 @@ def _cut(line: _Line) -> Iterator[_Line]:
     yield _Line(piece, line.is_code)
 
 
-def _lines(tokens: list[Token]) -> Iterator[_Line]:
+def _lines(tokens: list[Token], issues: Mapping[str, str]) -> Iterator[_Line]:
     lists: list[int | None] = []  # each open one's next number
     table: list[list[str]] | None = None
     quotes, bullet = 0, ""
@@ -137,7 +138,7 @@ def _lines(tokens: list[Token]) -> Iterator[_Line]:
             case "hr":
                 yield _Line("―――")
             case "inline":
-                for text in _inline(token, is_heading=tokens[at - 1].type == "heading_open").split("\n"):
+                for text in _inline(token, issues, is_heading=tokens[at - 1].type == "heading_open").split("\n"):
                     yield _Line("> " * bool(quotes) + "    " * (len(lists) - bool(bullet)) + bullet + text)
                     bullet = ""
         if token.level == 0 and token.nesting <= 0:
@@ -166,7 +167,7 @@ def _bare(token: Token) -> str:
     return words
 
 
-def _inline(token: Token, *, is_heading: bool) -> str:
+def _inline(token: Token, issues: Mapping[str, str], *, is_heading: bool) -> str:
     parts: list[str] = []
     opened: tuple[int, str] | None = None  # where a link's words begin, and its address
     for child in token.children or ():
@@ -185,6 +186,6 @@ def _inline(token: Token, *, is_heading: bool) -> str:
         elif child.tag in _MARKS:
             parts.append("" if is_heading and child.tag == "strong" else _MARKS[child.tag])
         else:
-            parts.append(plain(child.content))
+            parts.append(KEY.sub(lambda key: link(issues.get(key[0], ""), key[0]), plain(child.content)))
     text = "".join(parts)
     return f"*{text}*" if is_heading and text else text
