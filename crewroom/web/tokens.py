@@ -57,7 +57,6 @@ def revoke(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
 def _ways_to_connect(token: str) -> dict[str, str]:
     url, name, bearer = settings.BASE_URL + MCP_PATH, MCP_SERVER_NAME, f"Bearer {token}"
     return {
-        "url": url,
         "claude": f'claude mcp add --transport http --scope user {name} {url} --header "Authorization: {bearer}"',
         "json": json.dumps({"mcpServers": {name: {"type": "http", "url": url, "headers": {"Authorization": bearer}}}}),
     }

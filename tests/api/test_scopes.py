@@ -5,6 +5,8 @@ from datetime import timedelta
 from uuid import uuid4
 
 import pytest
+from asgiref.sync import async_to_sync, sync_to_async
+from channels.testing import HttpCommunicator
 from django.utils import timezone
 
 from crewroom.actions.automations.clock import sweep_automations
@@ -12,6 +14,7 @@ from crewroom.actions.bearers import authenticate
 from crewroom.actions.credentials import create_token
 from crewroom.actions.runtimes import make_pairing_code
 from crewroom.api import operations
+from crewroom.api.mcp import McpEndpoint
 from runs.models import Request, Run
 from tests.support.automations import automate, outcomes
 from tests.support.cast import at_work, edit, make_project, mention, open_chat, open_issue, run_of, run_with
@@ -205,6 +208,14 @@ def test_an_expired_token_is_told_so_wherever_it_is_sent(ada, monkeypatch):
     for reply in (api.get("/v1/me"), api.post("/v1/daemons/pair", **PAIRING)):
         assert (reply.status_code, code_of(reply)) == (401, "token_expired")
         assert f"expired on {ends:%Y-%m-%d}" in reply.json()["error"]["message"]
+    monkeypatch.setattr("crewroom.api.mcp.in_thread", sync_to_async)
+    headers = [(b"host", b"localhost"), (b"authorization", f"Bearer {api.token}".encode())]
+
+    async def over_mcp():
+        return await HttpCommunicator(McpEndpoint(), "POST", "/mcp", b"{}", headers).get_response(20)
+
+    refusal = async_to_sync(over_mcp)()
+    assert refusal["status"] == 401 and b"token_expired" in refusal["body"]
 
 
 def test_the_page_makes_a_token_for_90_days_and_shows_its_scopes_use_and_end(ada, pages):

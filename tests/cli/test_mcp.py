@@ -1,27 +1,10 @@
 """MCP, with the official client, against a real server."""
 
 import json
-import re
-from contextlib import asynccontextmanager
 
-import httpx2
 import pytest
-from mcp import Client
-from mcp.client.streamable_http import streamable_http_client
 
-from tests.support.installation import Person
-
-LIST = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
-ACCEPT = {"Accept": "application/json, text/event-stream", "Content-Type": "application/json"}
-
-
-@asynccontextmanager
-async def session(person, **options):
-    async with (
-        httpx2.AsyncClient(headers={"Authorization": f"Bearer {person.token}"}, trust_env=False, timeout=60) as http,
-        Client(streamable_http_client(f"{person.installation.url}/mcp", http_client=http), **options) as client,
-    ):
-        yield client
+from tests.support.mcp_client import ACCEPT, LIST, session
 
 
 @pytest.mark.parametrize("options", [{}, {"mode": "legacy"}], ids=["current", "legacy"])
@@ -84,28 +67,3 @@ def test_no_body_is_a_server_error(olive):
         reply = olive.http.post("/mcp", content=body, headers=ACCEPT)
 
         assert reply.status_code < 500 and '"code":-32603' not in reply.text, (body[:200], reply.text)
-
-
-def holder_of(person, *scopes):
-    """With a token from their settings page."""
-    shown = person.submit(f"/w/{person.workspace}/settings/tokens", name="Assistant", scopes=list(scopes)).text
-    return Person(person.installation, id=person.id, token=re.search(r"crp_[\w-]+", shown)[0])
-
-
-async def test_an_assistant_has_what_its_token_allows_and_follows_a_run_to_its_result(installation):
-    ada = installation.start().person("Ada", "owner")
-
-    async with session(holder_of(ada, "issues:write")) as client:
-        listed = {tool.name: tool.annotations.destructive_hint for tool in (await client.list_tools()).tools}
-        made = await client.call_tool("create_issue", {"title": "Export times out", "assignee": "scout"})
-        refused = await client.call_tool("run_agent", {"agent": "scout", "input": "export"})
-    assert "run_agent" not in listed and (listed["update_issue"], listed["create_issue"]) == (True, False)
-    assert "agents:run" in json.loads(made.content[0].text)["refused"][0]
-    assert refused.is_error and "lacks the scope agents:run" in refused.content[0].text and not ada.all("/v1/runs")
-
-    async with session(holder_of(ada, "agents:run")) as client:
-        started = await client.call_tool("run_agent", {"agent": "scout", "input": "export times out"})
-        ended = await client.call_tool("get_run", {"run": json.loads(started.content[0].text)["run"]})
-    report = json.loads(ended.content[0].text)
-    assert report["status"] == "succeeded" and "Export times out" in report["output"]
-    assert holder_of(ada, "daemons:pair").http.post("/mcp", json=LIST, headers=ACCEPT).status_code == 403

@@ -223,12 +223,13 @@ async def walk_the_sockets_and_tools(intruder):
         assert len(tools) >= 7
         for tool in tools:
             fields, required = tool["inputSchema"].get("properties", {}), tool["inputSchema"].get("required", [])
-            usual = {"key": own.ids["issues"], "status": "done"}
+            usual = {"key": own.ids["issues"], "status": "done", "run": own.ids["failed-runs"], "agent": "worker"}
             usual = {name: usual.get(name, "new") for name in required}
+            usual |= {"wait_seconds": 0} if "wait_seconds" in fields else {}
             by_name = {"assignee": "acme-member", "project": MARKER.upper(), "query": theirs.ids["issues"]}
             for changes in [*foreign_fields(theirs, "", fields), *({n: by_name[n]} for n in fields.keys() & by_name)]:
                 _, answer = await mcp(credential, "tools/call", name=tool["name"], arguments=usual | changes)
-                assert answer["result"]["isError"] or "key" not in changes
+                assert answer["result"]["isError"] or not changes.keys() & {"key", "run", "agent"}
     return all_sent
 
 
