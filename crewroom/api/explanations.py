@@ -49,6 +49,24 @@ _PARAMETERS = {
     "only_this_run": "This run's change alone, and not the whole branch's.",
     "archived": "The archived ones, in place of the others.",
     "issue": "An issue's key.",
+    "since": "The first day.",
+    "until": "The last day.",
+    **{name: f"Only those of the {name} with this id." for name in ("agent", "campaign", "chat", "project", "team")},
+}
+_OWNERS = {"hooks": "automation", "inbox": "notification", "bundles": "revision", "materials": "run"}
+# The replies whose shape's name makes no sentence.
+_REPLIES = {
+    "edited": "what the changes started",
+    "history": "change",
+    "me": "token's holder",
+    "new skill": "skill",
+    "paired": "daemon's own token",
+    "report": "changes that were made, or would be",
+    "resent": "number that will be sent again",
+    "retention": "period, and what it would erase",
+    "valid": "changes that applying it would make",
+    "whole skill": "skill, with its text and files",
+    "daemon stored": "branches that are closed",
 }
 _ONCE = {
     "in": "header",
@@ -101,7 +119,8 @@ def _explain_request(name: str, operation: Json, schemas: Json) -> None:
     for parameter in operation.get("parameters", []):
         if parameter["in"] == "path" and parameter["name"] == "id":
             among = name.partition("/{id}")[0].rpartition("/")[2].replace("-", " ")
-            parameter.setdefault("description", f"Its id, among the {among}.")
+            one = _OWNERS.get(among) or re.sub("(?<=ch)es$|s$", "", re.sub("ies$", "y", among))
+            parameter.setdefault("description", f"The {one}'s id.")
         elif known := _PARAMETERS.get(parameter["name"]):
             parameter.setdefault("description", known)
     if name.startswith("POST") and {"token", "run"} & {key for way in operation["security"] for key in way}:
@@ -123,6 +142,7 @@ def _in_words(reply: Json) -> str:
     if not named:
         return "The JSON document." if content.keys() == {"application/json"} else "The file."
     words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", re.sub("Shape|Page$|Detail", "", named)).lower()
+    words = _REPLIES.get(words, words)
     return f"A page of the list, with each {words} in `results`." if named.endswith("Page") else f"The {words}."
 
 

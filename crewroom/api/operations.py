@@ -291,7 +291,7 @@ SUBJECTS = [
     ),
     Subject(
         "Webhooks",
-        "Addresses that are told what happens in the workspace. The document's `webhooks` describes what they get.",
+        "Addresses that are told what happens in the workspace. Each event is a signed POST.",
         {
             "GET /v1/webhooks": (ADMIN, "List webhooks"),
             "POST /v1/webhooks": (ADMIN, "Add a webhook"),

@@ -52,6 +52,7 @@ def test_the_pages_need_no_sign_in_show_every_operation_and_have_no_dead_link(cl
     for one in operations:
         page = pages[f"/v1/docs/{one.subject}"]
         assert f'id="{one.anchor}"' in page and html.escape(one.curl) in page
+    assert all(f"<code>{event}</code>" in pages["/v1/docs/webhooks"] for event in document()["webhooks"])
     for page in pages.values():
         ids = re.findall(r' id="([^"]+)"', page)
         assert set(re.findall(r'href="#([^"]+)"', page)) <= set(ids) and len(ids) == len(set(ids))

@@ -25,7 +25,8 @@ def test_no_example_is_refused_as_invalid(db, model):
                 continue
             ids = {name: site.ids[kind] for name, kind in (REFERENCES | {"agent": "workers"}).items()}
             ids |= {"leader": ids["agent"], "runtime": site.ids["providers"]}
-            body = json.dumps({name: ids[name] if value == ID else value for name, value in as_json["example"].items()})
+            given = {name: ids[name] if value == ID else value for name, value in as_json["example"].items()}
+            body = json.dumps(given | {"url": model.url} if "url" in given else given)
             for example, real in keys.items():
                 body = body.replace(example, real)
             with undone():

@@ -3,7 +3,7 @@
 import json
 import re
 import shlex
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from django.conf import settings
@@ -16,7 +16,14 @@ from workspace.text import holds_words
 _HELD_IN = {"token": "CREWROOM_TOKEN", "run": "CREWROOM_TOKEN", "daemon": "DAEMON_TOKEN"}
 _HELD_IN["metrics"] = "CREWROOM_METRICS_TOKEN"
 _HOLDERS = {"run": "A run's token", "daemon": "A daemon's token", "metrics": "The metrics token"}
-_SAMPLES = {"key": "ENG-42", "number": "2", "name": "notes.md", "path": "SKILL.md", "subject": "issues"}
+_SAMPLES = {
+    "key": "ENG-42",
+    "number": "2",
+    "name": "notes.md",
+    "path": "SKILL.md",
+    "subject": "issues",
+    "file": "$FILE_ID",
+}
 
 
 @dataclass(frozen=True)
@@ -98,7 +105,8 @@ class Operation:
 
     @property
     def curl(self) -> str:
-        path = re.sub(r"{(\w+)}", lambda name: _SAMPLES.get(name[1], f"${name[1].upper()}"), self.path)
+        samples = _SAMPLES | {"name": "house-style"} if "/skills/" in self.path else _SAMPLES
+        path = re.sub(r"{(\w+)}", lambda name: samples.get(name[1], f"${name[1].upper()}"), self.path)
         needed = [one for one in self.stated.get("parameters", []) if one.get("required")]
         query = "&".join(f"{one['name']}={_SAMPLES.get(one['name'], '…')}" for one in needed if one["in"] == "query")
         verb = "" if self.method == "GET" else f"-X {self.method} "
@@ -132,25 +140,32 @@ class Chapter:
     name: str
     description: str
     operations: list[Operation]
+    events: list[Operation]  # what Crewroom itself sends, each with its name for a path
 
     @property
     def slug(self) -> str:
         return slugify(self.name)
 
     def matching(self, query: str) -> "Chapter":
-        return Chapter(self.name, self.description, [one for one in self.operations if holds_words(one.words, query)])
+        return replace(self, operations=[one for one in self.operations if holds_words(one.words, query)])
 
 
 def chapters_of(document: Json) -> list[Chapter]:
     places = {name: place for subject in SUBJECTS for place, name in enumerate(subject.operations)}
-    operations = [
-        Operation(method.upper(), path, stated, document)
-        for path, methods in document["paths"].items()
-        for method, stated in methods.items()
-    ]
-    operations.sort(key=lambda one: places.get(f"{one.method} {one.path}", 0))
+    operations = sorted(_all_in(document, "paths"), key=lambda one: places.get(f"{one.method} {one.path}", 0))
     told = {tag["name"]: tag["description"] for tag in document["tags"]}
+    events = _all_in(document, "webhooks")
+
+    def on(name: str, among: list[Operation]) -> list[Operation]:
+        return [one for one in among if name in one.stated["tags"]]
+
     names = dict.fromkeys([*told, *(one.stated["tags"][0] for one in operations)])
+    return [Chapter(name, told.get(name, ""), on(name, operations), on(name, events)) for name in names]
+
+
+def _all_in(document: Json, part: str) -> list[Operation]:
     return [
-        Chapter(name, told.get(name, ""), [one for one in operations if name in one.stated["tags"]]) for name in names
+        Operation(method.upper(), path, stated, document)
+        for path, methods in document[part].items()
+        for method, stated in methods.items()
     ]

@@ -36,7 +36,14 @@ def subject(request: HttpRequest, subject: str) -> HttpResponse:
         return render(request, "problem.html", {"title": "Nothing here", "message": message}, status=404)
     schemas = Schemas(document()["components"]["schemas"])
     operations = [(one, one.parameters(schemas), one.body(schemas), one.replies(schemas)) for one in chapter.operations]
-    context = {"chapters": _chapters(), "chapter": chapter, "operations": operations, "types": schemas.named_types()}
+    events = [(one, one.parameters(schemas), one.body(schemas), one.replies(schemas)) for one in chapter.events]
+    context = {
+        "events": events,
+        "chapters": _chapters(),
+        "chapter": chapter,
+        "operations": operations,
+        "types": schemas.named_types(),
+    }
     return render(request, "api_reference/subject.html", context)
 
 
