@@ -332,7 +332,8 @@ SUBJECTS = [
         "An agent's Slack app, and your own links to such apps.",
         {
             "GET /v1/agents/{id}/slack": (READ, "Get an agent's Slack manifest and app"),
-            "POST /v1/agents/{id}/slack": (MANAGE, "Bind an agent to a Slack app"),
+            # Whoever sets the signing secret can speak for the linked members.
+            "POST /v1/agents/{id}/slack": (MANAGE | RUN, "Bind an agent to a Slack app"),
             "DELETE /v1/agents/{id}/slack": (MANAGE, "Unbind an agent from Slack"),
             "GET /v1/slack-links": (READ, "List your Slack links"),
             "PATCH /v1/slack-links/{id}": (WRITE, "Turn notices in Slack on or off"),

@@ -145,6 +145,7 @@ def test_without_the_right_to_run_no_request_for_a_run_is_taken(ada, issue, shar
         (f"chats/{chat.pk}/messages", {"body": "Hi"}),
         (f"automations/{automation.pk}/run", {}),
         (f"automations/{automation.pk}/resume", {}),
+        (f"agents/{shared_agent.pk}/slack", {}),
         ("automations", {"name": "Hook", "agent": shared_agent.pk, "prompt": "Go", "trigger": "webhook"}),
     ]:
         assert code_of(api.post(f"/v1/{path}", **body)) == "insufficient_scope", path
