@@ -20,11 +20,11 @@ from workspace.inputs import AnySpelling, Input, Multiline, OneLine, Storable, m
 
 MAX_RULES = 200  # of each kind
 CONDITIONS_READ = ("args", "tool", "untrusted")
-ASK_PERSON, PUSH_BRANCH = "ask_person", "push_branch"
+ASK_PERSON, PUSH_BRANCH, OPEN_PULL_REQUEST = "ask_person", "push_branch", "open_pull_request"
 READING_OWN_FILES = ("load_skill", "read_skill_file", "read_context_file", "read_attachment")
 # What an agent is given for itself, or is granted by its team, needs no `allow`.
 OUTSIDE_THE_DEFAULT = (ASK_PERSON, *READING_OWN_FILES, READ_SHARED, WRITE_SHARED)
-OWN_TOOLS = (*TRACKER_TOOLS, PUSH_BRANCH, HAND_OFF, *OUTSIDE_THE_DEFAULT)
+OWN_TOOLS = (*TRACKER_TOOLS, PUSH_BRANCH, OPEN_PULL_REQUEST, HAND_OFF, *OUTSIDE_THE_DEFAULT)
 
 type Arguments = dict[str, Any]
 type Outcomes = Callable[[str, Arguments, list[str]], list[bool | str]]  # for a call, each condition's value or fault

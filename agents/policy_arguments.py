@@ -60,6 +60,7 @@ OWN_ARGUMENTS: dict[str, Known] = {
     "post_comment": _free("body", "reply_to") | {"key": _KEY},
     "set_status": {"key": _KEY, "status": _STATUS},
     "push_branch": {},
+    "open_pull_request": _free("title", "body", "draft"),
     "ask_person": _free("question"),
     "hand_off": _free("task") | {"member": _SLUG},
     "read_shared": _free("key"),

@@ -22,6 +22,7 @@ SWEEP = "sweep"
 TIDY = "tidy"
 TEND_STORE = "tend_store"
 ERASE = "erase"
+POLL_GITHUB = "poll_github"
 SWEEP_SECONDS = 3
 
 
@@ -60,6 +61,7 @@ app: "Celery[Any]" = Celery(
         "crewroom.tasks.builds",
         "crewroom.tasks.automations",
         "crewroom.tasks.built_in",
+        "crewroom.tasks.github",
         "crewroom.tasks.imports",
         "crewroom.tasks.outgoing",
         "crewroom.tasks.teams",
@@ -70,6 +72,7 @@ app: "Celery[Any]" = Celery(
 app.config_from_object("django.conf:settings", namespace="CELERY")
 app.conf.beat_schedule = {
     SWEEP: {"task": SWEEP, "schedule": SWEEP_SECONDS, "options": {"expires": SWEEP_SECONDS * 2}},
+    POLL_GITHUB: {"task": POLL_GITHUB, "schedule": 15, "options": {"expires": 15}},
     MAIL: {"task": MAIL, "schedule": 30, "options": {"expires": 30}},
     TEND_STORE: {"task": TEND_STORE, "schedule": 30, "options": {"expires": 30}},
     ERASE: {"task": ERASE, "schedule": 300, "options": {"expires": 300}},

@@ -28,19 +28,25 @@ def name_of(address: str) -> str:
     return re.sub(r"[^\w.-]+", "-", last, flags=re.ASCII).strip(".-")[:60] or "repository"
 
 
-def pull_request_link(address: str, *, branch: str, into: str, title: str) -> str:
-    """Empty unless the host's name says that it is GitHub or GitLab."""
+def place_of(address: str) -> tuple[str, str]:
+    """Its host's web site, and its path there. Both are empty for a path on a computer."""
     parts = (url := _URL.fullmatch(address)) or _SCP.fullmatch(address)
     if not parts:
-        return ""
+        return "", ""
     host, is_web = parts["host"].lower(), bool(url and url["scheme"].startswith("http"))
     site = f"{parts['scheme']}://{host}{parts['port'] or ''}" if is_web else f"https://{host}"
     site = re.sub(r"//(alt)?ssh\.", "//", site)  # their hosts for SSH on port 443
-    page = f"{site}/{quote(parts['path'].strip('/').removesuffix('.git'), safe='/%')}"
-    if "github" in host:
+    return site, parts["path"].strip("/").removesuffix(".git")
+
+
+def pull_request_link(address: str, *, branch: str, into: str, title: str) -> str:
+    """Empty unless the host's name says that it is GitHub or GitLab."""
+    site, path = place_of(address)
+    page = f"{site}/{quote(path, safe='/%')}"
+    if "github" in site:
         compared = f"{into}...{branch}" if into else branch
         return f"{page}/compare/{quote(compared)}?{urlencode({'quick_pull': 1, 'title': title})}"
-    if "gitlab" in host:
+    if "gitlab" in site:
         fields = {"source_branch": branch, "target_branch": into, "title": title}
         return f"{page}/-/merge_requests/new?" + urlencode({f"merge_request[{k}]": v for k, v in fields.items() if v})
     return ""

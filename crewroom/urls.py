@@ -1,5 +1,6 @@
 from django.urls import include, path
 
+from crewroom.api import github
 from crewroom.api.health import healthz, readyz
 from crewroom.api.hooks import deliver
 from crewroom.api.metrics import metrics
@@ -11,6 +12,7 @@ urlpatterns = [
     path("metrics", metrics),
     path("hooks/<uuid:id>", deliver, name="hook"),
     path("hooks/slack/<uuid:id>", slack_event),
+    path("hooks/github/<uuid:id>", github.deliver),
     path("v1/", include("crewroom.api.urls")),
     path("", include("crewroom.web.urls")),
 ]

@@ -125,7 +125,8 @@ def _checkouts(checkouts: Sequence[tuple[str, str]]) -> str:
     return (
         f"## Its code\n\nYour working folder is the repository {own}, on the branch {branch}.{beside} Just edit the "
         "files: when you end, Crewroom commits all that git doesn't ignore, and shows the diff for review. Git can "
-        "read here but not write, so don't commit, switch branches or push. If told to push, call push_branch."
+        "read here but not write, so don't commit, switch branches or push. If told to push, call push_branch; "
+        "if told to open a pull request, open_pull_request."
     )
 
 

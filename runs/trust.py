@@ -16,8 +16,13 @@ from workspace.precompiled import prepared
 from workspace.principal import Principal
 
 # Among a text's writers, these stand for no one who could vouch for it.
-WEBHOOK, MISLED, AN_AGENT = "webhook", "misled", "agent"
-_BECAUSE = {WEBHOOK: "from a webhook", IMPORTED: "that was imported", MISLED: "written by an untrusted run"}
+WEBHOOK, GITHUB, MISLED, AN_AGENT = "webhook", "github", "misled", "agent"
+_BECAUSE = {
+    GITHUB: "from a pull request on GitHub",
+    WEBHOOK: "from a webhook",
+    IMPORTED: "that was imported",
+    MISLED: "written by an untrusted run",
+}
 
 
 def is_untrusted(by: Principal) -> bool:

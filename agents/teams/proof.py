@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 
 from agents.config import AgentConfig, SideEffectPolicy
-from agents.policy import KINDS, NO_POLICY, PUSH_BRANCH, Kind, Passage, Policy, Rule
+from agents.policy import KINDS, NO_POLICY, OPEN_PULL_REQUEST, PUSH_BRANCH, Kind, Passage, Policy, Rule
 from agents.teams.foresight import Call, attesters_in, foresee, targets_in
 from agents.teams.rules import READ_SHARED, Route, Rules
 from agents.teams.scenarios import Step
@@ -45,6 +46,11 @@ class Member:
         others = [f"{server.name}.*" for server in self.config.mcp_servers]
         return [tool for tool in dict.fromkeys([*named, *others]) if self.has(tool)]
 
+    def ways_to_push(self) -> list[str]:
+        """What stops a push stops a pull request too, unless it is only the default, and a rule allows the latter."""
+        is_its_own_way = self.policy.default == "deny" and self.policy.rules("allow", OPEN_PULL_REQUEST)
+        return [PUSH_BRANCH, OPEN_PULL_REQUEST] if is_its_own_way else [PUSH_BRANCH]
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -59,7 +65,7 @@ def prove(rules: Rules, leader: str, members: list[Member]) -> list[Finding]:
     findings: list[Finding] = []
     for member in members:
         is_never_trusted = member.slug != leader and member.slug in rules.typed_recipients
-        for tool in filter(member.acts, [*member.outside_tools(), PUSH_BRANCH]):
+        for tool in filter(member.acts, [*member.outside_tools(), *member.ways_to_push()]):
             if guard := _guard(member, tool):
                 findings.append(Finding(member.slug, tool, guard=guard))
             else:
@@ -111,9 +117,10 @@ def _guard(member: Member, tool: str) -> str:
 
 
 def _sure_refusal(policy: Policy, tool: str, call: Call) -> str:
-    for kind in _AGAINST:
-        for rule in policy.rules(kind, tool):
-            if not foresee(rule.when, call).be_false:
+    meets = [(tool, call), *[(PUSH_BRANCH, Call(PUSH_BRANCH))] * (tool == OPEN_PULL_REQUEST)]
+    for kind, (name, made) in product(_AGAINST, meets):
+        for rule in policy.rules(kind, name):
+            if not foresee(rule.when, made).be_false:
                 return rule.in_words(kind)
     allowing = policy.rules("allow", tool)
     if policy.default == "deny" and not any(foresee(rule.when, call).be_true for rule in allowing):
@@ -149,7 +156,7 @@ def _too_weak(member: Member, tool: str, rule: Rule, kind: Kind) -> str:
 
 def _condition_for(member: Member, tool: str) -> str:
     for name, contract in member.config.tool_contracts.items():
-        if contract.attests and name != tool and tool != PUSH_BRANCH:
+        if contract.attests and name != tool and tool not in (PUSH_BRANCH, OPEN_PULL_REQUEST):
             return f'untrusted && !attested(args.{contract.attests[0].rpartition(".")[2]}, "{name}")'
     return "untrusted"
 

@@ -18,7 +18,8 @@ _NO_FIELDS = (
 _TAKEN = (
     *TRACKER_TOOLS,
     *TEAM_TOOLS,
-    *("ask_person", "push_branch", "load_skill", "read_skill_file", "read_context_file", "read_attachment"),
+    *("ask_person", "push_branch", "open_pull_request"),
+    *("load_skill", "read_skill_file", "read_context_file", "read_attachment"),
 )
 
 

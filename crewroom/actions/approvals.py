@@ -11,6 +11,7 @@ from crewroom.actions import audit, events
 from crewroom.actions.cancel import lease_of, offer_freed_slot
 from crewroom.actions.claim import has_free_slot, within_agents_concurrency
 from crewroom.actions.inbox import tell_its_person
+from crewroom.actions.pull_requests import AS_A_CALL, open_approved
 from crewroom.actions.pushes import push_approved
 from crewroom.actions.waits import follow_waits
 from crewroom.actions.writing import acting, writing
@@ -48,7 +49,9 @@ def decide_approval(*, by: Principal, approval: Approval, allowed: bool) -> None
             return
         if approval.kind == Approval.Kind.PUSH:
             run.approvals.filter(pk=approval.pk).update(closed=True)
-            if allowed:
+            if allowed and approval.call["id"] == AS_A_CALL:
+                open_approved(approval)
+            elif allowed:
                 push_approved(approval)
         follow_waits(run)
 

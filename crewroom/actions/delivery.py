@@ -12,6 +12,7 @@ from crewroom.actions import slack_news
 from crewroom.actions.cancel import end_run
 from crewroom.actions.chats import add_message
 from crewroom.actions.comments import post_comment
+from crewroom.actions.pull_requests import open_as_asked
 from crewroom.actions.pushes import push_as_asked
 from runs.answers import as_markdown
 from runs.models import Result, Run
@@ -51,8 +52,9 @@ def _in_words(run: Run, result: Result) -> str:
 
 def _end(run: Run, output: str, *, output_is_json: bool = False) -> None:
     end_run(run, RunStatus.SUCCEEDED, "", output=output, output_is_json=output_is_json and bool(output))
+    seen_to = open_as_asked(run) if run.wants_pull_request is not None else []
     if run.wants_push:
-        push_as_asked(run)
+        push_as_asked(run, besides=seen_to)
 
 
 def _post(run: Run, answer: str, skip: Sequence[UUID] = ()) -> None:

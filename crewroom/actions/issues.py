@@ -71,13 +71,14 @@ def preview_new_issue(*, by: Principal, new: IssueFields) -> list[Outcome]:
     return [*preview_runs(by, triggers), *refusals_for_names(mentioned)]
 
 
-def update_issue(*, by: Principal, issue: Issue, changes: IssueChanges) -> SavedIssue:
+def update_issue(*, by: Principal, issue: Issue, changes: IssueChanges, because: str = "") -> SavedIssue:
+    """`because` is for a change of status that Crewroom makes in someone's name."""
     directory = Directory(by)
     mentioned = directory.mentioned_in(changes.description)
     with acting(by):
         issue = Issue.objects.select_related("assignee").get(pk=issue.pk)
         watch = webhook_news.IssueWatch(by, issue)
-        old = _set_fields(by, issue, changes)
+        old = _set_fields(by, issue, changes, because)
         relabelled, reblocked = (
             issue_links.change_labels(by, issue, changes),
             issue_links.change_blockers(by, issue, changes),
@@ -157,7 +158,7 @@ def _starts(new_issue: Issue) -> bool:
     return starts_assignee(newly_assigned=True, old_status=None, status=new_issue.status)
 
 
-def _set_fields(by: Principal, issue: Issue, changes: IssueChanges) -> dict[Field, Any]:
+def _set_fields(by: Principal, issue: Issue, changes: IssueChanges, because: str) -> dict[Field, Any]:
     """Sets and records the single-valued fields that differ, and returns what they held."""
     given = changes.model_fields_set
     wanted = {name: getattr(changes, name) for name in _PLAIN if name in given}
@@ -171,7 +172,8 @@ def _set_fields(by: Principal, issue: Issue, changes: IssueChanges) -> dict[Fiel
     if Field.DESCRIPTION in old and changes.revision not in (None, issue.revision):
         message = "Someone changed the description while you were editing it. Compare with theirs, then save again."
         raise Conflict(message, {"description": message})
+    notes = {Field.ASSIGNEE: changes.handoff_note, Field.STATUS: because}
     for name in old:
-        record(by.actor, issue, name, old[name], wanted[name], changes.handoff_note if name == Field.ASSIGNEE else "")
+        record(by.actor, issue, name, old[name], wanted[name], notes.get(name, ""))
         setattr(issue, name, wanted[name])
     return old

@@ -6,7 +6,7 @@ from typing import Any
 
 from agents import checks
 from agents.config import AgentConfig
-from agents.policy import Policy, Verdict
+from agents.policy import OPEN_PULL_REQUEST, PUSH_BRANCH, Policy, Verdict
 from runs.models import Run, ToolUse
 
 
@@ -38,6 +38,8 @@ def _amounts_to(tool: str, arguments: dict[str, Any]) -> Iterator[tuple[str, dic
     """So that what a rule forbids of one tool can't be done with another."""
     if tool == "update_issue" and "status" in arguments:
         yield "set_status", {"key": arguments.get("key"), "status": arguments["status"]}
+    if tool == OPEN_PULL_REQUEST:
+        yield PUSH_BRANCH, {}
 
 
 def _attested(run: Run, config: AgentConfig) -> dict[str, list[str]]:

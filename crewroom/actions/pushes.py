@@ -1,14 +1,18 @@
 """Pushing a branch: a person's own act, or an agent's side effect."""
 
+from collections.abc import Collection
+from uuid import UUID
+
 from django.utils import timezone
 from pydantic import JsonValue
 
 from agents.config import SideEffectPolicy
 from agents.models import Agent, Daemon
-from agents.policy import PUSH_BRANCH
+from agents.policy import PUSH_BRANCH, Arguments, Verdict
 from crewroom import git_address, protocol
 from crewroom.actions import audit, events
 from crewroom.actions.branches import checkout_of
+from crewroom.actions.github_calls import follow_push
 from crewroom.actions.inbox import notify, tell_its_person
 from crewroom.actions.policies import verdict_on
 from crewroom.actions.writing import acting, require_person, writing
@@ -48,7 +52,7 @@ def push_revision(*, by: Principal, revision: Revision) -> Push:
                 "A push uses the git credentials of a computer that worked on this issue. Only its owner, or someone "
                 "who may run its agent, can ask for one. You can download the patch."
             )
-        return _order(revision, daemon, by)
+        return order_push(revision, daemon, by)
 
 
 def ask_to_push(by: RunPrincipal) -> str:
@@ -64,33 +68,47 @@ def ask_to_push(by: RunPrincipal) -> str:
     return f"When this run has succeeded and its work is committed, the branch will be pushed, {when}."
 
 
-def push_as_asked(run: Run) -> None:
+def push_as_asked(run: Run, *, besides: Collection[UUID]) -> None:
     """At its end, under the policies as they stand then, and with all that it has read by then."""
     if not (verdict := verdict_on(run, PUSH_BRANCH, {})).allowed:
-        refused = {"outcome": ToolUse.Outcome.REFUSED, "rule": shorten(verdict.rule, 200), "untrusted": run.untrusted}
-        ToolUse.objects.create(run=run, tool=PUSH_BRANCH, arguments={}, acts=True, **refused)
-        run.update(warning=shorten(f"Its branch wasn't pushed. {verdict.refusal_of(PUSH_BRANCH)}", 300))
+        note_refusal(run, PUSH_BRANCH, verdict, "Its branch wasn't pushed.")
         return
     policy, daemon = run.agent.accepted_version.config.side_effect_policy, run.runtime and run.runtime.daemon
-    for branch in Branch.objects.worked_on().filter(issue=run.issue_id, repository__removed_at=None):
+    for branch in (
+        Branch.objects.worked_on().filter(issue=run.issue_id, repository__removed_at=None).exclude(pk__in=besides)
+    ):
         if not (daemon and branch.tip) or branch.pushed == branch.tip.head or policy == SideEffectPolicy.DENY:
             continue
         if policy == SideEffectPolicy.ALLOW and not branch.tip.conflicts:
-            _order(branch.tip, daemon, RunPrincipal.at_work(run))
+            order_push(branch.tip, daemon, RunPrincipal.at_work(run))
         else:
             Approval.objects.create(run=run, kind=Approval.Kind.PUSH, key=str(branch.tip.pk), call=_as_call(branch.tip))
     tell_its_person(run)
 
 
+def note_refusal(run: Run, tool: str, verdict: Verdict, outcome: str) -> None:
+    """Of what it had asked to be done at its end."""
+    refused = {"outcome": ToolUse.Outcome.REFUSED, "rule": shorten(verdict.rule, 200), "untrusted": run.untrusted}
+    ToolUse.objects.create(run=run, tool=tool, arguments={}, acts=True, **refused)
+    run.update(warning=shorten(f"{outcome} {verdict.refusal_of(tool)}", 300))
+
+
 def push_approved(approval: Approval) -> None:
-    revision, runtime = Revision.objects.get(pk=approval.key), approval.run.runtime
-    if _as_call(revision) != approval.call or not (runtime and runtime.daemon and runtime.daemon.token_digest):
+    revision = Revision.objects.get(pk=approval.key)
+    daemon = daemon_as_approved(approval, _as_call(revision), PUSH_BRANCH, {})
+    order_push(revision, daemon, RunPrincipal.at_work(approval.run))
+
+
+def daemon_as_approved(approval: Approval, call: dict[str, object], tool: str, arguments: Arguments) -> Daemon:
+    """Raises unless `call`, which is what would be done now, is what the person saw and is still allowed."""
+    runtime = approval.run.runtime
+    if call != approval.call or not (runtime and runtime.daemon and runtime.daemon.token_digest):
         raise Conflict("The repository or the computer has changed since this was asked. Refuse it, and push by hand.")
-    if not (verdict := verdict_on(approval.run, PUSH_BRANCH, {})).allowed:
-        raise Conflict(f"{verdict.refusal_of(PUSH_BRANCH)} No approval overrides that. You can push by hand.")
+    if not (verdict := verdict_on(approval.run, tool, arguments)).allowed:
+        raise Conflict(f"{verdict.refusal_of(tool)} No approval overrides that. You can push by hand.")
     if not runtime.shared and runtime.daemon.owner_id != approval.run.agent.owner_id:
         raise Conflict(f"{runtime.name} is no longer shared.")
-    _order(revision, runtime.daemon, RunPrincipal.at_work(approval.run))
+    return runtime.daemon
 
 
 def pushes_due(daemon: Daemon) -> list[protocol.Push]:
@@ -109,10 +127,11 @@ def end_push(daemon: Daemon, pushed: protocol.Pushed) -> None:
                 Branch.objects.filter(pk=branch.pk).update(pushed=push.revision.head)
             elif push.by.is_agent:
                 notify({push.revision.run.person_id: Notification.Kind.PUSH_FAILED}, actor=push.by, issue=branch.issue)
+            follow_push(branch)
             events.issue_changed(branch.issue)
 
 
-def _order(revision: Revision, daemon: Daemon, by: Principal) -> Push:
+def order_push(revision: Revision, daemon: Daemon, by: Principal) -> Push:
     repository = revision.branch.repository
     repository.refresh_from_db()
     if repository.removed_at:

@@ -4,6 +4,7 @@ from django.utils import timezone
 
 from crewroom import git_address
 from crewroom.actions import audit, events
+from crewroom.actions.github_links import unlink
 from crewroom.actions.writing import acting, require_admin
 from workspace.errors import Invalid
 from workspace.forms import NewRepository, RepositoryChanges
@@ -30,13 +31,18 @@ def add_repository(*, by: Principal, new: NewRepository) -> Repository:
 def update_repository(*, by: Principal, repository: Repository, changes: RepositoryChanges) -> Repository:
     with acting(by):
         require_admin(by, "change a repository")
-        return _save(by, Repository.objects.get(pk=repository.pk), changes, Audited.REPOSITORY_CHANGED)
+        repository = Repository.objects.get(pk=repository.pk)
+        place = git_address.place_of(repository.address)
+        if git_address.place_of(_save(by, repository, changes, Audited.REPOSITORY_CHANGED).address) != place:
+            unlink(by, repository)  # its pushes now go elsewhere
+        return repository
 
 
 def remove_repository(*, by: Principal, repository: Repository) -> None:
     with acting(by):
         require_admin(by, "remove a repository")
         Repository.objects.filter(pk=repository.pk).update(removed_at=timezone.now())
+        unlink(by, repository)
         audit.record(by, Audited.REPOSITORY_REMOVED, repository.name, repository.pk, address=repository.address)
         events.announce(by.workspace_id, "projects")
 

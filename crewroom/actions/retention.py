@@ -77,7 +77,7 @@ def _erase_runs(ids: list[UUID]) -> int:
     # What members of a team passed each other is in their requests too.
     runs.filter(trigger__in=FROM_A_TEAM).update(input=None)
     Request.objects.filter(run__in=ids, kind__in=FROM_A_TEAM).update(note="")
-    # A push may still be allowed after its run has ended, and names only a branch.
+    # A push may still be allowed after its run has ended, and holds only what is to be published.
     calls = Approval.objects.filter(run__in=ids).exclude(kind=Approval.Kind.PUSH).exclude(call=_NO_CALL)
     uses = ToolUse.objects.filter(run__in=ids).exclude(**_NO_VALUES)
     is_done = (

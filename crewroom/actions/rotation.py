@@ -12,7 +12,7 @@ from agents.models import AgentVersion, Provider, ToolSettings
 from crewroom import data_folder
 from crewroom.actions import audit
 from crewroom.actions.writing import writing
-from runs.models import Automation, SlackApp
+from runs.models import Automation, GitHubLink, SlackApp
 from workspace.encryption import SEALED_IN_SECOND_FACTORS, current_keys, decrypt, encrypt
 from workspace.errors import Conflict
 from workspace.models import Audited, KeyProof, User, Webhook, Workspace
@@ -60,7 +60,8 @@ def _encrypt_second_factors_again() -> int:
 
 def _with_secrets(
     workspace_id: UUID,
-) -> Iterator[AgentVersion | Provider | ToolSettings | Automation | Webhook | SlackApp]:
+) -> Iterator[AgentVersion | Provider | ToolSettings | Automation | Webhook | SlackApp | GitHubLink]:
+    yield from GitHubLink.objects.filter(repository__project__workspace=workspace_id)
     yield from SlackApp.objects.filter(agent__workspace=workspace_id)
     yield from AgentVersion.objects.filter(agent__workspace=workspace_id).exclude(sealed_secrets="")
     yield from Provider.objects.filter(runtime__workspace=workspace_id).exclude(sealed_secrets="")

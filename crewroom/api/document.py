@@ -77,7 +77,17 @@ def _hooks() -> Json:
         "requestBody": {"content": {"application/json": {"schema": {}}}},
         "responses": {"200": _reply("It is taken, now or before.", {"type": "object"})},
     }
-    return {"/hooks/{id}": {"post": deliver}, "/hooks/slack/{id}": {"post": slack_event}}
+    of_github = ("X-Hub-Signature-256", "X-GitHub-Event", "X-GitHub-Delivery")
+    from_github = {
+        "operationId": "deliver_github_event",
+        "description": "For a connected repository's webhook. The pull request that it concerns is read from GitHub.",
+        "tags": ["repositories"],
+        "parameters": [_ID, *({"in": "header", "name": name, "schema": _TEXT} for name in of_github)],
+        "requestBody": {"content": {"application/json": {"schema": {"type": "object"}}}},
+        "responses": {"202": _reply("It is taken.", _object(concerns_a_branch={"type": "boolean"}))},
+    }
+    hooks = {"/hooks/{id}": deliver, "/hooks/slack/{id}": slack_event, "/hooks/github/{id}": from_github}
+    return {route: {"post": operation} for route, operation in hooks.items()}
 
 
 def _daemons(schemas: Json) -> Json:

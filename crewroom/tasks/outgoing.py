@@ -7,6 +7,7 @@ from uuid import UUID
 
 from django.db import connection
 
+from crewroom.actions.github_readings import GITHUB_CALLS
 from crewroom.actions.outgoing import Subject, receivers_due, send_next
 from crewroom.actions.slack.reading import READINGS
 from crewroom.actions.slack.sending import POSTS
@@ -18,6 +19,7 @@ SUBJECTS: list[Subject[Any]] = [
     DELIVERIES,
     POSTS,
     READINGS,
+    GITHUB_CALLS,
 ]
 MOST_THREADS = 100
 

@@ -14,6 +14,7 @@ from pydantic_core import to_jsonable_python
 
 from agents.contract import for_a_model
 from agents.models import Runtime, ToolSettings
+from agents.policy import OPEN_PULL_REQUEST
 from crewroom.actions.side_effects import end_call, end_without_reply, own_call, rule_on_source, unlisted_of
 from crewroom.integrations.catalogue import sources
 from crewroom.integrations.sources import Source
@@ -64,6 +65,8 @@ class Toolbox:
         full_names = [*self._own, *self._of_team, *known]
         self._unlisted = unlisted_of(by, full_names) if isinstance(by, RunPrincipal) else set()
         self._unlisted |= {name for name, tool in self._own.items() if not tool.needs <= by.scopes}
+        if isinstance(by, RunPrincipal) and not by.run.has_checkout:
+            self._unlisted.add(OPEN_PULL_REQUEST)
         self._in_order = in_order or asyncio.Lock()
 
     def listed(self) -> list[Listed]:

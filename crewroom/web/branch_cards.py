@@ -3,8 +3,11 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from crewroom.actions.pull_requests import may_open
 from crewroom.actions.pushes import daemon_to_push_with, pull_request_of
-from runs.models import Branch, Push, Revision
+from crewroom.web.pull_cards import PullCard
+from runs.models import Branch, GitHubLink, PullRequest, Push, Revision
+from runs.models.pull_requests import UNSETTLED, PullState
 from workspace.principal import Principal
 
 
@@ -32,6 +35,30 @@ class BranchCard:
         is_wanted = not (self.is_pushed or self.is_pushing or self.branch.repository.removed_at)
         return is_wanted and self.revision.pk == self.branch.tip_id and bool(daemon_to_push_with(self.by, self.branch))
 
+    @cached_property
+    def pull(self) -> PullRequest | None:
+        return PullRequest.objects.filter(branch=self.branch).defer("replies").first()
+
     @property
-    def pull_request(self) -> str:
-        return pull_request_of(self.branch)
+    def pull_card(self) -> PullCard | None:
+        return PullCard(self.by, self.branch, self.pull) if self.pull else None
+
+    @property
+    def may_open(self) -> bool:
+        is_wanted = self._state == PullState.NONE and self.revision.pk == self.branch.tip_id
+        return is_wanted and self._is_connected and may_open(self.by, self.revision)
+
+    @property
+    def form_elsewhere(self) -> str:
+        """The host's own form: with no connection, or for a second pull request, which Crewroom never opens."""
+        has_more = self.pull and self.pull.head != self.branch.pushed and self._state not in UNSETTLED
+        is_wanted = not self._is_connected if self._state == PullState.NONE else has_more
+        return pull_request_of(self.branch) if is_wanted else ""
+
+    @property
+    def _state(self) -> str:
+        return self.pull.state if self.pull else PullState.NONE
+
+    @cached_property
+    def _is_connected(self) -> bool:
+        return GitHubLink.objects.filter(repository=self.branch.repository_id).exists()

@@ -39,7 +39,7 @@ class RunCard:
 def cards_for(by: Principal, runs: Iterable[Run]) -> list[RunCard]:
     """Takes runs from `visible_to(by).for_cards()`."""
     runs = list(runs)
-    acted_on = {run.agent_id for run in runs if run.status != RunStatus.SUCCEEDED or run.wants_push}
+    acted_on = {run.agent_id for run in runs if run.status != RunStatus.SUCCEEDED or run.wants_to_publish}
     runnable = set(_directed_by(by, list(acted_on))) if acted_on else set()
     latest_retries = {
         (run.agent_id, run.issue_id): run.created_at
@@ -47,7 +47,7 @@ def cards_for(by: Principal, runs: Iterable[Run]) -> list[RunCard]:
         if run.trigger == TriggerKind.RETRY and not run.is_direct
     }
     asked = defaultdict(list)
-    waiting = [run.pk for run in runs if run.readable and (run.status in UNDER_WAY or run.wants_push)]
+    waiting = [run.pk for run in runs if run.readable and (run.status in UNDER_WAY or run.wants_to_publish)]
     if waiting and _any_undecided():
         for approval in Approval.objects.undecided().filter(run__in=waiting).order_by("created_at"):
             asked[approval.run_id].append(approval)

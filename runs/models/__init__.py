@@ -8,6 +8,7 @@ from runs.models.campaigns import Campaign, Target
 from runs.models.chains import Chain, ChainStop, Refusal
 from runs.models.conversations import Conversation
 from runs.models.events import RunEvent
+from runs.models.pull_requests import GitHubCall, GitHubLink, PullRequest
 from runs.models.results import Result
 from runs.models.runs import Request, Run
 from runs.models.slack import SlackApp, SlackChat, SlackLink, SlackOffer, SlackPost, SlackReading, SlackReceipt
@@ -32,9 +33,12 @@ __all__ = [
     "Entry",
     "Estimate",
     "Firing",
+    "GitHubCall",
+    "GitHubLink",
     "LineComment",
     "Optimisation",
     "Piece",
+    "PullRequest",
     "Push",
     "Question",
     "Refusal",

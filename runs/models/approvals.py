@@ -40,7 +40,7 @@ class Approval(Record):
     class Kind(models.TextChoices):
         TOOL = "tool"  # a coding tool's own, where it has no sandbox; its key is the daemon's id for it
         CALL = "call"  # of an MCP tool that acts; its key is the digest of the tool and the arguments
-        PUSH = "push"  # its key is the id of the revision
+        PUSH = "push"  # perhaps with a pull request; its key is the id of the revision
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="approvals")
     kind = models.CharField(max_length=4, choices=Kind, default=Kind.TOOL)

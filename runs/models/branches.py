@@ -5,7 +5,7 @@ from typing import Self
 from django.db import models
 
 from agents.models import Daemon
-from runs.models.runs import Run
+from runs.models.runs import PROMPTS, Run
 from workspace.models import Actor, Comment, Issue, Repository
 from workspace.models.base import Record
 from workspace.models.files import File
@@ -35,6 +35,11 @@ class Branch(Record):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["issue", "repository"], name="one_branch_per_repository")]
+
+    @property
+    def last_run(self) -> Run:
+        """That changed it."""
+        return Run.objects.select_related("agent__actor").defer(*PROMPTS).get(revisions=self.tip_id)
 
 
 class RevisionQuerySet(models.QuerySet["Revision"]):

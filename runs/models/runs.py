@@ -144,6 +144,7 @@ class Run(Record):
 
     used_token = models.BooleanField(default=False)  # to write, ask or call something
     wants_push = models.BooleanField(default=False)
+    wants_pull_request = models.JSONField(null=True)  # the arguments that it asked with
 
     # A parked run waits with no process and no lease, so it outlasts any restart. It is then claimed again.
     parked_at = models.DateTimeField(null=True)
@@ -212,6 +213,10 @@ class Run(Record):
             models.Index(fields=["agent", "-created_at"], condition=~IN_BULK, name="runs_of_an_agent"),
             models.Index(fields=["agent", "-created_at"], condition=Q(cost_usd__gt=0), name="runs_with_a_cost"),
         ]
+
+    @property
+    def wants_to_publish(self) -> bool:
+        return self.wants_push or self.wants_pull_request is not None
 
     @property
     def has_ended(self) -> bool:

@@ -83,6 +83,7 @@ def test_axe_finds_nothing_serious_and_nothing_scrolls_sideways(team, scheme, si
         *tracker,
         "settings/models",
         "settings/tools",
+        "settings/github",
         "settings/webhooks",
         "settings/audit",
         "settings/retention",

@@ -1,6 +1,5 @@
 """A full workspace, and for each operation of the API a request that works in it."""
 
-import hmac
 import json
 import re
 from contextlib import contextmanager
@@ -19,10 +18,12 @@ from crewroom.actions.imports.lifecycle import begin_import
 from crewroom.actions.pushes import push_revision
 from crewroom.actions.side_effects import rule_on_call
 from crewroom.actions.skills import create_skill
-from runs.models import Revision, Run
+from runs.models import GitHubLink, PullRequest, Revision, Run
 from tests.support.automations import Sender
 from tests.support.batches import drafted, started
 from tests.support.cast import Computer, add, at_work, attach, edit, make_agent, mention, open_issue, run_with
+from tests.support.github.server import TOKEN, signature_of
+from tests.support.github.work import unlisted_github
 from tests.support.manifests import manifest, team_manifest
 from tests.support.providers import settings_of
 from tests.support.rest import Api, subject_of
@@ -61,6 +62,7 @@ _SUBJECTS = [
     (r"POST /v1/imports/{id}/parts", "uploads"),
     (r"\w+ /v1/members/", "people"),
     (r"POST /hooks/{id}|POST /v1/automations/{id}/secret", "hooks"),
+    (r"POST /hooks/github", "github-links"),
     (r"GET /v1/(daemons/materials|runs/{id}/deliverable)", "leases"),
     (r"GET /v1/daemons/bundles", "revisions"),
 ]
@@ -125,12 +127,14 @@ class Site:
             "draft-batches": drafted(by, worker, f"Request\n{text}\n").pk,
             "running-batches": started(by, worker, 2).pk,
             "uploads": begin_import(by=by, new=NewImport(name=text, size=len(CSV))).pk,
+            "github-links": (link := GitHubLink.objects.get(repository=made.ids["repositories"])).pk,
             "hooks": self.sender.automation.pk,
         }
         self.ids = {name: str(id) for name, id in (made.ids | more).items()}
         revision = Revision.objects.get(pk=made.ids["revisions"])
         self.head, self.push = revision.head, push_revision(by=by, revision=revision).pk.hex
         edit(by, other, blocked_by=[revision.branch.issue.key])  # so the worker's computer may fetch its commits
+        self.github_secret = link.secrets["webhook"]
         self.branch = revision.branch_id.hex
         self.text, self.token = text, Api.of(by).token
 
@@ -168,11 +172,15 @@ class Site:
                 api.post(f"/v1/batches/{ids['batches']}/cancel")
             case "firings/{id}/retry":
                 api.post(f"/v1/runs/{api.all(f'/v1/automations/{ids["automations"]}/firings')[0]['run']}/cancel")
+            case "run/pull-request" | "revisions/{id}/pull-request":
+                PullRequest.objects.filter(pk=ids["pull-requests"]).update(state="none")
             case "runs/{id}/deliverable":
                 self.computer.report(self.work, protocol.Finished(outcome="succeeded", answer="None."), first_seq=2)
 
-    def signature_of(self, body):
-        return {"X-Hub-Signature-256": f"sha256={hmac.new(self.sender.secret.encode(), body, 'sha256').hexdigest()}"}
+    def signature_of(self, body, route=""):
+        if "github" in route:
+            return signature_of(body, self.github_secret) | {"X-GitHub-Event": "ping", "X-GitHub-Delivery": "1"}
+        return signature_of(body, self.sender.secret)
 
     def query(self, method, route):
         return {
@@ -215,6 +223,7 @@ class Site:
             "/providers/{id}": {"default_model": "gpt-5.2"},
             "/providers": settings_of(self.model, "openai"),
             "/repositories": {"project": ids["projects"], "address": "/srv/other.git"},
+            "/github": {"token": TOKEN, "api_url": unlisted_github().url},
             "/questions": {"question": "Why?"},
             "/v1/skills": named | {"description": "Reads prices.", "content_md": "# Prices"},
             "/skills/catalogue": {"name": "research-with-sources"},
@@ -241,6 +250,8 @@ class Site:
 
     def aimed_at_the_mock(self, route, body):
         """What the server would fetch at once is on the test's own service, whatever else was generated."""
+        if route.endswith("/github") and isinstance(body, dict):
+            return body | {"api_url": unlisted_github().url}
         field = {"providers": "base_url", "skills/imports": "url"}.get(route.removeprefix("/v1/").removesuffix("/{id}"))
         if not (field and isinstance(body, dict)):
             return body

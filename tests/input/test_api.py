@@ -107,7 +107,7 @@ class Trial:
         case.body = self.site.aimed_at_the_mock(self.route, case.body)
         headers = {"Authorization": f"Bearer {self.site.token_for(self.route)}"}
         if self.route.startswith("/hooks") and not case.headers:
-            headers = self.site.signature_of(b"{}")
+            headers = self.site.signature_of(b"{}", self.route)
             case.body, case.media_type = {}, "application/json"
         self.sent += 1
         cache.clear()  # of the rate limits

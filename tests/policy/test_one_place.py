@@ -44,6 +44,7 @@ def test_no_route_is_a_way_round_the_policy(start, ada, issue):
         "post issues/_/comments": "post_comment",
         "post run/questions": "ask_person",
         "post run/push": "push_branch",
+        "post run/pull-request": "open_pull_request",
         **{
             f"get issues/_{part}": "get_issue"
             for part in ("", "/history", "/comments", "/attachments", "/attachments/_")

@@ -38,6 +38,7 @@ from tests.support.cast import (
     open_issue,
     say,
 )
+from tests.support.github.work import furnished
 from tests.support.importing import checked
 from tests.support.scripted_model.provider import ScriptedProvider
 from tests.support.slack.bot import slack_ids
@@ -145,6 +146,7 @@ def _code_ids(admin, project, text):
     saved = save_set(by=admin, agent=revision.run.agent, new=NewSet(name=text, cases=cases))
     test = start_test(by=admin, agent=saved.agent, new=NewTest(set=saved.name))
     bench = {"tests": test.pk, "test-sets": saved.pk}
+    bench["pull-requests"] = furnished(admin, revision.branch, text).pk
     return bench | {"repositories": repository.pk, "revisions": revision.pk, "changes": revision.pk, "drafts": draft.pk}
 
 

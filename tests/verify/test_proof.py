@@ -105,6 +105,8 @@ def test_one_that_may_let_such_a_call_through_does_not(when):
         (cashier(policy={"allow": ["shop.*"], "never": [{"tool": "shop.*", "when": GUARD}]}), ["shop.*"]),
         (cashier(policy={"deny": [{"tool": "*", "when": "untrusted"}]}), []),
         (cashier(policy={"never": [{"tool": "*", "when": 'tool != "shop.find"'}]}), ["shop.*"]),
+        (cashier(policy={"allow": ["open_pull_request"]}), ["open_pull_request"]),
+        (cashier(policy={"allow": ["open_pull_request"], "never": [{"tool": "push_branch", "when": "untrusted"}]}), []),
         (cashier(policy={"allow": ["shop.close"]}), ["shop.close"]),
         (
             cashier(

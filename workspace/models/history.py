@@ -31,7 +31,7 @@ class HistoryEntry(Record):
     field = models.CharField(max_length=20, choices=Field)
     old = models.TextField(blank=True)
     new = models.TextField(blank=True)
-    note = models.TextField(blank=True)  # an assignment's handoff note
+    note = models.TextField(blank=True)  # an assignment's handoff note, or why Crewroom changed the status
     imported = models.BooleanField(default=False)
 
     class Meta:

@@ -34,6 +34,8 @@ class Notification(Record):
         RUN_FAILED = "run_failed", "couldn't finish its run"
         RUN_WAITING = "run_waiting", "waits for your decision"
         PUSH_FAILED = "push_failed", "couldn't push its branch"
+        PULL_FAILED = "pull_failed", "asked for a pull request, which couldn't be opened"
+        FEEDBACK = "feedback", "has failed checks or review comments on its pull request"
         CHAIN_PAUSED = "chain_paused", "reached a chain's limit"
         BATCH_DONE = "batch_done", "has finished"
         BATCH_PAUSED = "batch_paused", "can't go on"

@@ -1,0 +1,1 @@
+"""A GitHub on loopback, held to its published description."""
