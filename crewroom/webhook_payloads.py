@@ -1,6 +1,7 @@
 """What a webhook is sent. The OpenAPI document describes each event from these."""
 
 from datetime import datetime
+from functools import cache
 from typing import Literal
 from uuid import UUID
 
@@ -90,5 +91,6 @@ DATA_OF: dict[str, type[Data]] = {
 }
 
 
+@cache  # pydantic keeps it only weakly
 def payload_of(event: str) -> type[Payload[Data]]:
     return Payload[DATA_OF[event]]  # type: ignore[valid-type]

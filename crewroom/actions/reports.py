@@ -50,7 +50,8 @@ def record_report(
         return ack
     # Plain steps lock only their run, so that many runs can stream at once. A first event can undo a requeue.
     is_more_than_steps = any(isinstance(event, _CHANGE_STATE) for event in report.events)
-    changes_state = report.first_seq == 1 or is_more_than_steps
+    begins = report.first_seq == 1 or any(isinstance(event, protocol.Started) for event in report.events)
+    changes_state = begins or is_more_than_steps
     with writing(workspace_id) if changes_state else transaction.atomic():
         run = _reported_on(report.lease, workspace_id, daemon_id, whole=is_more_than_steps)
         if run is not None and changes_state:

@@ -13,7 +13,7 @@ from tests.browser.team import Team, connected
 from tests.browser.test_every_page import PHONE, SIDEWAYS
 from tests.support.installation import Installation, free_port, wait_for
 
-pytestmark = pytest.mark.browser
+pytestmark = [pytest.mark.browser, pytest.mark.repeat]  # it needs a server of its own
 MANUAL = Path(__file__).parents[2] / "docs/webhooks.md"
 
 

@@ -33,7 +33,9 @@ def test_a_server_that_is_killed_before_or_while_it_sends_still_delivers_and_wai
 
             silent.usual = 200
             installation.start()
-            wait_for("the rest", lambda: len(olive.all(log)) == 2 and len(silent.received) == 10)
+            wait_for("the one that was stored", lambda: len(olive.all(log)) == 2)
+            if not installation.own_database:  # or another server might hold their leases, which last a minute
+                wait_for("those that were on their way", lambda: len(silent.received) >= 10)
 
     assert good.received[1].verified(made["secret"])["data"]["comment"]["body"] == "Stored, and not sent"
     assert len(good.received) == 2 and len({request.id for request in silent.received}) == 5
