@@ -1,5 +1,6 @@
 """Who a provider of single sign-on says that someone is."""
 
+import time
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -35,7 +36,7 @@ class Identity:
             name=next(filter(None, names), "")[:MAX_NAME].strip(),
             email=email,
             is_verified=bool(email) and _is_verified(email, claims),
-            proved_at=proved_at if isinstance(proved_at, int | float) else None,
+            proved_at=min(proved_at, time.time()) if isinstance(proved_at, int | float) else None,
         )
 
 

@@ -23,6 +23,7 @@ from allauth.socialaccount.providers.openid_connect.provider import OpenIDConnec
 from allauth.socialaccount.providers.openid_connect.views import OpenIDConnectOAuth2Adapter
 from django.conf import settings
 from django.core.exceptions import PermissionDenied
+from django.db import connection
 from django.http import HttpRequest
 from django.urls import reverse
 
@@ -82,19 +83,27 @@ def finish(request: HttpRequest, sign_on: SignOn) -> Answer:
 
 def check(sign_on: SignOn) -> None:
     """All that can be tried without a person."""
-    with _talking_to(sign_on):
+    try:
         _Provider(HttpRequest(), sign_on).adapter.signing_keys()
+    except _FAULTS as error:
+        raise ProviderFault(f"The provider at {sign_on.issuer} can't be used: {_cause_of(error)}.") from None
 
 
 class _Unusable(Exception):
     """Its message holds no secret and no stranger's text, so anyone may be shown it."""
 
 
+# The last four come of JSON that has another shape than it should.
+_FAULTS = (_Unusable, OAuth2Error, jwt.PyJWTError, OSError, ValueError, LookupError, TypeError, OverflowError)
+
+
 @contextmanager
 def _talking_to(sign_on: SignOn) -> Iterator[None]:
+    if not connection.in_atomic_block:
+        connection.close()  # or a few people waiting for a silent provider would hold the whole pool
     try:
         yield
-    except (_Unusable, OAuth2Error, jwt.PyJWTError, OSError, ValueError, LookupError, TypeError) as error:
+    except _FAULTS as error:
         logger.warning("Single sign-on failed: %s (%s)", cause := _cause_of(error), type(error).__name__)
         raise ProviderFault(
             f"Signing in with {sign_on.label} failed: {cause}. Try again, or tell whoever runs this server."

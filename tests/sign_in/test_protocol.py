@@ -5,6 +5,7 @@ import time
 from dataclasses import replace
 
 import pytest
+from django.db import connections
 from django.test import Client
 
 from tests.sign_in.conftest import is_in, says, through
@@ -112,6 +113,16 @@ def test_a_provider_that_is_down_or_silent_gives_a_plain_page(ada, issuer, clien
         assert "can't be reached" in failure(client.get(back))
         own.listen()
         assert "didn't answer in time" in failure(client.post("/sso"))
+
+
+@pytest.mark.on_both
+@pytest.mark.django_db(transaction=True)
+def test_no_database_connection_waits_for_the_provider(ada, issuer, monkeypatch):
+    answer, database, held = issuer.answer, connections["default"], []
+    monkeypatch.setattr(issuer, "answer", lambda *asked: held.append(database.connection) or answer(*asked))
+
+    assert is_in(through(issuer, ADA).client)
+    assert held == [None] * 4  # discovery twice, the token and the keys
 
 
 def test_a_mistake_in_the_set_up_is_named(ada, issuer, client, settings):
