@@ -107,7 +107,7 @@ def test_axe_finds_nothing_serious_and_nothing_scrolls_sideways(team, scheme, si
     page.locator("#composer textarea").press_sequentially("@")
     expect(page.get_by_role("option").first).to_be_visible()
     check()
-    page.goto(f"{team.installation.url}/account/confirm")  # test_sign_in.py checks the other such pages
+    page.goto(f"{team.installation.url}/account/two-factor/new")  # test_sign_in.py checks the other such pages
     check()
     page.context.clear_cookies()
     for address in (

@@ -41,12 +41,16 @@ def at_provider(page, address):
 
 def sees(page, heading):
     expect(page.get_by_role("heading", name=heading)).to_be_visible()
-    violations = Axe().run(page).response["violations"]
-    assert not [found for found in violations if found["impact"] in ("serious", "critical")]
     assert not page.evaluate(SIDEWAYS)
 
 
-def set_up_app(page):
+def sees_soundly(page, heading):
+    sees(page, heading)
+    violations = Axe().run(page).response["violations"]
+    assert not [found for found in violations if found["impact"] in ("serious", "critical")]
+
+
+def set_up_app(page, sees=sees):
     sees(page, "Set up two-factor sign-in")
     expect(page.get_by_alt_text("QR code")).not_to_have_js_property("naturalWidth", 0)
     app = App(page.locator(".copy code").inner_text())
@@ -107,3 +111,47 @@ def test_a_team_signs_in_through_a_real_provider_and_comes_to_need_a_second_fact
     expect(invited.get_by_text("Signing in with Acme ID failed: it can't be reached")).to_be_visible()
     reset = olive.get("/v1/audit?kind=account.two_factor_reset")["results"]
     assert len(reset) == 1 and CLIENT_SECRET not in site.output() and app.key not in site.output()
+
+
+@pytest.mark.repeat
+def test_someone_with_a_password_connects_the_provider_and_manages_their_second_factor(site, new_page):
+    page, olive = new_page(viewport=PHONE, color_scheme="dark"), site.person("Olive", "owner")
+    page.goto(olive.post("/v1/invitations")["link"])
+    sees_soundly(page, "Join Acme")
+    for label, text in (("Your name", "Nia"), ("E-mail", "nia@example.com"), ("Password", "correct horse battery")):
+        page.get_by_label(label).fill(text)
+    page.get_by_role("button", name="Join", exact=True).click()
+    connected(page).goto(f"{site.url}/w/acme/settings")
+
+    press(page, "Connect Acme ID")
+    sees_soundly(page, "Single sign-on")
+    press(page, "Connect Acme ID")
+    at_provider(page, "n.new@acme.example")
+    expect(page.get_by_text("Connected as n.new@acme.example")).to_be_visible()
+    page.goto(f"{site.url}/account/confirm?next=/w/acme/settings")
+    sees_soundly(page, "Confirm that it's you")
+    press(page, "Confirm with Acme ID")
+    at_provider(page, "n.new@acme.example")  # though it knows her
+
+    press(page, "Set up two-factor")
+    former = set_up_app(page, sees_soundly).recovery_codes
+    press(page, "Manage two-factor")
+    sees_soundly(page, "Two-factor sign-in")
+    press(page, "Make new recovery codes")
+    page.locator("#confirm-yes").click()
+    renewed = page.locator(".copy code").inner_text().split()
+    assert len(renewed) == 10 and not {*renewed} & {*former}
+
+    page.context.clear_cookies()
+    page.goto(f"{site.url}/w/acme/settings")
+    sees_soundly(page, "Sign in to Crewroom")
+    page.get_by_label("E-mail").fill("nia@example.com")
+    page.get_by_label("Password").fill("correct horse battery")
+    press(page, "Sign in")
+    sees_soundly(page, "Enter your code")
+    page.get_by_label("Code").fill(renewed[0])
+    page.keyboard.press("Enter")
+    press(page, "Manage two-factor")
+    press(page, "Turn off")
+    page.locator("#confirm-yes").click()
+    expect(page.get_by_role("link", name="Set up two-factor")).to_be_visible()

@@ -9,6 +9,7 @@ from django.db import connections
 from django.test import Client
 
 from tests.sign_in.conftest import is_in, says, through
+from tests.support.marks import repeat
 from tests.support.oidc.scripted import key_named
 
 ADA, DISCOVERY = "ada@example.com", "/.well-known/openid-configuration"
@@ -94,13 +95,15 @@ def test_the_secret_goes_in_the_form_only_if_the_provider_takes_no_other_way(ada
     assert is_in(through(issuer, ADA).client) and not issuer.used_basic
 
 
-def test_a_broken_provider_gives_a_plain_page_at_every_step(ada, issuer, client):
-    for reply in ((500, b"<h1>Oops"), (200, b"<h1>Hello"), (200, [1]), (200, {}), (200, 7), (302, b"")):
-        issuer.replies = {DISCOVERY: reply}
-        failure(client.post("/sso"))
-        for path in ("/token", "/keys", "/userinfo"):
-            issuer.replies = {path: reply}
-            assert "Signing in with Acme ID failed" in failure(through(issuer, ADA, name=None))
+@pytest.mark.parametrize(
+    "reply", [(500, b"<h1>Oops"), (200, [1]), *map(repeat, [(200, b"<h1>Hello"), (200, {}), (200, 7), (302, b"")])]
+)
+def test_a_broken_provider_gives_a_plain_page_at_every_step(ada, issuer, client, reply):
+    issuer.replies = {DISCOVERY: reply}
+    failure(client.post("/sso"))
+    for path in ("/token", "/keys", "/userinfo"):
+        issuer.replies = {path: reply}
+        assert "Signing in with Acme ID failed" in failure(through(issuer, ADA, name=None))
 
 
 def test_a_provider_that_is_down_or_silent_gives_a_plain_page(ada, issuer, client, settings):

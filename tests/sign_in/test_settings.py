@@ -53,6 +53,7 @@ def test_passwords_cannot_be_off_without_a_provider():
     assert "no one could sign in" in faults_in_sign_on({"CREWROOM_PASSWORDS": "off"})["CREWROOM_PASSWORDS"]
 
 
+@pytest.mark.repeat
 def test_the_server_does_not_start_with_half_a_provider(tmp_path):
     with Installation(tmp_path, {"CREWROOM_OIDC_CLIENT_ID": "crewroom"}) as site:
         done = site.command("up", "--data-dir", site.data, "--port", site.port, "--no-browser")
