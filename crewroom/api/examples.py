@@ -56,6 +56,8 @@ _WRITTEN: dict[str, Json] = {
     "POST /v1/repositories": {"project": ID, "address": "https://git.example.com/acme/shop.git"},
     "PATCH /v1/repositories/{id}": {"default_branch": "main"},
     "POST /v1/revisions/{id}/review": {"body": "Add a test for the empty cart."},
+    "PUT /v1/repositories/{id}/github": {"token": "github_pat_…"},
+    "POST /v1/agents/{id}/slack": {"bot_token": "xoxb-…", "signing_secret": "…"},
     "PATCH /v1/runtimes/{id}": {"shared": True},
     "POST /v1/daemons/pair": {"name": "laptop", "machine_key": "a-long-random-key-of-this-computer"},
     "POST /v1/providers": {"kind": "openai", "api_key": "sk-…"},

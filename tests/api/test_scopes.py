@@ -45,6 +45,7 @@ def refused_for_scope(api, method, route):
     return code_of(api.send(method, path, PAIRING if route.endswith("pair") else {})) == "insufficient_scope"
 
 
+@pytest.mark.repeat
 def test_each_route_asks_for_the_scopes_that_the_document_states(owner, client, settings):
     settings.TOKEN_REQUESTS_A_SECOND = 10**6
     paths = client.get("/v1/openapi.json").json()["paths"]

@@ -113,7 +113,7 @@ def test_axe_finds_nothing_serious_and_nothing_scrolls_sideways(team, scheme, si
     for address in (
         invitation,
         f"{team.installation.url}/sign-in",
-        *(f"{team.installation.url}/{path}" for path in ("nowhere", "v1/docs", "v1/docs/issues")),
+        *(f"{team.installation.url}/{path}" for path in ("nowhere", "v1/docs?q=issue", "v1/docs/chats")),
     ):
         page.goto(address)
         check()

@@ -10,8 +10,8 @@ from tests.input.intruder import path_of
 from tests.input.site import REFERENCES, Site, undone
 from tests.support.rest import Api
 
-# These fetch from a service, where the example names a made-up one.
-FETCH = {"/v1/providers", "/v1/providers/{id}", "/v1/skills/imports"}
+# These would call an outside service.
+FETCH = ("/providers", "/providers/{id}", "/skills/imports", "/slack", "/github")
 
 
 @pytest.mark.repeat
@@ -21,7 +21,7 @@ def test_no_example_is_refused_as_invalid(db, model):
     for route, methods in document()["paths"].items():
         for method, operation in methods.items():
             as_json = operation.get("requestBody", {}).get("content", {}).get("application/json")
-            if not as_json or route in FETCH or "daemon" in str(operation["security"]):
+            if not as_json or route.endswith(FETCH) or "daemon" in str(operation["security"]):
                 continue
             ids = {name: site.ids[kind] for name, kind in (REFERENCES | {"agent": "workers"}).items()}
             ids |= {"leader": ids["agent"], "runtime": site.ids["providers"]}

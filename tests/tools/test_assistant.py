@@ -12,6 +12,7 @@ from crewroom.tools.tool import schema_of
 from crewroom.tools.toolbox import Toolbox
 from runs.models import Run
 from tests.support.cast import at_work, configure, edit, make_agent, make_project, mention, open_issue, run_with
+from tests.support.marks import repeat
 from tests.support.rest import Api, call_tool
 from tests.support.team_runs import make_desk, play_desk
 from workspace.errors import Forbidden, Invalid, LacksScope, NotFound
@@ -151,7 +152,7 @@ def test_of_a_hidden_agents_run_it_gets_only_the_card(ada, member, stranger, iss
                 use(by, tool, run=run.pk)
 
 
-@pytest.mark.parametrize("on_an_issue", [False, True])
+@pytest.mark.parametrize("on_an_issue", [repeat(False), True])
 def test_following_a_team_gives_the_teams_result(on_an_issue, ada, issue, computer):
     slug = make_desk(ada, computer).team.slug
     assert use(ada, "list_agents")["teams"]["listed"][0]["may_run"]
