@@ -74,6 +74,7 @@ _ONCE = {
     "description": "Any text of your own, which makes it safe to send the request again.",
     "schema": {"type": "string"},
 }
+_WITH_NO_BODY = {"202": "It is taken, and is done in the background.", "204": "It is done."}
 _WITHOUT_REFUSALS = ("/healthz", "/readyz", "/metrics")
 
 
@@ -94,9 +95,9 @@ def explain(document: Json, open_to_runs: set[str]) -> None:
             operation["security"] = _security(name, operation, path in open_to_runs)
             _explain_request(name, operation, components["schemas"])
             for status, reply in operation["responses"].items():
+                if status in _WITH_NO_BODY and "content" not in reply:
+                    reply["description"] = _WITH_NO_BODY[status]
                 reply["description"] = reply.get("description") or _in_words(reply)
-                if status == "204":
-                    reply["description"] = "It is done."
             if path not in _WITHOUT_REFUSALS:
                 for status in _refusals(method, path, operation):
                     operation["responses"].setdefault(status, {"$ref": f"#/components/responses/{REFUSALS[status][0]}"})

@@ -29,7 +29,7 @@ def test_every_operation_is_summed_up_and_describes_what_it_takes_and_gives(oper
         assert in_path.keys() == set(re.findall(r"{(\w+)}", one.path)), name
         own = {status: reply for status, reply in stated["responses"].items() if "$ref" not in reply}
         assert min(own) < "4" and all(reply["description"] for reply in own.values()), name
-        assert all(reply.get("content") for status, reply in own.items() if status < "3" and status != "204"), name
+        assert all(reply.get("content") for status, reply in own.items() if status in ("200", "201")), name
         assert one.scopes is None or {"401", "403"} <= stated["responses"].keys(), name
         assert one.method != "PATCH" or stated["requestBody"]["description"], name
 

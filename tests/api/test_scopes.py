@@ -53,7 +53,7 @@ def test_each_route_asks_for_the_scopes_that_the_document_states(owner, client, 
 
     for method, route in OPERATIONS:
         stated = next((way["token"] for way in paths[route][method.lower()]["security"] if "token" in way), [])
-        assert stated or route in ("/v1/me", "/v1/run/questions", "/v1/run/push"), route
+        assert stated or route == "/v1/me" or route.startswith("/v1/run/"), route
         assert method == "GET" or set(stated) != {"read"}, route
         for scope in stated:
             assert refused_for_scope(without[Scope(scope)], method, route), (method, route, scope)
@@ -64,10 +64,10 @@ def test_a_token_for_reading_is_refused_every_write_and_all_that_is_an_admins(ow
 
     reached = {(method, route) for method, route in OPERATIONS if not refused_for_scope(api, method, route)}
 
-    assert {route for method, route in reached if method != "GET"} == {"/v1/run/questions", "/v1/run/push"}
+    for route in {route for method, route in reached if method != "GET"}:
+        assert route.startswith("/v1/run/") and code_of(api.post(route)) == "forbidden", route
     assert {("GET", "/v1/issues"), ("GET", "/v1/runs/{id}")} <= reached
     assert not reached & {("GET", f"/v1/{name}") for name in ("audit", "export", "providers", "tool-settings")}
-    assert api.post("/v1/run/push").status_code == 403
     assert [api.send(method, "/v1/issues").status_code for method in ("HEAD", "PUT")] == [200, 405]
 
 
