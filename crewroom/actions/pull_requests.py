@@ -23,7 +23,7 @@ from runs.models.events import as_json
 from runs.models.pull_requests import PullState
 from runs.principal import RunPrincipal
 from runs.pull_requests import MAX_TITLE, NewPullRequest
-from workspace.errors import Conflict, Forbidden
+from workspace.errors import Conflict, Denied, Forbidden
 from workspace.models import Audited
 from workspace.principal import Principal
 from workspace.text import shorten
@@ -73,7 +73,7 @@ def ask_to_open(by: RunPrincipal, new: NewPullRequest) -> str:
     if not by.run.has_checkout:
         raise Conflict("This run has no branch: its issue's project has no repository.")
     if policy == SideEffectPolicy.DENY:
-        raise Forbidden("Refused: this agent's side-effect policy is deny. A person can review the branch and open it.")
+        raise Denied("Refused: this agent's side-effect policy is deny. A person can review the branch and open it.")
     with acting(by):
         connected = Branch.objects.filter(issue=by.run.issue_id, repository__github__isnull=False)
         if not connected.exists():
