@@ -105,7 +105,7 @@ def ago(moment: str) -> str:
 
 def _coloured(heading: str, cell: str) -> str:
     colour = _STATES.get(cell.strip()) if heading in _STATE_COLUMNS else None
-    return styled(cell, fg=colour) if colour else cell
+    return cell.replace(cell.strip(), styled(cell.strip(), fg=colour)) if colour else cell
 
 
 def _joined(cells: Iterable[str]) -> str:

@@ -287,6 +287,7 @@ def test_teams_and_runtimes_are_listed(crewroom, ada):
     assert re.search(" parrot +command +online", runtimes)
 
 
+@pytest.mark.repeat
 def test_a_command_tool_reads_issues_with_its_runs_token(ada):
     key = ada.new_issue(title="READ-MARK", assignee=ada.id, project=ada.post("/v1/projects", name="Read")["id"])
 
