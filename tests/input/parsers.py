@@ -38,6 +38,8 @@ from crewroom.integrations.skills import git_remote
 from crewroom.integrations.skills.folders import folders_in, skills_in
 from crewroom.integrations.skills.git_objects import Objects
 from crewroom.integrations.skills.uploads import as_zip, skills_in_file, skills_in_folder
+from crewroom.integrations.slack.events import Envelope
+from crewroom.integrations.slack.formatting import from_slack, to_slack
 from crewroom.masking import MaskedStream, Masker
 from runs.answers import json_in
 from runs.batch_forms import SheetPlan
@@ -49,7 +51,7 @@ from tests.support.cast import PATCH
 from tests.support.importing import SAMPLES
 from tests.support.manifests import EXAMPLE, REFUND_DESK, manifest
 from workspace import dates, markdown
-from workspace.errors import Problem
+from workspace.errors import Invalid, Problem
 from workspace.filters import View
 from workspace.inputs import as_number, parse
 from workspace.mentions import Names
@@ -255,6 +257,24 @@ def skill_folders(data):
 def signatures(data):
     headers = dict(line.partition(":")[::2] for line in data.decode("latin-1").split("\n"))
     verified_delivery(SECRET, headers, b"{}", now=NOW)
+
+
+@parser(MARKDOWN, "<@U0BOT> see <https://a.example|this> in <#C1|ops> &amp; <!here>")
+def slack_text(text):
+    list(to_slack(text))
+    from_slack(text, "U0BOT", "bot")
+
+
+@parser(
+    b'{"type": "event_callback", "authorizations": [{"user_id": "U0BOT"}], "event": {"type": "message", "ts": "1.2",'
+    b' "user": "U1", "channel": "D1", "text": "Hello", "tokens": {"bot": ["U0BOT"]}}}',
+    errors=(Invalid,),
+)
+def slack_events(data):
+    envelope = Envelope.read(data)
+    envelope.is_for(team_id="T1", bot_user="U0BOT")
+    envelope.ends_the_token_of("U0BOT")
+    envelope.said_to("U0BOT")
 
 
 HTTP = b"POST /v1/a?b HTTP/1.1\r\nHost: a\r\nExpect: 100-continue\r\nTransfer-Encoding: chunked\r\n\r\n"

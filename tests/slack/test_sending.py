@@ -5,6 +5,7 @@ from django.utils import timezone
 
 from runs.models import SlackPost
 from tests.support.cast import fresh
+from tests.support.marks import repeat
 from tests.support.rest import Api
 from tests.support.slack.bot import flush, flush_after_the_pause
 from tests.support.slack.mock import CHANNEL
@@ -31,7 +32,7 @@ def test_a_long_answer_keeps_its_order_through_a_rate_limit_and_an_outage(slack,
     assert not SlackPost.objects.exclude(text="").exists()
 
 
-@pytest.mark.parametrize("in_thread", [True, False])
+@pytest.mark.parametrize("in_thread", [True, repeat(False)])
 def test_a_message_whose_reply_was_lost_is_found_and_not_posted_again(slack, bot, milo, computer, in_thread):
     thread = bot.mention(milo, "go")["ts"] if in_thread else None
     channel = CHANNEL if in_thread else bot.message(milo, "go")["channel"]
