@@ -52,6 +52,7 @@ from tests.support.cast import (
 )
 from tests.support.importing import imported
 from tests.support.rest import Api, body_of
+from tests.support.slack.bot import KEYS, slack_ids
 from tests.support.team_runs import begin
 from tests.support.teams import make_team
 from workspace.errors import Invalid
@@ -160,6 +161,13 @@ def change_an_automation(ada, agent):
     return secret
 
 
+def use_slack(ada, agent):
+    api, link = Api.of(ada), slack_ids(ada, agent, "In Slack")["slack-links"]
+    for path in (f"/v1/slack-links/{link}", f"/v1/agents/{agent.pk}/slack"):
+        api.send("DELETE", path)
+    return KEYS.values()
+
+
 def change_a_webhook(owner, admin):
     other = add("Wanda Webhook", Role.ADMIN)
     api, address = Api.of(admin), f"https://receiver.invalid/{SECRET}"
@@ -210,6 +218,7 @@ def test_every_kind_is_written_by_its_act_and_none_holds_a_secret(
     before = set(of_the_stranger.values_list("kind", flat=True))
     secrets = [SECRET, PASSWORD, computer.token, *use_accounts(owner, member)]
     agent = change_an_agent(ada, admin, computer)
+    secrets += use_slack(ada, agent)
     decide_for_runs(ada, admin, computer, agent, issue)
     secrets += [change_an_automation(ada, agent), run_the_workspace(admin)]
     secrets += [change_a_webhook(owner, admin)]

@@ -6,13 +6,13 @@ from django.test import Client
 from django.utils import timezone
 
 from crewroom.actions.outgoing import send_due
-from crewroom.actions.slack.apps import Checked, SlackKeys, bind_app, check_keys, note
+from crewroom.actions.slack.apps import Checked, SlackKeys, bind_app, check_keys
 from crewroom.actions.slack.links import LinkChanges, confirm_link, make_offer, offer_behind
 from crewroom.actions.slack.reading import READINGS
 from crewroom.actions.slack.sending import POSTS
 from crewroom.integrations.slack.client import Account
 from crewroom.integrations.slack.client import Bot as BotUser
-from runs.models import SlackPost, SlackReading
+from runs.models import SlackApp, SlackPost, SlackReading
 from tests.support.slack.mock import CHANNEL, TEAM, signed
 
 KEYS = {"bot_token": "xoxb-s3cret-value-9", "signing_secret": "5" * 32}
@@ -31,7 +31,7 @@ def slack_ids(by, agent, text):
     """For the tests that walk every route, with no Slack to ask."""
     checked = Checked(SlackKeys(**KEYS), BotUser("A0APP", text, "B0BOT", "U0BOT", TEAM, text))
     app = bind_app(by=by, agent=agent, checked=checked)
-    note(app.pk, verified_at=timezone.now())
+    SlackApp.objects.filter(pk=app.pk).update(verified_at=timezone.now())
     link = link_up(by, app, "U0ME", text, notices=False)
     app.posts.all().delete()
     return {"slack-links": link.pk, "slack": agent.pk}
