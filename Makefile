@@ -76,6 +76,9 @@ $(UV):
 	@# Of allauth's 120 or so providers it uses one.
 	@find $(PACKAGES)/allauth/socialaccount/providers -mindepth 1 -maxdepth 1 -type d \
 		-not -name base -not -name oauth2 -not -name openid_connect -exec rm -r {} +
+	@# It has no Django admin, maps or browsable API, and reads no AVIF image.
+	@rm -rf $(PACKAGES)/django/contrib/admin/static $(PACKAGES)/django/contrib/gis $(PACKAGES)/rest_framework/static \
+		$(PACKAGES)/PIL/_avif.* $(PACKAGES)/pillow.libs/libavif*
 	@find $(PACKAGES) -type d -empty -delete
 	$(UV) pip install --quiet --python .venv --no-deps --editable .
 	@touch $@
