@@ -9,6 +9,7 @@ from crewroom.tools.toolbox import Toolbox
 from runs.models import Approval
 from tests.support.cast import at_work, configure, inbox_of, mention, open_issue
 from tests.support.github.work import do_pushes, make_calls
+from tests.support.marks import repeat
 from tests.support.rest import Api
 from workspace.errors import Conflict, Forbidden
 from workspace.forms import RepositoryChanges
@@ -40,8 +41,10 @@ def carry_out(computer, github):
     [
         ("deny", None, "side-effect policy is deny"),
         ("allow", {"never": ["push_branch"]}, "never: push_branch"),
-        ("allow", {"allow": ["push_branch"]}, "default: deny"),
-        ("allow", {"deny": [{"tool": "open_pull_request", "when": "!has(args.draft)"}]}, "deny: open_pull_request"),
+        repeat("allow", {"allow": ["push_branch"]}, "default: deny"),
+        repeat(
+            "allow", {"deny": [{"tool": "open_pull_request", "when": "!has(args.draft)"}]}, "deny: open_pull_request"
+        ),
     ],
 )
 def test_it_is_refused_by_tool_and_by_route(side_effects, policy, told, start, computer, github):
@@ -56,7 +59,7 @@ def test_it_is_refused_by_tool_and_by_route(side_effects, policy, told, start, c
     assert not carry_out(computer, github) and not github.branches
 
 
-@pytest.mark.parametrize("outcome", ["succeeded", "failed"])
+@pytest.mark.parametrize("outcome", ["succeeded", repeat("failed")])
 def test_under_allow_a_run_that_succeeds_opens_it_with_no_secret_in_it(outcome, start, computer, github):
     work = start("allow", env={"KEY": "s3cret-value-9"})
     call(work, body="I used s3cret-value-9.")
@@ -86,7 +89,9 @@ def test_under_confirm_one_approval_shows_all_that_will_be_done(start, ada, comp
         assert f"<dd>{shown}</dd>" in queue
 
 
-@pytest.mark.parametrize("meanwhile", ["a refusal", "a commit", "another base", "a rule", "a disconnection"])
+@pytest.mark.parametrize(
+    "meanwhile", ["another base", "a rule", *map(repeat, ("a refusal", "a commit", "a disconnection"))]
+)
 def test_an_approval_does_not_outlast(meanwhile, start, connected, owner, ada, private_agent, computer, github):
     call(work := start("confirm"), **ASKED)
     computer.commit(work)

@@ -101,7 +101,7 @@ def test_the_secrets_follow_a_new_key_and_a_new_webhook_secret_ends_the_former(g
     assert [deliver(link, *delivery).status_code for delivery in signed] == [401, 202]
 
 
-@pytest.mark.parametrize("how", ["disconnect", repeat("remove"), "move"])
+@pytest.mark.parametrize("how", ["disconnect", repeat("remove"), repeat("move")])
 def test_the_token_goes_with_the_connection_and_the_issue_keeps_what_it_knew(
     how, github, pull, repository, owner, pages
 ):

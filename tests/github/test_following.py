@@ -15,6 +15,7 @@ from tests.support.cast import mention
 from tests.support.github.server import FORK_ID, Refusal, signature_of
 from tests.support.github.work import deliver, do_pushes, let_pauses_pass, make_calls, poll
 from tests.support.listener import Listener
+from tests.support.marks import repeat
 from tests.support.rest import Api
 
 
@@ -101,7 +102,7 @@ def test_every_page_is_read_even_one_that_follows_a_page_that_was_the_last(pull,
     [
         (None, 1800),
         (Refusal(429, "Too many requests", {"Retry-After": 300}), 300),
-        (Refusal(403, "You have exceeded a secondary rate limit."), 60),
+        repeat(Refusal(403, "You have exceeded a secondary rate limit."), 60),
     ],
 )
 def test_at_a_rate_limit_nothing_is_asked_until_it_has_passed(refusal, seconds, pull, github, ada, pages):
@@ -135,6 +136,7 @@ def test_a_token_that_may_not_read_check_runs_still_follows_the_rest(pull, githu
     assert "1 passed" in shown and "read check runs" in shown
 
 
+@pytest.mark.repeat
 def test_each_event_brings_the_news_and_a_burst_is_one_reading(pull, github, connected):
     events = ("status", "check-run-completed", "pull-request-review-submitted", "pull-request-review-comment-created")
     for name in (*events, "pull-request-opened"):

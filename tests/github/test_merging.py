@@ -11,6 +11,7 @@ from runs.models import Firing, PullRequest, Revision
 from tests.support.cast import configure, edit, fresh, give_repository, inbox_of, mention, open_issue, run_of
 from tests.support.github.server import GitHub
 from tests.support.github.work import connect_to, deliver, make_calls, opened, poll
+from tests.support.marks import repeat
 
 
 def moves(issue):
@@ -44,7 +45,7 @@ def test_no_redelivery_or_late_event_closes_a_reopened_issue_again(pull, github,
     assert fresh(issue).status == "done"
 
 
-@pytest.mark.parametrize("since", [["cancelled"], ["done", "todo"]])
+@pytest.mark.parametrize("since", [repeat(["cancelled"]), ["done", "todo"]])
 def test_a_merge_that_is_heard_of_late_overrules_no_person(since, pull, ada, issue):
     pull.merge()
     for status in since:
@@ -72,7 +73,7 @@ def test_a_blocked_issue_starts_under_its_own_persons_access(
     assert (fresh(run).status == "cancelled") != keeps_access
 
 
-@pytest.mark.parametrize("has_left", [False, True])
+@pytest.mark.parametrize("has_left", [repeat(False), True])
 def test_one_that_no_person_opened_closes_it_within_its_runs_chain(
     has_left, revision, github, connected, owner, ada, issue, scout
 ):

@@ -13,6 +13,7 @@ from runs.models import PullRequest
 from tests.support.cast import configure, fresh, inbox_of, mention
 from tests.support.github.server import FORK_ID, Refusal
 from tests.support.github.work import do_pushes, let_pauses_pass, make_calls, opened, poll
+from tests.support.marks import repeat
 from tests.support.rest import Api
 
 
@@ -74,7 +75,7 @@ def test_a_crash_between_githubs_answer_and_our_commit_opens_no_second(revision,
     assert ours() == ("closed", 1) and len(github.pulls) == 1
 
 
-@pytest.mark.parametrize("mishap", ["a lost answer", "an outage", "someone quicker"])
+@pytest.mark.parametrize("mishap", ["a lost answer", repeat("an outage"), repeat("someone quicker")])
 def test_it_outlasts(mishap, revision, ada, computer, github):
     def outage():
         raise Refusal(502, "Server Error")
@@ -126,7 +127,9 @@ def test_githubs_refusal_is_shown_in_its_words_and_it_can_be_tried_again(revisio
     assert ours() == ("open", 1) and "not supported" not in pages(ada).text("/issues/ACM-1")
 
 
-@pytest.mark.parametrize("meanwhile", ["the push fails", "the computer is unpaired", "its person leaves"])
+@pytest.mark.parametrize(
+    "meanwhile", ["the push fails", repeat("the computer is unpaired"), repeat("its person leaves")]
+)
 def test_nothing_is_opened_if(meanwhile, revision, owner, ada, member, computer, github):
     configure(ada, revision.run.agent, access="workspace")
     ask(member, revision)

@@ -18,7 +18,18 @@ from agents.providers import Connection, NewProvider, ProviderChanges
 from agents.providers import Tested as Probed
 from agents.teams.forms import TeamChanges
 from crewroom import protocol
-from crewroom.actions import agents, audit, credentials, members, providers, repositories, runtimes, sign_on, two_factor
+from crewroom.actions import (
+    agents,
+    audit,
+    credentials,
+    github_links,
+    members,
+    providers,
+    repositories,
+    runtimes,
+    sign_on,
+    two_factor,
+)
 from crewroom.actions.approvals import decide_approval
 from crewroom.actions.automations import changes as automations
 from crewroom.actions.hosts import allow_host, disallow_host
@@ -34,22 +45,27 @@ from crewroom.actions.workspaces import rename_workspace
 from crewroom.actions.writing import rehearsing
 from crewroom.sign_on_settings import SignOn
 from runs.automation_settings import SettingsChanges
-from runs.models import Run
+from runs.models import PullRequest, Run
 from tests.support.authenticator import give_two_factor
 from tests.support.automations import automate
 from tests.support.cast import (
+    Computer,
     add,
     configure,
     fresh,
     give_repository,
     let_leases_lapse,
     make_agent,
+    make_project,
     mention,
     open_chat,
+    open_issue,
     run_of,
     run_with,
     tell,
 )
+from tests.support.github.server import GitHub
+from tests.support.github.work import connect_to, opened, poll
 from tests.support.importing import imported
 from tests.support.rest import Api, body_of
 from tests.support.slack.bot import KEYS, slack_ids
@@ -181,6 +197,23 @@ def change_a_webhook(owner, admin):
     return secret
 
 
+def use_github(ada, admin, settings):
+    github, issue = GitHub(), open_issue(ada, project=make_project(admin, "On GitHub").pk).issue
+    settings.PRIVATE_HOSTS, repository = [github.host], give_repository(admin, issue, "git@github.com:acme/shop")
+    made = connect_to(github, admin, repository)
+    connect_to(github, admin, repository)
+    mention(ada, issue, make_agent(ada, "Opener", runtime=(own := Computer(ada, "opener")).runtime.pk))
+    revision = own.commit(work := own.start())
+    own.finish(work)
+    opened(ada, revision, own, github, body=SECRET).comment("grace", SECRET)
+    poll()
+    Api.of(ada).post(f"/v1/pull-requests/{PullRequest.objects.get().pk}/feedback")
+    secret = github_links.replace_secret(by=admin, link=made.link).secret
+    github_links.disconnect(by=admin, link=made.link)
+    github.close()
+    return [github.token, made.secret, secret]
+
+
 def run_the_workspace(admin):
     api, tested = Api.of(admin), Probed(Connection("openai", "https://models.example/v1", SECRET, "m"), {"m": "m"})
     provider = providers.add_provider(by=admin, new=NewProvider(kind="openai"), tested=tested)
@@ -222,6 +255,7 @@ def test_every_kind_is_written_by_its_act_and_none_holds_a_secret(
     decide_for_runs(ada, admin, computer, agent, issue)
     secrets += [change_an_automation(ada, agent), run_the_workspace(admin)]
     secrets += [change_a_webhook(owner, admin)]
+    secrets += use_github(ada, admin, settings)
     secrets += change_ways_in(owner, settings)
     for shared in (True, False):
         runtimes.share_runtime(by=ada, runtime=computer.runtime, shared=shared)
