@@ -6,6 +6,7 @@ from django.db.models import Exists, F, QuerySet
 
 from agents.models import Agent
 from agents.models.agents import AgentQuerySet
+from crewroom.web.places import Place, settings_for
 from runs.models import Approval, Question, Result, Run, Turn
 from runs.states import RunStatus
 from workspace.models import Member, Notification, SavedView
@@ -26,6 +27,10 @@ class Frame:
     @cached_property
     def views(self) -> list[SavedView]:
         return _views(self._by)
+
+    @property
+    def settings(self) -> list[tuple[str, list[Place]]]:
+        return settings_for(self._by.member)
 
     @property
     def unread_count(self) -> int:

@@ -2,39 +2,19 @@ from django.http import HttpRequest, HttpResponse
 
 from agents.models import Agent, Team
 from crewroom.web.pages import in_workspace, show
+from crewroom.web.places import places_for
 from workspace.models import Issue, Project, SavedView
 from workspace.principal import Principal
 from workspace.search.queries import Search
 from workspace.text import holds_words
 
-_PLACES = [
-    ("Inbox", "inbox", "inbox"),
-    ("Issues", "issues", "circle-dot"),
-    ("My issues", "my_issues", "circle-user"),
-    ("Projects", "projects", "box"),
-    ("Review queue", "review", "shield-check"),
-    ("Agents", "agents", "bot"),
-    ("New agent", "new_agent", "plus"),
-    ("Teams", "teams", "users"),
-    ("New team", "new_team", "plus"),
-    ("Skills", "skills", "book-open"),
-    ("New skill", "new_skill", "plus"),
-    ("Chats", "chats", "message-circle"),
-    ("Runs", "runs", "activity"),
-    ("Runtimes", "runtimes", "monitor"),
-    ("Settings: profile and password", "profile", "settings"),
-    ("Members and invitations", "members", "users"),
-    ("Labels", "labels", "tag"),
-    ("API tokens", "tokens", "key-round"),
-]
-_FOR_ADMINS = [("Import and export", "transfers", "upload")]
 
 
 @in_workspace("GET")
 def search(request: HttpRequest, by: Principal) -> HttpResponse:
     query = request.GET.get("find", "")[:2000].replace("\0", "").strip()
     issues = Issue.objects.visible_to(by).only("key", "title", "status")
-    places = [place for place in _PLACES + _FOR_ADMINS * by.member.is_admin if holds_words(place[0], query)]
+    places = [place for place in places_for(by.member) if holds_words(f"{place.label} {place.also}", query)]
     if not query:
         return show(request, by, "palette.html", issues=issues.order_by("-pk")[:4], places=places)
     ids = Search(by.workspace_id, query).best(issues, 8)
@@ -52,5 +32,5 @@ def search(request: HttpRequest, by: Principal) -> HttpResponse:
         projects=[project for project in projects if holds_words(project.name, query)][:5],
         views=[view for view in SavedView.objects.visible_to(by) if holds_words(view.name, query)][:5],
         places=places,
-        places_first=len(query) > 2 and any(place[0].lower().startswith(query.lower()) for place in places),
+        places_first=len(query) > 2 and any(place.is_named(query) for place in places),
     )
