@@ -77,6 +77,15 @@ def update_agent(*, by: Principal, agent: Agent, changes: AgentChanges) -> Agent
         return save_setup(by, agent, setup, latest)
 
 
+def check_changes(*, by: Principal, agent: Agent | None, changes: AgentChanges) -> None:
+    """Refuses what saving them would refuse for the workspace's sake, and saves nothing. None is a new agent."""
+    before = changeable(by, agent).latest_version.unseal() if agent else _BLANK
+    setup = before.with_changes(changes)
+    setup = setup.with_config(slug=setup.config.slug or before.config.slug)
+    agent = agent or Agent(workspace_id=by.workspace_id, owner=by.member)
+    check_against_workspace(by, agent, setup.config, setup.differences_from(before), before.config.examples)
+
+
 def save_setup(by: Principal, agent: Agent, setup: Setup, latest: Setup, *, kept: Sequence[Example] = ()) -> Agent:
     changed = setup.differences_from(latest)
     is_owner = agent.owner_id == by.member.pk

@@ -10,7 +10,7 @@ from django.shortcuts import get_object_or_404
 
 from agents.config import Access, AgentChanges, AgentConfig, McpServer, NewAgent, PlainSettings, SideEffectPolicy
 from agents.models import Agent, AgentVersion, Daemon, Runtime
-from crewroom.actions.agents import create_agent, update_agent
+from crewroom.actions.agents import check_changes, create_agent, update_agent
 from crewroom.actions.writing import acting
 from crewroom.web.agent_changes import label_of
 from crewroom.web.agents import show_agent, visible_agent
@@ -24,6 +24,8 @@ from workspace.inputs import Input, parse
 from workspace.principal import Principal
 
 _LISTS = ("chat_starters", "allowed_members", "cli_args", "tool_contracts", "policy", "examples")
+# Other settings are checked against these, so without them those would be refused wrongly.
+_LEANED_ON = {"access", "runtime", "mcp_servers", "tools", "tool_contracts", "input_form", "output_schema", "input"}
 
 
 class Opened(Input):
@@ -41,7 +43,7 @@ def new_agent(request: HttpRequest, by: Principal) -> HttpResponse:
         runtime = Runtime.objects.default_for(by.member) or own.order_by("kind", "label").first()
         suggested = AgentConfig(name="", runtime=runtime.pk if runtime else None)
         return show(request, by, "agents/new.html", is_owner=True, **form_context(by, suggested, None))
-    agent = create_agent(by=by, new=parse(NewAgent, read_form(request.POST, AgentConfig(name=""))))
+    agent = create_agent(by=by, new=_parsed(by, None, NewAgent, read_form(request.POST, AgentConfig(name=""))))
     return go(request, "agent", by.member.workspace.slug, agent.pk)
 
 
@@ -53,7 +55,7 @@ def agent_settings(request: HttpRequest, by: Principal, id: UUID) -> HttpRespons
     if request.method == "GET":
         return show_agent(request, by, agent, "agents/settings.html", **form_context(by, agent.config, agent))
     opened = get_object_or_404(agent.versions, number=parse(Opened, {"version": request.POST.get("version")}).version)
-    changes = _edits(parse(AgentChanges, read_form(request.POST, opened.config)), opened.config)
+    changes = _edits(_parsed(by, agent, AgentChanges, read_form(request.POST, opened.config)), opened.config)
     with acting(by):
         _refuse_overwriting(agent, opened, changes)
         saved = update_agent(by=by, agent=agent, changes=changes)
@@ -117,6 +119,21 @@ def read_form(form: QueryDict, opened: AgentConfig) -> dict[str, Any]:
     known = {server.name: server for server in opened.mcp_servers}
     fields["mcp_servers"] = [server for row in form.getlist("server") if (server := _server(form, row, known))]
     return fields | read_policy(form, opened, _marks(form, opened)) | read_contract(form, opened)
+
+
+def _parsed[C: AgentChanges](by: Principal, agent: Agent | None, model: type[C], fields: dict[str, Any]) -> C:
+    """A refusal also names what saving would refuse next, such as a slug that is taken."""
+    try:
+        return parse(model, fields)
+    except Invalid as malformed:
+        sound = {name: value for name, value in fields.items() if name not in malformed.fields}
+        if _LEANED_ON & set(malformed.fields):
+            sound = {"slug": sound.get("slug", "")}
+        try:
+            check_changes(by=by, agent=agent, changes=parse(AgentChanges, sound))
+        except Invalid as further:
+            raise Invalid.of(further.fields | malformed.fields) from None
+        raise
 
 
 def _marks(form: QueryDict, opened: AgentConfig) -> dict[str, dict[str, str]]:

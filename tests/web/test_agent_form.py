@@ -140,3 +140,21 @@ def test_one_click_makes_an_agent_whose_slug_holds_its_owners(ada, computer, pag
     pages(ada).submit(f"/runtimes/{computer.runtime.pk}/agent")
 
     assert Agent.objects.get(owner=ada.member).slug == "ada-shell"
+
+
+@pytest.mark.parametrize(
+    ("edits", "named"),
+    [
+        ({"name": " ", "slug": "scout", "policy_tool": ["doc.publish"]}, {"name", "slug", "policy.never.0"}),
+        ({"server1.address": "ftp://docs.example", "slug": "scout"}, {"mcp_servers", "slug"}),
+    ],
+)
+def test_mistakes_are_named_together_and_a_faulty_setting_blames_no_other(ada, agent, pages, edits, named):
+    assert open_form(pages(ada), agent)(**edits).json()["fields"].keys() == named
+    assert agent.versions.count() == 1
+
+
+def test_a_new_agents_mistakes_are_named_together(ada, agent, pages):
+    refused = pages(ada).post("/agents/new/blank", name="", slug="builder")
+
+    assert refused.json()["fields"].keys() == {"name", "slug"}
