@@ -31,8 +31,12 @@ def as_fields(output: JsonValue) -> dict[str, JsonValue]:
     return output if isinstance(output, dict) else {WHOLE: output}
 
 
-def in_short(output: dict[str, JsonValue]) -> str:
-    return shorten(in_words(output[WHOLE] if list(output) == [WHOLE] else output or ""), 200)
+def in_short(output: dict[str, JsonValue]) -> list[tuple[str, str]]:
+    """The first fields that hold something, each with its name. A whole answer needs none."""
+    if list(output) == [WHOLE]:
+        return [("", shorten(in_words(output[WHOLE]), 200))]
+    filled = [name for name, value in output.items() if value not in (None, "", [], {})]
+    return [(name, shorten(in_words(output[name]), 80)) for name in filled[:6]]
 
 
 def changes_between(old: JsonValue, new: JsonValue, watched: Collection[str] = ()) -> list[Change]:

@@ -76,7 +76,7 @@ def batch_page(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
         tab=tab,
         tabs=[(name, count) for name, count in counts.items() if count or name == tab],
         window=window,
-        rows=[(row, row.why or in_short(row.output)) for row in window.rows],
+        rows=[(row, in_short(row.output)) for row in window.rows],
         is_own=controls.is_own(by, batch),
         may_stop=controls.may_stop(by, batch),
         time_left=_roughly(batch.time_left),

@@ -85,5 +85,5 @@ class Target(Entry):
         indexes = [models.Index(fields=["campaign", "changed_at"], name="targets_by_change")]
 
     @property
-    def in_short(self) -> str:
+    def in_short(self) -> list[tuple[str, str]]:
         return in_short(self.output)

@@ -48,6 +48,7 @@ def test_a_sheet_is_mapped_and_run_and_as_a_campaign_shows_what_changed(team):
     page.get_by_role("button", name="Run 2 rows").click()
     expect(page.get_by_role("heading", name="2 of 2 rows")).to_be_visible()
     expect(page.locator("#row-3")).to_contain_text("005520135 · 2027-02-03 · rush")
+    expect(page.locator("#row-3 .short-result")).to_have_text("grade sign")
     check(page)
     page.get_by_role("button", name="Results").click()
     with page.expect_download() as download:
