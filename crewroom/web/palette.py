@@ -9,7 +9,6 @@ from workspace.search.queries import Search
 from workspace.text import holds_words
 
 
-
 @in_workspace("GET")
 def search(request: HttpRequest, by: Principal) -> HttpResponse:
     query = request.GET.get("find", "")[:2000].replace("\0", "").strip()

@@ -18,9 +18,9 @@ class Place(NamedTuple):
 
 _PAGES = [
     Place("Inbox", "inbox", "inbox", "notifications"),
-    Place("Issues", "issues", "circle-dot", "board"),
+    Place("Issues", "issues", "circle-dot"),
     Place("My issues", "my_issues", "circle-user"),
-    Place("Projects", "projects", "box", "repositories"),
+    Place("Projects", "projects", "box"),
     Place("Review queue", "review", "shield-check", "approvals"),
     Place("Agents", "agents", "bot"),
     Place("New agent", "new_agent", "plus"),

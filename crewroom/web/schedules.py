@@ -23,7 +23,7 @@ def preview(request: HttpRequest, by: Principal) -> HttpResponse:
         return show(request, by, "automations/next_times.html", faults=invalid.fields.values())
     ticks = next_times(schedule.cron, schedule.timezone, after=timezone.now(), count=SHOWN)
     local = [tick.astimezone(ZoneInfo(schedule.timezone)) for tick in ticks]
-    times = [f"{tick:%a} {tick.day} {tick:%b %Y, %H:%M}" for tick in local]
+    times = [f"{tick:%a, %b} {tick.day}, {tick:%Y, %H:%M}" for tick in local]
     return show(request, by, "automations/next_times.html", words=in_words(schedule.cron), times=times)
 
 

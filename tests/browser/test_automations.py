@@ -22,7 +22,7 @@ def test_from_a_schedule_in_plain_words_to_a_webhook_signed_as_the_manual_says(t
     page.get_by_label("Name").fill("Disk check")
     page.get_by_label("Repeat").select_option("Every week")
     page.get_by_label("At", exact=True).fill("18:30")
-    expect(preview).to_contain_text(re.compile(r"At 18:30 on Monday\s+Next: Mon .*18:30"))
+    expect(preview).to_contain_text(re.compile(r"At 18:30 on Monday\s+Next: Mon, .*18:30"))
     page.get_by_label("Agent").select_option("Parrot")
     page.get_by_role("button", name="Create automation").click()
     expect(page.locator('[data-error-for="input.host"]')).to_have_text("This is required.")

@@ -62,6 +62,17 @@ def test_a_starter_fills_the_editor_and_a_chat_remembers(team):
     expect(answers(page).nth(1)).to_contain_text("STARTER-MARK")
 
 
+def test_a_phone_shows_a_long_issues_properties_whole_and_reaches_the_settings(team):
+    key = team.ada.new_issue(description="Text\n\n" * 60)
+    page = team.browser(team.ada, f"/issues/{key}", viewport={"width": 390, "height": 760})
+    expect(page.locator("#priority")).to_be_in_viewport(ratio=0.95)
+
+    team.visit(page, "/settings").get_by_role("button", name="All settings").click()
+    page.get_by_role("link", name="Labels").click()
+
+    expect(page.get_by_role("heading", level=1)).to_have_text("Labels")
+
+
 def test_a_request_is_allowed_from_a_phone(team):
     page = team.browser(team.ada, "/issues", viewport={"width": 390, "height": 760}, is_mobile=True, has_touch=True)
     team.ask_permission()
