@@ -174,6 +174,8 @@ def test_tab_completes_commands_options_and_the_servers_names(shell, milo, env, 
     if shell != "bash" and not shutil.which(shell):
         pytest.skip(f"{shell} is not installed")
     key = milo.new_issue(title="\\$(touch ran) `touch ran` '; touch ran; ' [/bold]")
+    for folder in (".local/share", ".cache"):  # or a new fish reads every manual page
+        (tmp_path / folder / "fish" / "generated_completions").mkdir(parents=True)
     set_up = FOR_ZSH if shell == "zsh" else "crewroom --install-completion; true"
     subprocess.run([shutil.which(shell), "-c", set_up], env=env, check=True)
 
