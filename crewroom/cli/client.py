@@ -41,7 +41,7 @@ class _Answer(dict[str, Any]):
     def __missing__(self, name: str) -> NoReturn:
         raise Problem(f"The server's answer has no “{name}”. Check its address, and that it runs this release.")
 
-    def __or__(self, more: Any) -> "_Answer":
+    def __or__(self, more: Any) -> Any:
         return _Answer({**self, **more})
 
 
