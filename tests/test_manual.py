@@ -12,7 +12,7 @@ from crewroom.cli.main import app
 
 ROOT = Path(__file__).parent.parent
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
-COMMAND = re.compile(r"(?:^|[ /])crewroom (?!crewroom)((?:[^\s#|>&;]+ ?)+)")
+COMMAND = re.compile(r"(?:^|/|[|&(] ?|=\S* )crewroom ((?:[^\s#|>&;]+ ?)+)")
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 
 
