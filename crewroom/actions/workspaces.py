@@ -12,6 +12,7 @@ from crewroom.actions.agents import create_agent
 from crewroom.actions.credentials import create_account
 from crewroom.actions.members import add_member
 from crewroom.actions.writing import acting, require_admin
+from workspace.errors import Conflict
 from workspace.forms import Named, NewWorkspace, Person
 from workspace.models import Audited, Member, Role, User, Workspace
 from workspace.principal import Principal
@@ -37,9 +38,14 @@ def create_workspace(*, user: User, new: NewWorkspace, slug: str = "", role: Rol
 
 
 @transaction.atomic
-def add_person(*, slug: str, person: Person, role: Role) -> Member:
+def add_person(*, slug: str, person: Person, role: Role, same_person: bool = False) -> Member:
     """For whoever runs the server: makes the workspace and the account if they are new."""
     user = User.objects.filter(email=person.email).first() or create_account(person, is_vouched=True)
+    if not (same_person or user.email_is_vouched or user.memberships.current().filter(workspace__slug=slug).exists()):
+        raise Conflict(
+            f"{user.name} made an account as {user.email}, and nothing has checked that the address is theirs. "
+            "If it is, add --same-person. If not, free it with `crewroom admin change-email`."
+        )
     if workspace := Workspace.objects.filter(slug=slug).first():
         is_new = not workspace.members.current().filter(user=user).exists()
         member = add_member(workspace=workspace, user=user, role=role)

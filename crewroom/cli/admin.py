@@ -50,6 +50,9 @@ def add_user(
     email: Annotated[str, typer.Option()],
     name: Annotated[str, typer.Option()],
     role: Annotated[str, typer.Option(help="owner, admin or member.")] = "member",
+    same_person: Annotated[
+        bool, typer.Option("--same-person", help="An account that someone made with this address is theirs.")
+    ] = False,
     data_dir: DataDir = None,
     as_json: AsJson = False,
 ) -> None:
@@ -68,7 +71,7 @@ def add_user(
 
     person = parse(Person, {"name": name, "email": email})
     is_new = not Workspace.objects.filter(slug=slug).exists()
-    member = add_person(slug=slug, person=person, role=parse(RoleChange, {"role": role}).role)
+    member = add_person(slug=slug, person=person, role=parse(RoleChange, {"role": role}).role, same_person=same_person)
     token = create_token(by=Principal.of(member), new=Named(name="operator-issued")).token
     link = make_sign_in_link(member.user)
     if as_json:
