@@ -10,7 +10,7 @@ from urllib.parse import urljoin
 
 import pytest
 
-from tests.support.installation import Installation
+from tests.support.installation import Installation, wait_for
 
 pytestmark = pytest.mark.wheel
 
@@ -66,7 +66,9 @@ def test_once_installed_it_answers_a_mention_and_serves_its_pages(installed):
     python = Path(installed.program).with_name("python")
     where = run(python, "-c", "import crewroom; print(crewroom.__file__)", cwd=installed.folder)
     assert Path(where).is_relative_to(installed.folder.resolve())
-    olive = installed.start().person("Olive", "owner")
+    installed.launch()
+    wait_for("the server", installed.is_ready, 200)  # a first start compiles every library, and migrates
+    olive = installed.person("Olive", "owner")
     installed.start_daemon(olive, "--no-detect", *installed.command_tools(parrot="tr @ _"))
     olive.post("/v1/agents", name="Parrot", runtime=olive.runtimes("parrot")["parrot"]["id"])
     key, login = olive.new_issue(), {"CREWROOM_URL": installed.url, "CREWROOM_TOKEN": olive.token}
