@@ -12,7 +12,7 @@ from tests.support.installation import Installation
 from tests.support.repositories import Remote, Work, project_on
 from tests.support.shop import order
 
-pytestmark = pytest.mark.browser
+pytestmark = [pytest.mark.browser, pytest.mark.repeat]  # it needs a server of its own
 
 
 @pytest.fixture
