@@ -7,8 +7,6 @@ from uuid import UUID
 from django.http import HttpRequest, JsonResponse
 from django.shortcuts import get_object_or_404
 from django.urls import path
-from django.views.decorators.csrf import csrf_exempt
-from django.views.decorators.http import require_POST
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -22,16 +20,14 @@ from crewroom.api.as_tool import Call
 from crewroom.api.code import OfIssue, RevisionEndpoint
 from crewroom.api.descriptions import extend_schema
 from crewroom.api.endpoint import Endpoint, lists, reply
-from crewroom.api.errors import error_body, error_headers
-from crewroom.api.rate_limits import count_bad_delivery
 from crewroom.api.shapes import Shape, consequences
+from crewroom.api.signed import signed
 from crewroom.api.tracker_shapes import PostedCommentShape
 from crewroom.tools.plain_arguments import plain_arguments
 from runs.models import GitHubLink, PullRequest
 from runs.models.pull_requests import PullState
 from runs.principal import RunPrincipal
 from runs.pull_requests import Check, NewPullRequest, Remark, WhichFeedback
-from workspace.errors import Problem, TooFast, TooLarge, Unauthenticated
 from workspace.models import Repository
 
 
@@ -184,25 +180,9 @@ class Feedback(_OfPull):
         return reply(PostedCommentShape.of(posted.comment, **consequences(posted.outcomes)), 201)
 
 
-@csrf_exempt
-@require_POST
-def deliver(request: HttpRequest, id: UUID) -> JsonResponse:
-    try:
-        return JsonResponse({"concerns_a_branch": _take(request, id)}, status=202)
-    except Problem as problem:
-        headers = error_headers(problem) if isinstance(problem, TooFast) else {}
-        return JsonResponse(error_body(problem), status=problem.status, headers=headers)
-
-
-def _take(request: HttpRequest, id: UUID) -> bool:
-    body = request.read(MAX_BODY + 1)
-    if len(body) > MAX_BODY:
-        raise TooLarge(f"A delivery from GitHub can be at most {MAX_BODY // 2**20} MiB.")
-    try:
-        return take_delivery(id, request.headers, body)
-    except Unauthenticated:
-        count_bad_delivery(id)
-        raise
+@signed(MAX_BODY, f"A delivery from GitHub can be at most {MAX_BODY // 2**20} MiB.")
+def deliver(request: HttpRequest, id: UUID, body: bytes) -> JsonResponse:
+    return JsonResponse({"concerns_a_branch": take_delivery(id, request.headers, body)}, status=202)
 
 
 routes = [

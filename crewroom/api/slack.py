@@ -5,8 +5,6 @@ from uuid import UUID
 from django.http import HttpRequest, JsonResponse
 from django.shortcuts import get_object_or_404
 from django.urls import path
-from django.views.decorators.csrf import csrf_exempt
-from django.views.decorators.http import require_POST
 from pydantic import BaseModel, JsonValue
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -17,11 +15,9 @@ from crewroom.actions.slack import apps, links
 from crewroom.actions.slack.incoming import check_event, take_event
 from crewroom.api.descriptions import extend_schema
 from crewroom.api.endpoint import Endpoint, lists, reply
-from crewroom.api.hooks import body_of, refusal
-from crewroom.api.rate_limits import count_bad_delivery
+from crewroom.api.hooks import signed_webhook
 from crewroom.api.shapes import Shape
 from runs.models import SlackLink
-from workspace.errors import Problem, Unauthenticated
 
 
 class SlackAppShape(Shape):
@@ -106,19 +102,11 @@ class OneLink(Endpoint):
         return get_object_or_404(SlackLink.objects.visible_to(self.by), pk=id)
 
 
-@csrf_exempt
-@require_POST
-def slack_event(request: HttpRequest, id: UUID) -> JsonResponse:
-    try:
-        try:
-            app, envelope = check_event(id, request.headers, body_of(request))
-        except Unauthenticated:
-            count_bad_delivery(id)
-            raise
-        if app:
-            take_event(app, envelope)
-    except Problem as problem:
-        return refusal(problem)
+@signed_webhook
+def slack_event(request: HttpRequest, id: UUID, body: bytes) -> JsonResponse:
+    app, envelope = check_event(id, request.headers, body)
+    if app:
+        take_event(app, envelope)
     return JsonResponse({"challenge": envelope.challenge} if envelope.type == "url_verification" else {})
 
 
