@@ -53,7 +53,7 @@ _ISSUE = _free("title", "description", "project", "labels", "due_date") | {
 }
 # The tools are a layer above. A test holds this against their forms.
 OWN_ARGUMENTS: dict[str, Known] = {
-    "search_issues": _free("query") | {"status": _STATUS},
+    "search_issues": _free("query", "changed_since", "skip") | {"status": _STATUS},
     "get_issue": _free("skip_newest") | {"key": _KEY},
     "create_issue": _ISSUE,
     "update_issue": _ISSUE | {"key": _KEY},

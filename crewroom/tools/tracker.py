@@ -1,5 +1,6 @@
 """The tracker's own tools. Each calls the action that the pages and the API call."""
 
+from datetime import UTC, datetime, time
 from typing import Any
 from uuid import UUID
 
@@ -25,7 +26,7 @@ from workspace.forms import (
     OptionalKey,
 )
 from workspace.inputs import MAX_LABEL, Body, Input, Markdown, Title
-from workspace.models import Issue, Priority, Project, Status
+from workspace.models import HistoryEntry, Issue, Priority, Project, Status
 from workspace.models.issues import IssueQuerySet
 from workspace.principal import Principal
 from workspace.scopes import Scope
@@ -37,6 +38,8 @@ PAGE = 30
 class Search(Input):
     query: str = Field("", max_length=500, description="Words that the issue or its comments must hold.")
     status: AnyStatus | None = None
+    changed_since: OptionalDate = Field(None, description="Only those changed or commented on since this day, in UTC.")
+    skip: int = Field(0, ge=0, le=10**9, description="Issues to skip, to reach older ones.")
 
 
 class OnIssue(Input):
@@ -79,10 +82,16 @@ class Move(OnIssue):
 
 
 def search_issues(by: Principal, search: Search) -> JsonValue:
-    """Lists the newest issues that hold every word of the query. With no query, lists the newest."""
-    found = _issues(by).filter(status=search.status) if search.status else _issues(by)
+    """Lists the newest issues that hold every word of the query, 30 at a time. With no query, lists the newest."""
+    return found_among(by, _issues(by).filter(status=search.status) if search.status else _issues(by), search)
+
+
+def found_among(by: Principal, found: IssueQuerySet, search: Search) -> JsonValue:
+    if search.changed_since:
+        found = found.filter(updated_at__gte=datetime.combine(search.changed_since, time(), UTC))
     found = queries.Search(by.workspace_id, search.query).all(found) if search.query.strip() else found
-    return {"total": found.count(), "issues": _summaries(by, found.order_by("-pk")[:PAGE])}
+    note_reading(by, shown := list(found.select_related("assignee").order_by("-pk")[search.skip : search.skip + PAGE]))
+    return {"total": found.count(), "issues": [summary(issue) | _dates(issue) for issue in shown]}
 
 
 def get_issue(by: Principal, read: Read) -> JsonValue:
@@ -92,7 +101,11 @@ def get_issue(by: Principal, read: Read) -> JsonValue:
     newest = list(said.select_related("author").order_by("-created_at")[read.skip_newest : read.skip_newest + PAGE])
     labels, files = list(issue.labels.order_by("name")), list(issue.attachments.order_by("pk")[:MAX_LINKED])
     note_reading(by, [issue], newest, files, labels, [issue.project] if issue.project else [])
+    # An imported history could hold any text.
+    moves = issue.history.filter(field=HistoryEntry.Field.STATUS, new__in=Status.values).order_by("-created_at")[:PAGE]
     return summary(issue) | {
+        **_dates(issue),
+        "status_changes": [{"on": _day(move.created_at), "to": move.new} for move in reversed(list(moves))],
         "description": issue.description,
         "project": issue.project.name if issue.project else None,
         "labels": [label.name for label in labels],
@@ -102,7 +115,8 @@ def get_issue(by: Principal, read: Read) -> JsonValue:
         "attachments": [file.name for file in files],
         "comment_count": said.count(),
         "comments": [
-            {"id": str(comment.pk), "author": comment.author.name, "body": comment.body} for comment in reversed(newest)
+            {"id": str(comment.pk), "author": comment.author.name, "on": _day(comment.created_at), "body": comment.body}
+            for comment in reversed(newest)
         ],
     }
 
@@ -161,12 +175,16 @@ def _with_ids(by: Principal, given: Properties) -> dict[str, Any]:
 
 
 def _related(by: Principal, related: IssueQuerySet) -> JsonValue:
-    return _summaries(by, related.select_related("assignee").order_by("pk")[:MAX_LINKED])
-
-
-def _summaries(by: Principal, found: IssueQuerySet) -> JsonValue:
-    note_reading(by, shown := list(found))
+    note_reading(by, shown := list(related.select_related("assignee").order_by("pk")[:MAX_LINKED]))
     return [summary(issue) for issue in shown]
+
+
+def _dates(issue: Issue) -> dict[str, JsonValue]:
+    return {"created_on": _day(issue.created_at), "changed_on": _day(issue.updated_at)}
+
+
+def _day(moment: datetime) -> str:
+    return moment.astimezone(UTC).date().isoformat()
 
 
 def assignee_called(by: Principal, name: str) -> UUID | None:

@@ -1,4 +1,5 @@
 import json
+from datetime import UTC, datetime
 
 import pytest
 
@@ -7,7 +8,7 @@ from crewroom.tools.tracker import TOOLS
 from tests.support.cast import at_work, make_agent, mention, open_issue, run_of
 from tests.support.rest import call_tool
 from workspace.errors import Invalid, NotFound
-from workspace.models import Comment
+from workspace.models import Comment, Issue
 
 
 @pytest.fixture
@@ -83,3 +84,18 @@ def test_unstorable_text_is_refused_in_words_that_can_be_sent(text, agent):
         with pytest.raises(Invalid) as refused:
             call_tool(agent, "create_issue", **arguments)
         assert refused.value.message.encode()
+
+
+def test_an_agent_can_find_what_changed_lately_and_when(agent, ada, issue):
+    stale, long_ago = open_issue(ada, "Untouched").issue, datetime(2020, 1, 2, 23, tzinfo=UTC)
+    Issue.objects.update(created_at=long_ago, updated_at=long_ago)
+    call_tool(agent, "set_status", key=issue.key, status="in_review")
+
+    lately = call_tool(agent, "search_issues", changed_since="2020-01-03")
+    read = call_tool(agent, "get_issue", key=issue.key)
+
+    assert [(one["key"], one["created_on"]) for one in lately["issues"]] == [(issue.key, "2020-01-02")]
+    assert call_tool(agent, "search_issues", changed_since="2020-01-02")["issues"][0]["key"] == stale.key
+    assert call_tool(agent, "search_issues", skip=1)["issues"] == lately["issues"]
+    assert [move["to"] for move in read["status_changes"]] == ["in_review"]
+    assert read["changed_on"] > "2020-01-02" and read["comments"][0]["on"] > "2020-01-02"

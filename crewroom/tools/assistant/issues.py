@@ -16,7 +16,6 @@ from workspace.models import Label, Member, Project
 from workspace.models.issues import OPEN
 from workspace.principal import Principal
 from workspace.scopes import Scope, in_order
-from workspace.search import queries
 
 MOST_NAMES = 200  # of each kind
 
@@ -30,7 +29,6 @@ class Search(tracker.Search):
     project: LabelName | None = Field(None, description="A project's name.")
     label: LabelName | None = Field(None, description="A label's name.")
     due: Due | None = None
-    skip: int = Field(0, ge=0, le=10**9, description="Issues to skip, to reach older ones.")
 
 
 def get_workspace(by: Principal, _: Nothing) -> JsonValue:
@@ -57,10 +55,7 @@ def search_issues(by: Principal, search: Search) -> JsonValue:
     chosen = search.model_dump(include={"status", "priority", "project", "label"}, exclude_none=True)
     chosen |= {"assignee": _assignee(by, search.assignee)} if search.assignee else {}
     found = IssueFilter(**{name: [value] for name, value in chosen.items()}, due=search.due).narrow(by)
-    found = found.filter(status__in=OPEN) if search.only_open else found
-    found = queries.Search(by.workspace_id, search.query).all(found) if search.query.strip() else found
-    shown = found.select_related("assignee").order_by("-pk")[search.skip : search.skip + tracker.PAGE]
-    return {"total": found.count(), "issues": [tracker.summary(issue) for issue in shown]}
+    return tracker.found_among(by, found.filter(status__in=OPEN) if search.only_open else found, search)
 
 
 def post_comment(by: Principal, say: tracker.Say) -> JsonValue:
