@@ -7,6 +7,7 @@ from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, Js
 from django.shortcuts import get_object_or_404
 
 from crewroom.actions import reviews
+from crewroom.actions.gate import refusal_to_run
 from crewroom.actions.pushes import push_revision
 from crewroom.downloads import patch_download
 from crewroom.web.branch_cards import BranchCard
@@ -77,7 +78,8 @@ def send(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
     revision = _revision(by, id)
     if request.method == "GET":
         drafts = LineComment.objects.drafts_of(by).filter(revision__branch=revision.branch_id).order_by("path", "line")
-        return show(request, by, "changes/send.html", revision=revision, drafts=drafts)
+        refused = refusal_to_run(revision.run.agent, by.member)
+        return show(request, by, "changes/send.html", revision=revision, drafts=drafts, refused=refused)
     sent = reviews.send_review(by=by, revision=revision, review=posted(request, Review))
     return go(
         request, "issue", by.member.workspace.slug, revision.branch.issue.key, query=f"#comment-{sent.comment.pk}"

@@ -1,4 +1,5 @@
 import pytest
+from django.urls import reverse
 
 from crewroom import protocol
 from crewroom.actions.approvals import decide_approval
@@ -52,6 +53,12 @@ def test_outside_access_a_review_is_kept_but_starts_nothing_and_push_is_refused(
         assert (sent["runs"], sent["refused"][0]["code"]) == ([], "no_access")
         assert api.post(f"/v1/revisions/{revision.pk}/push").status_code == 403
     assert "@private-eye" not in sent["body"] and computer.pushes() == []
+
+
+def test_the_dialog_says_beforehand_that_a_review_will_start_nothing(revision, ada, member, pages):
+    address = reverse("send_review", args=["acme", revision.pk]).removeprefix("/w/acme")
+
+    assert ["No agent will run" in pages(person).text(address) for person in (ada, member)] == [False, True]
 
 
 def test_a_push_stands_until_its_computer_answers_and_then_offers_the_pull_request(revision, ada, issue, computer):
