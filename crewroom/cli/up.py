@@ -49,6 +49,8 @@ def up(
             CREWROOM_LOCAL_URL=local_url,
             CREWROOM_ALLOWED_HOSTS=",".join(map(_in_url, filter(None, hosts))),
         )
+        if not (folder / ADDRESS_FILE).exists():
+            typer.echo("Starting Crewroom. The first time takes longest, since it makes its database.")
         load(folder)
         check_store()
         (folder / ADDRESS_FILE).write_text(public_url or local_url)
