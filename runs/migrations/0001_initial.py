@@ -529,6 +529,7 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.CASCADE, related_name="runs", to="runs.chain"
                     ),
                 ),
+                ("wants_pull_request", models.JSONField(null=True)),
             ],
         ),
         migrations.CreateModel(
@@ -641,6 +642,7 @@ class Migration(migrations.Migration):
                             ("unknown_name", "Unknown Name"),
                             ("ambiguous_name", "Ambiguous Name"),
                             ("no_access", "No Access"),
+                            ("no_scope", "No Scope"),
                             ("archived", "Archived"),
                             ("self", "Self"),
                             ("chain_limit", "Chain Limit"),
@@ -1352,6 +1354,7 @@ class Migration(migrations.Migration):
                         null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="runs.run"
                     ),
                 ),
+                ("may_run", models.BooleanField(default=True)),
             ],
         ),
         migrations.CreateModel(
@@ -1824,5 +1827,456 @@ class Migration(migrations.Migration):
                 fields=("chat",),
                 name="one_under_way_in_chat",
             ),
+        ),
+        migrations.CreateModel(
+            name="SlackApp",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ("sealed_secrets", models.TextField()),
+                ("slack_id", models.CharField(max_length=40)),
+                ("name", models.CharField(max_length=80)),
+                ("bot_id", models.CharField(max_length=40)),
+                ("bot_user", models.CharField(max_length=40)),
+                ("team_id", models.CharField(max_length=40)),
+                ("team_name", models.CharField(max_length=80)),
+                ("verified_at", models.DateTimeField(null=True)),
+                ("problem", models.CharField(blank=True, max_length=300)),
+                (
+                    "agent",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="slack_app", to="agents.agent"
+                    ),
+                ),
+                (
+                    "bound_by",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="slack_apps", to="workspace.member"
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="SlackLink",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ("slack_user", models.CharField(max_length=40)),
+                ("name", models.CharField(max_length=80)),
+                ("handle", models.CharField(max_length=80)),
+                ("notices", models.BooleanField(default=True)),
+                (
+                    "app",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="links",
+                        to="runs.slackapp",
+                    ),
+                ),
+                (
+                    "member",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="slack_links", to="workspace.member"
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("app", "slack_user"), name="one_member_per_slack_user"),
+                    models.UniqueConstraint(fields=("app", "member"), name="one_slack_user_per_member"),
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="SlackChat",
+            fields=[
+                (
+                    "chat",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="in_slack",
+                        serialize=False,
+                        to="workspace.chat",
+                    ),
+                ),
+                ("channel", models.CharField(max_length=40)),
+                ("thread", models.CharField(blank=True, max_length=40)),
+                ("reply_in", models.CharField(blank=True, max_length=40)),
+                ("read_until", models.CharField(blank=True, max_length=40)),
+                (
+                    "link",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="chats",
+                        to="runs.slacklink",
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("link", "channel", "thread"), name="one_chat_per_thread")
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="SlackOffer",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ("digest", models.CharField(max_length=64, unique=True)),
+                ("expires_at", models.DateTimeField()),
+                ("slack_user", models.CharField(max_length=40)),
+                ("name", models.CharField(max_length=80)),
+                ("handle", models.CharField(max_length=80)),
+                ("is_outsider", models.BooleanField(default=False)),
+                (
+                    "app",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="offers", to="runs.slackapp"
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="SlackPost",
+            fields=[
+                ("id", models.BigAutoField(primary_key=True, serialize=False)),
+                ("receiver", models.CharField(max_length=200)),
+                ("order_key", models.CharField(blank=True, max_length=200)),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("waiting", "Waiting"),
+                            ("sending", "Sending"),
+                            ("sent", "Sent"),
+                            ("failed", "Failed"),
+                        ],
+                        default="waiting",
+                        max_length=10,
+                    ),
+                ),
+                ("attempts", models.PositiveIntegerField(default=0)),
+                ("due_at", models.DateTimeField(default=django.utils.timezone.now, null=True)),
+                ("held_until", models.DateTimeField(null=True)),
+                ("last_error", models.CharField(blank=True, max_length=500)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("ended_at", models.DateTimeField(null=True)),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[("message", "Message"), ("offer", "Offer"), ("seen", "Seen")],
+                        default="message",
+                        max_length=8,
+                    ),
+                ),
+                ("slack_user", models.CharField(max_length=40)),
+                ("channel", models.CharField(blank=True, max_length=40)),
+                ("thread", models.CharField(blank=True, max_length=40)),
+                ("text", models.TextField(blank=True)),
+                ("about", models.CharField(blank=True, db_index=True, max_length=100)),
+                ("covers_until", models.DateTimeField(null=True)),
+                (
+                    "app",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="posts", to="runs.slackapp"
+                    ),
+                ),
+                (
+                    "chat",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="workspace.chat"
+                    ),
+                ),
+                (
+                    "link",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="posts",
+                        to="runs.slacklink",
+                    ),
+                ),
+                (
+                    "workspace",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="workspace.workspace"
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+                "indexes": [
+                    models.Index(
+                        condition=models.Q(("due_at__isnull", False)), fields=["receiver", "id"], name="slackpost_line"
+                    ),
+                    models.Index(
+                        condition=models.Q(("due_at__isnull", False)), fields=["due_at"], name="slackpost_due"
+                    ),
+                    models.Index(
+                        condition=models.Q(("held_until__isnull", False)), fields=["held_until"], name="slackpost_held"
+                    ),
+                    models.Index(
+                        condition=models.Q(("ended_at__isnull", False)), fields=["ended_at"], name="slackpost_end"
+                    ),
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="SlackReading",
+            fields=[
+                ("id", models.BigAutoField(primary_key=True, serialize=False)),
+                ("receiver", models.CharField(max_length=200)),
+                ("order_key", models.CharField(blank=True, max_length=200)),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("waiting", "Waiting"),
+                            ("sending", "Sending"),
+                            ("sent", "Sent"),
+                            ("failed", "Failed"),
+                        ],
+                        default="waiting",
+                        max_length=10,
+                    ),
+                ),
+                ("attempts", models.PositiveIntegerField(default=0)),
+                ("due_at", models.DateTimeField(default=django.utils.timezone.now, null=True)),
+                ("held_until", models.DateTimeField(null=True)),
+                ("last_error", models.CharField(blank=True, max_length=500)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("ended_at", models.DateTimeField(null=True)),
+                ("channel", models.CharField(max_length=40)),
+                ("thread", models.CharField(blank=True, max_length=40)),
+                ("ts", models.CharField(max_length=40)),
+                (
+                    "link",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="runs.slacklink"
+                    ),
+                ),
+                (
+                    "workspace",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="workspace.workspace"
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+                "indexes": [
+                    models.Index(
+                        condition=models.Q(("due_at__isnull", False)),
+                        fields=["receiver", "id"],
+                        name="slackreading_line",
+                    ),
+                    models.Index(
+                        condition=models.Q(("due_at__isnull", False)), fields=["due_at"], name="slackreading_due"
+                    ),
+                    models.Index(
+                        condition=models.Q(("held_until__isnull", False)),
+                        fields=["held_until"],
+                        name="slackreading_held",
+                    ),
+                    models.Index(
+                        condition=models.Q(("ended_at__isnull", False)), fields=["ended_at"], name="slackreading_end"
+                    ),
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="SlackReceipt",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ("channel", models.CharField(max_length=40)),
+                ("ts", models.CharField(max_length=40)),
+                (
+                    "app",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="receipts",
+                        to="runs.slackapp",
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("app", "channel", "ts"), name="one_receipt_per_message")
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="GitHubLink",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ("api_url", models.CharField(max_length=500)),
+                ("full_name", models.CharField(max_length=200)),
+                ("github_id", models.BigIntegerField()),
+                ("default_branch", models.CharField(max_length=300)),
+                ("login", models.CharField(max_length=100)),
+                ("sealed_secrets", models.TextField()),
+                ("tested_at", models.DateTimeField()),
+                ("problem", models.CharField(blank=True, max_length=500)),
+                ("lacks", models.CharField(blank=True, max_length=500)),
+                ("delivered_at", models.DateTimeField(null=True)),
+                (
+                    "repository",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="github", to="workspace.repository"
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="PullRequest",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("none", "None"),
+                            ("opening", "Opening"),
+                            ("draft", "Draft"),
+                            ("open", "Open"),
+                            ("merged", "Merged"),
+                            ("closed", "Closed"),
+                        ],
+                        default="none",
+                        max_length=7,
+                    ),
+                ),
+                ("refusal", models.CharField(blank=True, max_length=500)),
+                ("problem", models.CharField(blank=True, max_length=500)),
+                ("asked", models.JSONField(default=dict)),
+                ("github_id", models.BigIntegerField(null=True)),
+                ("number", models.PositiveIntegerField(null=True)),
+                ("url", models.CharField(blank=True, max_length=1000)),
+                ("title", models.CharField(blank=True, max_length=300)),
+                ("head", models.CharField(blank=True, max_length=64)),
+                ("has_conflicts", models.BooleanField(default=False)),
+                ("merged_at", models.DateTimeField(null=True)),
+                ("merged_by", models.CharField(blank=True, max_length=100)),
+                ("stored_standing", models.JSONField(default=dict)),
+                ("merges_counted", models.JSONField(default=list)),
+                ("sent", models.JSONField(default=list)),
+                ("replies", models.JSONField(default=dict)),
+                ("changed_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("look_at", models.DateTimeField(null=True)),
+                (
+                    "asked_by",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.PROTECT, related_name="+", to="workspace.actor"
+                    ),
+                ),
+                (
+                    "branch",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="pull_request", to="runs.branch"
+                    ),
+                ),
+                (
+                    "link",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="pull_requests",
+                        to="runs.githublink",
+                    ),
+                ),
+                (
+                    "person",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.PROTECT, related_name="+", to="workspace.member"
+                    ),
+                ),
+                (
+                    "push",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="+", to="runs.push"
+                    ),
+                ),
+            ],
+            options={
+                "indexes": [
+                    models.Index(
+                        condition=models.Q(("look_at__isnull", False)), fields=["look_at"], name="pull_requests_due"
+                    )
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="GitHubCall",
+            fields=[
+                ("id", models.BigAutoField(primary_key=True, serialize=False)),
+                ("receiver", models.CharField(max_length=200)),
+                ("order_key", models.CharField(blank=True, max_length=200)),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("waiting", "Waiting"),
+                            ("sending", "Sending"),
+                            ("sent", "Sent"),
+                            ("failed", "Failed"),
+                        ],
+                        default="waiting",
+                        max_length=10,
+                    ),
+                ),
+                ("attempts", models.PositiveIntegerField(default=0)),
+                ("due_at", models.DateTimeField(default=django.utils.timezone.now, null=True)),
+                ("held_until", models.DateTimeField(null=True)),
+                ("last_error", models.CharField(blank=True, max_length=500)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("ended_at", models.DateTimeField(null=True)),
+                ("opens", models.BooleanField(default=False)),
+                (
+                    "workspace",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="workspace.workspace"
+                    ),
+                ),
+                (
+                    "pull_request",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="calls", to="runs.pullrequest"
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+                "indexes": [
+                    models.Index(
+                        condition=models.Q(("due_at__isnull", False)), fields=["receiver", "id"], name="githubcall_line"
+                    ),
+                    models.Index(
+                        condition=models.Q(("due_at__isnull", False)), fields=["due_at"], name="githubcall_due"
+                    ),
+                    models.Index(
+                        condition=models.Q(("held_until__isnull", False)), fields=["held_until"], name="githubcall_held"
+                    ),
+                    models.Index(
+                        condition=models.Q(("ended_at__isnull", False)), fields=["ended_at"], name="githubcall_end"
+                    ),
+                ],
+            },
         ),
     ]

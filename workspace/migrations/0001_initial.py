@@ -293,6 +293,8 @@ class Migration(migrations.Migration):
                         verbose_name="user permissions",
                     ),
                 ),
+                ("email_is_vouched", models.BooleanField(default=False)),
+                ("session_epoch", models.PositiveIntegerField(default=0)),
             ],
             options={
                 "abstract": False,
@@ -583,6 +585,7 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.PROTECT, related_name="+", to="auth.group"
                     ),
                 ),
+                ("requires_two_factor", models.BooleanField(default=False)),
             ],
             options={
                 "abstract": False,
@@ -819,12 +822,15 @@ class Migration(migrations.Migration):
                             ("run_failed", "couldn't finish its run"),
                             ("run_waiting", "waits for your decision"),
                             ("push_failed", "couldn't push its branch"),
+                            ("pull_failed", "asked for a pull request, which couldn't be opened"),
+                            ("feedback", "has failed checks or review comments on its pull request"),
                             ("chain_paused", "reached a chain's limit"),
                             ("batch_done", "has finished"),
                             ("batch_paused", "can't go on"),
                             ("batch_waits", "has rows that wait for your decision"),
                             ("changes", "found changes"),
                             ("auto_paused", "keeps failing or being refused, so the automation is paused"),
+                            ("webhook", "has a webhook that needs attention"),
                         ],
                         max_length=12,
                     ),
@@ -965,6 +971,8 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.CASCADE, related_name="tokens", to="workspace.member"
                     ),
                 ),
+                ("expires_at", models.DateTimeField(null=True)),
+                ("scope_names", models.JSONField(default=list)),
             ],
             options={
                 "abstract": False,
@@ -1138,5 +1146,138 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="member",
             constraint=models.UniqueConstraint(fields=("workspace", "user"), name="one_membership_per_workspace"),
+        ),
+        migrations.CreateModel(
+            name="Webhook",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ("name", models.CharField(max_length=80)),
+                ("url", models.CharField(max_length=2000)),
+                ("events", models.JSONField(default=list)),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[("on", "On"), ("paused", "Paused"), ("off", "Turned off")], default="on", max_length=6
+                    ),
+                ),
+                ("off_reason", models.CharField(blank=True, max_length=500)),
+                ("sealed_secrets", models.TextField()),
+                ("former_secret_ends_at", models.DateTimeField(null=True)),
+                ("failing_since", models.DateTimeField(null=True)),
+                ("failures", models.PositiveIntegerField(default=0)),
+                ("hour_began_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("events_this_hour", models.PositiveIntegerField(default=0)),
+                (
+                    "admin",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="webhooks", to="workspace.member"
+                    ),
+                ),
+                (
+                    "workspace",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="workspace.workspace"
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="WebhookDelivery",
+            fields=[
+                ("id", models.BigAutoField(primary_key=True, serialize=False)),
+                ("receiver", models.CharField(max_length=200)),
+                ("order_key", models.CharField(blank=True, max_length=200)),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("waiting", "Waiting"),
+                            ("sending", "Sending"),
+                            ("sent", "Sent"),
+                            ("failed", "Failed"),
+                        ],
+                        default="waiting",
+                        max_length=10,
+                    ),
+                ),
+                ("attempts", models.PositiveIntegerField(default=0)),
+                ("due_at", models.DateTimeField(default=django.utils.timezone.now, null=True)),
+                ("held_until", models.DateTimeField(null=True)),
+                ("last_error", models.CharField(blank=True, max_length=500)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("ended_at", models.DateTimeField(null=True)),
+                ("uid", models.UUIDField(default=uuid.uuid4, unique=True)),
+                ("event", models.CharField(max_length=40)),
+                ("about", models.CharField(blank=True, max_length=200)),
+                ("body", models.TextField(blank=True)),
+                ("quotes", models.UUIDField(null=True)),
+                ("counts_for_issue", models.BigIntegerField(null=True)),
+                ("excess", models.CharField(blank=True, max_length=500)),
+                (
+                    "webhook",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="deliveries",
+                        to="workspace.webhook",
+                    ),
+                ),
+                (
+                    "workspace",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="workspace.workspace"
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+                "indexes": [
+                    models.Index(
+                        condition=models.Q(("due_at__isnull", False)),
+                        fields=["receiver", "id"],
+                        name="webhookdelivery_line",
+                    ),
+                    models.Index(
+                        condition=models.Q(("due_at__isnull", False)), fields=["due_at"], name="webhookdelivery_due"
+                    ),
+                    models.Index(
+                        condition=models.Q(("held_until__isnull", False)),
+                        fields=["held_until"],
+                        name="webhookdelivery_held",
+                    ),
+                    models.Index(
+                        condition=models.Q(("ended_at__isnull", False)), fields=["ended_at"], name="webhookdelivery_end"
+                    ),
+                    models.Index(fields=["webhook", "-id"], name="deliveries_newest_first"),
+                    models.Index(fields=["webhook", "counts_for_issue", "created_at"], name="deliveries_of_an_issue"),
+                    models.Index(
+                        condition=models.Q(("quotes__isnull", False)), fields=["quotes"], name="deliveries_that_quote"
+                    ),
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="WebhookAttempt",
+            fields=[
+                ("id", models.BigAutoField(primary_key=True, serialize=False)),
+                ("at", models.DateTimeField()),
+                ("milliseconds", models.PositiveIntegerField()),
+                ("http_status", models.PositiveSmallIntegerField(null=True)),
+                ("reply", models.TextField(blank=True)),
+                ("error", models.CharField(blank=True, max_length=500)),
+                (
+                    "delivery",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="log", to="workspace.webhookdelivery"
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["id"],
+            },
         ),
     ]
