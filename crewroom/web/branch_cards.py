@@ -2,12 +2,16 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from uuid import UUID
+
+from django.db.models import QuerySet
 
 from crewroom.actions.pull_requests import may_open
 from crewroom.actions.pushes import daemon_to_push_with, pull_request_of
 from crewroom.web.pull_cards import PullCard
 from runs.models import Branch, GitHubLink, PullRequest, Push, Revision
 from runs.models.pull_requests import UNSETTLED, PullState
+from workspace.precompiled import precompiled
 from workspace.principal import Principal
 
 
@@ -37,7 +41,7 @@ class BranchCard:
 
     @cached_property
     def pull(self) -> PullRequest | None:
-        return PullRequest.objects.filter(branch=self.branch).defer("replies").first()
+        return next(iter(_pulls_of(self.branch.pk)), None)
 
     @property
     def pull_card(self) -> PullCard | None:
@@ -61,4 +65,14 @@ class BranchCard:
 
     @cached_property
     def _is_connected(self) -> bool:
-        return GitHubLink.objects.filter(repository=self.branch.repository_id).exists()
+        return bool(_links_of(self.branch.repository_id))
+
+
+@precompiled
+def _pulls_of(branch_id: UUID) -> QuerySet[PullRequest]:
+    return PullRequest.objects.filter(branch=branch_id).defer("replies")
+
+
+@precompiled
+def _links_of(repository_id: UUID) -> QuerySet[GitHubLink, UUID]:
+    return GitHubLink.objects.filter(repository=repository_id).values_list("pk", flat=True)

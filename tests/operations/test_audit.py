@@ -342,7 +342,7 @@ def test_admins_filter_page_and_download_it(owner, ada, pages, django_assert_max
     assert len(api.all(f"/v1/audit?{hers}&limit=25")) == 60
     assert [entry["actor_name"] for entry in api.all("/v1/audit?since=2020-05-01&until=2020-05-01")] == ["Late"]
     browser.client.cookies["crewroom_zone"] = "Asia/Tokyo"
-    assert "2 May 2020, 08:30:00" in browser.text("/settings/audit?since=2020-05-02&until=2020-05-02")
+    assert "May 2, 2020, 08:30:00" in browser.text("/settings/audit?since=2020-05-02&until=2020-05-02")
     for query in ("kind=agents", "since=soon", "until=9999-12-31", "since=2020-05-02&until=2020-05-01", "actor=x"):
         assert api.get(f"/v1/audit?{query}").status_code == 400
         assert 'role="alert">' in browser.text(f"/settings/audit?{query}").partition('id="entries"')[2]

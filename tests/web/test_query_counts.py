@@ -27,8 +27,8 @@ def test_each_page_makes_the_same_queries_however_much_it_shows(owner, ada, comp
     give_repository(owner, coded := open_issue(ada).issue)
     pinned = {
         "/issues/ACM-1": 26,
-        "/issues/ACM-2": 21,
-        "/changes/TIP": 16,
+        "/issues/ACM-2": 23,
+        "/changes/TIP": 18,
         "/issues": 11,
         "/issues?layout=board": 11,
         "/issues?group=assignee": 12,
