@@ -90,6 +90,7 @@ def sockets_in_this_thread(monkeypatch):
     """And so in the test's transaction."""
     here = SimpleNamespace(to_thread=lambda work, *args, **kwargs: sync_to_async(work)(*args, **kwargs))
     monkeypatch.setattr("crewroom.sockets.asyncio", here)
+    monkeypatch.setattr("crewroom.sockets.close_old_connections", lambda: None)
     channel_layers.backends.clear()  # a layer belongs to one event loop
     try:
         yield
