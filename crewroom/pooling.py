@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 
 RECONNECT_SECONDS = 3  # the pool's pauses double, so it had better give up, and let the next request try afresh
 TRUSTED_SECONDS = 2
-SPARE_SECONDS = 30  # after which one that wasn't needed is closed: each makes all its plans again after an ANALYZE
+SPARE_SECONDS = 15  # after which one that wasn't needed is closed: each makes all its plans again after an ANALYZE
 PATIENT_SECONDS = 30  # for a connection, which is enough for a restart
 HASTY_SECONDS = 0.1
 LOOK_SECONDS = 0.5

@@ -53,10 +53,10 @@ def attachments_in(text: str) -> set[str]:
 
 
 def render(
-    text: str, mentioned: Mapping[str, str] | None = None, setting: Setting = _NOWHERE, *, is_growing: bool = False
+    text: str, mentioned: Mapping[str, str] | None = None, setting: Setting = _NOWHERE, *, is_shown_once: bool = False
 ) -> SafeString:
     """`mentioned` maps each folded name, as it was typed, to the name to show for it."""
-    draw = _render if is_growing or len(text) > MAX_REMEMBERED else _remembered
+    draw = _render if is_shown_once or len(text) > MAX_REMEMBERED else _remembered
     return draw(text, frozenset((mentioned or {}).items()), setting)
 
 

@@ -35,11 +35,10 @@ class Step:
     kind: str
     seq: int
     item: Any
-    is_growing: bool = False
 
     @property
     def html(self) -> SafeString:
-        return markdown.render(self.item, is_growing=self.is_growing)
+        return markdown.render(self.item, is_shown_once=True)
 
 
 @dataclass(frozen=True)
@@ -88,8 +87,6 @@ class Steps:
         for row in rows:
             self._take(row.seq, protocol.events.validate_python(row.data))
             self.resume_from = self._growing.seq if self._growing else row.seq + 1
-        if self._growing:
-            self._growing.is_growing = True
 
     def __iter__(self) -> Iterator[Step]:
         return (step for step in self._steps.values() if not isinstance(step.item, str) or step.item.strip())
