@@ -61,6 +61,7 @@ from crewroom.web import (
 )
 
 in_workspace = [
+    path("runs/<uuid:id>/card", runs.run_card, name="run_card"),  # first, since it is asked for most
     *skills.routes,
     *slack.routes,
     *teams.routes,
@@ -154,7 +155,6 @@ in_workspace = [
     path("chats/<uuid:id>", chats.chat_page, name="chat"),
     path("runs", runs.run_list, name="runs"),
     path("runs/<uuid:id>", runs.run_page, name="run"),
-    path("runs/<uuid:id>/card", runs.run_card, name="run_card"),
     path("runs/<uuid:id>/steps", transcripts.run_steps, name="run_steps"),
     path("runs/<uuid:id>/stop", runs.stop, name="stop_run"),
     path("runs/<uuid:id>/retry", runs.retry, name="retry_run"),
