@@ -28,8 +28,7 @@ HANDSHAKE_SECONDS = 50  # and wait their turn. daphne would drop them after 5
 LAST_KNOCK_SECONDS = 0.1  # for a connection that is half made
 QUIET_SECONDS = 0.3  # for a request to arrive on a connection that was just accepted
 SWITCH_SECONDS = 0.0002  # while a thread draws a long page, another waits this long for Python after each read or write
-# By default a request's objects grow old, and full collections stall every socket. This makes one every minute or two.
-COLLECT_AFTER = (10_000, 10, 3)
+COLLECT_AFTER = (10_000, 10, 20)  # by default a request's objects grow old, and full collections stall every socket
 SOCKET_THREADS = 6  # whatever the cores. Each holds a connection, which makes all its plans again after an ANALYZE
 PROBES = ("/healthz", "/readyz")
 
