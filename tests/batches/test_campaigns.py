@@ -88,13 +88,13 @@ def test_a_price_watch_over_two_ticks_reports_the_one_price_that_changed(transac
 def test_a_model_that_would_pass_the_cap_is_stopped_and_its_row_waits_for_more(transactional_db, admin, model):
     agent = agent_on(admin, model)
     model.script(steps.Forever(steps.Reply(steps.Say("Done."), tokens_out=4000)))  # over €0.05
-    batch = started(admin, agent, 3, cap_eur=0.03)
+    batch = started(admin, agent, 3, cap_eur=0.04)
 
     execute(agent)
 
     batch = advanced(batch)
-    assert (batch.state, states(batch)) == ("paused", ["pending"] * 3) and "cost cap of €0.03" in batch.reason
-    assert 0 < batch.spent_eur <= 0.03
+    assert (batch.state, states(batch)) == ("paused", ["pending"] * 3) and "cost cap of €0.04" in batch.reason
+    assert 0 < batch.spent_eur <= 0.04
     resume_batch(by=admin, batch=batch, limits=Limits(cap_eur=1, row_limit_eur=0.2))
     for _ in range(2):
         advanced(batch)

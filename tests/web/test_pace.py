@@ -20,7 +20,7 @@ async def test_lists_are_refreshed_as_fast_as_the_process_has_room_for(monkeypat
     monkeypatch.setattr(pace, "asyncio", SimpleNamespace(sleep=sleep))
     lists = pace.Pace()
 
-    for _ in range(80):
+    for _ in range(150):
         await lists.next_turn()
         given_at.append(now)
 
