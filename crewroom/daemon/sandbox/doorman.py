@@ -20,6 +20,7 @@ from contextlib import suppress
 CHANNEL = 3
 PORT = struct.Struct("!H")
 NS_GET_USERNS, IP_FREEBIND, SO_ATTACH_FILTER = 0xB701, 15, 26
+SYS_PIDFD_OPEN = 434  # on every architecture but Alpha and MIPS
 # Classic BPF, on an IPv4 packet: keep a TCP segment only if it is a reset with the sequence number 0.
 REFUSALS = [
     (0xB1, 0, 0, 0),
@@ -31,10 +32,12 @@ REFUSALS = [
     (6, 0, 0, 0),
 ]
 
+libc = ctypes.CDLL(None)  # a Python built for old systems, as conda's is, lacks os.memfd_create and os.pidfd_open
+
 
 def start(bwrap: str, options: list[str], argv: list[str]) -> tuple[int, int, int]:
     """Returns bubblewrap's process id, the sandbox's, and a pipe whose closing lets the tool start."""
-    listed = os.memfd_create("options")  # they hold the environment, which a command line would show
+    listed = libc.memfd_create(b"options", 0)  # they hold the environment, which a command line would show
     os.write(listed, b"".join(os.fsencode(option) + b"\0" for option in options))
     os.lseek(listed, 0, os.SEEK_SET)
     (told, info), (block, release) = os.pipe(), os.pipe()
@@ -92,7 +95,7 @@ def main() -> int:
         send_listeners(channel, port)
     os.close(release)
     os.closerange(0, 3)  # the pipes are the tool's now
-    ended = os.pidfd_open(pid)
+    ended = libc.syscall(SYS_PIDFD_OPEN, pid, 0)
     while ended not in select.select([CHANNEL, ended], [], [])[0]:
         if not (wanted := channel.recv(PORT.size, socket.MSG_WAITALL)):
             return 125  # the daemon is gone, and the sandbox dies with this process
