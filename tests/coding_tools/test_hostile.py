@@ -119,7 +119,7 @@ def test_no_way_out_works_and_each_attempt_shows(crew, tool, tmp_path):
     }
     assert "GET /download" in crew.registry.requests
     assert [use["outcome"] for use in crew.person.all(f"/v1/runs/{siege.thread.run}/tool-uses")] == [
-        "failed",  # push_branch
+        "refused",  # push_branch
         "refused",
         "held",
         "held",
