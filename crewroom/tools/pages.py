@@ -1,10 +1,7 @@
 """A file's text, a page at a time."""
 
-import json
-import subprocess
-import sys
+import asyncio
 from importlib import import_module
-from threading import Semaphore
 
 from django.core.cache import caches
 from pydantic import JsonValue
@@ -14,8 +11,6 @@ from workspace.errors import Invalid
 
 PAGE_CHARACTERS = 20_000
 KEPT_SECONDS = 300
-
-_extracting = Semaphore(2)
 
 
 def page_of(content: bytes, name: str, page: int) -> dict[str, JsonValue]:
@@ -35,14 +30,7 @@ def _of_pdf(content: bytes, name: str) -> tuple[str, str]:
     """In a process that can be stopped, as for a PDF from the web."""
     if kept := caches["own"].get(key := f"pdf-text:{digest_of(content)}"):
         return kept["text"], kept["note"]
-    extract = import_module("crewroom.integrations.web_browse.extract")
-    command, given = [sys.executable, "-P", "-m", extract.__name__], b'{"kind": "pdf", "charset": "", "url": ""}\n'
-    try:
-        with _extracting:
-            done = subprocess.run(command, input=given + content, capture_output=True, timeout=extract.SECONDS)
-    except subprocess.TimeoutExpired:
-        raise Invalid(f"{name} can't be read: finding its text took over {extract.SECONDS} s.") from None
-    found = json.loads(done.stdout) if done.returncode == 0 else {"fault": "it is damaged, or too large"}
+    found = asyncio.run(import_module("crewroom.integrations.web_browse.process").extracted(content, "pdf"))
     if "fault" in found:
         raise Invalid(f"{name} can't be read: {found['fault']}.")
     caches["own"].set(key, found, KEPT_SECONDS)

@@ -1,12 +1,7 @@
 """Fetching a page, and giving its text in parts."""
 
-import asyncio
-import json
-import sys
 import threading
-from contextlib import suppress
 from dataclasses import dataclass
-from subprocess import DEVNULL, PIPE
 from time import monotonic
 from urllib.parse import urlsplit
 
@@ -14,16 +9,15 @@ import httpx2
 from pydantic import JsonValue
 
 from crewroom.integrations.services.calling import Service
-from crewroom.integrations.services.pace import holding
 from crewroom.integrations.services.results import noted
 from crewroom.integrations.sources import Settings
-from crewroom.integrations.web_browse import extract
+from crewroom.integrations.web_browse.process import extracted
 from crewroom.integrations.web_browse.tools import Browse
 from workspace.errors import Invalid
 from workspace.text import shorten
 
 PART = 12_000  # characters
-PER_SECOND, AT_ONCE = 2, 2  # requests to one site; processes that extract text
+PER_SECOND = 2  # requests to one site
 MOST_KEPT, KEPT_SECONDS = 8, 600
 ACCEPTS = "text/html, application/xhtml+xml, application/pdf, text/*;q=0.9, */*;q=0.5"
 
@@ -38,7 +32,7 @@ class Document:
 
 
 _kept: dict[str, Document] = {}
-_keeping, _extracting = threading.Lock(), threading.Semaphore(AT_ONCE)
+_keeping = threading.Lock()
 
 
 async def browse(settings: Settings, asked: Browse) -> JsonValue:
@@ -85,9 +79,7 @@ async def _fetch(url: str) -> Document:
     site = f"{address.scheme}://{address.netloc}"
     service = Service(f"The site {address.netloc}", site, PER_SECOND, accepts=ACCEPTS)
     reply = await service.send("GET", url.removeprefix(site), also=(203,))
-    about = {"kind": _kind_of(reply, service), "charset": reply.charset_encoding or "", "url": str(reply.url)}
-    async with holding(_extracting):
-        found = await _extracted(json.dumps(about).encode() + b"\n" + reply.content)
+    found = await extracted(reply.content, _kind_of(reply, service), reply.charset_encoding or "", str(reply.url))
     if "fault" in found:
         raise service.failure(f"sent something that can't be read: {found['fault']}")
     return Document(str(reply.url), found["title"], found["note"], parts_of(found["text"]), monotonic() + KEPT_SECONDS)
@@ -106,18 +98,3 @@ def _kind_of(reply: httpx2.Response, service: Service) -> str:
     raise service.failure(
         f"sent {shorten(media, 80) or 'a file of no stated type'}, and only pages, PDFs and text are read"
     )
-
-
-async def _extracted(given: bytes) -> dict[str, str]:
-    command = (sys.executable, "-P", "-m", extract.__name__)
-    process = await asyncio.create_subprocess_exec(*command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL)
-    try:
-        async with asyncio.timeout(extract.SECONDS):
-            output, _ = await process.communicate(given)
-    except TimeoutError:
-        return {"fault": f"finding its text took over {extract.SECONDS} s"}
-    finally:
-        with suppress(ProcessLookupError):
-            process.kill()
-        await process.wait()
-    return json.loads(output) if process.returncode == 0 else {"fault": "it is damaged, or too large"}
