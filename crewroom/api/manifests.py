@@ -26,7 +26,7 @@ from crewroom.api.descriptions import extend_schema
 from crewroom.api.endpoint import Endpoint, reply
 from crewroom.api.teams import TeamEndpoint
 from crewroom.downloads import text_download
-from crewroom.tools.manifests import ManifestToApply
+from crewroom.tools.assistant.manifests import ManifestToApply
 from workspace.inputs import Input, parse
 
 YAML = "application/yaml"

@@ -44,7 +44,7 @@ class Listed:
     description: str
     input_schema: dict[str, Any]
     read_only: bool
-    reaches_outside: bool
+    reaches_outside: bool = False
     is_offered: bool = True
     overwrites: bool = False
 
@@ -75,24 +75,24 @@ class Toolbox:
     def callable(self) -> list[Listed]:
         """With those that aren't offered, a call of which is refused by the rule that says why."""
         asks_first = self._by.is_person  # a run's calls are ruled on by its policy instead
-        own = [
-            Listed(
-                t.name,
-                t.description,
-                schema_of(t.arguments),
-                t.read_only,
-                False,
-                overwrites=t.overwrites and asks_first,
-            )
+        tools = [
+            Listed(t.name, t.description, schema_of(t.arguments), t.read_only, overwrites=t.overwrites and asks_first)
             for t in self._own.values()
         ]
-        own += [
-            Listed(t.name, t.description, t.input_schema, t.read_only, False, t.is_offered)
+        tools += [
+            Listed(t.name, t.description, t.input_schema, t.read_only, is_offered=t.is_offered)
             for t in self._of_team.values()
         ]
-        return [replace(tool, is_offered=False) if tool.name in self._unlisted else tool for tool in own] + [
-            Listed(name, s.description, schema_of(s.arguments), s.effect == "read", True, s.name not in self._unlisted)
-            for name, s in self._sources.items()
+        return [replace(tool, is_offered=False) if tool.name in self._unlisted else tool for tool in tools] + [
+            Listed(
+                name,
+                source.description,
+                schema_of(source.arguments),
+                read_only=source.effect == "read",
+                reaches_outside=True,
+                is_offered=source.name not in self._unlisted,
+            )
+            for name, source in self._sources.items()
         ]
 
     async def call(self, name: str, arguments: dict[str, Any]) -> JsonValue:

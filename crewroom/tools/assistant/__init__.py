@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from crewroom.tools.assistant import agents, issues, runs
-from crewroom.tools.manifests import MANIFEST_TOOLS
+from crewroom.tools.assistant import agents, issues, manifests, runs
 from crewroom.tools.tool import Tool
 
-ASSISTANT_TOOLS: list[Tool[Any]] = [*issues.TOOLS, *agents.TOOLS, *runs.TOOLS, *MANIFEST_TOOLS]
+ASSISTANT_TOOLS: list[Tool[Any]] = [*issues.TOOLS, *agents.TOOLS, *runs.TOOLS, *manifests.TOOLS]

@@ -1,4 +1,4 @@
-"""For a person's token. A run can't edit agents."""
+"""Making and changing agents and teams, which no run can do."""
 
 from typing import Any
 
@@ -30,4 +30,4 @@ def apply_agent_manifest(by: Principal, given: ManifestToApply) -> JsonValue:
     return report.model_dump(mode="json")
 
 
-MANIFEST_TOOLS: list[Tool[Any]] = [Tool(apply_agent_manifest, ManifestToApply, scope=Scope.MANAGE, overwrites=True)]
+TOOLS: list[Tool[Any]] = [Tool(apply_agent_manifest, ManifestToApply, scope=Scope.MANAGE, overwrites=True)]
