@@ -82,7 +82,7 @@ class McpAddress(Input):
             raise ValueError(f"Choose a name without “{RESERVED_MCP_NAME}”, which is Crewroom's own server.")
         if bool(self.url) == bool(self.command):
             raise ValueError("Give either a URL or a command.")
-        if self.url and not (is_web_address(self.url) and self.url.isprintable()):
+        if self.url and not is_web_address(self.url):
             raise ValueError("Give a whole URL that begins with https:// or http://, such as https://example.com/mcp.")
         if "@" in urlsplit(self.url).netloc:
             raise ValueError("Put credentials in a header, where they are encrypted, and not in the URL.")

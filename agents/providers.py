@@ -30,7 +30,7 @@ EFFORTS: dict[str, dict[str, str]] = {
 
 
 def _web_address(text: str) -> str:
-    if text and not (is_web_address(text) and text.isprintable()):
+    if text and not is_web_address(text):
         raise ValueError("Give an address that begins with https:// or http://, such as http://localhost:11434/v1.")
     if "@" in urlsplit(text).netloc or "?" in text or "#" in text:
         raise ValueError("Leave out any password, ? or #. A key goes in its own field, where it is encrypted.")

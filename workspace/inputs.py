@@ -79,9 +79,12 @@ def as_number(text: Any) -> Any:
 
 
 def is_web_address(text: str) -> bool:
+    """`urlsplit` passes over spaces and invisible characters, which make an address look like another."""
+    if " " in text or not text.isprintable():
+        return False
     try:
         address = urlsplit(text)
-        return address.scheme in ("http", "https") and bool(address.hostname) and address.port != 0 and " " not in text
+        return address.scheme in ("http", "https") and bool(address.hostname) and address.port != 0
     except ValueError:  # its message quotes the URL, password and all
         return False
 

@@ -14,7 +14,7 @@ SECRET_PREFIX = "whsec_"
 
 
 def _address(text: str) -> str:
-    if not (is_web_address(text) and text.isprintable()):
+    if not is_web_address(text):
         raise ValueError("Give a whole address, such as https://example.com/hooks/crewroom.")
     if "@" in urlsplit(text).netloc or "#" in text:
         raise ValueError("Leave out any user name, password or #. The signature tells the receiver who is calling.")

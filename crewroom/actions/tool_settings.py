@@ -14,7 +14,7 @@ from crewroom.integrations.catalogue import known_settings, sources
 from crewroom.integrations.sources import Setting
 from workspace.encryption import encrypt
 from workspace.errors import Invalid
-from workspace.inputs import near_miss
+from workspace.inputs import is_web_address, near_miss
 from workspace.models import Audited
 from workspace.principal import Principal
 
@@ -66,14 +66,9 @@ def _fault_in(value: str, setting: Setting) -> str:
         return "This holds a line break or an invisible character. Copy it again."
     if setting.kind != "url":
         return ""
-    try:
-        address = urlsplit(value)
-        is_url = address.scheme in ("http", "https") and address.hostname and address.port != 0 and " " not in value
-    except ValueError:
-        is_url = False
-    if not is_url:
+    if not is_web_address(value):
         return "Give an address that begins with https:// or http://."
-    if "@" in address.netloc or "?" in value or "#" in value:
+    if "@" in urlsplit(value).netloc or "?" in value or "#" in value:
         return "Give the address alone, with no password and nothing from a ? or # on."
     return ""
 

@@ -43,6 +43,8 @@ REFUSED = [
     ("boolean", "maybe", "true or false"),
     ("url", "javascript:alert(1)", "web address"),
     ("url", "https://example.com:port", "web address"),
+    ("url", "https://example.com/\N{RIGHT-TO-LEFT OVERRIDE}fdp.exe", "web address"),
+    ("url", "\x01https://example.com", "web address"),
     ("email", "ada", "e-mail"),
     ("date", "01/02/2027", "two different days"),
     ("date", "2027-02-30", "year-month-day"),
