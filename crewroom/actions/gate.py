@@ -19,6 +19,8 @@ from workspace.precompiled import prepared
 from workspace.principal import Principal
 from workspace.scopes import Scope
 
+ASK_A_HIDDEN_OWNER = "Ask its owner for access; an admin can tell you who that is."
+
 
 @dataclass(frozen=True)
 class Origin:
@@ -83,7 +85,7 @@ def refusal_to_run(agent: Agent, person: Member, team: Team | None = None) -> Ou
     """Asked when a run is requested, and again when it starts. As the `team`'s leader, a hidden agent isn't named."""
     if not _if_directed_by(agent.pk, person.workspace_id, person.user_id):
         whose = f"The Access of {team.name}'s leader" if team else f"{agent.name}'s Access"
-        reason = f"{whose} doesn't include {person.actor.name}. Ask its owner for access."
+        reason = f"{whose} doesn't include {person.actor.name}. {_whom_to_ask(agent, person)}"
         return Outcome(agent, refusal=RefusalCode.NO_ACCESS, reason=reason)
     if team and team.archived:
         what = team.name
@@ -93,6 +95,15 @@ def refusal_to_run(agent: Agent, person: Member, team: Team | None = None) -> Ou
         return None
     reason = f"{what} is archived. Its owner or an admin can restore it."
     return Outcome(agent, refusal=RefusalCode.ARCHIVED, reason=reason)
+
+
+def _whom_to_ask(agent: Agent, person: Member) -> str:
+    """Who owns an agent is told only to those who can see it."""
+    seen = Agent.objects.visible_to(Principal.of(person)).filter(pk=agent.pk)
+    if (found := seen.values_list("owner__actor__name", "owner__removed_at").first()) is None:
+        return ASK_A_HIDDEN_OWNER
+    owner, removed_at = found
+    return "Its owner has left. An admin can adopt it." if removed_at else f"Ask {owner}, who owns it."
 
 
 @prepared

@@ -1,10 +1,11 @@
 import pytest
 
 from agents.models import AgentGroupPermission
-from crewroom.actions.members import change_role
+from crewroom.actions.members import change_role, remove_member
 from crewroom.actions.resume import retry_run
 from runs.models import Refusal, Run
-from tests.support.cast import configure, fresh, make_agent, mention, open_chat, open_issue, sees, tell
+from tests.support.cast import configure, fresh, make_agent, mention, open_chat, open_issue, say, sees, tell
+from tests.support.teams import make_team
 from workspace.errors import Forbidden
 from workspace.models import User
 
@@ -38,6 +39,23 @@ def test_an_admin_cannot_retry_a_private_agents_run(ada, admin, issue, computer,
     with pytest.raises(Forbidden, match="Access doesn't include Adam Admin"):
         retry_run(by=admin, run=failed)
     assert Run.objects.get() == failed
+
+
+def test_a_refusal_names_the_owner_of_a_teams_leader(ada, admin, issue, private_agent, pages):
+    team = make_team(ada, private_agent)
+
+    [refused] = say(admin, issue, f"@{team.slug} go").outcomes
+
+    assert refused.reason.endswith("leader doesn't include Adam Admin. Ask Ada Lovelace, who owns it.")
+    assert "Ask Ada Lovelace, who owns Private Eye." in pages(admin).text(f"/teams/{team.pk}")
+
+
+def test_a_refusal_sends_no_one_to_an_owner_who_has_left(ada, admin, issue, private_agent):
+    remove_member(by=admin, member=ada.member)
+
+    [refused] = say(admin, issue, "@private-eye go").outcomes
+
+    assert refused.reason.endswith("Its owner has left. An admin can adopt it.")
 
 
 def test_revoking_access_cancels_queued_runs_and_leaves_running_ones(ada, member, issue, computer, shared_agent):

@@ -26,7 +26,7 @@ def test_mentioning_a_forbidden_agent_gives_a_reason_to_its_author_alone(ada, ad
     posted = say(admin, issue, "@private-eye please look")
 
     assert refusals(posted) == ["no_access"]
-    assert "Ask its owner" in Refusal.objects.visible_to(admin).get(comment=posted.comment).reason
+    assert "Ask Ada Lovelace, who owns it." in Refusal.objects.visible_to(admin).get(comment=posted.comment).reason
     assert not Refusal.objects.visible_to(ada).exists()
 
 

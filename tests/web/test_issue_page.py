@@ -32,7 +32,7 @@ def test_unticking_an_agent_keeps_the_comment_and_starts_only_the_other(ada, sha
 def test_a_refusal_is_in_the_timeline_for_its_author_alone(admin, member, private_agent, issue, pages):
     say(admin, issue, "@private-eye go")
 
-    assert "Ask its owner for access" in pages(admin).text(f"/issues/{issue.key}")
+    assert "Ask Ada Lovelace, who owns it." in pages(admin).text(f"/issues/{issue.key}")
     assert "Private Eye" not in pages(member).text(f"/issues/{issue.key}")
 
 
@@ -81,7 +81,9 @@ def test_reassigning_offers_to_stop_the_former_assignee(
 def test_leaving_the_backlog_without_access_says_why_nothing_runs(ada, member, private_agent, pages):
     issue = open_issue(ada, status="backlog", assignee=private_agent.pk).issue
 
-    assert "Ask its owner for access" in pages(member).toast(f"/issues/{issue.key}", status="todo")
+    told = pages(member).toast(f"/issues/{issue.key}", status="todo")
+
+    assert "an admin can tell you who that is" in told and "Ada" not in told
 
 
 def test_a_long_issue_opens_on_its_end_and_pages_in_the_rest(ada, issue, pages):

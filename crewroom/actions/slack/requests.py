@@ -7,7 +7,7 @@ from django.db import transaction
 from agents.models import Agent
 from crewroom.actions import slack_news
 from crewroom.actions.chats import send_message, start_chat
-from crewroom.actions.gate import refusal_to_run
+from crewroom.actions.gate import ASK_A_HIDDEN_OWNER, refusal_to_run
 from crewroom.actions.start import raise_if_refused
 from crewroom.integrations.slack.events import Message, is_channel
 from crewroom.integrations.slack.formatting import from_slack, plain
@@ -36,7 +36,7 @@ def agent_for(link: SlackLink) -> Agent:
     """Raises unless the member may run it. One that is hidden from them isn't named."""
     agent = Agent.objects.visible_to(Principal.of(link.member)).with_details().filter(pk=link.app.agent_id).first()
     if agent is None:
-        raise Forbidden(f"This agent's Access doesn't include {link.member.actor.name}. Ask its owner for access.")
+        raise Forbidden(f"This agent's Access doesn't include {link.member.actor.name}. {ASK_A_HIDDEN_OWNER}")
     raise_if_refused(refusal_to_run(agent, link.member))
     return agent
 
