@@ -1,6 +1,5 @@
 """Things as other programs get them, alike in the API's replies and in webhooks."""
 
-import json
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import date, datetime
@@ -174,7 +173,7 @@ class RunShape(Shape):
 
     @classmethod
     def of(cls, row: Run, **given: Any) -> Self:
-        output = json.loads(row.output) if row.output_is_json else row.output or None
+        output = row.output_value if row.output else None
         given |= {"agent_name": row.agent.name, "issue": row.issue.key if row.issue else None, "output": output}
         if row.readable:
             return super().of(

@@ -1,6 +1,5 @@
 """What one run of a test shows, and what a version's runs add up to."""
 
-import json
 from collections.abc import Sequence
 from contextlib import suppress
 from enum import StrEnum
@@ -76,8 +75,7 @@ def mark_of(status: str, is_settled: bool, checks: list[dict[str, JsonValue]]) -
 
 
 def output_of(run: Run) -> JsonValue:
-    output: JsonValue = json.loads(run.output) if run.output_is_json else run.output
-    return output if run.status == RunStatus.SUCCEEDED else None
+    return run.output_value if run.status == RunStatus.SUCCEEDED else None
 
 
 def measure(part: BenchRun, run: Run, required: Sequence[str], missed_answer: str) -> Measured:

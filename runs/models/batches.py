@@ -1,4 +1,3 @@
-import json
 from datetime import timedelta
 from typing import Self
 
@@ -54,7 +53,7 @@ BEHIND_ITS_RUN = UNSETTLED & ~Q(state=F("run__status"))
 
 
 def output_of(run: Run) -> dict[str, JsonValue]:
-    return as_fields(json.loads(run.output) if run.output_is_json else run.output)
+    return as_fields(run.output_value)
 
 
 class BatchQuerySet(models.QuerySet["Batch"]):

@@ -1,3 +1,4 @@
+import json
 import re
 from dataclasses import dataclass
 from typing import Any, Self
@@ -6,6 +7,7 @@ from uuid import uuid5
 from django.db import models
 from django.db.models import Case, Exists, OuterRef, Q, Subquery, When
 from django.utils import timezone
+from pydantic import JsonValue
 
 from agents.config import AgentConfig
 from agents.models import Agent, AgentVersion, Runtime
@@ -107,7 +109,7 @@ class Run(Record):
 
     workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="+")
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="runs")
-    person = models.ForeignKey(Member, models.CASCADE, related_name="runs")  # who began its chain
+    person = models.ForeignKey(Member, models.CASCADE, related_name="runs")  # whom it is for
     issue = models.ForeignKey(Issue, models.CASCADE, null=True, related_name="runs")
     chat = models.ForeignKey(Chat, models.CASCADE, null=True, related_name="runs")
     trigger = models.CharField(max_length=12, choices=TriggerKind)
@@ -242,6 +244,12 @@ class Run(Record):
         values = self.input.values() if isinstance(self.input, dict) else [self.input]
         texts = (str(value) for value in values if type(value) in (str, int, float) and not _ID.fullmatch(str(value)))
         return shorten(min(texts, key=lambda text: not any(map(str.isalpha, text)), default=""), 120)
+
+    @property
+    def output_value(self) -> JsonValue:
+        """Its output as text, or parsed where it is JSON."""
+        value: JsonValue = json.loads(self.output) if self.output_is_json else self.output
+        return value
 
     @property
     def config(self) -> AgentConfig:

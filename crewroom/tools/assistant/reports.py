@@ -1,6 +1,5 @@
 """A run as an assistant reads it. Of one whose agent is hidden, that is only its name, state and answer."""
 
-import json
 
 from django.conf import settings
 from django.db.models import Q
@@ -72,4 +71,4 @@ def _on_team(by: Principal, team_run: TeamRun) -> Report:
 
 
 def _output(run: Run) -> JsonValue:
-    return json.loads(run.output) if run.output_is_json else run.output or None
+    return run.output_value if run.output else None
