@@ -7,8 +7,7 @@ from dataclasses import replace
 from agents.manifests.declared import DeclaredTeam, Manifest, Placement
 from agents.manifests.faults import Fault, Path
 from agents.teams.rules import MAX_MEMBERS
-from agents.teams.structure import structure_faults
-from workspace.inputs import near_miss
+from agents.teams.structure import not_among, structure_faults
 from workspace.text import fold
 
 LEADER_REQUIRED = "This is required. Give the slug of the agent that leads."
@@ -45,8 +44,7 @@ def _in_members(team: DeclaredTeam) -> Iterator[Fault]:
         yield team.fault(("members",), f"A team can have at most {MAX_MEMBERS} members, with its leader.")
     for slug in spec.runtimes if team.has_all_members else ():
         if slug not in spec.agents:
-            hint = near_miss(slug, spec.agents)
-            yield team.fault(("runtimes", slug), f"{slug} is not one of this team's agents.{hint}")
+            yield team.fault(("runtimes", slug), not_among(slug, spec.agents))
 
 
 def _in_rules(team: DeclaredTeam) -> Iterator[Fault]:

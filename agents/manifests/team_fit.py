@@ -10,8 +10,7 @@ from agents.manifests.declared import DeclaredTeam
 from agents.manifests.faults import Fault, Path
 from agents.policy import Passage
 from agents.teams.rules import HAND_OFF, WRITE_SHARED
-from agents.teams.structure import loop_in
-from workspace.inputs import near_miss
+from agents.teams.structure import loop_in, not_among
 
 
 @dataclass(frozen=True)
@@ -26,8 +25,7 @@ class Fit:
             yield from self._forbidden(("delegations", name, "from"), delegation.senders, name, advice)
         for place, scenario in enumerate(spec.scenarios if self._has_all("scenarios") else ()):
             for slug in (slug for slug in scenario.model if slug not in spec.agents):
-                message = f"{slug} is not one of this team's agents.{near_miss(slug, spec.agents)}"
-                yield self.team.fault(("scenarios", place, "model", slug), message)
+                yield self.team.fault(("scenarios", place, "model", slug), not_among(slug, spec.agents))
 
     def warnings(self) -> Iterator[Fault]:
         spec = self.team.spec

@@ -22,6 +22,10 @@ def structure_faults(rules: Rules, agents: Collection[str]) -> list[tuple[Path, 
     return [*_unknown_agents(rules, agents), *_clashing_names(rules), *_cycles(rules), *_faulty_schemas(rules)]
 
 
+def not_among(slug: str, agents: Collection[str]) -> str:
+    return f"{slug} is not one of this team's agents.{near_miss(slug, agents)}"
+
+
 def loop_in(
     routes: Mapping[str, Route], may_use: Callable[[str, str], bool] = lambda sender, name: True
 ) -> tuple[str, str] | None:
@@ -52,7 +56,7 @@ def _unknown_agents(rules: Rules, agents: Collection[str]) -> Iterator[tuple[Pat
         named += [(("shared", name, "writers", place), writer) for place, writer in enumerate(key.writers)]
     for path, slug in named:
         if slug not in agents:
-            yield path, f"{slug} is not one of this team's agents.{near_miss(slug, agents)}"
+            yield path, not_among(slug, agents)
 
 
 def _clashing_names(rules: Rules) -> Iterator[tuple[Path, str]]:

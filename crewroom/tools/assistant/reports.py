@@ -1,6 +1,5 @@
 """A run as an assistant reads it. Of one whose agent is hidden, that is only its name, state and answer."""
 
-
 from django.conf import settings
 from django.db.models import Q
 from pydantic import JsonValue
