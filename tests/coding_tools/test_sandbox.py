@@ -56,6 +56,22 @@ def test_it_writes_only_in_its_own_folders_and_sees_only_its_own_processes(shop,
     assert [runtime["is_sandboxed"] for runtime in shop.ada.all("/v1/runtimes") if runtime["tool"] == "sh"] == [True]
 
 
+@pytest.mark.parametrize("denied", ["link/private", "real/private"])
+def test_a_hidden_folder_stays_hidden_in_one_that_is_shown_through_a_link(installation, tmp_path, denied):
+    (tmp_path / "real/private/shown").mkdir(parents=True)
+    (link := tmp_path / "link").symlink_to("real")
+    names = ("open", "private/closed", "private/shown/deeper")
+    for name in names:
+        (link / name).write_text(f"{name}\n")
+    flags = [f"--allow-read={link}", f"--deny-read={tmp_path / denied}", f"--allow-read={link}/private/shown"]
+    shop = Shop(installation, "--confine=sh", "--fixed-hosts", *flags)
+
+    said = shop.run(Work(shop.ada, shop.ada.new_issue()), f"cd {link}; cat {' '.join(names)}; true")
+    shop.close()
+
+    assert said.split() == ["open", "private/shown/deeper"]
+
+
 def test_a_registry_gives_downloads_over_tls_and_takes_nothing(shop, work):
     curl = f'curl -sS -o /dev/null -w "%{{http_code}} " {shop.registry.url}/left-pad'
     run = shop.start(work, f"{curl}; {curl} -X PUT -d x; {curl} -X GET -d x; {curl} -X DELETE")

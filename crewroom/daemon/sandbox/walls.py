@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from heapq import heappop, heappush
 from pathlib import Path
 
 from crewroom.daemon.sandbox.toolchains import SYSTEM, private_system_files
@@ -26,18 +27,31 @@ class Walls:
         return [*_ISOLATION.split(), *_OWN.split(), *self._mounts(), "--chdir", str(folder), *variables]
 
     def _mounts(self) -> Iterator[str]:
-        wanted = dict.fromkeys([*SYSTEM, *self.readable], "read")
-        wanted |= dict.fromkeys([*private_system_files(), *(path.resolve() for path in self.hidden)], "hide")
-        wanted |= dict.fromkeys(self.writable, "write")
-        made: dict[Path, str] = {}
-        for path, how in sorted(wanted.items()):
-            inherited = next((made[parent] for parent in path.parents if parent in made), "hide")
-            if how == inherited or not path.exists():
-                continue
-            made[path] = how
+        made = self._overrulings()
+        for path, how in made.items():
             if how != "hide":
                 yield from ("--bind" if how == "write" else "--ro-bind", str(path), str(path))
             else:
                 yield from ("--tmpfs", str(path)) if path.is_dir() else ("--ro-bind", "/dev/null", str(path))
         for path in [*(path for path, how in made.items() if how == "hide" and path.is_dir()), Path("/")]:
             yield from ("--remount-ro", str(path))
+
+    def _overrulings(self) -> dict[Path, str]:
+        """The paths that differ from the folder above them, each before those below it."""
+        hidden = [*private_system_files(), *(path.resolve() for path in self.hidden)]
+        wanted = dict.fromkeys([*SYSTEM, *self.readable], "read") | dict.fromkeys(hidden, "hide")
+        wanted |= dict.fromkeys(self.writable, "write")
+        made: dict[Path, str] = {}
+        waiting = sorted(wanted)
+        while waiting:
+            how = wanted[path := heappop(waiting)]
+            inherited = next((made[folder] for folder in (path, *path.parents) if folder in made), "hide")
+            if how == inherited or not path.exists():
+                continue
+            made[path] = how
+            # A folder that is shown through a link gives all that is in it a second name, which must be hidden too.
+            if how == "read" and (real := path.resolve()) != path:
+                for alias in (path / secret.relative_to(real) for secret in hidden if secret.is_relative_to(real)):
+                    wanted[alias] = "hide"
+                    heappush(waiting, alias)
+        return made
