@@ -110,6 +110,14 @@ def test_a_sandbox_gets_stand_ins_for_a_sign_in_which_follow_the_owners_file(tmp
     assert keys.refresh_token_in(copy["access_token"]) is None
 
 
+def test_a_call_by_key_is_billed_though_the_owners_sign_in_holds_an_empty_token(tmp_path):
+    file, keys = tmp_path / ".credentials.json", Keys(conceals=False)
+    file.write_text(json.dumps({"lapsed": {"accessToken": ""}, "live": {"accessToken": "of-a-plan"}}))
+    keys.watch(file)
+
+    assert [keys.is_subscription(sent) for sent in ("", "Bearer a-key", "Bearer of-a-plan")] == [False, False, True]
+
+
 def test_a_listed_host_opens_its_web_ports_alone_and_the_server_adds_only_exact_addresses():
     hosts, fixed = (
         AllowedHosts(["API.example", "*.cdn.example", "127.0.0.1:5432"], takes_more=more) for more in (True, False)

@@ -91,7 +91,7 @@ class Keys:
         places = (place for file in self._files for place in _places_in(file, saved_sign_in(file)))
         tokens = {str(place) for place in places if place.name in _ROLES["access_token"]}
         token = authorization.rpartition(" ")[2]
-        return token in tokens or token.startswith("sk-ant-oat")
+        return token in tokens - {""} or token.startswith("sk-ant-oat")  # a call by API key may have no such header
 
     def refresh_token_in(self, text: str) -> tuple[str, InFile] | None:
         for stand_in, secret in self._real.items():
