@@ -1,7 +1,9 @@
+import json
 import os
 
 import pytest
 
+from crewroom.daemon.profiles.claude import ClaudeCode
 from crewroom.daemon.profiles.sign_in import link_sign_in, return_sign_in
 
 
@@ -44,3 +46,11 @@ def test_signing_out_signs_the_runs_out(files):
 
     assert not link.exists()
     assert not original.exists()
+
+
+@pytest.mark.parametrize("variable", ["CLAUDE_CONFIG_DIR", "CLAUDE_SECURESTORAGE_CONFIG_DIR"])
+def test_claudes_expiring_sign_in_is_seen_wherever_its_owner_keeps_it(variable, tmp_path, monkeypatch):
+    monkeypatch.setattr(os, "environ", {"HOME": str(tmp_path / "home"), variable: str(tmp_path)})
+    (tmp_path / ".credentials.json").write_text(json.dumps({"claudeAiOauth": {"expiresAt": 1000}}))
+
+    assert ClaudeCode().sign_in_is_expiring()

@@ -13,7 +13,8 @@ from crewroom.daemon.variables import matches
 
 ALWAYS = (
     *("TZ", "LANG", "LANGUAGE", "LC_ALL", "LC_CTYPE", "NO_PROXY", "no_proxy", *PROXIES, *CERTIFICATES),
-    *("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME"),  # where sign-ins are
+    *("CLAUDE_CONFIG_DIR", "CLAUDE_SECURESTORAGE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME"),  # where sign-ins are
+    *("XDG_CONFIG_HOME", "XDG_DATA_HOME"),  # and OpenCode's
     "CREWROOM_DATA_DIR",  # which sandboxes hide
 )
 SIGN_INS = ("*_API_KEY", "ANTHROPIC_*", "CLAUDE_CODE_OAUTH_TOKEN", "CLAUDE_CODE_USE_*", "GOOGLE_CLOUD_PROJECT")

@@ -54,8 +54,7 @@ class ClaudeCode(Profile):
     asking_mode = "default"
 
     def set_up(self, place: Place) -> Setup:
-        owner = owner_folder("CLAUDE_CONFIG_DIR", ".claude")
-        settings = owner_settings(owner / "settings.json")
+        settings = owner_settings(owner_folder("CLAUDE_CONFIG_DIR", ".claude") / "settings.json")
         account = only(owner_settings(owner_folder("CLAUDE_CONFIG_DIR", "") / ".claude.json"), ACCOUNT)
         place.write(".claude.json", json.dumps(place.keys.conceal(account)))
         # The adapter reads this file for the model and the mode to start in, whose default doesn't ask.
@@ -73,10 +72,7 @@ class ClaudeCode(Profile):
         }
         told = instructions(place, has_plugin=bool(plugins))
         retries = [{"type": "system", "subtype": "api_retry"}]
-        sign_in, saved = sign_in_variables({**os.environ, **(settings.get("env") or {})}), owner / ".credentials.json"
-        # Outside a sandbox the sign-in, and the lock that Claude Code holds while it refreshes it, stay the owner's.
-        storage = os.environ.get("CLAUDE_SECURESTORAGE_CONFIG_DIR", os.environ.get("CLAUDE_CONFIG_DIR", ""))
-        saved = Path(storage) / saved.name if storage else saved
+        sign_in, saved = sign_in_variables({**os.environ, **(settings.get("env") or {})}), sign_in_file()
         place.keys.watch(saved)
         base_url = place.variables.get("ANTHROPIC_BASE_URL") or sign_in.get("ANTHROPIC_BASE_URL", "")
         return Setup(
@@ -86,7 +82,8 @@ class ClaudeCode(Profile):
             shared_files={place.home / saved.name: saved} if place.keys.conceals else {},
             settings={
                 "CLAUDE_CONFIG_DIR": str(place.home),
-                "CLAUDE_SECURESTORAGE_CONFIG_DIR": str(place.home) if place.keys.conceals else storage,
+                # Outside a sandbox the sign-in, and the lock that is held while it is refreshed, stay the owner's.
+                "CLAUDE_SECURESTORAGE_CONFIG_DIR": str(place.home) if place.keys.conceals else owners_storage(),
                 "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
                 "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
                 "ENABLE_CLAUDEAI_MCP_SERVERS": "false",
@@ -96,8 +93,7 @@ class ClaudeCode(Profile):
         )
 
     def sign_in_is_expiring(self) -> bool:
-        saved = saved_sign_in(owner_folder("CLAUDE_CONFIG_DIR", ".claude") / ".credentials.json")
-        return is_near(dig(saved, "claudeAiOauth", "expiresAt"), per_second=1000)
+        return is_near(dig(saved_sign_in(sign_in_file()), "claudeAiOauth", "expiresAt"), per_second=1000)
 
     def needs_no_approval(self, call: Call, request_meta: Mapping[str, Any], servers: Sequence[str]) -> bool:
         return call.name in NOTE_TOOLS or dig(call.meta, "claudeCode", "mcpServer", "name") in servers
@@ -128,6 +124,15 @@ class ClaudeCode(Profile):
                             except (ValueError, KeyError, TypeError):
                                 return None
         return cost
+
+
+def owners_storage() -> str:
+    """Empty where it is Claude Code's default."""
+    return os.environ.get("CLAUDE_SECURESTORAGE_CONFIG_DIR", os.environ.get("CLAUDE_CONFIG_DIR", ""))
+
+
+def sign_in_file() -> Path:
+    return Path(owners_storage() or owner_folder("CLAUDE_CONFIG_DIR", ".claude")) / ".credentials.json"
 
 
 def sign_in_variables(available: Mapping[str, Any]) -> dict[str, str]:
