@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 import httpx2
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
 from crewroom.daemon.address import reach
 from crewroom.daemon.errors import RunFailed
@@ -17,40 +17,58 @@ from crewroom.protocol import DAEMON_PATH
 LONGEST_PAUSE_SECONDS = 10
 
 
+class Refused(RunFailed):
+    def __init__(self, path: str, status: int) -> None:
+        super().__init__(f"The server refused this computer's request to {path} (HTTP {status}).")
+        self.status = status
+
+
 class Server:
-    """A request waits out any outage. One that is refused raises RunFailed."""
+    """A request waits out any outage. One that is refused raises Refused."""
 
     def __init__(self, credentials: Credentials) -> None:
         self.url, self._token = credentials.url, credentials.token
 
     @cached_property
     def _client(self) -> httpx2.AsyncClient:
-        headers = {"Authorization": f"Bearer {self._token}"}
-        return httpx2.AsyncClient(base_url=self.url + DAEMON_PATH, headers=headers, timeout=60, **reach(self.url))
+        return httpx2.AsyncClient(base_url=self.url, timeout=60, **reach(self.url))
 
     async def tell(self, route: str, message: BaseModel) -> bytes:
         async for _ in _attempts():
-            async with self._unless_down("POST", route, message.model_dump_json()) as reply:
+            async with self._unless_down("POST", DAEMON_PATH + route, self._token, message.model_dump_json()) as reply:
                 if reply:
                     return await reply.aread()
         raise AssertionError
 
     async def ask[Reply: BaseModel](self, route: str, message: BaseModel, reply: type[Reply]) -> Reply:
-        return reply.model_validate_json(await self.tell(route, message))
+        said = await self.tell(route, message)
+        try:
+            return reply.model_validate_json(said)
+        except ValidationError:
+            raise RunFailed(
+                f"This daemon can't read the server's reply to {route}. Check that {self.url} is Crewroom, "
+                "and of the daemon's version."
+            ) from None
 
-    async def download(self, route: str, path: Path) -> None:
+    async def download(self, route: str, file: Path) -> None:
+        await self.download_with(self._token, DAEMON_PATH + route, file)
+
+    async def download_with(self, token: str, path: str, file: Path) -> None:
         async for _ in _attempts():
-            async with self._unless_down("GET", route, None) as reply:
+            async with self._unless_down("GET", path, token) as reply:
                 if reply:
-                    with path.open("wb") as file:
+                    with file.open("wb") as saved:
                         async for chunk in reply.aiter_bytes():
-                            file.write(chunk)
+                            saved.write(chunk)
                     return
 
     @asynccontextmanager
-    async def _unless_down(self, method: str, route: str, body: str | None) -> AsyncIterator[httpx2.Response | None]:
+    async def _unless_down(
+        self, method: str, path: str, token: str, body: str | None = None
+    ) -> AsyncIterator[httpx2.Response | None]:
+        request = self._client.build_request(method, path, content=body, headers={"Authorization": f"Bearer {token}"})
         try:
-            reply = await self._client.send(self._client.build_request(method, route, content=body), stream=True)
+            reply = await self._client.send(request, stream=True)
         except httpx2.TransportError:
             yield None
             return
@@ -60,7 +78,7 @@ class Server:
             elif reply.is_success:
                 yield reply
             else:
-                raise RunFailed(f"The server refused this computer's request to {route} (HTTP {reply.status_code}).")
+                raise Refused(path, reply.status_code)
         except httpx2.TransportError:
             pass
         finally:

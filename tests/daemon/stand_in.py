@@ -38,13 +38,18 @@ class StandIn:
         self.received, self.queue, self.daemons = [], [], []
         self.events = defaultdict(list)
         self.ignored = set()  # types of message that get no reply
+        self.downloads = {}  # a route → the status and text of each reply in turn
         self.lock = threading.RLock()
         self.socket = None
-        self.server = serve(self.handle, "127.0.0.1", 0, max_size=protocol.MAX_FRAME_BYTES, ping_interval=None)
+        options = {"max_size": protocol.MAX_FRAME_BYTES, "ping_interval": None, "process_request": self.download}
+        self.server = serve(self.handle, "127.0.0.1", 0, **options)
         self.url = f"http://127.0.0.1:{self.server.socket.getsockname()[1]}"
         threading.Thread(target=self.server.serve_forever, daemon=True).start()
         self.state.mkdir()
         (self.state / "credentials.json").write_text(json.dumps({"url": self.url, "token": "daemon-token"}))
+
+    def download(self, connection, request):
+        return connection.respond(*self.downloads[request.path].pop(0)) if request.path in self.downloads else None
 
     def handle(self, socket):
         self.socket = socket

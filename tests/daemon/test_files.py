@@ -1,5 +1,6 @@
-"""An issue's attachments, and an agent's skills and context files, from a real server into a real run's folder."""
+"""An issue's attachments, and an agent's skills and context files, from the server into a real run's folder."""
 
+from crewroom import protocol
 from tests.support.installation import Installation
 
 
@@ -40,3 +41,22 @@ def test_a_run_gets_its_files_as_they_are_now_and_no_link_is_followed(tmp_path):
     assert after.replace("./agent-materials", "M") == "M/skills/other/SKILL.md M/skills/other/run ./scale.md\nsign RAN"
     assert (first, second) == ("log é.txt\nold.txt\nAB", "log é.txt\nown.txt\nAown")
     assert outside.read_text() == "untouched"
+
+
+def test_an_attachment_is_waited_for_through_an_outage_and_one_that_is_gone_is_told(server):
+    server.downloads = {"/v1/log": [(502, ""), (429, ""), (200, "the log")], "/v1/old": [(404, "")]}
+    server.start(reader="ls attachments; cat attachments/*")
+
+    run = server.assign("reader", files=[protocol.File(name=name, route=f"/v1/{name}") for name in ("log", "old")])
+
+    assert run.result() == protocol.Finished(outcome="succeeded", answer="log\nthe log")
+    assert run.text("notice") == "The attachment old is no longer there."
+
+
+def test_an_attachment_that_is_refused_fails_the_run_by_its_name(server):
+    server.downloads = {"/v1/log": [(403, "")]}
+    server.start(reader="true")
+
+    run = server.assign("reader", files=[protocol.File(name="log.txt", route="/v1/log")])
+
+    assert "attachment log.txt" in run.result().reason and "403" in run.result().reason
