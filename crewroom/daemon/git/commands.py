@@ -91,8 +91,9 @@ class Git:
                 stderr=piped,
                 start_new_session=True,
             )
-        except FileNotFoundError:
-            raise GitFailed("this computer has no git") from None
+        except FileNotFoundError as error:
+            problem = "this computer has no git" if error.filename == "git" else f"{error.filename} is missing"
+            raise GitFailed(problem) from None
         try:
             output, errors = await asyncio.wait_for(process.communicate(stdin), seconds)
         except TimeoutError:

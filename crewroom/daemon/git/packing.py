@@ -3,7 +3,6 @@
 import re
 import zlib
 from base64 import b64encode
-from itertools import count
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import Literal
@@ -49,7 +48,7 @@ async def conflicts_since(git: Git, base: str) -> list[str]:
 
 def pieces(of: Literal["bundle", "change", "total"], content: bytes) -> list[Piece]:
     parts = (content[start : start + PIECE_BYTES] for start in range(0, len(content) or 1, PIECE_BYTES))
-    return [Piece(of=of, number=number, base64=b64encode(part).decode()) for number, part in zip(count(), parts)]
+    return [Piece(of=of, number=number, base64=b64encode(part).decode()) for number, part in enumerate(parts)]
 
 
 def _read(path: Path, limit: int) -> bytes | None:
