@@ -10,6 +10,7 @@ import time
 from contextlib import redirect_stdout
 from tempfile import TemporaryDirectory
 
+from benchmarks.figures import show
 from benchmarks.importing import LOGGING
 from benchmarks.tracker import fill
 from tests.support.installation import Installation
@@ -24,7 +25,7 @@ def timed(name: str, installation: Installation, *arguments: object) -> None:
     _, status, used = os.wait4(process.pid, 0)
     assert status == 0, installation.output()[-2000:]
     cpu, peak = used.ru_utime + used.ru_stime, used.ru_maxrss / 1024
-    print(f"  {name:<34}{time.monotonic() - began:>8.1f}{cpu:>8.1f}{peak:>10.0f}", file=sys.__stdout__, flush=True)
+    show(f"  {name:<34}{time.monotonic() - began:>8.1f}{cpu:>8.1f}{peak:>10.0f}")
 
 
 def on_sqlite(folder: str) -> Installation:
@@ -41,9 +42,9 @@ def main() -> None:
             person.http.post(
                 "/v1/issues/SHOP-1/attachments?name=a", content=random.randbytes(FILE_BYTES)
             ).raise_for_status()
-        print(f"  {'':<34}{'Seconds':>8}{'CPU':>8}{'Peak MiB':>10}", file=sys.__stdout__)
+        show(f"  {'':<34}{'Seconds':>8}{'CPU':>8}{'Peak MiB':>10}")
         timed("Back up SQLite, while serving", first, "backup", file)
-        print(f"  The file is {file.stat().st_size / 2**20:,.0f} MiB", file=sys.__stdout__)
+        show(f"  The file is {file.stat().st_size / 2**20:,.0f} MiB")
         first.stop(first.server)
         timed("Restore into SQLite", on_sqlite(f"{folder}/second"), "restore", file)
         if os.environ.get("DATABASE_URL"):

@@ -11,14 +11,13 @@ import signal
 import sys
 import time
 from collections import Counter
-from contextlib import redirect_stdout
 from statistics import median
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import psutil
 
-from benchmarks.model_api import cpu_seconds, megabytes
+from benchmarks.figures import megabytes, own_cpu_seconds, show
+from benchmarks.scripted_server import scripted_server
 from tests.support.installation import Installation, Person, wait_for
 from tests.support.providers import add_provider
 from tests.support.scripted_model.provider import ScriptedProvider
@@ -62,7 +61,7 @@ class Measurement:
         self._mention()  # so that the model's client is loaded
         self._waits.clear()
         self._start()
-        _say("  Tenth   Rows a second   CPU for a row   Memory   A mention starts in")
+        show("  Tenth   Rows a second   CPU for a row   Memory   A mention starts in")
         for tenth in range(1, 11):
             self._measure(tenth)
             if tenth == 5:
@@ -77,7 +76,7 @@ class Measurement:
         checked = time.perf_counter()
         self._ada.post(f"/v1/batches/{self._batch}/start", cap_eur=self._rows, row_limit_eur=1)
         wait_for("the first row", lambda: self._witness.asked, 120)
-        _say(
+        show(
             f"{self._rows:,} rows checked in {checked - self._began:.1f} s; "
             f"the first ran {time.perf_counter() - checked:.1f} s after the start"
         )
@@ -85,14 +84,14 @@ class Measurement:
     def _measure(self, tenth: int) -> None:
         """Without asking the server, but for the mentions."""
         server, asked = psutil.Process(self._installation.server.pid), self._witness.asked
-        began, cpu, before, waits = time.perf_counter(), cpu_seconds(server), len(asked), len(self._waits)
+        began, cpu, before, waits = time.perf_counter(), own_cpu_seconds(server), len(asked), len(self._waits)
         for part in (1, 2, 3, 4):
             wait_for("rows", lambda part=part: len(asked) >= self._rows * (4 * tenth - 4 + part) // 40, 300)
             if part < 4:
                 self._mention()
         rows, slowest = max(len(asked) - before, 1), max(self._waits[waits:])
-        rate, cost = rows / (time.perf_counter() - began), 1000 * (cpu_seconds(server) - cpu) / rows
-        _say(f"  {tenth:5}   {rate:13.1f}   {cost:10.0f} ms   {megabytes(server):>6}   {slowest:9.2f} s at most")
+        rate, cost = rows / (time.perf_counter() - began), 1000 * (own_cpu_seconds(server) - cpu) / rows
+        show(f"  {tenth:5}   {rate:13.1f}   {cost:10.0f} ms   {megabytes(server):>6}   {slowest:9.2f} s at most")
 
     def _mention(self) -> None:
         """From sending the comment until the model has its request."""
@@ -112,30 +111,30 @@ class Measurement:
         asked, began = len(self._witness.asked), time.perf_counter()
         self._installation.start()
         wait_for("the next row", lambda: len(self._witness.asked) > asked, 120)
-        _say(f"  Killed after {asked:,} rows. The next ran {time.perf_counter() - began:.1f} s later.")
+        show(f"  Killed after {asked:,} rows. The next ran {time.perf_counter() - began:.1f} s later.")
 
     def _conclude(self) -> bool:
         own = f"/v1/batches/{self._batch}"
         wait_for("the batch's end", lambda: self._ada.get(own)["state"] == "done", 120)
-        _say(f"All rows had ended {time.perf_counter() - self._began:.0f} s after the upload")
+        show(f"All rows had ended {time.perf_counter() - self._began:.0f} s after the upload")
         server = psutil.Process(self._installation.server.pid)
         for kind in ("xlsx", "csv"):
             began, sheet = time.perf_counter(), self._ada.http.get(f"{own}/results?format={kind}", timeout=300)
-            _say(f"Results as {kind}: {time.perf_counter() - began:.1f} s, and then {megabytes(server)}")
+            show(f"Results as {kind}: {time.perf_counter() - began:.1f} s, and then {megabytes(server)}")
         results = list(csv.DictReader(io.StringIO(sheet.content.decode("utf-8-sig")), delimiter=";"))
         in_order = [row["Reference"] for row in results] == [f"ROW-{n}" for n in range(self._rows)]
         right = sum(row["seen"] == row["Reference"] for row in results)
         cut_off = sum(row["Status"] == "Interrupted" for row in results)
         twice = {name for name, times in self._witness.asked.items() if times > 1}
         repeated = len(twice & self._finished_before)
-        _say(
+        show(
             f"{right:,} rows hold their own answer, {'in' if in_order else 'OUT OF'} order; {cut_off} were interrupted"
         )
-        _say(
+        show(
             f"Of {len(self._finished_before):,} rows seen finished before the kill, the model was asked again for "
             f"{repeated}; and for {len(twice) - repeated} others, of the {SLOTS - 1} that can be in flight"
         )
-        _say(
+        show(
             f"{len(self._waits)} mentions of the same agent: median {median(self._waits):.2f} s, "
             f"slowest {max(self._waits):.2f} s; the goal is {GOAL_SECONDS} s"
         )
@@ -154,20 +153,11 @@ class Measurement:
         for name, path in pages.items():
             loads = [self._ada.browser().get(f"/w/acme/{path}").raise_for_status().elapsed for _ in range(5)]
             times.append(f"{name} {1000 * median(load.total_seconds() for load in loads):.0f} ms")
-        _say(f"Pages afterwards: {', '.join(times)}")
-
-
-def _say(line: str) -> None:
-    print(line, file=sys.__stdout__, flush=True)
+        show(f"Pages afterwards: {', '.join(times)}")
 
 
 def main() -> None:
-    with (
-        TemporaryDirectory() as folder,
-        redirect_stdout(None),
-        ScriptedProvider() as model,
-        Installation(folder, model.env) as installation,
-    ):
+    with scripted_server() as (installation, model):
         holds = Measurement(installation, model, int(sys.argv[1]) if sys.argv[1:] else ROWS).run()
     sys.exit(0 if holds else "A row was lost, repeated or misplaced.")
 

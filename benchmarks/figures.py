@@ -54,6 +54,14 @@ def unshared_mib(processes: Iterable[psutil.Process]) -> float:
     return (own + sum(shared.values())) / MIB
 
 
+def megabytes(process: psutil.Process) -> str:
+    return f"{process.memory_info().rss / 1e6:.0f} MB"
+
+
+def own_cpu_seconds(process: psutil.Process) -> float:
+    return sum(process.cpu_times()[:2])
+
+
 def cpu_seconds(pid: int) -> float:
     """With its children's, living or ended."""
     total = 0.0

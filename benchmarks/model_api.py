@@ -2,13 +2,13 @@
 
 import threading
 import time
-from contextlib import redirect_stdout
 from itertools import pairwise
 from statistics import median, quantiles
-from tempfile import TemporaryDirectory
 
 import psutil
 
+from benchmarks.figures import megabytes, own_cpu_seconds
+from benchmarks.scripted_server import scripted_server
 from tests.support.installation import Installation, Person, wait_for
 from tests.support.providers import DEFAULT_MODELS, add_provider
 from tests.support.scripted_model.provider import ScriptedProvider
@@ -21,14 +21,6 @@ TRIVIAL = Call("search_issues", {"status": "cancelled"})  # finds nothing, and i
 AT_ONCE, HELD_SECONDS = 50, 5
 
 
-def cpu_seconds(server: psutil.Process) -> float:
-    return sum(server.cpu_times()[:2])
-
-
-def megabytes(server: psutil.Process) -> str:
-    return f"{server.memory_info().rss / 1e6:.0f} MB"
-
-
 def start_up(installation: Installation) -> list[str]:
     """Of a workspace that has been set up, so that no migration is timed."""
     installation.stop(installation.server)
@@ -37,7 +29,7 @@ def start_up(installation: Installation) -> list[str]:
         began = time.perf_counter()
         server = psutil.Process(installation.start().server.pid)
         walls.append(time.perf_counter() - began)
-        cpus.append(cpu_seconds(server))
+        cpus.append(own_cpu_seconds(server))
         if number < STARTS - 1:
             installation.stop(installation.server)
     time.sleep(SETTLE_SECONDS)
@@ -52,14 +44,14 @@ def steps(ada: Person, model: ScriptedProvider, server: psutil.Process, kind: st
     agent = ada.post("/v1/agents", name=f"Steps {kind}", runtime=add_provider(ada, model, kind)["id"])
     gaps, cpus = [], []
     for _ in range(RUNS):
-        key, cpu = ada.new_issue(), cpu_seconds(server)
+        key, cpu = ada.new_issue(), own_cpu_seconds(server)
         model.script(*[Reply(TRIVIAL, until=REPLY_SECONDS)] * STEPS, Say("Done."))
         run = ada.mention(key, agent)
         wait_for("the last step", lambda: len(model.answered) > STEPS, 60)  # without asking the server meanwhile
         ada.succeeds(run)
         assert [use["outcome"] for use in ada.all(f"/v1/runs/{run}/tool-uses")] == ["succeeded"] * STEPS
         gaps += [1000 * (after.arrived - before.ended) for before, after in pairwise(model.requests)]
-        cpus.append(1000 * (cpu_seconds(server) - cpu) / STEPS)
+        cpus.append(1000 * (own_cpu_seconds(server) - cpu) / STEPS)
     gaps = gaps[STEPS:]
     return (
         f"  {kind:<18} median {median(gaps):5.1f} ms   p95 {quantiles(gaps, n=20)[-1]:5.1f} ms   "
@@ -76,9 +68,9 @@ def crowd(ada: Person, model: ScriptedProvider, server: psutil.Process) -> list[
     wait_for(f"{AT_ONCE} calls at once", lambda: len(model.requests) == AT_ONCE, 120)
     started = time.perf_counter() - began
     time.sleep(SETTLE_SECONDS)
-    cpu = cpu_seconds(server)
+    cpu = own_cpu_seconds(server)
     time.sleep(HELD_SECONDS)
-    load, reads = (cpu_seconds(server) - cpu) / HELD_SECONDS, []
+    load, reads = (own_cpu_seconds(server) - cpu) / HELD_SECONDS, []
     for key in keys:
         began = time.perf_counter()
         ada.get(f"/v1/issues/{key}")
@@ -106,12 +98,7 @@ def measure(installation: Installation, model: ScriptedProvider) -> list[str]:
 
 
 def main() -> None:
-    with (
-        TemporaryDirectory() as folder,
-        redirect_stdout(None),
-        ScriptedProvider() as model,
-        Installation(folder, model.env) as installation,
-    ):
+    with scripted_server() as (installation, model):
         lines = measure(installation, model)
     print("\n".join(lines))
 

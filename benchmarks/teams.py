@@ -2,11 +2,10 @@
 
 import subprocess
 import time
-from contextlib import redirect_stdout
 from pathlib import Path
 from statistics import median
-from tempfile import TemporaryDirectory
 
+from benchmarks.scripted_server import scripted_server
 from tests.support.installation import CREWROOM, Installation, Person, wait_for
 from tests.support.providers import add_provider
 from tests.support.scripted_model import Request
@@ -95,12 +94,7 @@ def verifying() -> str:
 
 
 def main() -> None:
-    with (
-        TemporaryDirectory() as folder,
-        redirect_stdout(None),
-        ScriptedProvider() as model,
-        Installation(folder, model.env) as installation,
-    ):
+    with scripted_server() as (installation, model):
         lines = rounds(installation, model)
     print("\n".join(lines))
     print(verifying())
