@@ -234,9 +234,14 @@ CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_TASK_PUBLISH_RETRY = False  # a lost wake-up is redone by the sweeper; a request shouldn't wait for it
 CELERY_WORKER_PREFETCH_MULTIPLIER = 0  # with a limit, a pool of threads stalls for seconds whenever it is reached
-CACHES = {name: {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"} for name in ("default", "own")}
-if ROLE:  # rate limits are counted in the default one
-    CACHES["default"] = {"BACKEND": "crewroom.shared_counts.SharedCache", "LOCATION": "counts"}
+CACHES = {
+    "default": {  # in which rate limits are counted
+        "BACKEND": "crewroom.shared_counts.SharedCache" if ROLE else "crewroom.own_cache.OwnCache",
+        "LOCATION": "counts",
+        "OPTIONS": {"MAX_ENTRIES": 10_000},
+    },
+    "own": {"BACKEND": "crewroom.own_cache.OwnCache"},
+}
 CHANNEL_LAYERS: dict[str, Any]
 if REDIS_URL:
     CHANNEL_LAYERS = {"default": {"BACKEND": "crewroom.redis_layer.RedisChannelLayer", "CONFIG": {"url": REDIS_URL}}}

@@ -9,10 +9,11 @@ from typing import Any
 
 from django.conf import settings
 from django.core.cache.backends.base import DEFAULT_TIMEOUT
-from django.core.cache.backends.locmem import LocMemCache
 from redis import Redis, RedisError
 from redis.backoff import NoBackoff
 from redis.retry import Retry
+
+from crewroom.own_cache import OwnCache
 
 AWAY_SECONDS = 5  # so that not every request waits for a Redis that hangs
 
@@ -40,29 +41,29 @@ def _name(key: str) -> str:
     return f"crewroom:count:{sha256(key.encode()).hexdigest()[:32]}"
 
 
-class SharedCache(LocMemCache):
+class SharedCache(OwnCache):
     """Holds JSON and not pickles, so whoever can write to Redis can't run code here."""
 
     def add(self, key: str, value: Any, timeout: Any = DEFAULT_TIMEOUT, version: int | None = None) -> bool:
         return _ask(
             lambda redis: bool(redis.set(_name(key), json.dumps(value), px=self._life(timeout), nx=True)),
-            lambda: LocMemCache.add(self, key, value, timeout),
+            lambda: OwnCache.add(self, key, value, timeout),
         )
 
     def set(self, key: str, value: Any, timeout: Any = DEFAULT_TIMEOUT, version: int | None = None) -> None:
         _ask(
             lambda redis: redis.set(_name(key), json.dumps(value), px=self._life(timeout)),
-            lambda: LocMemCache.set(self, key, value, timeout),
+            lambda: OwnCache.set(self, key, value, timeout),
         )
 
     def get(self, key: str, default: Any = None, version: int | None = None) -> Any:
         return _ask(
             lambda redis: default if (found := redis.get(_name(key))) is None else json.loads(found),
-            lambda: LocMemCache.get(self, key, default),
+            lambda: OwnCache.get(self, key, default),
         )
 
     def delete(self, key: str, version: int | None = None) -> bool:
-        return _ask(lambda redis: bool(redis.delete(_name(key))), lambda: LocMemCache.delete(self, key))
+        return _ask(lambda redis: bool(redis.delete(_name(key))), lambda: OwnCache.delete(self, key))
 
     def incr(self, key: str, delta: int = 1, version: int | None = None) -> int:
         """A missing count begins at 0, since Redis may have been wiped, or gone away, after `add`."""
@@ -72,8 +73,8 @@ class SharedCache(LocMemCache):
             return steps.incrby(_name(key), delta).execute()[1]
 
         def alone() -> int:
-            LocMemCache.add(self, key, 0)
-            return LocMemCache.incr(self, key, delta)
+            OwnCache.add(self, key, 0)
+            return OwnCache.incr(self, key, delta)
 
         return _ask(shared, alone)
 

@@ -7,6 +7,7 @@ from django.test import Client
 from crewroom import protocol
 from crewroom.actions.credentials import change_password, make_sign_in_link
 from crewroom.actions.members import remove_member
+from crewroom.api.rate_limits import count_token_request
 from tests.support.cast import Computer
 from workspace.models import ApiToken, Member, User
 
@@ -63,6 +64,17 @@ def test_guessing_a_password_is_cut_off(ada):
 
     assert not any(signs_in("ada@example.com", f"guess {number}") for number in range(5))
     assert not signs_in("ada@example.com", PASSWORD)
+
+
+def test_other_counts_do_not_crowd_out_that_of_wrong_passwords(ada):
+    change_password(user=ada.member.user, password=PASSWORD)
+    for _ in range(5):
+        signs_in(ada.member.user.email, "wrong")
+
+    for token in range(1000):
+        count_token_request(str(token))
+
+    assert not signs_in(ada.member.user.email, PASSWORD)
 
 
 def test_signing_in_never_leads_to_another_site(ada, client):
