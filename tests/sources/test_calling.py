@@ -8,6 +8,7 @@ from email.utils import format_datetime
 import httpx2
 import pytest
 
+from crewroom import shared_counts
 from crewroom.integrations.catalogue import sources
 from crewroom.integrations.services.calling import Service, Unavailable, wait_asked_in
 from crewroom.tools import toolbox
@@ -117,6 +118,16 @@ def test_a_short_wait_is_waited_and_a_long_one_is_told_and_kept_by_all(mock, cal
 
     clock.now += 600
     assert call("sirene.search", query=SOUND)["total"] == 1
+
+
+def test_redis_is_never_asked_from_the_event_loop(mock, call, settings, monkeypatch):
+    settings.ROLE, threads = "worker", []
+    monkeypatch.setattr(shared_counts, "_ask", lambda _, alone: threads.append(threading.current_thread()) or alone())
+    mock.script("sirene", Reply(status=429))
+
+    call("sirene.search", query=SOUND)
+
+    assert len(threads) == 3 and threading.current_thread() not in threads  # a turn, the hold, and another turn
 
 
 def test_how_long_a_service_asks_to_wait():

@@ -55,7 +55,7 @@ class Service:
             reply = await self._exchange(method, self.base.rstrip("/") + path, parts)
             if reply.status_code not in PASSING:
                 break
-            self.pace.hold(wait := wait_asked_in(reply.headers) or 2**attempt)
+            await self.pace.hold(wait := wait_asked_in(reply.headers) or 2**attempt)
             if wait > LONGEST_WAIT:
                 raise self._too_soon(wait)
         if reply.status_code not in (200, *also):

@@ -40,11 +40,11 @@ class Pace:
                 return wait
             await sleep(wait)
 
-    def hold(self, seconds: float) -> None:
+    async def hold(self, seconds: float) -> None:
         with self._lock:
             self._next = max(self._next, monotonic() + min(seconds, LONGEST_HOLD))
         if settings.ROLE:
-            _shared().hold(self.whom, min(seconds, LONGEST_HOLD))
+            await to_thread(_shared().hold, self.whom, min(seconds, LONGEST_HOLD))
 
 
 def _shared() -> ModuleType:
