@@ -70,6 +70,8 @@ class DaemonSocket(Socket):
                 await in_thread(connections.check_connection)(self.daemon)
         except Problem as problem:
             await self._dismiss(problem)
+        except OUTAGE:
+            await self._hang_up()
 
     def _answer(self, text: str) -> list[protocol.ServerMessage]:
         message = self._read(text)

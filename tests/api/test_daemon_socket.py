@@ -6,10 +6,13 @@ import pytest
 from autobahn.exception import Disconnected
 from channels.layers import channel_layers
 from channels.testing import WebsocketCommunicator
+from django.db import OperationalError
 
 from agents.models import Daemon
 from crewroom import protocol
+from crewroom.actions import connections
 from crewroom.actions.cancel import cancel_run
+from crewroom.actions.events import recheck_daemon_sockets
 from crewroom.actions.members import remove_member
 from crewroom.api.daemon_socket import DaemonSocket
 from crewroom.routing import build_application
@@ -138,6 +141,18 @@ async def test_removing_a_member_closes_their_daemons_socket(dial, owner, ada):
     await in_thread(remove_member)(by=owner, member=ada.member)
 
     assert "no longer paired" in (await line.hear("dismissed"))["message"]
+
+
+async def test_a_daemon_whose_standing_cannot_be_checked_is_left_to_dial_again(dial, computer, monkeypatch):
+    def fail(_):
+        raise OperationalError("the connection is lost")
+
+    line = await dial()
+    monkeypatch.setattr(connections, "check_connection", fail)
+
+    await in_thread(recheck_daemon_sockets)(computer.daemon.pk)
+
+    assert (await line.receive_output(20))["type"] == "websocket.close"
 
 
 async def test_a_malformed_frame_is_dismissed_with_a_message(dial):
