@@ -37,6 +37,7 @@ class Cursor(CursorPagination):
     page_size = 50
     page_size_query_param = "limit"
     max_page_size = 200
+    offset_cutoff = 2**31 - 1  # it counts rows of one instant, and at its cutoff would give the same page for ever
 
     def decode_cursor(self, request: Request) -> Any:
         """Every time that a list gives out is in UTC, and PostgreSQL fails on some other offsets."""

@@ -19,6 +19,17 @@ def test_rows_made_in_the_same_instant_each_come_once(api, comments):
     assert sorted(int(comment["body"]) for comment in api.all(f"{comments}?limit=40")) == list(range(205))
 
 
+def test_a_list_ends_however_many_rows_share_an_instant(api, ada, issue):
+    now = timezone.now()
+    Comment.objects.bulk_create(Comment(issue=issue, author=ada.actor, body="Hi", created_at=now) for _ in range(1201))
+    page = {"next": f"/v1/issues/{issue.key}/comments?limit=200"}
+
+    for _ in range(7):
+        page = api.get(page["next"]).json()
+
+    assert (len(page["results"]), page["next"]) == (1, None)
+
+
 def test_limits(api, comments):
     for limit, size in [
         ("", 50),
