@@ -20,7 +20,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from crewroom.actions.resends import Reply, once
+from crewroom.actions.resends import Reply, first_reply, once
 from crewroom.api.as_tool import Call, as_tool
 from crewroom.api.descriptions import extend_schema
 from crewroom.bodies import too_large
@@ -62,9 +62,10 @@ class Endpoint(APIView):
         if not (self.by.is_person or self.open_to_runs):
             raise Forbidden("A run's token reaches only issues, comments and its own run.")
         if request.method == "POST" and hasattr(self, "post"):
-            self.before_post(**kwargs)
             if request.headers.get("Idempotency-Key"):
                 self.post = partial(self._once, self.post)
+            else:
+                self.before_post(**kwargs)
         handle = getattr(self, method := str(request.method).lower(), None)
         if not self.by.is_person and handle and method != "options" and (call := self.as_tool(**kwargs)):
             setattr(self, method, partial(as_tool, call, handle))
@@ -85,8 +86,10 @@ class Endpoint(APIView):
             response = post(request, **kwargs)
             return Reply(status=response.status_code, body=response.data)
 
-        key = request.headers["Idempotency-Key"]
-        first = once(self.by, key=key, path=request.path, content=self.fingerprint(), handle=handle)
+        key, content = request.headers["Idempotency-Key"], self.fingerprint()
+        if (first := first_reply(self.by, key=key, path=request.path, content=content)) is None:
+            self.before_post(**kwargs)
+            first = once(self.by, key=key, path=request.path, content=content, handle=handle)
         return Response(first.body, status=first.status)
 
     def fingerprint(self) -> bytes:

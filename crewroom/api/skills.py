@@ -1,4 +1,5 @@
 from datetime import datetime
+from functools import cached_property
 from typing import Any, Literal
 from uuid import UUID
 
@@ -119,11 +120,14 @@ class Zip(SkillEndpoint):
 
 class Uploads(SkillEndpoint):
     def before_post(self, **kwargs: Any) -> None:
-        self._file = body_of(self.request._request, MAX_BYTES, "An upload")
         self._found = skills_in_file(self._file, self.query(Upload).name)
 
     def content(self) -> bytes:
         return self._file
+
+    @cached_property
+    def _file(self) -> bytes:
+        return body_of(self.request._request, MAX_BYTES, "An upload")
 
     @extend_schema(
         request=BYTES,

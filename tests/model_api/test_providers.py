@@ -100,6 +100,19 @@ def test_an_mcp_tools_name_is_legal_and_its_own():
     assert all(len(name) <= 64 and name.isascii() and name.isidentifier() for name in names)
 
 
+def test_a_resend_gets_the_first_reply_without_calling_the_model_again(owner, model):
+    api = Api.of(owner)
+
+    def send():
+        return api.send("POST", "/v1/providers", settings_of(model, "openai_compatible"), **{"Idempotency-Key": "k"})
+
+    first = send()
+    model.routes["GET /v1/models"] = lambda _: (401, {})
+    second = send()
+
+    assert (first.status_code, second.status_code, second.json()) == (201, 201, first.json())
+
+
 def test_a_page_holds_no_write_lock_while_it_tests_a_provider_even_with_an_idempotency_key(owner, model, pages):
     browser, open_transactions, own = pages(owner), [], connections["default"]
     model.routes["GET /v1/models"] = lambda _: (
