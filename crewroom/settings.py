@@ -14,8 +14,17 @@ from crewroom import data_folder
 from crewroom.observing import logs
 from crewroom.pooling import pool_options
 from crewroom.sign_on_settings import passwords_in, sign_on_in
+from workspace.errors import Problem
 
 env = environ.Env()
+
+
+def _number(name: str, usual: int) -> int:
+    try:
+        return int(env.str(name, "").strip() or usual)
+    except ValueError:
+        raise Problem(f"{name} should be a whole number, such as {usual}.") from None
+
 
 # A wheel carries templates and static files inside the package; a checkout has them at its root.
 _PACKAGE = Path(__file__).resolve().parent
@@ -36,15 +45,15 @@ LOCAL_URL = env.str("CREWROOM_LOCAL_URL", "http://127.0.0.1:8420")
 BASE_URL = PUBLIC_URL or LOCAL_URL
 _host = urlsplit(BASE_URL).hostname or ""
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", f"[{_host}]" if ":" in _host else _host]
-ALLOWED_HOSTS += env.list("CREWROOM_ALLOWED_HOSTS", default=[])
+ALLOWED_HOSTS += env.str("CREWROOM_ALLOWED_HOSTS", "").replace(",", " ").split()
 CSRF_TRUSTED_ORIGINS = [BASE_URL]
 PRIVATE_HOSTS = [host.strip().lower() for host in env.list("CREWROOM_PRIVATE_HOSTS", default=[])]
 APPEND_SLASH = False
 _proxies = env.str("CREWROOM_TRUSTED_PROXIES", "").replace(",", " ").split()
 TRUSTED_PROXIES = [ip_network(proxy, strict=False) for proxy in _proxies]
-SECURE_HSTS_SECONDS = env.int("CREWROOM_HSTS_SECONDS", 365 * 86400)  # sent only when a trusted proxy says HTTPS
-DRAIN_SECONDS = env.int("CREWROOM_DRAIN_SECONDS", 20)
-DRAIN_DELAY_SECONDS = env.int("CREWROOM_DRAIN_DELAY_SECONDS", 0)
+SECURE_HSTS_SECONDS = _number("CREWROOM_HSTS_SECONDS", 365 * 86400)  # sent only when a trusted proxy says HTTPS
+DRAIN_SECONDS = _number("CREWROOM_DRAIN_SECONDS", 20)
+DRAIN_DELAY_SECONDS = _number("CREWROOM_DRAIN_DELAY_SECONDS", 0)
 
 SIRENE_URL = env.str("CREWROOM_SIRENE_URL", "") or "https://recherche-entreprises.api.gouv.fr"
 RNE_URL = env.str("CREWROOM_RNE_URL", "") or "https://registre-national-entreprises.inpi.fr"
@@ -198,18 +207,18 @@ REST_FRAMEWORK = {
 }
 SPECTACULAR_SETTINGS = {"TITLE": "Crewroom", "VERSION": "1", "OAS_VERSION": "3.1.0", "SCHEMA_PATH_PREFIX": "/v1"}
 SPECTACULAR_SETTINGS["DEFAULT_GENERATOR_CLASS"] = "crewroom.api.document.Document"
-TOKEN_REQUESTS_A_SECOND = env.int("CREWROOM_TOKEN_REQUESTS_A_SECOND", 500)
+TOKEN_REQUESTS_A_SECOND = _number("CREWROOM_TOKEN_REQUESTS_A_SECOND", 500)
 
 # Storage and background work
 
 # A lease lasts nine. Above 5, a healthy computer would show as unstable.
-HEARTBEAT_SECONDS = min(max(env.int("CREWROOM_HEARTBEAT_SECONDS", 5), 1), 5)
+HEARTBEAT_SECONDS = min(max(_number("CREWROOM_HEARTBEAT_SECONDS", 5), 1), 5)
 
 DATABASES: dict[str, Any]
 if env.str("DATABASE_URL", ""):
     DATABASES = {"default": env.db_url("DATABASE_URL") | {"CONN_HEALTH_CHECKS": True}}
     _idle_seconds = 6 * HEARTBEAT_SECONDS if ROLE in ("web", "worker") else 0  # a backup holds one open for long
-    _size = env.int("CREWROOM_DATABASE_CONNECTIONS", 20)
+    _size = _number("CREWROOM_DATABASE_CONNECTIONS", 20)
     _pool = pool_options(_size, idle_seconds=_idle_seconds, is_hasty=ROLE == "web")
     DATABASES["default"]["OPTIONS"] = {"connect_timeout": 5, **DATABASES["default"].get("OPTIONS", {}), "pool": _pool}
 else:

@@ -13,7 +13,7 @@ from typing import Annotated
 import typer
 
 from crewroom import data_folder, marks
-from crewroom.cli.variables import check_database_url, check_mail_url, check_proxies
+from crewroom.cli.variables import check_database_url, check_encryption_keys, check_mail_url, check_proxies
 from crewroom.sign_on_settings import faults_in_sign_on
 from workspace.errors import Conflict, NotFound, Problem
 
@@ -124,6 +124,7 @@ def set_up(folder: Path) -> None:
 
     check_database_url()
     check_kind_of_database(folder)
+    check_encryption_keys()
     check_mail_url()
     check_proxies()
     if faults := faults_in_sign_on(os.environ):

@@ -1,6 +1,7 @@
-"""Checks of the variables that name a server's addresses, made before Django reads them."""
+"""Checks of the variables that give a server its addresses and keys, made before Django reads them."""
 
 import os
+import re
 from contextlib import suppress
 from ipaddress import ip_network
 from urllib.parse import urlsplit
@@ -8,6 +9,7 @@ from urllib.parse import urlsplit
 from workspace.errors import Problem
 
 ENCODE_PASSWORD = "In a password, percent-encode signs: %2F for /, %23 for #, %3F for ?, %40 for @ and %25 for %."
+MAKE_KEYS = "`crewroom admin new-keys` prints one."
 
 
 def check_database_url() -> None:
@@ -59,3 +61,12 @@ def check_proxies() -> None:
             raise Problem(f"{name} takes addresses and networks, such as 10.0.0.5,10.1.0.0/24, not {proxy}") from None
         if network.prefixlen == 0:
             raise Problem(f"{name} has {proxy}, which lets anyone claim any address. Name only your proxies.")
+
+
+def check_encryption_keys() -> None:
+    name = "CREWROOM_ENCRYPTION_KEY"
+    if not (text := os.environ.get(name)):
+        return
+    keys = text.replace(",", " ").split()
+    if not (keys and all(re.fullmatch(r"[\w+/-]{43}=", key, re.ASCII) for key in keys)):
+        raise Problem(f"{name} is not a Fernet key, which is 32 bytes in base64. {MAKE_KEYS}")

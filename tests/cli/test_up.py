@@ -106,6 +106,14 @@ def test_a_service_that_cannot_be_reached_is_named_without_its_password(name, ur
     assert says in message and "hunter2" not in message
 
 
+@pytest.mark.parametrize("name", ["CREWROOM_HEARTBEAT_SECONDS", "CREWROOM_ENCRYPTION_KEY"])
+def test_a_variable_that_makes_no_sense_is_named(name, installation):
+    person = ("--workspace", "acme", "--email", "ada@example.com", "--name", "Ada")
+    result = installation.command("admin", "add-user", "--data-dir", installation.data, *person, env={name: "fast"})
+
+    assert refusal(result).startswith(name)
+
+
 def test_any_stop_leaves_no_process_behind_and_a_restart_keeps_everything(installation):
     olive = installation.person("Olive", "owner")
     for number, how in enumerate((signal.SIGINT, signal.SIGKILL, signal.SIGTERM)):

@@ -7,12 +7,20 @@ from collections.abc import Callable
 from crewroom import sign_on_settings
 from crewroom.cli.secret_files import read_secret_files
 from crewroom.cli.up import origin
-from crewroom.cli.variables import ENCODE_PASSWORD, check_database_url, check_mail_url, check_proxies, check_redis
+from crewroom.cli.variables import (
+    ENCODE_PASSWORD,
+    MAKE_KEYS,
+    check_database_url,
+    check_encryption_keys,
+    check_mail_url,
+    check_proxies,
+    check_redis,
+)
 from crewroom.daemon.address import is_loopback
+from crewroom.observing.logs import FORMATS, LEVELS
 from workspace.errors import Problem
 
 SHORTEST_KEY, FEWEST_KINDS = 32, 10  # characters, and different ones among them
-MAKE_KEYS = "`crewroom admin new-keys` prints one."
 NUMBERS = {
     "CREWROOM_TOKEN_REQUESTS_A_SECOND": (1, 1_000_000),
     "CREWROOM_HSTS_SECONDS": (0, 2 * 366 * 86400),
@@ -21,7 +29,6 @@ NUMBERS = {
     "CREWROOM_DRAIN_DELAY_SECONDS": (0, 3600),
     "CREWROOM_DATABASE_CONNECTIONS": (4, 1000),
 }
-LOG_LEVELS = ("DEBUG", "INFO", "WARNING", "ERROR", "CRITICAL")
 
 
 def faults_in_environment(role: str) -> dict[str, str]:
@@ -86,8 +93,7 @@ def _secret_key(name: str, key: str) -> None:
 def _encryption_keys(name: str, text: str) -> None:
     if not (keys := text.replace(",", " ").split()):
         raise Problem(f"{name} is not set. {MAKE_KEYS}")
-    if not all(re.fullmatch(r"[\w+/-]{43}=", key, re.ASCII) for key in keys):
-        raise Problem(f"{name} is not a Fernet key, which is 32 bytes in base64. {MAKE_KEYS}")
+    check_encryption_keys()
     if len(set(keys[0])) < FEWEST_KINDS:
         raise Problem(f"{name} is too easy to guess. {MAKE_KEYS}")
 
@@ -125,7 +131,7 @@ def _needed_proxies(name: str, proxies: str) -> None:
 
 
 def _log_format(name: str, value: str) -> None:
-    if value and value.lower() not in ("json", "text"):
+    if value and value.lower() not in FORMATS:
         raise Problem(f"{name} should be json or text.")
 
 
@@ -135,8 +141,8 @@ def _metrics_token(name: str, value: str) -> None:
 
 
 def _log_level(name: str, level: str) -> None:
-    if level and level.upper() not in LOG_LEVELS:
-        raise Problem(f"{name} should be one of {', '.join(LOG_LEVELS)}, not {level}")
+    if level and level.upper() not in LEVELS:
+        raise Problem(f"{name} should be one of {', '.join(LEVELS)}, not {level}")
 
 
 def _number(name: str, text: str) -> None:
