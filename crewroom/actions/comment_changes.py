@@ -74,7 +74,7 @@ def delete_comment(*, by: Principal, comment: Comment) -> None:
         told = Notification.objects.filter(comment=comment)
         events.inboxes_changed(by.workspace_id, list(told.values_list("member", flat=True)))
         told.delete()
-        Run.objects.filter(answer=comment).update(output="")
+        Run.objects.filter(answer=comment).update(output="", output_is_json=False)
         queued = Run.objects.filter(UNCLAIMED, issue=comment.issue_id)
         Request.objects.filter(comment=comment, run__in=queued).delete()
         cancel_runs(queued.filter(requests=None), f"{by.actor.name} deleted the comment that asked for it.")

@@ -8,7 +8,7 @@ from crewroom.actions.attachments import add_attachment, erase_abandoned_drafts,
 from crewroom.actions.comment_changes import delete_comment, edit_comment, react
 from crewroom.actions.task_lists import tick_in_comment, tick_in_description
 from runs.models import Run
-from tests.support.cast import at_work, attach, edit, fresh, inbox_of, mention, refusals, run_of, say
+from tests.support.cast import at_work, attach, configure, edit, fresh, inbox_of, mention, refusals, run_of, say
 from tests.support.rest import Api
 from workspace.errors import Conflict, Forbidden, NotFound, TooLarge
 from workspace.forms import CommentEdit, NewFile, ReactionChange, Tick
@@ -77,6 +77,17 @@ def test_deleting_one_of_two_requests_leaves_the_run(ada, issue, shared_agent, c
 
     prompt = computer.claim().prompt
     assert "SECOND-MARK" in prompt and "FIRST-MARK" not in prompt
+
+
+@pytest.mark.parametrize("schema", [None, {"type": "object"}])
+def test_a_run_whose_answer_was_deleted_is_listed_without_it(schema, ada, admin, issue, shared_agent, computer):
+    configure(ada, shared_agent, output_schema=schema)
+    mention(ada, issue, shared_agent)
+    run = computer.finish(computer.start(), '{"grade": "sign"}')
+
+    delete_comment(by=admin, comment=run.answer)
+
+    assert [listed["output"] for listed in Api.of(ada).get("/v1/runs").json()["results"]] == [None]
 
 
 def test_a_reaction_counts_once_and_starts_nothing(ada, member, issue, shared_agent, computer):
