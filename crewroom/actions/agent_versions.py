@@ -32,14 +32,17 @@ def sealed(setup: Setup) -> str:
     return "" if secrets == "{}" else encrypt(secrets)
 
 
-def add_version(agent: Agent, setup: Setup, *, author: Actor, changed: list[str], accepted: bool) -> None:
+def add_version(
+    agent: Agent, setup: Setup, *, author: Actor, changed: list[str], accepted: bool, still_sealed: str = ""
+) -> None:
+    """`still_sealed` stands for the setup's secrets, where those are carried over unread."""
     agent.latest = AgentVersion.objects.create(
         agent=agent,
         number=agent.latest.number + 1 if agent.latest else 1,
         author=author,
         stored_config=setup.config.model_dump(mode="json"),
         changed=changed,
-        sealed_secrets=sealed(setup),
+        sealed_secrets=still_sealed or sealed(setup),
     )
     if accepted:
         agent.accepted = agent.latest

@@ -1,8 +1,10 @@
 from django.db.models import Q
 from django.utils import timezone
 
+from agents.config import Secrets
 from agents.models import Agent
 from agents.permissions import write_agent_permissions, write_member_groups
+from agents.setup import Setup
 from crewroom.actions import audit, events
 from crewroom.actions.agent_versions import add_version, follow_versions
 from crewroom.actions.agents import hand_over, put_away
@@ -100,7 +102,7 @@ def remove_member(*, by: Principal, member: Member) -> None:
 def _orphan(agent: Agent, by: Principal, reason: str) -> None:
     if agent.is_built_in:
         heir = Member.objects.visible_to(by).first_owner() or by.member
-        setup = agent.latest_version.unseal().executing_as(agent.accepted_version.unseal())
+        setup = Setup(agent.config, Secrets()).executing_as(Setup(agent.accepted_version.config, Secrets()))
         hand_over(agent, to=heir, setup=setup.without_secrets(), author=by.actor)
         audit.record(by, Audited.AGENT_CHANGED, agent.name, agent.pk, owner=heir.actor.name, because=reason)
     else:
@@ -110,10 +112,17 @@ def _orphan(agent: Agent, by: Principal, reason: str) -> None:
 
 
 def _drop_from_access(agent: Agent, member: Member, by: Principal) -> None:
+    """It reads no secret, so that a lost encryption key can't keep someone in the workspace."""
     remaining = [pk for pk in agent.config.allowed_members if pk != member.pk]
     if remaining != agent.config.allowed_members:
-        setup = agent.latest_version.unseal().with_config(allowed_members=remaining)
-        add_version(agent, setup, author=by.actor, changed=["allowed_members"], accepted=not agent.awaits_acceptance)
+        add_version(
+            agent,
+            Setup(agent.config, Secrets()).with_config(allowed_members=remaining),
+            author=by.actor,
+            changed=["allowed_members"],
+            accepted=not agent.awaits_acceptance,
+            still_sealed=agent.latest_version.sealed_secrets,
+        )
     follow_versions(agent)
 
 

@@ -1,6 +1,7 @@
 from datetime import timedelta
 
 import pytest
+from cryptography.fernet import Fernet
 from django.utils import timezone
 
 from crewroom.actions.bearers import authenticate
@@ -115,6 +116,20 @@ def test_scout_passes_to_another_owner_without_secrets_or_a_proposal(owner, admi
     scout = fresh(scout)
     assert (scout.owner, scout.slug, scout.config.env, scout.config.instructions) == (heir.member, "finder", [], "")
     assert mention(ada, issue, scout).status == "queued"
+
+
+def test_secrets_that_cannot_be_read_keep_no_one_in_the_workspace(owner, ada, private_agent, scout, settings):
+    heir = add("Otto Owner", "owner")
+    configure(owner, scout, env={"KEY": "secret"})
+    configure(ada, private_agent, env={"KEY": "secret"}, access="specific", allowed_members=[owner.actor.pk])
+    key, settings.ENCRYPTION_KEY = settings.ENCRYPTION_KEY, Fernet.generate_key().decode()
+
+    remove_member(by=heir, member=owner.member)
+
+    settings.ENCRYPTION_KEY = key
+    kept = fresh(private_agent).accepted_version.unseal()
+    assert (kept.config.allowed_members, kept.secrets.env) == ([], {"KEY": "secret"})
+    assert fresh(scout).owner == heir.member
 
 
 def test_a_renamed_person_keeps_their_slug(ada):
