@@ -39,6 +39,11 @@ def place_of(address: str) -> tuple[str, str]:
     return site, parts["path"].strip("/").removesuffix(".git")
 
 
+def is_same_place(address: str, other: str) -> bool:
+    """Also if one is reached by HTTPS and the other by SSH."""
+    return address == other or place_of(address) == place_of(other) != ("", "")
+
+
 def pull_request_link(address: str, *, branch: str, into: str, title: str) -> str:
     """Empty unless the host's name says that it is GitHub or GitLab."""
     site, path = place_of(address)

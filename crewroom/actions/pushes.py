@@ -125,7 +125,8 @@ def end_push(daemon: Daemon, pushed: protocol.Pushed) -> None:
             result = Audited.PUSH_FAILED if push.problem else Audited.PUSHED
             audit.record_of_server(daemon.workspace_id, result, branch.name, push.pk, **_about(push))
             if not push.problem:
-                Branch.objects.filter(pk=branch.pk).update(pushed=push.revision.head)
+                if git_address.is_same_place(push.address, branch.repository.address):
+                    Branch.objects.filter(pk=branch.pk).update(pushed=push.revision.head)
                 end_wait_for_review(push.revision)
                 record(push.by, branch.issue, HistoryEntry.Field.PUSHED, new=branch.name)
             elif push.by.is_agent:

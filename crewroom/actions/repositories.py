@@ -32,9 +32,11 @@ def update_repository(*, by: Principal, repository: Repository, changes: Reposit
     with acting(by):
         require_admin(by, "change a repository")
         repository = Repository.objects.get(pk=repository.pk)
-        place = git_address.place_of(repository.address)
-        if git_address.place_of(_save(by, repository, changes, Audited.REPOSITORY_CHANGED).address) != place:
-            unlink(by, repository)  # its pushes now go elsewhere
+        before = repository.address
+        _save(by, repository, changes, Audited.REPOSITORY_CHANGED)
+        if not git_address.is_same_place(repository.address, before):  # its pushes now go elsewhere
+            repository.branches.update(pushed="")
+            unlink(by, repository)
         return repository
 
 
@@ -48,7 +50,7 @@ def remove_repository(*, by: Principal, repository: Repository) -> None:
 
 
 def _save(by: Principal, repository: Repository, changes: RepositoryChanges, act: Audited) -> Repository:
-    given = changes.model_fields_set & RepositoryChanges.model_fields.keys()
+    given = RepositoryChanges.model_fields if isinstance(changes, NewRepository) else changes.model_fields_set
     changed = sorted(name for name in given if getattr(repository, name) != getattr(changes, name))
     for name in changed:
         setattr(repository, name, getattr(changes, name))
