@@ -5,7 +5,7 @@ from crewroom.actions import events
 from crewroom.actions.views import follow_rename
 from crewroom.actions.writing import acting, require_admin, require_person
 from runs.trust import as_writer
-from workspace.errors import Invalid
+from workspace.errors import Invalid, NotFound
 from workspace.forms import LabelChanges, NewLabel
 from workspace.models import Label
 from workspace.models.named import name_key
@@ -39,7 +39,7 @@ def create_label(*, by: Principal, new: NewLabel) -> Label:
 def update_label(*, by: Principal, label: Label, changes: LabelChanges) -> Label:
     require_person(by, "change a label")
     with acting(by):
-        label = Label.objects.get(pk=label.pk)
+        label = _current(label)
         if changes.name not in ("", label.name):
             _require_free(by, changes.name, but=label)
             follow_rename(by.workspace_id, "label", label.name, changes.name)
@@ -56,6 +56,12 @@ def delete_label(*, by: Principal, label: Label) -> None:
         require_admin(by, "delete a label")
         label.delete()
         events.announce(by.workspace_id, "labels", "issues")
+
+
+def _current(label: Label) -> Label:
+    if current := Label.objects.filter(pk=label.pk).first():
+        return current
+    raise NotFound("This label has been deleted.")
 
 
 def _require_free(by: Principal, name: str, but: Label | None = None) -> None:

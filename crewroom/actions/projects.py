@@ -29,7 +29,9 @@ def _save(by: Principal, project: Project, changes: ProjectChanges) -> Project:
     given, words = changes.model_fields_set, (project.name, project.brief)
     triage_before = project.lead_id, project.triage
     if "name" in given and changes.name != project.name:
-        if changes.name == NO_PROJECT or Project.objects.visible_to(by).called(changes.name).exclude(pk=project.pk):
+        if changes.name == NO_PROJECT:
+            raise Invalid.at("name", f"In filters, {NO_PROJECT} stands for no project. Choose another name.")
+        if Project.objects.visible_to(by).called(changes.name).exclude(pk=project.pk):
             raise Invalid.at("name", "A project has this name already.")
         follow_rename(by.workspace_id, "project", project.name, changes.name)
         project.set_name(changes.name)

@@ -22,7 +22,7 @@ from tests.support.cast import (
     say,
 )
 from tests.support.rest import call_tool
-from workspace.errors import Conflict, Forbidden, Invalid
+from workspace.errors import Conflict, Forbidden, Invalid, NotFound
 from workspace.forms import BulkEdit, IssueFields, LabelChanges, Placement, ProjectChanges, ViewToSave
 from workspace.models import Issue, Label
 from workspace.progress import progress_of
@@ -168,6 +168,20 @@ def test_a_saved_view_follows_a_rename_and_only_an_admin_deletes_a_label(ada, ad
         delete_label(by=ada, label=label)
     delete_label(by=admin, label=label)
     assert not issue.labels.exists()
+
+
+def test_a_label_that_was_deleted_meanwhile_is_not_found(ada, admin, issue):
+    edit(ada, issue, labels=["Bug"])
+    opened = Label.objects.get()
+    delete_label(by=admin, label=Label.objects.get())
+
+    with pytest.raises(NotFound):
+        update_label(by=ada, label=opened, changes=LabelChanges(name="Fault"))
+
+
+def test_a_project_cannot_have_the_name_that_filters_keep_for_none(ada):
+    with pytest.raises(Invalid, match="no project"):
+        update_project(by=ada, project=make_project(ada), changes=ProjectChanges(name="(none)"))
 
 
 def test_progress_leaves_cancelled_issues_out_and_a_sub_issue_joins_its_parents_project(ada):
