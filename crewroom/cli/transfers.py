@@ -23,14 +23,16 @@ def import_file(
     yes: Annotated[
         bool, typer.Option("--yes", "-y", help="Don't ask after the preview. Only a terminal is asked.")
     ] = False,
-    timezone: Annotated[str, typer.Option(help="Of times that name no zone, as Jira's don't.")] = "UTC",
+    timezone: Annotated[
+        str, typer.Option(help="Of times that name no zone, as Jira's don't.", show_default="UTC")
+    ] = "",
     dates: Annotated[str, typer.Option(help="day-first or month-first, for dates such as 01/02/2025.")] = "",
     report: Annotated[Path | None, typer.Option(help="Write what became of every row to this CSV file.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Import issues from another tracker. Importing a file again brings only what has changed."""
     with connect() as server:
-        job = _upload(server, file, {"timezone": timezone, "dates": dates})
+        job = _upload(server, file, {"dates": dates} | ({"timezone": timezone} if timezone else {}))
         route = f"/v1/imports/{job['id']}"
         try:
             job = _await(server, route, "Checking")

@@ -64,7 +64,8 @@ def import_page(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
 @in_workspace("POST")
 def start(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
     job = _job(by, id)
-    if "timezone" in request.POST and (options := posted(request, ImportOptions)).timezone != job.timezone_name:
+    checked_in = job.timezone_name or "UTC"
+    if "timezone" in request.POST and (options := posted(request, ImportOptions)).timezone != checked_in:
         lifecycle.check_again(by=by, job=job, options=options)  # typed, but not yet checked
         return done("imports", toast=f"Checking it again for {options.timezone}. Then press Import.")
     lifecycle.start_import(by=by, job=job)

@@ -1,6 +1,6 @@
 """What an import does to a workspace."""
 
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from django.utils import timezone
@@ -11,7 +11,7 @@ from crewroom.actions.imports import work as worker
 from crewroom.actions.imports.people import link_person
 from crewroom.integrations.records import CommentRecord
 from runs.models import Run
-from tests.support.cast import edit, found_by, fresh, mention, open_issue, run_of
+from tests.support.cast import edit, found_by, fresh, mention, open_issue, run_of, say
 from tests.support.importing import checked, counts, imported, notes, sample, work
 from tests.support.teams import make_team
 from workspace.errors import Conflict, Forbidden, TooLarge
@@ -74,6 +74,52 @@ def test_a_newer_export_brings_only_what_changed_there(owner):
     assert sorted(one.labels.values_list("name", flat=True)) == ["new", "ours"]
     assert (found_by(owner, "uno"), found_by(owner, "late"), one.children.get().key) == (["A-1"], ["A-2"], "A-3")
     assert set(HistoryEntry.objects.filter(imported=True).values_list("note", flat=True)) == {"Imported from Jira."}
+
+
+DATED = (
+    "Summary,Issue key,Created,Updated,Comment\n"
+    "One,A-1,01/Jan/25 9:00 AM,02/Jan/25 9:00 AM,01/Jan/25 11:00 AM;x;Said\n"
+    "Edited,A-2,01/Jan/25 9:00 AM,02/Jan/25 9:00 AM\n"
+    "Answered,A-3,01/Jan/25 9:00 AM,02/Jan/25 9:00 AM\n"
+    "Undated,A-4,,,No date"
+)
+
+
+def times():
+    return list(Issue.objects.order_by("key").values_list("created_at", "updated_at", "comments__created_at"))
+
+
+def january(day, hour):
+    return datetime(2025, 1, day, hour, tzinfo=UTC)
+
+
+def test_importing_again_in_another_zone_puts_the_times_right(owner):
+    imported(owner, DATED)
+    edit(owner, Issue.objects.get(key="A-2"), title="Ours")
+    say(owner, Issue.objects.get(key="A-3"), "Ours")
+    _, edited, answered, undated = times()
+
+    job = imported(owner, DATED, timezone="Europe/Paris")
+
+    assert counts(job) == job.foreseen == (0, 3, 1, 0)
+    assert [note for _, _, note in notes(job)] == ["Its times move to the file's, read in Europe/Paris."] * 3
+    assert times() == [
+        (january(1, 8), january(2, 8), january(1, 10)),
+        (january(1, 8), *edited[1:]),
+        (january(1, 8), *answered[1:]),
+        undated,
+    ]
+    assert counts(imported(owner, DATED, timezone="Europe/Paris")) == (0, 0, 4, 0)
+
+
+def test_times_stay_when_no_zone_is_named_or_the_file_names_its_own(owner):
+    imported(owner, DATED, timezone="Europe/Paris")
+    imported(owner, sample("github.json"))
+    before = times()
+
+    jobs = [imported(owner, DATED), imported(owner, sample("github.json"), timezone="Asia/Tokyo")]
+
+    assert [job.summary["updated"] for job in jobs] == [0, 0] and times() == before
 
 
 @pytest.mark.parametrize("is_team", [False, True])

@@ -63,7 +63,7 @@ class Migration(migrations.Migration):
                 ("name", models.CharField(max_length=255)),
                 ("size", models.PositiveIntegerField()),
                 ("received", models.PositiveIntegerField(default=0)),
-                ("timezone_name", models.CharField(max_length=64)),
+                ("timezone_name", models.CharField(blank=True, max_length=64)),
                 ("date_order", models.CharField(blank=True, max_length=12)),
                 (
                     "state",

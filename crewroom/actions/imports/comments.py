@@ -12,20 +12,28 @@ from django.db import DatabaseError
 from crewroom.actions.attachments import upload
 from crewroom.actions.files import take_back
 from crewroom.actions.imports.target import Target, built, need
+from crewroom.actions.imports.times import corrected_comments
 from crewroom.integrations.records import AttachmentRecord, CommentRecord, HistoryRecord
 from crewroom.integrations.staging import Staged
 from workspace.bulk import insert_rows
 from workspace.models import Actor, Attachment, Comment, HistoryEntry, Reaction
 
 
-def judge_comments(target: Target, batch: list[Staged[CommentRecord]]) -> dict[UUID, Staged[CommentRecord]]:
+def judge_comments(
+    target: Target, batch: list[Staged[CommentRecord]]
+) -> tuple[dict[UUID, Staged[CommentRecord]], dict[UUID, CommentRecord]]:
+    """The new ones, and those whose time moves."""
     new = target.absent(Comment, batch)
-    target.changed.update(staged.record.issue for staged in new.values())
-    return new
+    moved = corrected_comments(target, batch) if len(new) < len(batch) else {}
+    target.changed.update(record.issue for record in (*(staged.record for staged in new.values()), *moved.values()))
+    return new, moved
 
 
 def write_comments(target: Target, batch: list[Staged[CommentRecord]]) -> None:
-    new = judge_comments(target, batch)
+    new, moved = judge_comments(target, batch)
+    Comment.objects.bulk_update(
+        [Comment(pk=pk, created_at=one.created_at) for pk, one in moved.items()], ["created_at"]
+    )
     issues = target.issue_ids(staged.record.issue for staged in new.values())
     answered = [target.local(staged.record.parent) for staged in new.values() if staged.record.parent]
     found = Comment.objects.filter(pk__in=answered).values_list("pk", "issue", "root")

@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from crewroom.actions.history import record as record_change
 from crewroom.actions.imports.target import Target, built
+from crewroom.actions.imports.times import correct_issues, is_corrected
 from crewroom.actions.issue_runs import call_off_assignment, release_former_assignee, release_former_team
 from crewroom.actions.labels import labels_called
 from crewroom.integrations.records import IssueRecord, LabelRecord, ProjectRecord
@@ -60,7 +61,8 @@ def wanted_key(workspace: Workspace, record: IssueRecord) -> str:
 
 def judge_issues(target: Target, batch: list[Staged[IssueRecord]]) -> set[str]:
     """Sets each one's result, and returns the keys that are taken."""
-    seen = dict(target.issues.filter(uid__among=[staged.record.id for staged in batch]).values_list("uid", "origin"))
+    there = target.issues.filter(uid__among=[staged.record.id for staged in batch])
+    seen = {uid: (origin, at) for uid, origin, at in there.values_list("uid", "origin", "created_at")}
     wanted = [wanted_key(target.workspace, staged.record) for staged in batch]
     taken = set(target.issues.filter(key__among=wanted).values_list("key", flat=True))
     for staged, key in zip(batch, wanted, strict=True):
@@ -68,9 +70,13 @@ def judge_issues(target: Target, batch: list[Staged[IssueRecord]]) -> set[str]:
             staged.result = "created"
             staged.note = f"The key {key} is taken here, so it gets a new one." if key in taken else ""
         else:
+            origin, created_at = seen[staged.record.id]
             # An export is older than what it was made from, so it never overwrites.
-            same = target.is_our_own_file or seen[staged.record.id].get("digests") == _digests(staged.record)
+            same = target.is_our_own_file or origin.get("digests") == _digests(staged.record)
             staged.result = "unchanged" if same else "updated"
+            if is_corrected(target, created_at, staged.record.created_at):
+                target.changed.add(staged.record.id)
+                staged.note = f"Its times move to the file's, read in {target.zone_name}."
     return taken
 
 
@@ -83,6 +89,7 @@ def find_words(batch: list[Staged[IssueRecord]]) -> None:
 
 def write_issues(target: Target, batch: list[Staged[IssueRecord]]) -> None:
     taken = judge_issues(target, batch)
+    correct_issues(target, (staged.record for staged in batch if staged.record.id in target.changed))
     changing = [staged for staged in batch if staged.result != "unchanged"]
     named = {name for staged in changing for name in staged.record.labels}
     labels = labels_called(target.workspace.pk, named, writers=[IMPORTED])

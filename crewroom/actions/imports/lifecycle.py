@@ -38,7 +38,7 @@ def begin_import(*, by: Principal, new: NewImport) -> Import:
             person=by.member,
             name=new.name,
             size=new.size,
-            timezone_name=new.timezone,
+            timezone_name=new.named_zone,
             date_order=new.dates,
         )
 
@@ -73,7 +73,7 @@ def check_again(*, by: Principal, job: Import, options: ImportOptions) -> Import
     with acting(by):
         _require_state(job, "checked again", State.READY, State.REFUSED)
         _require_none_at_work(by)
-        job.timezone_name, job.date_order = options.timezone, options.dates
+        job.timezone_name, job.date_order = options.named_zone, options.dates
         _set_to_work(job, State.CHECKING, progress=0, total=job.size)
         return job
 

@@ -23,11 +23,12 @@ class Target:
     def __init__(self, job: Import, source: str) -> None:
         self.by, self.workspace = Principal.of(job.person), job.workspace
         self.is_our_own_file = source == workspace_file.SOURCE
+        self.zone_name, self.began_at = job.timezone_name, job.created_at
         self.issues = Issue.objects.filter(workspace=job.workspace_id)
         self.local = PortableIds(job.workspace).local
         self.matched_people: dict[str, str] = {}
         self.unmatched_people = 0
-        self.changed: set[UUID] = set()  # issues that gained a comment or a link
+        self.changed: set[UUID] = set()  # issues that gained a comment or a link, or whose times move
         self.uploads: dict[UUID, Upload] = {}  # of the batch that is being written
         self._actors: dict[int, Actor] = {}
 

@@ -187,7 +187,7 @@ def _stage(reading: Reading, staging: Staging, job: Import) -> tuple[Target, int
     for rows in batched(its_issues, JUDGED_TOGETHER):
         target, batch = target or Target(job, reading.source), list(rows)
         issues.judge_issues(target, batch)
-        staging.settle(batch, ())
+        staging.settle(batch, target.take_changed())
         keys = (issues.wanted_key(job.workspace, staged.record).rpartition("-") for staged in batch)
         highest = max([highest, *(int(number) for prefix, _, number in keys if prefix == job.workspace.issue_prefix)])
     if staging.is_empty():
