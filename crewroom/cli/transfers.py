@@ -105,6 +105,7 @@ def _described(job: Json) -> list[str]:
             f"{status['theirs'] or '(none)'} → {status['ours']} ({status['count']:,})" for status in job["statuses"]
         ],
         "People matched": [f"{theirs} → {ours}" for theirs, ours in job["matched_people"].items()],
+        f"People with no account here ({job['unmatched_people']:,})": job["unmatched_names"],
         "Columns used": job["used_columns"],
         "Columns kept as imported fields": list(job["kept_columns"]),
         "Empty columns": job["empty_columns"],

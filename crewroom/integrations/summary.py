@@ -25,3 +25,4 @@ class Summary(BaseModel):
     empty_columns: list[str] = []
     matched_people: dict[str, str] = {}  # name there → member here
     unmatched_people: int = 0
+    unmatched_names: list[str] = []  # of the first 200

@@ -28,6 +28,7 @@ def test_from_a_file_to_issues_with_a_question_and_a_preview_between(team):
     page.get_by_role("button", name="Day first").click()
     expect(page.locator(".figures dd")).to_have_text(["3", "0", "0", "1"])
     expect(page.get_by_text("It has no key.")).to_be_visible()
+    expect(page.locator(".facts")).to_contain_text("Sample Assignée")
     assert not team.ada.all("/v1/issues")
     expect(page.get_by_label("Time zone")).to_have_value("Europe/Paris")
     page.get_by_label("Time zone").fill("America/New_York")

@@ -22,6 +22,7 @@ def test_preview_import_and_move_to_another_workspace(running, tmp_path):
 
     preview = running.command("import", file, "--dry-run", env=as_(here))
     assert "3 new" in preview.stdout and "Fixing → in_progress" in preview.stdout and not here.all("/v1/issues")
+    assert "no account here (4): Sample Reporter, " in preview.stdout
     assert counts(running.command("import", file, "--json", "--report", report, env=as_(here))) == [3, 0, 0, []]
     assert report.read_text().count('"created"') == 3
 

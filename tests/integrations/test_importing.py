@@ -164,6 +164,7 @@ def test_keys_are_kept_where_they_are_free_and_new_issues_come_after(owner, issu
 def test_a_name_is_matched_by_address_or_linked_later_and_stays_linked(owner, ada, member):
     job = imported(owner, "ID,Title,Status,Creator,Assignee\nA-1,One,,ADA@example.com,m@old.example")
     assert (job.summary["matched_people"], job.summary["unmatched_people"]) == ({"ADA@example.com": "Ada Lovelace"}, 1)
+    assert job.summary["unmatched_names"] == ["m@old.example"]
     stand_in = Issue.objects.get().assignee
     with pytest.raises(Forbidden):
         link_person(by=member, imported=stand_in, member=member.member)

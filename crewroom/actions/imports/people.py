@@ -26,7 +26,7 @@ from workspace.models.issues import Subscription
 from workspace.principal import Principal
 from workspace.text import fold
 
-MOST_MATCHES_TOLD = 200
+MOST_NAMES_TOLD = 200  # of the matched, and of the others
 _NAMED_IN = [
     (Issue, "assignee"),
     (Issue, "creator"),
@@ -53,8 +53,10 @@ def judge_people(target: Target, batch: list[Staged[PersonRecord]]) -> list[Acto
         namesakes = [] if person.email or target.is_our_own_file else by_name[fold(person.name)]
         match = by_email.get(person.email.lower()) or (namesakes[0] if len(namesakes) == 1 else None)
         target.unmatched_people += match is None
-        if match and len(target.matched_people) < MOST_MATCHES_TOLD:
+        if match and len(target.matched_people) < MOST_NAMES_TOLD:
             target.matched_people[person.name] = match.name
+        elif not match and len(target.unmatched_names) < MOST_NAMES_TOLD:
+            target.unmatched_names.append(person.name)
         new.append(stand_in(target, pk, person.name, email=person.email, linked_to=match))
     return new
 

@@ -28,6 +28,7 @@ class Target:
         self.local = PortableIds(job.workspace).local
         self.matched_people: dict[str, str] = {}
         self.unmatched_people = 0
+        self.unmatched_names: list[str] = []
         self.changed: set[UUID] = set()  # issues that gained a comment or a link, or whose times move
         self.uploads: dict[UUID, Upload] = {}  # of the batch that is being written
         self._actors: dict[int, Actor] = {}

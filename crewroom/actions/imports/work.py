@@ -162,6 +162,7 @@ def _check(job: Import) -> None:
             empty_columns=reading.empty_columns,
             matched_people=target.matched_people,
             unmatched_people=target.unmatched_people,
+            unmatched_names=target.unmatched_names,
         )
         found = _counted(summary, staging)
         kept.keep_accounts(job, staging)
