@@ -3,6 +3,7 @@ import io
 import json
 
 import pytest
+from django.db.models import ManyToOneRel
 
 from agents.models import Agent, StoredFile
 from agents.teams.forms import TeamChanges
@@ -10,6 +11,7 @@ from crewroom import protocol
 from crewroom.actions.approvals import decide_approval
 from crewroom.actions.bench.sets import save_set
 from crewroom.actions.comment_changes import delete_comment, edit_comment, react
+from crewroom.actions.imports.people import link_person
 from crewroom.actions.issues import place_issue
 from crewroom.actions.side_effects import rule_on_call
 from crewroom.actions.teams.changes import update_team
@@ -39,7 +41,7 @@ from tests.support.importing import counts, imported, sample
 from tests.support.rest import Api, body_of
 from tests.support.team_runs import begin, make_desk, play_desk
 from workspace.forms import CommentEdit, Placement, ReactionChange, ViewToSave
-from workspace.models import Actor, Attachment, Comment, Issue, Notification
+from workspace.models import Actor, Attachment, Comment, Issue, Notification, SavedView
 
 SECRET = "s3cret-value-9"
 
@@ -180,6 +182,18 @@ def test_people_with_no_account_there_keep_their_names_and_no_run_is_queued(
     }
     assert not Run.objects.unfinished().filter(workspace=stranger.workspace_id).exists()
     assert Actor.objects.get(workspace=stranger.workspace_id, name="Code Reviewer").agent.runtime is None
+
+
+def test_linking_a_name_hands_over_all_that_stood_under_it(owner, stranger, busy):
+    imported(stranger, export(owner))
+    stand_in = Actor.objects.get(workspace=stranger.workspace_id, name="Ada Lovelace")
+    ada_there = add("Ada King", "member", workspace=stranger.member.workspace.slug)
+
+    link_person(by=stranger, imported=stand_in, member=ada_there.member)
+
+    keys = [field.field for field in Actor._meta.get_fields(include_hidden=True) if isinstance(field, ManyToOneRel)]
+    assert [str(key) for key in keys if key.model._default_manager.filter(**{key.name: stand_in.pk}).exists()] == []
+    assert f"assignee={ada_there.actor.pk}" in SavedView.objects.get(owner__workspace=stranger.workspace_id).query
 
 
 def test_an_export_holds_no_secret_and_no_one_elses_chat_and_is_for_admins(owner, ada, member, shared_agent, busy):

@@ -3,17 +3,21 @@
 from collections import defaultdict
 from uuid import UUID
 
-from agents.models import AgentVersion
+from django.db.models import Value
+from django.db.models.functions import Replace
+
+from agents.models import AgentVersion, Skill
 from crewroom.actions import events
 from crewroom.actions.imports.target import Target
 from crewroom.actions.writing import acting, require_admin
 from crewroom.integrations.records import PersonRecord
 from crewroom.integrations.staging import Staged
-from runs.models import Approval, LineComment
+from runs.models import Approval, CaseSet, LineComment, Result
 from workspace.errors import Conflict
 from workspace.models import (
     Actor,
     Attachment,
+    ChatMessage,
     Comment,
     HistoryEntry,
     Import,
@@ -21,6 +25,7 @@ from workspace.models import (
     Member,
     Project,
     Reaction,
+    SavedView,
 )
 from workspace.models.issues import Subscription
 from workspace.principal import Principal
@@ -37,6 +42,10 @@ _NAMED_IN = [
     (AgentVersion, "author"),
     (Approval, "decided_by"),
     (LineComment, "author"),
+    (ChatMessage, "author"),
+    (Skill, "author"),
+    (CaseSet, "author"),
+    (Result, "reviewer"),
 ]
 
 
@@ -96,4 +105,6 @@ def link_person(*, by: Principal, imported: Actor, member: Member) -> None:
         for reaction in Reaction.objects.filter(actor=imported):
             Reaction.objects.get_or_create(comment_id=reaction.comment_id, actor=member.actor, emoji=reaction.emoji)
             reaction.delete()
-        events.announce(by.workspace_id, "members", "issues")
+        views = SavedView.objects.filter(owner__workspace=by.workspace_id, query__contains=str(imported.pk))
+        views.update(query=Replace("query", Value(str(imported.pk)), Value(str(member.pk))))
+        events.announce(by.workspace_id, "members", "issues", "views", "skills")
