@@ -71,6 +71,7 @@ def test_a_newer_export_brings_only_what_changed_there(owner):
     one = Issue.objects.get(key="A-1")
     assert counts(job) == job.foreseen == (1, 3, 1, 0)
     assert (one.title, one.status, one.priority) == ("Uno", "done", "urgent")
+    assert one.revision == 1  # or whoever is editing its description would be told of a conflict
     assert sorted(one.labels.values_list("name", flat=True)) == ["new", "ours"]
     assert (found_by(owner, "uno"), found_by(owner, "late"), one.children.get().key) == (["A-1"], ["A-2"], "A-3")
     assert set(HistoryEntry.objects.filter(imported=True).values_list("note", flat=True)) == {"Imported from Jira."}

@@ -175,6 +175,8 @@ def _follow(target: Target, record: IssueRecord, labels: dict[str, Label], proje
         if before.get(name) != now[name] and old != new:
             tell(name, old, new)
             setattr(issue, name, new)
+            if name == "description":
+                issue.revision += 1
             if name == "assignee":
                 release_former_assignee(target.by, issue, old)
                 release_former_team(target.by, issue, old)
@@ -189,10 +191,6 @@ def _follow(target: Target, record: IssueRecord, labels: dict[str, Label], proje
         issue.labels.set(has - dropped | added)
         tell(HistoryEntry.Field.LABELS, list(dropped), list(added))
     issue.origin = record.origin.model_dump(exclude_defaults=True) | {"digests": now}
-    issue.writers, issue.revision, issue.updated_at = (
-        sorted({*issue.writers, IMPORTED}),
-        issue.revision + 1,
-        timezone.now(),
-    )
+    issue.writers, issue.updated_at = sorted({*issue.writers, IMPORTED}), timezone.now()
     issue.save()
     return issue.pk
