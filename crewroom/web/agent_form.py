@@ -111,7 +111,7 @@ def read_form(form: QueryDict, opened: AgentConfig) -> dict[str, Any]:
         name: form[name] for name in ("name", *PlainSettings.model_fields) if name in form and name not in _LISTS
     }
     fields["chat_starters"] = [starter for starter in form.getlist("chat_starters") if starter.strip()]
-    fields["cli_args"] = _split(form.get("cli_args", ""), "cli_args")
+    fields["cli_args"] = _split(form.get("cli_args", ""), "cli_args", opened.cli_args)
     if "access" in form:
         fields["allowed_members"] = form.getlist("allowed_members") if form["access"] == Access.SPECIFIC else []
     fields["env"] = _secrets(form, "env", opened.env, "env")
@@ -137,8 +137,8 @@ def _parsed[C: AgentChanges](by: Principal, agent: Agent | None, model: type[C],
 
 def _marks(form: QueryDict, opened: AgentConfig) -> dict[str, dict[str, str]]:
     servers = {form.get(f"{row}.name", "").strip(): row for row in form.getlist("server")}
-    acting = [name for name, marked in opened.tool_contracts.items() if marked.effect == "write"]
-    contracts = {name: {"effect": "write"} for name in acting if name.partition(".")[0] in servers}
+    that_act = [name for name, marked in opened.tool_contracts.items() if marked.effect == "write"]
+    contracts = {name: {"effect": "write"} for name in that_act if name.partition(".")[0] in servers}
     for server, row in servers.items():
         for tool in " ".join(form.getlist(f"{row}.reads")).replace(",", " ").split():
             contracts[f"{server}.{tool}"] = {"effect": "read"}
@@ -153,7 +153,7 @@ def _server(form: QueryDict, row: str, known: dict[str, McpServer]) -> dict[str,
     if "://" in address.partition(" ")[0]:
         headers = _secrets(form, row, stored.headers if stored else [], "mcp_servers")
         return {"name": name, "url": address, "headers": headers, "env": dict.fromkeys(stored.env if stored else [])}
-    command, *args = _split(address, "mcp_servers") or [""]
+    command, *args = _split(address, "mcp_servers", stored.args if stored else []) or [""]
     env = _secrets(form, row, stored.env if stored else [], "mcp_servers")
     headers = dict.fromkeys(stored.headers if stored else [])
     return {"name": name, "command": command, "args": args, "env": env, "headers": headers}
@@ -177,9 +177,11 @@ def _secrets(form: QueryDict, group: str, stored: list[str], field: str) -> dict
     return {name: None for name in stored if name not in names} | {name: value for name, value in rows if value}
 
 
-def _split(line: str, field: str) -> list[str]:
+def _split(line: str, field: str, stored: list[str]) -> list[str]:
+    """A browser drops line breaks from a one-line box, so a stored argument that wasn't edited gets its own back."""
+    as_shown = {argument.replace("\r", "").replace("\n", ""): argument for argument in stored}
     try:
-        return shlex.split(line)
+        return [word if word in stored else as_shown.get(word, word) for word in shlex.split(line)]
     except ValueError as error:
         raise Invalid.at(field, f"This can't be split as a shell would: {str(error).lower()}.") from None
 

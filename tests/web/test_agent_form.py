@@ -1,3 +1,4 @@
+import re
 from html.parser import HTMLParser
 
 import pytest
@@ -26,7 +27,9 @@ class FormAsOpened(HTMLParser):
         elif tag == "option" and self.open and ("selected" in given or self.is_first):
             self.fields[self.open][-1], self.is_first = given["value"], False
         elif tag == "input" and (given.get("type") not in ("radio", "checkbox") or "checked" in given):
-            self.fields.setdefault(given["name"], []).append(given.get("value", ""))
+            value = given.get("value", "")
+            is_one_line = given.get("type") not in ("radio", "checkbox", "hidden")
+            self.fields.setdefault(given["name"], []).append(re.sub("[\r\n]", "", value) if is_one_line else value)
 
     def handle_endtag(self, tag):
         self.skipping -= bool(self.skipping) and tag in ("template", "fieldset")
@@ -47,11 +50,11 @@ def agent(ada, member, computer):
         chat_starters=["Hi"],
         access="specific",
         allowed_members=[member.actor.pk],
-        cli_args=["--name", "two words"],
+        cli_args=["--name", "two words", "--prompt", "Be brief.\nBe kind."],
         env={"KEEP": "kept-value", "DROP": "dropped-value"},
         mcp_servers=[
             {"name": "docs", "url": "https://docs.example/mcp", "headers": {"Authorization": "Bearer kept"}},
-            {"name": "files", "command": "serve", "args": ["my folder"], "env": {"KEY": "kept-too"}},
+            {"name": "files", "command": "serve", "args": ["my folder", "a\nb"], "env": {"KEY": "kept-too"}},
         ],
         tool_contracts={
             "docs.find": {"effect": "read", "attests": ["id", "page.id"], "attests_when": "result.found"},
@@ -75,6 +78,12 @@ def open_form(browser, agent):
 def test_saving_an_untouched_form_makes_no_version(agent, pages, who, request):
     assert open_form(pages(request.getfixturevalue(who)), agent)().status_code == 200
     assert agent.versions.count() == 1
+
+
+def test_an_argument_keeps_its_line_breaks_when_another_is_edited(ada, agent, pages):
+    open_form(pages(ada), agent)(cli_args="--prompt 'Be brief.Be kind.' --fast")
+
+    assert fresh(agent).config.cli_args == ["--prompt", "Be brief.\nBe kind.", "--fast"]
 
 
 def test_a_tool_whose_row_is_removed_keeps_only_its_mark_as_reading(ada, agent, pages):
