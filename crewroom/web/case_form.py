@@ -33,7 +33,7 @@ def row_of(key: str, case: Case, form: Sequence[FormField], files: Mapping[str, 
     controls = controls_of(form, given | lost, files, f"{key}.{PREFIX}")
     by_field = [(how, *pair) for how in ("expect", "contains") for pair in getattr(case, how).items()]
     expected = [(how, name, " ".join(as_text(value).split())) for how, name, value in by_field]
-    expected += [("conditions", "", condition.replace("\n", " ")) for condition in case.conditions]
+    expected += [("conditions", "", condition) for condition in case.conditions]
     return CaseRow(key, case.name, controls, "" if case.input is None else as_text(case.input), expected, stale)
 
 
@@ -65,7 +65,7 @@ def _case_in(post: QueryDict, key: str, form: Sequence[FormField]) -> Case:
     for how, name, value in zip(*(post.getlist(f"{key}.{part}") for part in ("how", "field", "value")), strict=False):
         name = name.strip()
         if how == "conditions":
-            case[how] += [value] * bool(value.strip())
+            case[how] += [value.replace("\r\n", "\n")] * bool(value.strip())
         elif how in ("expect", "contains") and (name or value.strip()):
             name, wanted, earlier = name or WHOLE, _from_text(value), case[how].get(name or WHOLE)
             if earlier is not None and how == "expect":
