@@ -12,7 +12,7 @@ from crewroom.actions.inbox import change_inbox
 from crewroom.actions.slack_news import place_of
 from crewroom.actions.writing import acting
 from crewroom.web.cards import cards_for
-from crewroom.web.pages import Window, done, go, in_workspace, lazy, posted, show
+from crewroom.web.pages import Window, done, go, in_workspace, is_being_read, lazy, posted, show
 from crewroom.web.prose import Prose
 from crewroom.web.roster import pickable_agents, states_of
 from crewroom.web.timeline import Entry
@@ -49,7 +49,7 @@ def chat_page(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
     if request.method == "POST":
         send_message(by=by, chat=chat, new=posted(request, NewChatMessage))
         return done(f"chat:{chat.pk}")
-    if "X-Region" not in request.headers:
+    if is_being_read(request, "messages"):
         change_inbox(by=by, entries=Notification.objects.filter(chat=chat), change=InboxChange(read=True))
     window = Window(request, chat.messages.select_related("author").order_by("-created_at"), 60)
     return show(

@@ -11,7 +11,7 @@ from crewroom.actions.inbox import change_inbox, set_subscribed
 from crewroom.actions.issues import update_issue
 from crewroom.actions.resume import continue_chain
 from crewroom.actions.task_lists import tick_in_description
-from crewroom.web.pages import done, in_workspace, lazy, posted, regions_in, show
+from crewroom.web.pages import done, in_workspace, is_being_read, lazy, posted, show
 from crewroom.web.prose import Prose
 from crewroom.web.related import Related
 from crewroom.web.roster import states_of
@@ -45,9 +45,7 @@ def issue_page(request: HttpRequest, by: Principal, key: str) -> HttpResponse:
         saved = update_issue(by=by, issue=issue, changes=posted(request, IssueChanges))
         return done(f"issue:{issue.pk}", toast=" ".join(outcome.reason for outcome in refusals_of(saved.outcomes)))
     related = Related(by, issue)
-    regions = regions_in(request)
-    is_read = not regions or ("timeline" in regions and request.headers.get("X-Watched"))
-    if is_read and related.has("unread"):
+    if is_being_read(request, "timeline") and related.has("unread"):
         change_inbox(by=by, entries=Notification.objects.filter(issue=issue), change=InboxChange(read=True))
     directory = Directory(by)
     invited = directory.called(request.GET["mention"]) if "mention" in request.GET else []

@@ -117,6 +117,12 @@ def regions_in(request: HttpRequest) -> set[str]:
     return set(request.headers.get("X-Region", "").split())
 
 
+def is_being_read(request: HttpRequest, region: str) -> bool:
+    """Whether someone opens the page, or has it in front of them as this region of it changes."""
+    regions = regions_in(request)
+    return not regions or (region in regions and bool(request.headers.get("X-Watched")))
+
+
 def done(*topics: str, toast: str = "", reveal: str = "") -> HttpResponse:
     """The named topics are refreshed at once, without waiting for the socket, which may be down."""
     trigger = {"crewroom:done": {"topics": topics, "toast": toast, "reveal": reveal}}

@@ -98,11 +98,11 @@ def _assignees(asked: Asked) -> list[Choice]:
         [
             *(Choice("assignee", p.pk, f"{'me ' * (p == me)}{p.name}", "person", p, p.pk == now) for p in people),
             *(
-                Choice("assignee", s.agent.pk, f"{s.agent.name} {s.agent.slug}", "agent", s)
+                Choice("assignee", s.agent.pk, f"{s.agent.name} {s.agent.slug}", "agent", s, s.agent.pk == now)
                 for s in pickable_agents(asked.by)
             ),
             *(
-                Choice("assignee", t.team.pk, f"{t.team.name} {t.team.slug} team", "team", t)
+                Choice("assignee", t.team.pk, f"{t.team.name} {t.team.slug} team", "team", t, t.team.pk == now)
                 for t in pickable_teams(asked.by)
             ),
             Choice("assignee", "", "No assignee", "circle-user"),

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from runs.models import Run
-from tests.support.cast import edit, fresh, mention, open_issue, run_of, say
+from tests.support.cast import edit, fresh, mention, open_chat, open_issue, run_of, say, tell
 from workspace.models import Comment, Notification
 
 
@@ -108,6 +108,18 @@ def test_news_on_an_open_issue_is_read_only_while_the_page_is_watched(ada, membe
     assert unread.count() == 0
 
 
+def test_news_in_an_open_chat_is_read_only_while_the_page_is_watched(ada, shared_agent, computer, pages):
+    chat = open_chat(ada, shared_agent)
+    tell(ada, chat, "Hello")
+    computer.finish(computer.start(), outcome="failed")
+    browser, unread = pages(ada), Notification.objects.visible_to(ada).unread()
+
+    browser.text(f"/chats/{chat.pk}", region="messages")
+    assert unread.count() == 1
+    browser.client.get(f"/w/acme/chats/{chat.pk}", headers={"X-Region": "messages", "X-Watched": "yes"})
+    assert unread.count() == 0
+
+
 def test_a_task_and_a_due_date_are_told_in_plain_words(ada, issue, pages):
     edit(ada, issue, description="- [ ] Try **Safari** on [iOS](https://example.com)", due_date="2031-03-04")
 
@@ -131,3 +143,11 @@ def test_several_regions_come_in_one_answer_and_name_what_else_they_show(ada, is
         "properties": ["issues", f"agent:{shared_agent.pk}"],
         "related": ["issues"],
     }
+
+
+def test_the_picker_ticks_an_agent_that_is_the_assignee(ada, shared_agent, issue, pages):
+    edit(ada, issue, assignee=shared_agent.pk)
+
+    picker = pages(ada).text(f"/pick/assignee?key={issue.key}")
+
+    assert re.findall(r'value="([^"]*)"[^>]*aria-current', picker) == [str(shared_agent.pk)]
