@@ -32,6 +32,9 @@ class RuntimeQuerySet(PermittedQuerySet["Runtime"]):
     def visible_to(self, principal: Principal) -> Self:
         return self.usable_by(principal.member).select_related("daemon__owner__actor")
 
+    def offered_to(self, principal: Principal) -> Self:
+        return self.visible_to(principal).exclude(state=Runtime.State.MISSING).order_by("kind", "label")
+
 
 @precompiled
 def _default(workspace_id: UUID, user_id: int) -> RuntimeQuerySet:

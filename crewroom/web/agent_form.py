@@ -76,7 +76,7 @@ def runtime_options(request: HttpRequest, by: Principal) -> HttpResponse:
 
 def form_context(by: Principal, config: AgentConfig, agent: Agent | None) -> dict[str, Any]:
     current = Runtime.objects.filter(pk=config.runtime).first() if config.runtime else None
-    usable = Runtime.objects.visible_to(by).exclude(state=Runtime.State.MISSING).order_by("kind", "label")
+    usable = Runtime.objects.offered_to(by)
     owner_id = agent.owner_id if agent else by.member.pk
     return {
         "config": config,

@@ -11,7 +11,7 @@ from crewroom.actions.batches import controls, drafts
 from crewroom.batch_sheets import AsFormat, results_download, template_download
 from crewroom.web.agents import show_agent, visible_agent
 from crewroom.web.batch_drafts import change_draft, show_draft
-from crewroom.web.pages import Window, done, go, in_workspace, posted, show
+from crewroom.web.pages import Window, done, go, in_workspace, posted, regions_in, show
 from runs.batch_forms import Limits, Retry, SheetPlan
 from runs.changes import in_short
 from runs.models import Batch, Campaign
@@ -61,7 +61,7 @@ def batch_page(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
         return change_draft(request, by, batch)
     if batch.state == BatchState.DRAFT:
         return show_draft(request, by, batch)
-    if request.headers.get("X-Region") == "draft":
+    if "draft" in regions_in(request):
         return HttpResponse(status=205)  # it has been started, so the page loads again
     counts = {name: batch.count(*states) for name, states in _TABS.items()} | {"changed": batch.changed}
     filters = {name: Q(state__in=states) for name, states in _TABS.items()} | {"changed": Q(has_changed=True)}

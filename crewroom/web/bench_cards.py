@@ -68,7 +68,8 @@ class BenchPage:
         self.may_keep = may_keep(by, agent, test.case_set)
         self.why_not_optimise = why_not_optimise(agent, bench)
         self.is_under_way = any(not run.has_ended for runs in bench.runs.values() for run in runs)
-        self._files = dict(Attachment.objects.filter(runs__on_bench__test=test).values_list("uid", "name"))
+        files = Attachment.objects.filter(runs__on_bench__test=test).values_list("uid", "name")
+        self._files = {str(uid): name for uid, name in files}
         tested = f"Version {test.version.number}"
         self.table = self._table(self.comparison, f"Version {test.against.number}" if test.against else "", tested)
         if self.standing:
@@ -93,10 +94,9 @@ class BenchPage:
 
     def _given(self, given: JsonValue) -> list[tuple[str, str]]:
         titles = {field.name: field.title for field in self._test.version.config.input_form}
-        names = {str(uid): name for uid, name in self._files.items()}
         values = given if isinstance(given, dict) else {} if given is None else {"Input": given}
         return [
-            (titles.get(name, name), names.get(str(value)) or shorten(in_words(value), 120))
+            (titles.get(name, name), self._files.get(str(value)) or shorten(in_words(value), 120))
             for name, value in list(values.items())[:MOST_FIELDS]
         ]
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from importlib import import_module
 from uuid import UUID
 
 from django.contrib import messages
@@ -12,6 +11,7 @@ from django.urls import path
 from django.utils.text import slugify
 
 from agents.contract import FieldType
+from agents.manifests.yaml_writer import to_yaml
 from agents.models import Agent
 from crewroom.actions.bench import sets
 from crewroom.actions.bench.checking import files_at_hand, in_a_sentence, staleness
@@ -66,7 +66,7 @@ def delete(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
 @in_workspace("GET")
 def download(request: HttpRequest, by: Principal, id: UUID) -> HttpResponseBase:
     saved = _visible_set(by, id)
-    text = import_module("agents.manifests.yaml_writer").to_yaml({"cases": saved.stored_cases})
+    text = to_yaml({"cases": saved.stored_cases})
     name = f"{saved.agent.slug}.{slugify(saved.name) or 'cases'}.yaml"
     return text_download(iter([text]), name=name, content_type="application/yaml")
 

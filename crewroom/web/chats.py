@@ -11,6 +11,7 @@ from crewroom.actions.gate import refusal_to_run
 from crewroom.actions.inbox import change_inbox
 from crewroom.actions.slack_news import place_of
 from crewroom.actions.writing import acting
+from crewroom.web.agents import visible_agent
 from crewroom.web.cards import cards_for
 from crewroom.web.pages import Window, done, go, in_workspace, is_being_read, lazy, posted, show
 from crewroom.web.prose import Prose
@@ -32,7 +33,7 @@ def chat_list(request: HttpRequest, by: Principal) -> HttpResponse:
 @in_workspace("GET", "POST")
 def new_chat(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
     """A chat is made by its first message, so that looking at an agent leaves nothing behind."""
-    agent = get_object_or_404(Agent.objects.visible_to(by).with_details(), pk=id)
+    agent = visible_agent(by, id)
     if request.method == "GET":
         context = {"actor": agent.actor, "states": states_of(by, [agent]), "refusal": refusal_to_run(agent, by.member)}
         return show(request, by, "chats/detail.html", **context)

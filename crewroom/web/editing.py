@@ -17,7 +17,7 @@ from runs.triggers import refusals_of
 from workspace.errors import Invalid
 from workspace.forms import MAX_BULK, BulkEdit, IssueChanges, Placement
 from workspace.inputs import parse
-from workspace.models import Actor
+from workspace.models import Actor, Status
 from workspace.principal import Principal
 from workspace.text import counted
 
@@ -58,6 +58,8 @@ def _question(request: HttpRequest, by: Principal, bulk: BulkEdit, edited: Edite
     if not (to_an_agent or stoppable or (edited.starting and len(bulk.keys) > 1)):
         return None
     refusals = _refusals(edited)
+    obstacle = _obstacle(by, actor) if actor and to_an_agent and not refusals else ""
+    in_backlog = sum(saved.reassigned and saved.issue.status == Status.BACKLOG for saved in edited.saved)
     return show(
         request,
         by,
@@ -68,10 +70,8 @@ def _question(request: HttpRequest, by: Principal, bulk: BulkEdit, edited: Edite
         actor=actor,
         edited=edited,
         takes_note=to_an_agent and not refusals,
-        in_backlog=sum(saved.reassigned and saved.issue.status == "backlog" for saved in edited.saved)
-        if to_an_agent
-        else 0,
-        notices=refusals or list(filter(None, [_obstacle(by, actor)] if actor and to_an_agent else [])),
+        in_backlog=in_backlog if to_an_agent else 0,
+        notices=[obstacle] if obstacle else refusals,
         stoppable=stoppable,
     )
 

@@ -39,7 +39,7 @@ def welcome(request: HttpRequest, by: Principal) -> HttpResponse:
         by,
         "accounts/welcome.html",
         looking=daemon is None and gets_local_daemon,
-        runtimes=Runtime.objects.visible_to(by).exclude(state=Runtime.State.MISSING).order_by("kind", "label"),
+        runtimes=Runtime.objects.offered_to(by),
     )
 
 

@@ -5,7 +5,6 @@ from uuid import UUID
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
-from django.shortcuts import get_object_or_404
 from django.urls import path
 
 from agents.manifests.definition import IN_METADATA
@@ -16,7 +15,6 @@ from agents.manifests.reading import read_manifest
 from agents.manifests.team_export import export_team_yaml
 from agents.manifests.text import MAX_BYTES
 from agents.manifests.yaml_writer import to_yaml
-from agents.models import Team
 from crewroom.actions.manifests import apply_manifest
 from crewroom.actions.writing import acting, rehearsing
 from crewroom.downloads import text_download
@@ -25,6 +23,7 @@ from crewroom.web.agent_changes import Comparer
 from crewroom.web.agents import visible_agent
 from crewroom.web.diffs import Difference, compare
 from crewroom.web.pages import go, in_workspace, show
+from crewroom.web.teams import visible_team
 from workspace.principal import Principal
 from workspace.text import counted
 
@@ -97,7 +96,7 @@ def export(request: HttpRequest, by: Principal, id: UUID) -> HttpResponseBase:
 
 @in_workspace("GET")
 def export_team(request: HttpRequest, by: Principal, id: UUID) -> HttpResponseBase:
-    team = get_object_or_404(Team.objects.visible_to(by).select_related("actor"), pk=id)
+    team = visible_team(by, id)
     text = export_team_yaml(by, team)
     return text_download(iter([text]), name=f"{team.slug}.yaml", content_type="application/yaml")
 

@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404
 from crewroom.actions import hosts
 from crewroom.actions.cancel import cancel_run
 from crewroom.actions.resume import retry_run
-from crewroom.web.cards import RunCard, cards_for
+from crewroom.web.cards import cards_for
 from crewroom.web.pages import Window, done, go, in_workspace, lazy, show, tab_in
 from crewroom.web.results import input_fields, output_fields
 from crewroom.web.teams import listed_runs
@@ -108,19 +108,19 @@ def _automation_behind(by: Principal, run: Run) -> Automation | None:
 
 @in_workspace("GET")
 def run_card(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
-    return show(request, by, "runs/card_head.html", card=_card(by, id))
+    return show(request, by, "runs/card_head.html", card=cards_for(by, [_for_card(by, id)])[0])
 
 
 @in_workspace("POST")
 def stop(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
-    run = _card(by, id).run
+    run = _for_card(by, id)
     cancel_run(by=by, run=run)
     return done(*_topics_of(run))
 
 
 @in_workspace("POST")
 def retry(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
-    again = retry_run(by=by, run=_card(by, id).run)
+    again = retry_run(by=by, run=_for_card(by, id))
     if str(id) in request.headers.get("HX-Current-URL", ""):
         return go(request, "run", by.member.workspace.slug, again.pk)
     return done(*_topics_of(again))
@@ -132,10 +132,6 @@ def allow_host(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
     hosts.allow_host(by=by, run=run, address=request.POST.get("address", ""))
     advice = " Reply to the agent to have it try again." * run.has_ended
     return done(*_topics_of(run), toast=f"Allowed.{advice}")
-
-
-def _card(by: Principal, id: UUID) -> RunCard:
-    return cards_for(by, [_for_card(by, id)])[0]
 
 
 def _for_card(by: Principal, id: UUID) -> Run:

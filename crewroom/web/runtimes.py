@@ -25,7 +25,7 @@ class _Since(Input):
 @in_workspace("GET")
 def runtime_list(request: HttpRequest, by: Principal) -> HttpResponse:
     computers = [(daemon, "" if daemon.protocol is None else advice_for(daemon.protocol)) for daemon in _computers(by)]
-    others, starts_a_daemon = _offered(by).exclude(daemon__owner=by.member), not settings.ROLE
+    others, starts_a_daemon = Runtime.objects.offered_to(by).exclude(daemon__owner=by.member), not settings.ROLE
     return show(request, by, "runtimes/list.html", computers=computers, others=others, starts_a_daemon=starts_a_daemon)
 
 
@@ -42,12 +42,9 @@ def newly_paired(request: HttpRequest, by: Principal) -> HttpResponse:
     return show(request, by, "runtimes/paired.html", paired=_computers(by).filter(created_at__gte=since))
 
 
-def _offered(by: Principal) -> QuerySet[Runtime]:
-    return Runtime.objects.visible_to(by).exclude(state=Runtime.State.MISSING).order_by("kind", "label")
-
-
 def _computers(by: Principal) -> QuerySet[Daemon]:
-    return Daemon.objects.visible_to(by).prefetch_related(Prefetch("runtimes", _offered(by))).order_by("created_at")
+    offered = Prefetch("runtimes", Runtime.objects.offered_to(by))
+    return Daemon.objects.visible_to(by).prefetch_related(offered).order_by("created_at")
 
 
 @in_workspace("POST")

@@ -13,12 +13,12 @@ from crewroom.integrations.skills.catalogue import catalogue, from_catalogue
 from crewroom.integrations.skills.folders import MAX_BYTES, Found
 from crewroom.integrations.skills.sources import GitSource, Upload, skills_at
 from crewroom.integrations.skills.uploads import skills_in_file, skills_in_folder
-from crewroom.web.pages import at_most_once, done, go, in_workspace, posted, show
+from crewroom.web.pages import at_most_once, done, go, in_workspace, posted, regions_in, show
 from workspace.inputs import parse
 from workspace.principal import Principal
 from workspace.text import counted
 
-NOTES = "skill_notes"  # in the session, for the page that follows an import
+_NOTES = "skill_notes"  # in the session, for the page that follows an import
 _OUTCOMES = {"created": "added", "updated": "replaced", "unchanged": "there already"}
 
 
@@ -58,12 +58,17 @@ def upload(request: HttpRequest, by: Principal) -> HttpResponse:
     return JsonResponse({"address": _add(request, by, found, replace=sent.replace)})
 
 
+def take_notes(request: HttpRequest) -> list[str]:
+    """Those of the last import, once, and for a whole page only."""
+    return [] if regions_in(request) else list(request.session.pop(_NOTES, []))
+
+
 def _add(request: HttpRequest, by: Principal, found: Found, *, replace: bool, source: str = "") -> str:
     """Returns the address to go to."""
     added, slug = add_skills(by=by, skills=found.skills, replace=replace, source=source), by.member.workspace.slug
     outcomes = Counter(_OUTCOMES[each.outcome] for each in added)
     messages.info(request, ", ".join(f"{counted(number, 'skill')} {how}" for how, number in outcomes.items()) + ".")
-    request.session[NOTES] = found.notes
+    request.session[_NOTES] = found.notes
     return reverse("skills", args=[slug]) if added[1:] else reverse("skill", args=[slug, added[0].skill.pk])
 
 

@@ -14,7 +14,7 @@ from agents.pins import indexes_of, text_of
 from crewroom.actions.skills import create_skill, delete_skill, put_skill_file, update_skill
 from crewroom.bodies import body_of
 from crewroom.skill_files import digest_at, stored_download, zip_download
-from crewroom.web import agent_materials, skill_sources
+from crewroom.web import skill_sources
 from crewroom.web.agent_materials import MAX_EDITED
 from crewroom.web.pages import Window, done, go, in_workspace, posted, show
 from workspace.inputs import parse
@@ -37,8 +37,7 @@ def skill_list(request: HttpRequest, by: Principal) -> HttpResponse:
         for pin in agent.config.skills:
             users[pin.name].append(agent)
     rows = [(skill, users[skill.name]) for skill in window.rows]
-    notes = [] if "X-Region" in request.headers else request.session.pop(skill_sources.NOTES, [])
-    return show(request, by, "skills/list.html", window=window, rows=rows, notes=notes)
+    return show(request, by, "skills/list.html", window=window, rows=rows, notes=skill_sources.take_notes(request))
 
 
 @in_workspace("GET")
@@ -57,7 +56,7 @@ def detail(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
         may_edit=skill.is_editable_by(by),
         users=[(agent, pin == skill.pin, pin in agent.accepted_version.config.skills) for agent, pin in users],
         others=[agent for agent in agents if agent.pk in changeable and agent not in dict(users)],
-        notes=[] if "X-Region" in request.headers else request.session.pop(skill_sources.NOTES, []),
+        notes=skill_sources.take_notes(request),
     )
 
 
@@ -125,6 +124,4 @@ routes = [
     path("skills/<uuid:id>/file", file, name="skill_file"),
     path("skills/<uuid:id>/file/upload", upload_file, name="upload_skill_file"),
     path("skills/<uuid:id>/file/remove", remove_file, name="remove_skill_file"),
-    *skill_sources.routes,
-    *agent_materials.routes,
 ]

@@ -3,6 +3,7 @@ from django.urls import include, path
 from crewroom.web import (
     accounts,
     agent_form,
+    agent_materials,
     agents,
     attachments,
     audit,
@@ -45,6 +46,7 @@ from crewroom.web import (
     schedules,
     settling,
     sign_on,
+    skill_sources,
     skills,
     slack,
     team_form,
@@ -63,6 +65,8 @@ from crewroom.web import (
 in_workspace = [
     path("runs/<uuid:id>/card", runs.run_card, name="run_card"),  # first, since it is asked for most
     *skills.routes,
+    *skill_sources.routes,
+    *agent_materials.routes,
     *slack.routes,
     *teams.routes,
     *team_form.routes,
