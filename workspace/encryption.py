@@ -23,5 +23,13 @@ def decrypt(sealed: str) -> str:
     except InvalidToken:
         raise Conflict(
             "Stored secrets can't be read: the server's encryption key is not the one they were saved with. "
-            "Put the former encryption.key back in the data folder."
+            "Put the former key back. If it is lost, run `crewroom admin erase-lost-secrets` on the server."
         ) from None
+
+
+def opens(sealed: str) -> bool:
+    try:
+        decrypt(sealed)
+    except Conflict:
+        return False
+    return True

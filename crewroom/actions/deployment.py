@@ -7,7 +7,7 @@ from django.utils.crypto import salted_hmac
 from crewroom.actions.belonging import this_installation
 from crewroom.actions.rotation import SEALED
 from crewroom.backups import schema
-from workspace.encryption import decrypt, encrypt
+from workspace.encryption import encrypt, opens
 from workspace.errors import Conflict
 from workspace.models import Installation, KeyProof
 
@@ -39,7 +39,7 @@ def faults_in_keys() -> list[str]:
     proof = KeyProof.objects.get()
     faults = {
         _OTHER_SECRET_KEY: proof.signature != _signature(),
-        _OTHER_ENCRYPTION_KEY: not _opens(proof.sealed_secrets),
+        _OTHER_ENCRYPTION_KEY: not opens(proof.sealed_secrets),
     }
     return [fault for fault, is_so in faults.items() if is_so]
 
@@ -48,7 +48,7 @@ def remember_keys(*, replace: bool) -> list[str]:
     """Returns what stands against them. Data that came from `crewroom up` has no proof yet, but may have secrets."""
     if replace:
         KeyProof(signature=_signature(), sealed_secrets=encrypt("")).save(force_update=is_set_up())
-    elif not is_set_up() and not all(map(_opens, _some_secrets())):
+    elif not is_set_up() and not all(map(opens, _some_secrets())):
         return [_OTHER_ENCRYPTION_KEY]
     KeyProof.objects.get_or_create(pk=1, defaults={"signature": _signature(), "sealed_secrets": encrypt("")})
     return faults_in_keys()
@@ -74,14 +74,6 @@ def require_servers_secret_key() -> None:
 
 def _signature() -> str:
     return salted_hmac("crewroom.key-proof", "", algorithm="sha256").hexdigest()
-
-
-def _opens(sealed: str) -> bool:
-    try:
-        decrypt(sealed)
-    except Conflict:
-        return False
-    return True
 
 
 def _some_secrets() -> list[str]:

@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from crewroom.data_folder import new_key
+
 
 def admin(running, *arguments):
     return running.command("admin", *arguments, "--data-dir", running.data)
@@ -38,3 +40,15 @@ def test_after_the_key_is_rotated_the_running_server_still_reads_secrets(running
 
     assert former.strip() not in (running.data / "encryption.key").read_text()
     assert sorted(olive.patch(f"/v1/agents/{agent['id']}", env={"SECOND": "two"})["env"]) == ["FIRST", "SECOND"]
+
+
+def test_secrets_under_a_lost_key_are_erased_only_when_the_operator_says_so(running, olive):
+    agent = olive.post("/v1/agents", name="Loser", env={"FIRST": "one"})
+    assert admin(running, "erase-lost-secrets").stdout == "The encryption key opens every stored secret.\n"
+    (running.data / "encryption.key").write_text(new_key())
+
+    listed, erased = (admin(running, "erase-lost-secrets", *flags).stdout for flags in ([], ["--yes"]))
+
+    assert "credentials of Loser\n" in listed and "Nothing was changed" in listed
+    assert "credentials of Loser. Enter them again." in erased
+    assert olive.patch(f"/v1/agents/{agent['id']}", env={"SECOND": "two"})["env"] == ["SECOND"]

@@ -79,7 +79,8 @@ from workspace.models import Audited, AuditEntry, Role
 from workspace.models.audit import GROUPS, Unchangeable
 
 SECRET, PASSWORD = "s3cret-value-9", "correct horse battery"
-BY_COMMAND_ALONE = {Audited.BACKED_UP, Audited.RESTORED}  # test_processes.py sees these written
+# test_processes.py and test_lost_secrets.py see these written.
+BY_COMMAND_ALONE = {Audited.BACKED_UP, Audited.RESTORED, Audited.LOST_SECRETS_ERASED}
 
 
 def last(kind):

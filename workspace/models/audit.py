@@ -103,6 +103,7 @@ class Audited(models.TextChoices):
     TWO_FACTOR_OPTIONAL = "workspace.two_factor_optional", "made two-factor sign-in optional"
     BUDGET_CHANGED = "workspace.budget_changed", "changed the budget"
     KEY_ROTATED = "server.key_rotated", "rotated the encryption key"
+    LOST_SECRETS_ERASED = "server.lost_secrets_erased", "erased secrets whose key was lost"
     BACKED_UP = "server.backed_up", "made a backup"
     RESTORED = "server.restored", "restored a backup"
 

@@ -96,6 +96,25 @@ def rotate_key(data_dir: DataDir = None, as_json: AsJson = False) -> None:
 
 
 @app.command()
+def erase_lost_secrets(
+    data_dir: DataDir = None,
+    yes: Annotated[bool, typer.Option("--yes", help="Erase them. Without this, they are only listed.")] = False,
+) -> None:
+    """Erase the secrets that were saved under a lost encryption key, so that they can be entered again."""
+    open_existing(data_dir)
+
+    from crewroom.actions import lost_secrets
+
+    if not (found := lost_secrets.erase_lost_secrets(dry_run=not yes)):
+        typer.echo("The encryption key opens every stored secret.")
+    elif yes:
+        typer.echo("\n".join(["Erased:", *(f"- {lost.what}. {lost.to_do}" for lost in found)]))
+    else:
+        typer.echo("\n".join(["The encryption key here doesn't open:", *(f"- {lost.what}" for lost in found)]))
+        typer.echo("Nothing was changed. If the key that does is really lost, add --yes to erase them for good.")
+
+
+@app.command()
 def adopt_files(
     data_dir: DataDir = None,
     allow_gaps: Annotated[bool, typer.Option("--allow-gaps", help="Accept that the files it lacks are lost.")] = False,

@@ -19,7 +19,7 @@ def migrate(
         typer.Option(
             "--new-keys",
             help="Accept keys that differ from the former ones. A new secret key signs everyone out, "
-            "and secrets saved under a lost encryption key must be entered again.",
+            "and a lost encryption key leaves secrets for `crewroom admin erase-lost-secrets`.",
         ),
     ] = False,
 ) -> None:
