@@ -42,6 +42,7 @@ def test_steps_stream_in_replay_after_a_reload_and_a_reply_runs_the_agent_again(
 
     page.get_by_role("button", name="Worked for").click()
     expect(page.locator(".transcript pre")).to_have_text("first step last step")
+    expect(page.locator(".transcript pre")).to_be_hidden()  # it is the answer, which stands just below
     page.get_by_role("button", name="Leave a reply").click()
     team.gate.touch()
     send(page, "and again", composer=".reply-slot")
