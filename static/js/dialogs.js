@@ -17,16 +17,20 @@ on("crewroom:done", "dialog", (dialog, { target }) => target.dataset.staysOpen |
 on("close", "#dialog", (dialog) => dialog.open || dialog.replaceChildren(), true); // it may have shown a secret
 on("mousedown", "#palette, #shortcuts", (dialog, event) => event.target === dialog && dialog.close());
 
+export function askFirst({ question, verb, destroys }, act) {
+  const dialog = document.getElementById("confirm");
+  document.getElementById("confirm-question").textContent = question;
+  const yes = document.getElementById("confirm-yes");
+  yes.textContent = verb;
+  yes.className = `button ${destroys ? "danger" : "primary"}`;
+  dialog.returnValue = "";
+  dialog.onclose = () => dialog.returnValue === "yes" && act();
+  dialog.showModal();
+}
+
 document.addEventListener("htmx:confirm", (event) => {
   const { question, elt, issueRequest } = event.detail;
   if (!question) return;
   event.preventDefault();
-  const dialog = document.getElementById("confirm");
-  document.getElementById("confirm-question").textContent = question;
-  const yes = document.getElementById("confirm-yes");
-  yes.textContent = elt.textContent.trim() || elt.ariaLabel;
-  yes.className = `button ${elt.matches("[data-destroys]") ? "danger" : "primary"}`;
-  dialog.returnValue = "";
-  dialog.onclose = () => dialog.returnValue === "yes" && issueRequest(true);
-  dialog.showModal();
+  askFirst({ question, verb: elt.textContent.trim() || elt.ariaLabel, destroys: elt.matches("[data-destroys]") }, () => issueRequest(true));
 });

@@ -1,5 +1,6 @@
 // Long forms keep no draft, since they may hold keys. So the browser asks before their edits are left behind.
 
+import { askFirst } from "./dialogs.js";
 import { on } from "./dom.js";
 
 const edited = new Set();
@@ -12,3 +13,9 @@ document.addEventListener("htmx:beforeOnLoad", ({ detail: { elt, xhr } }) => {
 });
 
 addEventListener("beforeunload", (event) => [...edited].some((form) => form.isConnected) && event.preventDefault());
+
+on("cancel", "#dialog", (dialog, event) => {
+  if (event.target !== dialog || !edited.has(dialog.querySelector("form"))) return;
+  event.preventDefault();
+  askFirst({ question: "Close this without saving what you typed?", verb: "Discard", destroys: true }, () => dialog.close());
+}, true);
