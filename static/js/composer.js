@@ -52,7 +52,7 @@ whenShown("[data-has-draft]", (prompt) => {
 on("keydown", "form[data-composer]", (form, event) => {
   if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
   event.preventDefault();
-  ((event.shiftKey && form.querySelector("[name=another]")) || form.querySelector("[type=submit]")).click(); // htmx sends the value of the button last clicked
+  ((event.shiftKey && form.querySelector("[name=another]")) || form.querySelector("[type=submit]"))?.click(); // htmx sends the value of the button last clicked
 });
 
 // Enter continues a list, and on an empty item ends it.

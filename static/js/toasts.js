@@ -6,6 +6,7 @@ function removeInTime(element) {
 
 export function toast(text, tone = "") {
   const element = Object.assign(document.createElement("div"), { className: `toast ${tone}`, textContent: text });
+  if (document.querySelector("dialog[open]")) for (const shown of [false, true]) toasts.togglePopover(shown); // the last one shown is on top
   toasts.append(element);
   if (toasts.children.length > 3) toasts.firstElementChild.remove();
   removeInTime(element);

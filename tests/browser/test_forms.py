@@ -2,6 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.team import answers, send
+from tests.support.repositories import project_on
 
 pytestmark = pytest.mark.browser
 MARKUP = "<img src=x onerror=alert(1)><b>"
@@ -128,3 +129,26 @@ def test_the_keyboard_reaches_an_issue_and_assigns_it(team):
     expect(answers(page)).to_contain_text("NOTE-MARK")
     page.go_back()
     expect(page.locator(".issue", has_text="Older")).to_contain_text("Assigned to Builder")
+
+
+def test_removing_a_repository_asks_first_and_a_member_who_only_reads_it_can_press_any_key(team):
+    project = project_on(team.ada, team.installation.folder / "shop.git")
+    ada, milo = (team.browser(person, f"/projects/{project}") for person in (team.ada, team.person("Milo")))
+
+    milo.get_by_role("button", name="shop").click()
+    milo.get_by_role("button", name="Close").press("Control+Enter")
+    ada.get_by_role("button", name="shop").click()
+    ada.get_by_role("button", name="Remove").click()
+    expect(ada.locator("#confirm")).to_contain_text("Remove shop")
+    ada.locator("#confirm-yes").click()
+
+    expect(milo.locator("#about")).to_contain_text("No repository")
+
+
+def test_a_toast_is_raised_above_an_open_dialog(team):
+    page = team.browser(team.ada, "/runtimes")
+
+    page.get_by_role("button", name="Connect a computer").click()
+    page.get_by_role("button", name="Copy").click()
+
+    expect(page.locator("#toasts:popover-open .toast")).to_be_visible()
