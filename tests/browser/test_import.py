@@ -25,6 +25,7 @@ def test_from_a_file_to_issues_with_a_question_and_a_preview_between(team):
     )
 
     expect(page.locator(".notice")).to_contain_text("Row 4, Created: “03/10/25 4:45 PM”")
+    expect(page.locator("#settings-nav [aria-current]")).to_have_text("Import and export")
     page.get_by_role("button", name="Day first").click()
     expect(page.locator(".figures dd")).to_have_text(["3", "0", "0", "1"])
     expect(page.get_by_text("It has no key.")).to_be_visible()

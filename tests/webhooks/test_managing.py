@@ -75,5 +75,6 @@ def test_the_secret_is_shown_once_and_a_reply_stays_text(hook, admin, pages):
     shown = [browser.text(path) for path in paths]
 
     assert all("Board" in html and "whsec_" not in html for html in shown)
+    assert all(re.search(r'/settings/webhooks" aria-current', html) for html in (shown[1], shown[-1]))
     assert "&lt;b&gt;said 200&lt;/b&gt;" in shown[-1]
     assert "Choose at least one" in browser.post(f"{own}/edit", url=hook.receiver.url, name="Board").text
