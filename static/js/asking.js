@@ -4,7 +4,7 @@ import { activate, navigate } from "./menus.js";
 
 const latest = new WeakMap();
 
-export function ask(box) {
+function ask(box) {
   const address = new URL(box.dataset.asking, location.href);
   address.searchParams.set("find", box.querySelector("input").value);
   const asked = fetch(address, { headers: { "X-Region": "" } })

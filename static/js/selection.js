@@ -22,7 +22,7 @@ export function issuesMeant(button, event) {
   return selected.size ? [...selected] : [currentRow()?.dataset.issue ?? page].filter(Boolean);
 }
 
-export function showSelection() {
+function showSelection() {
   const rows = [...document.querySelectorAll("#rows [data-issue]")];
   const shown = new Set(rows.map((row) => row.dataset.issue));
   for (const key of selected) if (!shown.has(key)) selected.delete(key);
