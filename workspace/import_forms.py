@@ -9,16 +9,14 @@ from workspace.zones import Zone
 
 
 class ImportOptions(Input):
-    timezone: Zone = Field(
-        "UTC", description="Of times that name no zone, as Jira's don't. If given, times imported before move to it."
+    timezone: Zone | None = Field(
+        None,
+        description="Of times that name no zone, as Jira's don't. If given, times imported before move to it. "
+        "By default, that of the last import from the same tracker, or else UTC.",
     )
     dates: Annotated[Literal["day_first", "month_first", ""], AnySpelling] = Field(
         "", description="How to read 01/02/2025, if no date in the file settles it."
     )
-
-    @property
-    def named_zone(self) -> str:
-        return self.timezone if "timezone" in self.model_fields_set else ""
 
 
 class NewImport(ImportOptions):

@@ -24,7 +24,11 @@ def import_file(
         bool, typer.Option("--yes", "-y", help="Don't ask after the preview. Only a terminal is asked.")
     ] = False,
     timezone: Annotated[
-        str, typer.Option(help="Of times that name no zone, as Jira's don't.", show_default="UTC")
+        str,
+        typer.Option(
+            help="Of times that name no zone, as Jira's don't. Times imported before move to it.",
+            show_default="that of the tracker's last import, or UTC",
+        ),
     ] = "",
     dates: Annotated[str, typer.Option(help="day-first or month-first, for dates such as 01/02/2025.")] = "",
     report: Annotated[Path | None, typer.Option(help="Write what became of every row to this CSV file.")] = None,
@@ -100,6 +104,7 @@ def _described(job: Json) -> list[str]:
         f"{counted(job['skipped_count'], 'row')} skipped.",
     ]
     facts = {
+        "Time zone, where the file names none": [job["timezone"]] * (job["source"] != "Crewroom"),
         "Also in the file": [f"{section} {count:,}" for section, count in job["holds"].items()],
         "Statuses": [
             f"{status['theirs'] or '(none)'} → {status['ours']} ({status['count']:,})" for status in job["statuses"]

@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from datetime import datetime, tzinfo
-from functools import lru_cache
+from datetime import UTC, datetime, tzinfo
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from crewroom.integrations.records import Record
-from workspace.dates import Ambiguous, order_shown_by, read_moment
+from workspace.dates import Ambiguous, order_shown_by, read_moment, zone_called
 from workspace.models import Status
 from workspace.text import shorten
 
@@ -37,7 +37,7 @@ class Reading:
     """A file, how to read it, and what has been learned of it."""
 
     path: Path
-    zone: tzinfo
+    zone_for: Callable[[str], str]  # given the source
     date_order: str
     now: datetime
     on_progress: Callable[[int], None]
@@ -47,6 +47,10 @@ class Reading:
     empty_columns: list[str] = field(default_factory=list)
     statuses: Counter[tuple[str, Status]] = field(default_factory=Counter)
     all_dates: Callable[[], Iterable[str]] = list
+
+    @cached_property
+    def zone(self) -> tzinfo:
+        return zone_called(self.zone_for(self.source)) or UTC
 
     def moment(self, text: str, *, row: int, column: str) -> datetime:
         def where() -> str:

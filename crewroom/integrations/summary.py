@@ -13,6 +13,7 @@ class Summary(BaseModel):
     """What a file holds, and what importing it will do or did. The three counts are of issues."""
 
     source: str = ""
+    timezone: str = ""  # in which times that name no zone are read
     created: int = 0
     updated: int = 0
     unchanged: int = 0

@@ -7,6 +7,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
+from django.utils import timezone
 
 from crewroom.actions.imports import lifecycle
 from crewroom.actions.imports.people import link_person
@@ -32,7 +33,8 @@ class Link(Input):
 def transfers(request: HttpRequest, by: Principal) -> HttpResponse:
     require_admin(by, "import and export")
     if request.method == "POST":
-        job = lifecycle.begin_import(by=by, new=parse(NewImport, request.GET.dict()))
+        new = parse(NewImport, request.GET.dict())
+        job = lifecycle.begin_import(by=by, new=new, guessed_zone=timezone.get_current_timezone_name())
         return JsonResponse({"address": reverse("import", args=[by.member.workspace.slug, job.pk])})
     return show(
         request,
@@ -64,7 +66,7 @@ def import_page(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
 @in_workspace("POST")
 def start(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
     job = _job(by, id)
-    checked_in = job.timezone_name or "UTC"
+    checked_in = Summary.model_validate(job.summary).timezone
     if "timezone" in request.POST and (options := posted(request, ImportOptions)).timezone != checked_in:
         lifecycle.check_again(by=by, job=job, options=options)  # typed, but not yet checked
         return done("imports", toast=f"Checking it again for {options.timezone}. Then press Import.")

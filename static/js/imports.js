@@ -4,7 +4,7 @@ import { onFiles, upload } from "./uploads.js";
 const PART = 2 * 2 ** 20;
 
 onFiles("[data-imports]", async (zone, [file], progress) => {
-  const about = new URLSearchParams({ name: file.name, size: file.size, timezone: Intl.DateTimeFormat().resolvedOptions().timeZone });
+  const about = new URLSearchParams({ name: file.name, size: file.size });
   const { address } = await upload(`${zone.dataset.imports}?${about}`, "");
   for (let offset = 0; offset < file.size; offset += PART) {
     await upload(`${address}/parts?offset=${offset}`, file.slice(offset, offset + PART), (sent) => progress(offset + sent, file.size));

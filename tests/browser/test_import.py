@@ -48,3 +48,25 @@ def test_from_a_file_to_issues_with_a_question_and_a_preview_between(team):
     with page.expect_download() as download:
         page.get_by_role("link", name="Export", exact=True).click()
     assert len(json.loads(download.value.path().read_text())["issues"]) == 3
+
+
+def test_a_colleague_in_another_zone_moves_no_time_until_they_choose_to(team):
+    def preview(person, zone):
+        page = team.browser(person, "/settings/imports", timezone_id=zone)
+        choose(connected(page), sample("jira.csv"))
+        expect(page.get_by_label("Time zone")).to_have_value("Europe/Paris")
+        return page
+
+    def time_after_importing(page):
+        page.get_by_role("button", name="Import", exact=True).click()
+        expect(page.get_by_role("link", name="See the issues")).to_be_visible()
+        return team.ada.get("/v1/issues/SHOP-3")["created_at"]
+
+    assert time_after_importing(preview(team.ada, "Europe/Paris")) == "2025-10-03T14:45:00Z"
+    assert time_after_importing(preview(team.person("Grace", "admin"), "Asia/Tokyo")) == "2025-10-03T14:45:00Z"
+
+    page = preview(team.person("Linus", "admin"), "Asia/Tokyo")
+    page.get_by_label("Time zone").fill("Asia/Tokyo")
+    page.get_by_role("button", name="Check again").click()
+    expect(page.get_by_text("Its times move to the file's, read in Asia/Tokyo.")).to_have_count(3)
+    assert time_after_importing(page) == "2025-10-03T07:45:00Z"

@@ -101,7 +101,7 @@ def jira_markup(text):
 
 @parser(*((SAMPLES / name).read_bytes() for name in ("jira.csv", "linear.csv")), errors=[Broken])
 def csv_import(data):
-    for _ in rows_in(Reading(on_disk(data), UTC, "", NOW, lambda _: None)):
+    for _ in rows_in(Reading(on_disk(data), lambda _: "UTC", "", NOW, lambda _: None)):
         pass
 
 

@@ -15,7 +15,7 @@ from tests.support.cast import edit, found_by, fresh, mention, open_issue, run_o
 from tests.support.importing import checked, counts, imported, notes, sample, work
 from tests.support.teams import make_team
 from workspace.errors import Conflict, Forbidden, TooLarge
-from workspace.import_forms import NewImport
+from workspace.import_forms import ImportOptions, NewImport
 from workspace.models import Actor, Comment, HistoryEntry, Import, Issue, Notification
 
 HEADER = "Summary,Issue key,Status,Priority,Assignee,Labels,Parent,Comment,Description\n"
@@ -121,6 +121,48 @@ def test_times_stay_when_no_zone_is_named_or_the_file_names_its_own(owner):
     jobs = [imported(owner, DATED), imported(owner, sample("github.json"), timezone="Asia/Tokyo")]
 
     assert [job.summary["updated"] for job in jobs] == [0, 0] and times() == before
+
+
+def test_a_trackers_next_file_is_read_in_the_zone_of_its_last(owner, admin):
+    imported(owner, DATED, timezone="Asia/Tokyo")
+    imported(owner, DATED, timezone="Europe/Paris")
+    checked(owner, DATED, timezone="America/Lima")
+    other_tracker = imported(owner, sample("linear.csv"))
+
+    job = imported(admin, DATED + "\nNew,A-5,01/Jan/25 9:00 AM")
+
+    assert Issue.objects.get(key="A-5").created_at == january(1, 8) and counts(job) == (1, 0, 4, 0)
+    assert [each.summary["timezone"] for each in (job, other_tracker)] == ["Europe/Paris", "UTC"]
+
+
+def test_a_browsers_zone_serves_a_trackers_first_file_and_moves_nothing(owner, admin, pages):
+    def through_the_page(who, zone, **again):
+        browser = pages(who)
+        browser.client.cookies["crewroom_zone"] = zone
+        browser.submit(f"/settings/imports?name=jira.csv&size={len(DATED)}")
+        job = work(
+            lifecycle.add_part(by=who, job=Import.objects.latest("created_at"), offset=0, content=DATED.encode())
+        )
+        if again:
+            browser.submit(f"/settings/imports/{job.pk}", again)
+        browser.submit(f"/settings/imports/{job.pk}/start", timezone=work(job).summary["timezone"])
+        assert work(job).state == "done"
+        return job.summary["timezone"], Issue.objects.get(key="A-1").created_at
+
+    assert through_the_page(owner, "Europe/Paris") == ("Europe/Paris", january(1, 8))
+    assert through_the_page(admin, "Asia/Tokyo") == ("Europe/Paris", january(1, 8))
+    Import.objects.all().delete()
+    assert through_the_page(admin, "Asia/Tokyo") == ("Asia/Tokyo", january(1, 8))
+    assert through_the_page(admin, "Asia/Tokyo", timezone="Asia/Tokyo") == ("Asia/Tokyo", january(1, 0))
+
+
+def test_a_named_zone_outlasts_an_answer_about_dates(owner):
+    job = checked(owner, DATED.replace("Jan", "03"), timezone="Europe/Paris")
+    assert job.asks_date_order
+
+    work(lifecycle.check_again(by=owner, job=job, options=ImportOptions(dates="day_first")))
+
+    assert (job.state, job.timezone_name) == ("ready", "Europe/Paris")
 
 
 @pytest.mark.parametrize("is_team", [False, True])

@@ -64,6 +64,7 @@ class Migration(migrations.Migration):
                 ("size", models.PositiveIntegerField()),
                 ("received", models.PositiveIntegerField(default=0)),
                 ("timezone_name", models.CharField(blank=True, max_length=64)),
+                ("guessed_zone", models.CharField(default="UTC", max_length=64)),
                 ("date_order", models.CharField(blank=True, max_length=12)),
                 (
                     "state",

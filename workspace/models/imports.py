@@ -34,7 +34,8 @@ class Import(Record):
     name = models.CharField(max_length=255)
     size = models.PositiveIntegerField()
     received = models.PositiveIntegerField(default=0)  # bytes
-    timezone_name = models.CharField(max_length=64, blank=True)  # of times that name no zone; UTC if none was chosen
+    timezone_name = models.CharField(max_length=64, blank=True)  # of times that name no zone, if a person chose one
+    guessed_zone = models.CharField(max_length=64, default="UTC")  # otherwise, for a tracker's first file
     date_order = models.CharField(max_length=12, blank=True)
 
     state = models.CharField(max_length=10, choices=State, default=State.UPLOADING)

@@ -25,7 +25,7 @@ MAX_ATTEMPTS = 30
 UNFINISHED_LIFE = timedelta(days=7)
 
 
-def begin_import(*, by: Principal, new: NewImport) -> Import:
+def begin_import(*, by: Principal, new: NewImport, guessed_zone: str = "UTC") -> Import:
     with acting(by):
         require_admin(by, "import")
         if new.size > MAX_IMPORT:
@@ -38,7 +38,8 @@ def begin_import(*, by: Principal, new: NewImport) -> Import:
             person=by.member,
             name=new.name,
             size=new.size,
-            timezone_name=new.named_zone,
+            timezone_name=new.timezone or "",
+            guessed_zone=guessed_zone,
             date_order=new.dates,
         )
 
@@ -73,7 +74,7 @@ def check_again(*, by: Principal, job: Import, options: ImportOptions) -> Import
     with acting(by):
         _require_state(job, "checked again", State.READY, State.REFUSED)
         _require_none_at_work(by)
-        job.timezone_name, job.date_order = options.named_zone, options.dates
+        job.timezone_name, job.date_order = options.timezone or job.timezone_name, options.dates
         _set_to_work(job, State.CHECKING, progress=0, total=job.size)
         return job
 

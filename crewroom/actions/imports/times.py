@@ -1,4 +1,4 @@
-"""Times that were read in the wrong zone are put right by importing the file again."""
+"""The zone that a file is read in. Times that were read in the wrong one are put right by importing it again."""
 
 from collections.abc import Iterable
 from datetime import datetime, timedelta
@@ -9,13 +9,20 @@ from django.db.models import Exists, OuterRef
 from crewroom.actions.imports.target import Target
 from crewroom.integrations.records import CommentRecord, IssueRecord
 from crewroom.integrations.staging import Staged
-from workspace.models import Comment, HistoryEntry, Issue
+from workspace.models import Comment, HistoryEntry, Import, Issue
 
 LEAST_MOVE = timedelta(minutes=1)  # a spreadsheet drops seconds
 
 
+def zone_for(job: Import, source: str) -> str:
+    """Unless one was chosen, a tracker's files are all read alike, whoever brings them."""
+    written = Import.objects.filter(workspace=job.workspace_id, state__in=(Import.State.DONE, Import.State.STOPPED))
+    last = written.filter(summary__source=source).order_by("heard_at").last()
+    return job.timezone_name or (last.summary["timezone"] if last else job.guessed_zone)
+
+
 def is_corrected(target: Target, stored: datetime, given: datetime) -> bool:
-    """Only by an import that names its zone, or leaving it out once would move every time to UTC."""
+    """Only in a zone that a person chose: a default is no reason to think that what is stored is wrong."""
     if target.is_our_own_file or not target.zone_name:
         return False
     is_undated = abs(given - target.began_at) < timedelta(seconds=1)

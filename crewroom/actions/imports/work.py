@@ -5,7 +5,7 @@ import time
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import closing, suppress
 from dataclasses import dataclass
-from datetime import UTC
+from functools import partial
 from itertools import batched
 from typing import Any
 
@@ -31,6 +31,7 @@ from crewroom.actions.imports import (
 )
 from crewroom.actions.imports.lifecycle import give_up
 from crewroom.actions.imports.target import Target
+from crewroom.actions.imports.times import zone_for
 from crewroom.actions.writing import acting, let_others_write, require_admin, writing
 from crewroom.integrations import records, workspace_file
 from crewroom.integrations.formats import rows_in
@@ -38,7 +39,6 @@ from crewroom.integrations.reading import Broken, Reading, UnclearDates
 from crewroom.integrations.staging import INDEXING, Staged, Staging
 from crewroom.integrations.summary import StatusCount, Summary
 from workspace.bulk import checkpoint, refresh_statistics, tuned_for_bulk
-from workspace.dates import zone_called
 from workspace.errors import Problem
 from workspace.models import Import, ImportedLink, Workspace
 from workspace.search.index import file_pending_words
@@ -139,7 +139,7 @@ def _check(job: Import) -> None:
 
     with kept.whole_upload(job, lambda: on_progress(0)) as upload, scratch() as path, closing(Staging(path)) as staging:
         _save(job)
-        reading = Reading(upload, zone_called(job.timezone_name) or UTC, job.date_order, job.created_at, on_progress)
+        reading = Reading(upload, partial(zone_for, job), job.date_order, job.created_at, on_progress)
         target, highest = _stage(reading, staging, job)
         total = staging.make_plan()
         # Only an issue that is otherwise unchanged can be changed by a link or a comment.
@@ -153,6 +153,7 @@ def _check(job: Import) -> None:
                 on_progress(job.size)
         summary = Summary(
             source=reading.source,
+            timezone=str(reading.zone),
             statuses=[
                 StatusCount(theirs=theirs, ours=ours, count=count)
                 for (theirs, ours), count in reading.statuses.most_common()
