@@ -2,17 +2,23 @@
 
 import { on } from "./dom.js";
 
+// As Escape does, so that a dialog which holds edits can ask first.
+function dismiss(dialog) {
+  if (dialog.dispatchEvent(new Event("cancel", { cancelable: true }))) dialog.close();
+  return !dialog.open;
+}
+
 export function openDialog(id) {
   const dialog = document.getElementById(id);
   if (!dialog || dialog.open) return;
-  document.querySelector("dialog[open]")?.close();
+  if (![...document.querySelectorAll("dialog[open]")].reverse().every(dismiss)) return;
   dialog.showModal();
   dialog.dispatchEvent(new CustomEvent("crewroom:opened", { bubbles: true }));
 }
 
 document.addEventListener("htmx:afterSwap", (event) => event.target.id === "dialog" && openDialog("dialog"));
 on("click", "[data-opens]", (button) => openDialog(button.dataset.opens));
-on("click", "[data-close]", (button) => button.closest("dialog").close());
+on("click", "[data-close]", (button) => dismiss(button.closest("dialog")));
 on("crewroom:done", "dialog", (dialog, { target }) => target.dataset.staysOpen || dialog.close());
 on("close", "#dialog", (dialog) => dialog.open || dialog.replaceChildren(), true); // it may have shown a secret
 on("mousedown", "#palette, #shortcuts", (dialog, event) => event.target === dialog && dialog.close());

@@ -28,8 +28,10 @@ def test_a_folder_becomes_a_skill_and_an_agent_is_given_it_and_a_file(team, tmp_
         expect(page.locator(".takes-files")).to_have_count(marked)
     page.get_by_role("button", name="scale.md").click()
     page.get_by_label("Content").fill("ask")
-    page.keyboard.press("Escape")
-    page.locator("#confirm").get_by_role("button", name="Cancel").click()
+    close = page.locator("#dialog").get_by_role("button", name="Close")
+    for leave in (lambda: page.keyboard.press("Escape"), close.click, lambda: page.keyboard.press("Control+k")):
+        leave()
+        page.locator("#confirm").get_by_role("button", name="Cancel").click()
     page.get_by_role("button", name="Save").click()
 
     expect(page.locator("#dialog")).to_be_hidden()
