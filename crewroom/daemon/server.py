@@ -57,7 +57,8 @@ class Server:
         async for _ in _attempts():
             async with self._unless_down("GET", path, token) as reply:
                 if reply:
-                    with file.open("wb") as saved:
+                    file.unlink(missing_ok=True)  # so that nothing is ever written through a link
+                    with file.open("xb") as saved:
                         async for chunk in reply.aiter_bytes():
                             saved.write(chunk)
                     return
