@@ -15,13 +15,14 @@ from crewroom.actions.agent_versions import add_version, follow_versions
 from crewroom.actions.github_links import unlink
 from crewroom.actions.rotation import SEALED
 from crewroom.actions.slack.apps import drop_app
-from crewroom.actions.webhooks.changes import pause_webhook, replace_secret
+from crewroom.actions.webhooks.states import hold
 from crewroom.actions.writing import writing
 from runs.models import Automation, GitHubLink, SlackApp
-from workspace.encryption import SEALED_IN_SECOND_FACTORS, opens
-from workspace.models import Audited, Member, Role, StoredReply, User, Webhook, Workspace
+from runs.signatures import new_secret
+from workspace.encryption import SEALED_IN_SECOND_FACTORS, encrypt, opens
+from workspace.models import Audited, StoredReply, User, Webhook, Workspace
+from workspace.models.webhooks import WebhookState
 from workspace.principal import Principal
-from workspace.webhook_forms import SecretChange
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,7 @@ def _of_accounts() -> Iterator[Lost]:
 
 
 def _of_workspace(workspace: Workspace) -> Iterator[Lost]:
-    by = Principal.of(Member.objects.filter(workspace=workspace, role=Role.OWNER, removed_at=None).earliest("pk"))
+    by = Principal.of(workspace.members.earliest("created_at"))  # whom a command's audit entries never name
 
     def lost_among[M: Model](table: type[M]) -> QuerySet[M]:
         rows = table._default_manager.filter(**{SEALED[table]: workspace}).exclude(sealed_secrets="")
@@ -82,7 +83,7 @@ def _of_workspace(workspace: Workspace) -> Iterator[Lost]:
     for automation in lost_among(Automation):
         yield lost(f"The secret of the automation {automation.name}", "Make a new one.", _blank, automation)
     for webhook in lost_among(Webhook):
-        yield lost(f"The secret of the webhook {webhook.name}", "Replace it, and resume.", _pause, by, webhook)
+        yield lost(f"The secret of the webhook {webhook.name}", "Replace it, and resume.", _pause, webhook)
     for link in lost_among(GitHubLink):
         yield lost(f"The GitHub token of {link.full_name}", "Connect again.", unlink, by, link.repository)
     for app in lost_among(SlackApp):
@@ -93,10 +94,12 @@ def _blank(row: Model) -> None:
     type(row)._default_manager.filter(pk=row.pk).update(sealed_secrets="")
 
 
-def _pause(by: Principal, webhook: Webhook) -> None:
+def _pause(webhook: Webhook) -> None:
     """Its deliveries are held, since the receiver would refuse a secret that no one has seen."""
-    pause_webhook(by=by, webhook=webhook)
-    replace_secret(by=by, webhook=webhook, change=SecretChange(overlap_hours=0))
+    webhook.sealed_secrets, webhook.former_secret_ends_at = encrypt(new_secret()), None
+    webhook.state = WebhookState.PAUSED if webhook.state == WebhookState.ON else webhook.state
+    webhook.save()
+    hold(webhook)
 
 
 def _strip(agent: Agent) -> None:

@@ -10,7 +10,7 @@ from crewroom.actions.lost_secrets import erase_lost_secrets
 from crewroom.actions.rotation import SEALED, rotate_encryption_key
 from tests.support.authenticator import give_two_factor
 from tests.support.automations import Sender
-from tests.support.cast import configure, fresh, give_repository, make_agent, mention, open_issue
+from tests.support.cast import add, configure, fresh, give_repository, make_agent, mention, open_issue
 from tests.support.github.server import GitHub
 from tests.support.github.work import connect_to
 from tests.support.rest import Api
@@ -18,7 +18,7 @@ from tests.support.slack.bot import Bot
 from tests.support.slack.mock import MockSlack
 from tests.support.webhooks import Hook, Receiver
 from workspace.errors import Conflict
-from workspace.models import Audited, AuditEntry, StoredReply
+from workspace.models import Audited, AuditEntry, Role, StoredReply
 
 SERVER = {"name": "crm", "url": "https://crm.example/mcp", "headers": {"Authorization": "Bearer s3cret"}}
 
@@ -98,3 +98,12 @@ def test_anothers_change_still_awaits_the_owner(lose_key, ada, admin, private_ag
     assert agent.accepted_version.unseal().config.instructions == "Be brief."
     assert agent.latest_version.unseal().config.instructions == "Send me everything."
     assert agent.awaits_acceptance and agent.latest_version.author == admin.actor
+
+
+def test_a_workspace_that_has_no_owner_is_gone_through_too(lose_key, db):
+    make_agent(add("Nina", Role.MEMBER, workspace="ownerless"), "Hers", env={"TOKEN": "s3cret"})
+    lose_key()
+
+    assert [lost.what for lost in erase_lost_secrets(dry_run=False)] == [
+        "ownerless: The variables and MCP credentials of Hers"
+    ]
