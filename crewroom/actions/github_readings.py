@@ -10,6 +10,7 @@ from crewroom.actions.github_calls import call_github, give_up_opening, look_lat
 from crewroom.actions.inbox import notify
 from crewroom.actions.issues import update_issue
 from crewroom.actions.outgoing import Failed, Later, Outcome, Sent, Subject
+from crewroom.actions.pull_requests import why_not_to_open
 from crewroom.integrations.github import pulls, replies
 from crewroom.integrations.github.client import SECONDS, Account, GitHubError, with_github
 from runs.models import GitHubCall, GitHubLink, PullRequest
@@ -29,8 +30,8 @@ def _call(call: GitHubCall) -> Outcome:
     pull, link = call.pull_request, call.pull_request.link
     if link is None or (call.opens and pull.state != PullState.OPENING):
         return Failed("It is no longer wanted.")
-    if call.opens and pull.person and pull.person.removed_at:
-        return Failed("Whoever asked for it is no longer in the workspace.")
+    if call.opens and (why := why_not_to_open(pull)):
+        return Failed(why)
     wanted = pulls.Wanted(link.full_name, link.github_id, pull.branch.name, since=pull.branch.created_at)
     if call.opens:
         work = partial(pulls.open_once, wanted=wanted, asked=pull.asked)

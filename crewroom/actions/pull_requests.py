@@ -12,10 +12,17 @@ from agents.models import Agent, Daemon
 from agents.policy import OPEN_PULL_REQUEST
 from crewroom import protocol
 from crewroom.actions import audit, events
-from crewroom.actions.github_calls import call_github, followed, look_later
+from crewroom.actions.github_calls import call_github, follow_push, followed, look_later
 from crewroom.actions.inbox import tell_its_person
 from crewroom.actions.policies import verdict_on
-from crewroom.actions.pushes import daemon_as_approved, daemon_to_push_with, note_refusal, order_push, push_revision
+from crewroom.actions.pushes import (
+    daemon_as_approved,
+    daemon_to_push_with,
+    note_refusal,
+    order_push,
+    push_revision,
+    why_agent_may_not,
+)
 from crewroom.actions.writing import acting, require_person
 from crewroom.masking import Masker, map_strings
 from runs.models import Approval, Branch, GitHubLink, PullRequest, Push, Revision, Run
@@ -23,6 +30,7 @@ from runs.models.events import as_json
 from runs.models.pull_requests import PullState
 from runs.principal import RunPrincipal
 from runs.pull_requests import MAX_TITLE, NewPullRequest
+from runs.states import RunStatus
 from workspace.errors import Conflict, Denied, Forbidden
 from workspace.models import Audited
 from workspace.principal import Principal
@@ -38,6 +46,20 @@ def may_open(by: Principal, revision: Revision) -> bool:
     if is_pushed and Agent.objects.runnable_by(by.member).filter(pk=revision.run.agent_id).exists():
         return True
     return daemon_to_push_with(by, revision.branch) is not None
+
+
+def why_not_to_open(pull: PullRequest) -> str:
+    """Asked again at each attempt, which may come days after it was ordered."""
+    branch, person = pull.branch, pull.person
+    assert person and pull.asked_by and branch.tip
+    if person.removed_at:
+        return "Whoever asked for it is no longer in the workspace."
+    if pull.asked_by.is_agent:
+        asking = Run.objects.filter(issue=branch.issue_id, agent=pull.asked_by.pk, wants_pull_request__isnull=False)
+        run = asking.filter(person=person, status=RunStatus.SUCCEEDED).latest("finished_at")
+        return shorten(why_agent_may_not(run, {OPEN_PULL_REQUEST: run.wants_pull_request or {}}), 500)
+    pushed = branch.revisions.filter(head=branch.pushed).first() or branch.tip
+    return "" if may_open(Principal.of(person), pushed) else f"{person.actor.name} may no longer open it."
 
 
 def usual_title(branch: Branch) -> str:
@@ -155,7 +177,9 @@ def _order(by: Principal, pull: PullRequest, asked: Mapping[str, Any], push: Pus
     pull.asked_by, pull.person, pull.changed_at = by.actor, by.member, timezone.now()
     pull.save()
     audit.record(by, Audited.PULL_ORDERED, pull.branch.name, pull.pk, into=asked["base"], draft=asked["draft"])
-    if push:
+    if push and push.ended_at:
+        follow_push(pull.branch)
+    elif push:
         look_later(pull)
     else:
         call_github(pull, opens=True)

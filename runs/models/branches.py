@@ -126,11 +126,12 @@ class LineComment(Record):
 
 
 class Push(Record):
-    """An order to a daemon, which stands until it answers."""
+    """An order to a daemon, which stands until it answers or the right to it is lost."""
 
     revision = models.ForeignKey(Revision, models.CASCADE, related_name="pushes")
     address = models.CharField(max_length=1000)  # as it was when the push was asked for
     daemon = models.ForeignKey(Daemon, models.CASCADE, related_name="pushes")
     by = models.ForeignKey(Actor, models.PROTECT, related_name="+")
+    run = models.ForeignKey(Run, models.CASCADE, null=True, related_name="+")  # that asked for it, if an agent did
     ended_at = models.DateTimeField(null=True)
     problem = models.TextField(blank=True)

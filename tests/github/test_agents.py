@@ -138,3 +138,20 @@ def test_it_is_told_why_not_and_is_offered_the_tool_only_with_a_branch(start, pu
     mention(ada, open_issue(ada).issue, at_work(work).run.agent)
     offered = [[tool.name for tool in Toolbox(at_work(one)).listed()] for one in (work, computer.start())]
     assert ["open_pull_request" in names for names in offered] == [True, False]
+
+
+@pytest.mark.parametrize("is_pushed", [False, True])
+@pytest.mark.parametrize("tightened", [{"side_effect_policy": "deny"}, {"policy": {"never": ["open_pull_request"]}}])
+def test_one_that_waits_is_held_to_the_policies_as_they_then_stand(
+    tightened, is_pushed, start, ada, private_agent, computer, github
+):
+    call(work := start("allow"), **ASKED)
+    computer.commit(work)
+    computer.finish(work)
+    if is_pushed:
+        do_pushes(computer, github)
+
+    configure(ada, private_agent, **tightened)
+
+    assert not carry_out(computer, github) and bool(github.branches) == is_pushed
+    assert ("pull_failed", "ACM-1") in inbox_of(ada)

@@ -145,6 +145,21 @@ def test_nothing_is_opened_if(meanwhile, revision, owner, ada, member, computer,
     assert ours() == ("none", None) and PullRequest.objects.get().refusal and not github.pulls
 
 
+@pytest.mark.parametrize("is_pushed", [False, True])
+def test_nothing_is_opened_for_someone_who_has_lost_the_right(is_pushed, revision, ada, member, computer, github):
+    configure(ada, revision.run.agent, access="workspace")
+    ask(member, revision)
+    if is_pushed:
+        do_pushes(computer, github)
+
+    configure(ada, revision.run.agent, access="only_me")
+    do_pushes(computer, github)
+    make_calls()
+
+    assert ours() == ("none", None) and not github.pulls and bool(github.branches) == is_pushed
+    assert ("pull_failed", "ACM-1") in inbox_of(member)
+
+
 def test_a_renamed_repository_is_followed_and_another_in_its_place_is_not(revision, ada, computer, github):
     github.id += 1
     ask(ada, revision)
