@@ -11,7 +11,7 @@ from crewroom.actions.files import discard
 from crewroom.actions.inbox import spread_news
 from crewroom.actions.start import keep_refusals, preview_runs, request_runs, triggers_on_issue
 from crewroom.actions.writing import acting, require_person
-from runs.models import Request, Run
+from runs.models import Request, Result, Run
 from runs.models.runs import UNCLAIMED
 from runs.routing import refusals_for_names
 from runs.states import TriggerKind
@@ -75,6 +75,7 @@ def delete_comment(*, by: Principal, comment: Comment) -> None:
         events.inboxes_changed(by.workspace_id, list(told.values_list("member", flat=True)))
         told.delete()
         Run.objects.filter(answer=comment).update(output="", output_is_json=False)
+        Result.objects.filter(run__answer=comment).delete()
         queued = Run.objects.filter(UNCLAIMED, issue=comment.issue_id)
         Request.objects.filter(comment=comment, run__in=queued).delete()
         cancel_runs(queued.filter(requests=None), f"{by.actor.name} deleted the comment that asked for it.")

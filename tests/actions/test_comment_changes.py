@@ -1,3 +1,4 @@
+import json
 from datetime import timedelta
 from io import BytesIO
 
@@ -9,7 +10,7 @@ from crewroom.actions.comment_changes import delete_comment, edit_comment, react
 from crewroom.actions.task_lists import tick_in_comment, tick_in_description
 from runs.models import Run
 from tests.support.cast import at_work, attach, configure, edit, fresh, inbox_of, mention, refusals, run_of, say
-from tests.support.rest import Api
+from tests.support.rest import Api, body_of
 from workspace.errors import Conflict, Forbidden, NotFound, TooLarge
 from workspace.forms import CommentEdit, NewFile, ReactionChange, Tick
 from workspace.markdown_tasks import basis_of
@@ -88,6 +89,32 @@ def test_a_run_whose_answer_was_deleted_is_listed_without_it(schema, ada, admin,
     delete_comment(by=admin, comment=run.answer)
 
     assert [listed["output"] for listed in Api.of(ada).get("/v1/runs").json()["results"]] == [None]
+
+
+@pytest.mark.parametrize(
+    ("contract", "answer"),
+    [
+        ({}, "SECRET-MARK"),
+        ({"output_schema": {"type": "object"}}, '{"grade": "SECRET-MARK"}'),
+        ({"output_schema": {"type": "object"}, "output_type": "report"}, '{"grade": "SECRET-MARK"}'),
+    ],
+)
+def test_a_deleted_answer_takes_its_result_and_deliverable_with_it(
+    contract, answer, ada, admin, member, issue, private_agent, computer, pages
+):
+    mention(ada, issue, configure(ada, private_agent, **contract))
+    run = computer.finish(computer.start(), answer)
+    route = f"/v1/runs/{run.pk}"
+    assert "SECRET-MARK" in body_of(Api.of(member).get(f"{route}/deliverable"))
+
+    delete_comment(by=admin, comment=run.answer)
+
+    assert Api.of(member).get(f"{route}/deliverable").status_code == 404
+    assert "SECRET-MARK" not in Api.of(admin).get(route).text
+    exported = Api.of(admin).get("/v1/export")
+    assert [name for name, part in json.loads(body_of(exported)).items() if "SECRET-MARK" in str(part)] == ["events"]
+    for path in (f"/runs/{run.pk}", f"/issues/{issue.key}"):
+        assert "SECRET-MARK" not in pages(ada).text(path)
 
 
 def test_a_reaction_counts_once_and_starts_nothing(ada, member, issue, shared_agent, computer):

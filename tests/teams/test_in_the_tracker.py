@@ -6,7 +6,7 @@ import pytest
 
 from agents.teams.forms import TeamChanges
 from crewroom.actions.agents import archive_agent
-from crewroom.actions.comment_changes import edit_comment
+from crewroom.actions.comment_changes import delete_comment, edit_comment
 from crewroom.actions.members import remove_member
 from crewroom.actions.resume import continue_chain
 from crewroom.actions.teams.changes import archive_team, update_team
@@ -132,6 +132,17 @@ def test_a_reply_to_what_the_leader_wrote_for_the_team_starts_the_team(ada, memb
     assert started(say(member, issue, "The large one.", parent=asked.pk)) == ["Desk"]
     assert started(say(ada, issue, "@lead and then?", parent=summary.pk)) == ["Desk"]
     assert started(say(ada, issue, "Go on.", parent=alone.pk)) == ["Lead"]
+
+
+def test_a_deleted_summary_leaves_its_team_runs_page(ada, admin, computer, team, issue, pages):
+    run = mention(ada, issue, team)
+    end_turn(computer, computer.start(), "SECRET-MARK")
+    path = f"/team-runs/{run.team_run_id}"
+    assert "SECRET-MARK" in pages(ada).text(path)
+
+    delete_comment(by=admin, comment=fresh(run).answer)
+
+    assert "SECRET-MARK" not in pages(ada).text(path) + Api.of(ada).get(f"/v1{path}").text
 
 
 def test_a_reply_to_a_question_resumes_the_team_run_that_asked_and_no_other(ada, computer, team, issue):
