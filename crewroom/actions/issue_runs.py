@@ -48,7 +48,9 @@ def release_former_assignee(by: Principal, issue: Issue, former: Actor | None) -
     if former is None or not former.is_agent:
         return []
     runs = Run.objects.filter(issue=issue, agent=former.pk, team_run=None)
-    cancel_runs(runs.filter(status=RunStatus.QUEUED), f"{by.actor.name} reassigned the issue before it started.")
+    cancel_runs(
+        runs.filter(status=RunStatus.QUEUED), f"{by.actor.name} reassigned the issue while this run was queued."
+    )
     return list(runs.under_way())
 
 
@@ -66,7 +68,7 @@ def call_off_assignment(by: Principal, issue: Issue) -> None:
     """If the issue is now closed or in the backlog. A run that a question has joined still deserves to answer it."""
     if issue.status not in NOT_TO_BE_WORKED_ON:
         return
-    reason = f"{by.actor.name} moved the issue to {issue.get_status_display()} before it started."
+    reason = f"{by.actor.name} moved the issue to {issue.get_status_display()} while this run was queued."
     queued = Run.objects.filter(YET_TO_BEGIN, issue=issue, status=RunStatus.QUEUED)
     cancel_runs(queued.exclude(requests__kind__in=[TriggerKind.MENTION, TriggerKind.REPLY]), reason)
 

@@ -5,7 +5,7 @@ import pytest
 from crewroom.actions.agents import archive_agent
 from crewroom.actions.members import remove_member
 from runs.models import Run
-from tests.support.cast import at_work, edit, fresh, make_agent, mention, open_issue, refusals, sees
+from tests.support.cast import at_work, configure, edit, fresh, make_agent, mention, open_issue, refusals, sees
 from workspace.errors import Conflict, Invalid
 
 
@@ -144,6 +144,21 @@ def test_reassigning_cancels_a_queued_run_and_offers_to_stop_a_running_one(ada, 
     assert [fresh(run).status for run in (running, queued, elsewhere)] == ["running", "cancelled", "queued"]
     assert "reassigned" in fresh(queued).reason
     assert (saved.still_running, saved.outcomes[0].agent) == ([running], scout)
+
+
+@pytest.mark.parametrize(
+    ("changes", "did"), [({"assignee": None}, "reassigned the issue"), ({"status": "done"}, "moved the issue to Done")]
+)
+def test_a_run_that_was_queued_again_is_not_said_never_to_have_started(
+    changes, did, ada, issue, computer, shared_agent
+):
+    edit(ada, issue, assignee=configure(ada, shared_agent, output_schema={"type": "object"}).pk)
+    run = computer.finish(computer.start(), "Not an object")
+    assert run.status == "queued"
+
+    edit(ada, issue, **changes)
+
+    assert (fresh(run).status, fresh(run).reason) == ("cancelled", f"Ada Lovelace {did} while this run was queued.")
 
 
 def test_who_cannot_be_assigned(owner, ada, admin, member, stranger, issue, private_agent):
