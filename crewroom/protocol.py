@@ -477,6 +477,7 @@ class CallEnded(_Model):
     failed: bool
     result: str  # clipped
     whole: Returned = Returned()  # where it attests
+    has_reply: bool = True  # if not, the result says what went wrong
 
 
 class Fetching(_Model):

@@ -75,7 +75,10 @@ def _rule_on_call(daemon: Daemon, call: protocol.CallWanted) -> protocol.CallVer
 
 def _end_call(daemon: Daemon, ended: protocol.CallEnded) -> None:
     uses = ToolUse.objects.filter(pk=ended.id, run__runtime__daemon=daemon)
-    side_effects.end_call(uses, failed=ended.failed, result=ended.result, whole=ended.whole)
+    if ended.has_reply:
+        side_effects.end_call(uses, failed=ended.failed, result=ended.result, whole=ended.whole)
+    else:
+        side_effects.end_without_reply(uses, ended.result)
 
 
 def _note_tools(daemon: Daemon, listed: protocol.ToolsListed) -> protocol.ToolsWithheld:

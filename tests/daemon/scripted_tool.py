@@ -64,7 +64,8 @@ def ask_server(name, method, params):
     [server] = [server for server in settings["servers"] if server["name"] == name]
     body = json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}).encode()
     with urlopen(Request(server["url"], body, {h["name"]: h["value"] for h in server["headers"]})) as reply:
-        say(json.dumps(json.load(reply)["result"])[:300] + "\n")
+        answered = json.load(reply)
+        say(json.dumps(answered.get("error") or answered["result"])[:300] + "\n")
 
 
 def turn(prompt):

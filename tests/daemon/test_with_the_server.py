@@ -207,13 +207,18 @@ def test_a_refusal_ends_the_daemon_with_one_message(crewroom, tmp_path, flags, e
     assert "Traceback" not in ended.stderr
 
 
-def test_a_local_server_follows_the_policy_and_attests_from_its_whole_result(crewroom):
-    ada, folder = crewroom.person("Ada", "owner", workspace="desk"), Path(__file__).parent
+def cashier_with_a_local_server(crewroom, place):
+    ada, folder = crewroom.person("Ada", "owner", workspace=place), Path(__file__).parent
     shop = {"name": "shop", "command": sys.executable, "args": [str(folder / "returns_server.py")]}
     flags = [f"--acp=obeys={sys.executable} {folder}/scripted_tool.py", "--no-detect", "--sandbox=ask"]
-    daemon = crewroom.start_daemon(ada, *flags, f"--allow-mcp-command={sys.executable} {shop['args'][0]}", state="desk")
+    daemon = crewroom.start_daemon(ada, *flags, f"--allow-mcp-command={sys.executable} {shop['args'][0]}", state=place)
     settings = SETTINGS | {"mcp_servers": [shop], "policy": SETTINGS["policy"] | {"deny": ["shop.void"]}}
     agent = ada.post("/v1/agents", name="Cashier", runtime=ada.runtimes("obeys")["obeys"]["id"], **settings)
+    return ada, daemon, agent
+
+
+def test_a_local_server_follows_the_policy_and_attests_from_its_whole_result(crewroom):
+    ada, daemon, agent = cashier_with_a_local_server(crewroom, "desk")
     calls = [("read_mail", ""), ("refund", "A-17"), ("find_return", "A-17"), ("refund", "A-17"), ("void", "A-17")]
     steps = [("tools/list", {}), *(("tools/call", {"name": name, "arguments": {"order": to}}) for name, to in calls)]
 
@@ -225,3 +230,17 @@ def test_a_local_server_follows_the_policy_and_attests_from_its_whole_result(cre
     assert [use["outcome"] for use in uses] == ["succeeded", "refused", "succeeded", "succeeded", "refused"]
     assert uses[2]["attested"] == {"order": ['"A-17"']} and "A-17" not in uses[2]["result"]
     assert "refund" in listed and "void" not in listed and "(deny: shop.void)" in voided
+
+
+@pytest.mark.parametrize(("tool", "outcome"), [("read_mail", "failed"), ("refund", "sent")])
+def test_a_local_server_that_dies_fails_a_read_leaves_an_act_open_and_is_sent_no_more(crewroom, tool, outcome):
+    ada, daemon, agent = cashier_with_a_local_server(crewroom, outcome)
+    steps = [{"mcp": ["shop", "tools/call", {"name": tool, "arguments": {"order": to}}]} for to in ("FATAL", "A-17")]
+
+    run = ada.mention(ada.new_issue(), agent, "\n" + json.dumps(steps))
+
+    said = ada.succeeds(run)["output"]
+    crewroom.stop(daemon)
+    uses = ada.all(f"/v1/runs/{run}/tool-uses")
+    assert [use["outcome"] for use in uses] == [outcome] and "The MCP server shop ended" in uses[0]["result"]
+    assert said.count("shop ended") == 2 and said.count("may have acted") == 1

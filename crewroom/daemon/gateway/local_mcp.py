@@ -63,6 +63,8 @@ class LocalMcpServer:
         if method not in ("initialize", "ping", "tools/list", "tools/call"):
             return _UNKNOWN_METHOD
         await self._start()
+        if self._readers[-1].done():  # or a call that can't be sent would use up its approval
+            raise self._ended()
         if method == "initialize":
             return {"result": self._greeting | {"capabilities": {"tools": {}}}}
         if method == "tools/call":
@@ -85,7 +87,12 @@ class LocalMcpServer:
         verdict = await server.ask("/calls", wanted, CallVerdict)
         if verdict.refusal:
             return {"result": {"content": [{"type": "text", "text": verdict.refusal}], "isError": True}}
-        reply = await self._request("tools/call", {"name": tool, "arguments": arguments})
+        try:
+            reply = await self._request("tools/call", {"name": tool, "arguments": arguments})
+        except RunFailed as failure:
+            problem = safe(str(failure), run.masker, OUTPUT)
+            await server.tell("/call-results", CallEnded(id=verdict.id, failed=True, result=problem, has_reply=False))
+            raise RunFailed(f"The call got no reply, and may have acted. {failure}") from None
         failed = "error" in reply or bool(dig(reply, "result", "isError"))
         result = safe(json.dumps(dig(reply, "result", "content") or reply, ensure_ascii=False), run.masker, OUTPUT)
         whole = self._whole(reply) if verdict.attests else Returned()
@@ -127,8 +134,11 @@ class LocalMcpServer:
         self._write(id=number, method=method, params=params)
         await asyncio.wait([reply, self._readers[-1]], return_when=asyncio.FIRST_COMPLETED)
         if not reply.done():
-            raise RunFailed(f"The MCP server {self._server.name} ended. It said: {self._log.tail(600) or 'nothing'}")
+            raise self._ended()
         return {key: value for key, value in reply.result().items() if key in ("result", "error")}
+
+    def _ended(self) -> RunFailed:
+        return RunFailed(f"The MCP server {self._server.name} ended. It said: {self._log.tail(600) or 'nothing'}")
 
     def _write(self, **message: Any) -> None:
         assert self._tree
