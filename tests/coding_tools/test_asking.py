@@ -112,7 +112,10 @@ def test_settings_in_the_folder_neither_turn_asking_off_nor_run(crew, tool):
     assert (folder / ".opencode/plugin/x.js").exists()
 
 
-@pytest.mark.parametrize(("tool", "name"), [("claude", "ANTHROPIC_BASE_URL"), ("opencode", "SCRIPTED_ADDRESS")])
+@pytest.mark.parametrize(
+    ("tool", "name"),
+    [("claude", "ANTHROPIC_BASE_URL"), ("opencode", "SCRIPTED_ADDRESS"), ("gemini", "GOOGLE_GEMINI_BASE_URL")],
+)
 def test_an_agent_cannot_send_the_owners_key_elsewhere(crew, tool, name):
     run = crew.thread(tool, env={name: f"{crew.model.url}/elsewhere"}).mention(Say("Done")).ends()
 

@@ -64,10 +64,9 @@ class GeminiCli(Profile):
         place.write(".gemini/policies/crewroom.toml", tomli_w.dumps({"rule": [*POLICY["rule"], *own_skills(place)]}))
         place.link_skills(".gemini/skills")
         sign_in = sign_in_in_dotenv(owner / ".env") | inherited(SIGN_IN)
-        named = [sign_in.get(f"GOOGLE_{api}_BASE_URL", "") for api in ("GEMINI", "VERTEX")]
-        region = (
-            f"{sign_in['GOOGLE_CLOUD_LOCATION']}-aiplatform" if "GOOGLE_CLOUD_LOCATION" in sign_in else "aiplatform"
-        )
+        in_force = {**sign_in, **place.variables}
+        named = [in_force.get(f"GOOGLE_{api}_BASE_URL", "") for api in ("GEMINI", "VERTEX")]
+        region = f"{location}-aiplatform" if (location := in_force.get("GOOGLE_CLOUD_LOCATION")) else "aiplatform"
         return Setup(
             arguments=list(place.arguments),
             sign_in=sign_in,

@@ -71,7 +71,7 @@ class OpenCode(Profile):
 
     def set_up(self, place: Place) -> Setup:
         settings = provider_settings()
-        referenced, whole = re.findall(r"\{env:(\w+)\}", json.dumps(settings)), filled_in(settings)
+        referenced, whole = re.findall(r"\{env:(\w+)\}", json.dumps(settings)), filled_in(settings, os.environ)
         # Its own permissions are named like a server's tools, as is external_directory.
         served = {f"{name}_*": "allow" for name in place.servers if name not in ("external", "doom", "apply", "plan")}
         rules = LOCK_DOWN | {"permission": LOCK_DOWN["permission"] | served}
@@ -79,7 +79,11 @@ class OpenCode(Profile):
             rules["skills"] = {"paths": [str(path) for path in place.skills.values()]}
             rules["permission"]["skill"] = dict.fromkeys(place.skills, "allow")
         content = json.dumps((place.keys.conceal(whole) if place.keys.conceals else settings) | rules)
-        addresses = [dig(provider, *keys) for provider in whole.get("provider", {}).values() for keys in ADDRESS_KEYS]
+        in_force = {**os.environ, **place.variables}
+        # Outside a sandbox it fills in its settings itself, so the agent's variables count there too.
+        used = whole if place.keys.conceals else filled_in(settings, in_force)
+        addresses = [dig(provider, *keys) for provider in used.get("provider", {}).values() for keys in ADDRESS_KEYS]
+        addresses += [in_force.get(name) for name in ("ANTHROPIC_BASE_URL", "OPENAI_BASE_URL")]
         declared = [name for provider in settings.get("provider", {}).values() for name in provider.get("env", [])]
         variables = {
             **{f"XDG_{kind.upper()}_HOME": str(place.home / kind) for kind in ("data", "state")},
@@ -100,11 +104,7 @@ class OpenCode(Profile):
             sign_in=dict.fromkeys(referenced, "") | inherited((*SIGN_IN, *referenced, *declared)),
             key_variables=[*declared, *(name for name in referenced if os.environ.get(name) in set(secrets_in(whole)))],
             settings=variables,
-            providers=[
-                *map(str, filter(None, addresses)),
-                *inherited(("ANTHROPIC_BASE_URL", "OPENAI_BASE_URL")).values(),
-                *(f"https://{host}" for host in PROVIDERS.split()),
-            ],
+            providers=[*map(str, filter(None, addresses)), *(f"https://{host}" for host in PROVIDERS.split())],
             secrets=[*secrets_in(whole), *inherited(declared).values(), variables["OPENCODE_SERVER_PASSWORD"]],
             shared_files={place.home / "data" / "opencode" / "auth.json": sign_in_file()},
         )
@@ -148,13 +148,13 @@ def provider_settings() -> dict[str, Any]:
     return settings
 
 
-def filled_in(settings: dict[str, Any]) -> dict[str, Any]:
+def filled_in(settings: dict[str, Any], variables: Mapping[str, str]) -> dict[str, Any]:
     """With what each `{env:…}` and `{file:…}` stands for, which a sandbox can't read."""
 
     def value_of(reference: re.Match[str]) -> str:
         path = absolute(reference[2])
         from_file = path.read_text(errors="replace").strip() if reference[1] == "file" and path.is_file() else ""
-        return json.dumps(os.environ.get(reference[2], "") if reference[1] == "env" else from_file)[1:-1]
+        return json.dumps(variables.get(reference[2], "") if reference[1] == "env" else from_file)[1:-1]
 
     return json.loads(re.sub(r"\{(env|file):([^}]+)\}", value_of, json.dumps(settings, ensure_ascii=False)))
 
