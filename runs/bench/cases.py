@@ -9,6 +9,7 @@ from agents.contract import MAX_CONDITION, Line, check_nesting, storable_json
 from workspace.inputs import BlankIsNone, Filled, Input, Name, Storable
 
 FEWEST_CASES, MOST_CASES = 3, 10
+MOST_SETS = 50  # of one agent
 MAX_EXPECTED = 20_000  # characters of JSON
 MAX_VALUES = 500  # in those, since lists are matched in any order
 

@@ -8,7 +8,7 @@ from agents.models import Agent
 from crewroom.actions import events
 from crewroom.actions.bench.checking import check_cases
 from crewroom.actions.writing import acting, require_person
-from runs.bench.cases import Case, NewSet, SetChanges, stored
+from runs.bench.cases import MOST_SETS, Case, NewSet, SetChanges, stored
 from runs.bench.expectations import LONGEST_STEADY, steady_values
 from runs.bench.measures import output_of
 from runs.models import BenchRun, BenchTest, CaseSet
@@ -18,8 +18,6 @@ from workspace.inputs import near_miss, parse
 from workspace.models import Attachment
 from workspace.principal import Principal
 from workspace.text import fold
-
-MOST_SETS = 50  # of one agent
 
 
 def save_set(*, by: Principal, agent: Agent, new: NewSet) -> CaseSet:

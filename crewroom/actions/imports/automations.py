@@ -3,6 +3,7 @@
 from uuid import UUID
 
 from agents.contract import check_nesting
+from crewroom.actions.automations.changes import MAX_AUTOMATIONS
 from crewroom.actions.imports.target import Skip, Target
 from crewroom.actions.labels import labels_called
 from crewroom.integrations.records import AutomationRecord
@@ -17,7 +18,12 @@ _REASON = "It was imported. Check what it does, then resume it."
 
 
 def write_automations(target: Target, batch: list[Staged[AutomationRecord]]) -> None:
+    room = MAX_AUTOMATIONS - Automation.objects.filter(workspace=target.workspace).count()
+
     def build(pk: UUID, record: AutomationRecord) -> Automation:
+        nonlocal room
+        if room <= 0:
+            raise Skip(f"A workspace can have at most {MAX_AUTOMATIONS} automations. Delete some, and import again.")
         automation = Automation(pk=pk, workspace=target.workspace, paused=True, paused_reason=_REASON)
         try:
             values = values_to_set(automation, record)
@@ -36,6 +42,7 @@ def write_automations(target: Target, batch: list[Staged[AutomationRecord]]) -> 
             setattr(automation, name, values[name])
         automation.agent_id = agent
         automation.creator_id = target.of_kind(Actor.Kind.PERSON, record.creator) or target.by.member.pk
+        room -= 1
         return automation
 
     target.insert(Automation, target.absent(Automation, batch), build)

@@ -7,7 +7,7 @@ from django.db.models import Q
 from crewroom.actions.imports.target import Skip, Target
 from crewroom.integrations.records import CaseSetRecord
 from crewroom.integrations.staging import Staged
-from runs.bench.cases import stored
+from runs.bench.cases import MOST_SETS, stored
 from runs.models import CaseSet
 from workspace.models import Actor, Attachment
 
@@ -18,6 +18,8 @@ def write_case_sets(target: Target, batch: list[Staged[CaseSetRecord]]) -> None:
             raise Skip("Its agent isn't in the file.")
         if CaseSet.objects.filter(agent=agent, name=record.name).exists():
             raise Skip(f"Its agent has a set called {record.name} already.")
+        if CaseSet.objects.filter(agent=agent).count() >= MOST_SETS:
+            raise Skip(f"An agent can have {MOST_SETS} sets. Delete some, and import again.")
         author = target.find(record.author) or target.by.actor
         plain = record.model_dump(include={"name", "created_at", "updated_at"})
         return CaseSet(id=pk, agent_id=agent, author=author, stored_cases=stored(record.cases), **plain)

@@ -14,6 +14,7 @@ from crewroom.actions.imports.target import Target, built
 from crewroom.actions.imports.times import correct_issues, is_corrected
 from crewroom.actions.issue_runs import call_off_assignment, release_former_assignee, release_former_team
 from crewroom.actions.labels import labels_called
+from crewroom.actions.repositories import MAX_REPOSITORIES
 from crewroom.integrations.records import IssueRecord, LabelRecord, ProjectRecord
 from crewroom.integrations.staging import Staged, ToIndex
 from workspace.bulk import insert_rows
@@ -46,12 +47,16 @@ def write_labels(target: Target, batch: list[Staged[LabelRecord]]) -> None:
 
 
 def write_projects(target: Target, batch: list[Staged[ProjectRecord]]) -> None:
-    for project in (staged.record for staged in batch):
+    for staged in batch:
+        project = staged.record
         fields = project.model_dump(exclude={"name", "lead", "repositories"})
         here = _project(target, project.name, **fields, lead=target.find(project.lead))
         for repository in project.repositories:
             defaults = {"project": here, **repository.model_dump(exclude={"id"})}
-            Repository.objects.get_or_create(pk=target.local(repository.id), defaults=defaults)
+            made, is_new = Repository.objects.get_or_create(pk=target.local(repository.id), defaults=defaults)
+            if is_new and not made.removed_at and here.repositories.current().count() > MAX_REPOSITORIES:
+                Repository.objects.filter(pk=made.pk).update(removed_at=target.began_at)  # which keeps its diffs
+                staged.note = f"A project can have at most {MAX_REPOSITORIES} repositories. The rest arrive as removed."
 
 
 def wanted_key(workspace: Workspace, record: IssueRecord) -> str:
