@@ -23,7 +23,7 @@ from django.views.decorators.http import require_http_methods
 from django_htmx.http import HttpResponseClientRedirect
 from pydantic import BaseModel
 
-from crewroom.actions.resends import Reply, once
+from crewroom.actions.resends import Reply, first_reply, once
 from crewroom.actions.two_factor import is_shut_out
 from crewroom.bodies import too_large
 from crewroom.observing.context import note_who
@@ -75,7 +75,10 @@ def signed_in(*methods: str) -> Callable[[View], View]:
 
 
 def in_workspace(*methods: str, fetches: bool = False) -> Callable[[WorkspaceView], View]:
-    """A view that `fetches` from the network calls `at_most_once` itself, afterwards: that holds the write lock."""
+    """A view that `fetches` from the network, or asks the checker, calls `at_most_once` itself, afterwards.
+
+    That holds the write lock. A resend reaches no view.
+    """
 
     def decorate(view: WorkspaceView) -> View:
         @wraps(view)
@@ -88,7 +91,7 @@ def in_workspace(*methods: str, fetches: bool = False) -> Callable[[WorkspaceVie
             note_who(by.workspace_id, by.actor.pk)
             with timezone.override(zone_called(request.COOKIES.get("crewroom_zone", ""))):  # for "today"
                 if fetches:
-                    return view(request, by, **kwargs)
+                    return _first_response(request, by) or view(request, by, **kwargs)
                 return at_most_once(request, by, lambda: view(request, by, **kwargs))
 
         return signed_in(*methods)(answer)
@@ -177,16 +180,29 @@ def membership(user_id: int, slug: str) -> QuerySet[Member]:
 
 
 def at_most_once[R: HttpResponseBase](request: HttpRequest, by: Principal, answer: Callable[[], R]) -> R | HttpResponse:
-    if request.method != "POST" or "Idempotency-Key" not in request.headers:
+    if (key := _key_of(request)) is None:
         return answer()
 
     def handle() -> Reply:
         response = answer()
         return Reply(status=response.status_code, body=getattr(response, "text", ""), headers=dict(response.items()))
 
-    form = request.POST.urlencode().encode()
-    first = once(by, key=request.headers["Idempotency-Key"], path=request.path, content=form, handle=handle)
-    return HttpResponse(first.body, status=first.status, headers=first.headers)
+    return _response(once(by, key=key, path=request.path, content=request.POST.urlencode().encode(), handle=handle))
+
+
+def _first_response(request: HttpRequest, by: Principal) -> HttpResponse | None:
+    if (key := _key_of(request)) is None:
+        return None
+    first = first_reply(by, key=key, path=request.path, content=request.POST.urlencode().encode())
+    return _response(first) if first else None
+
+
+def _key_of(request: HttpRequest) -> str | None:
+    return request.headers.get("Idempotency-Key") if request.method == "POST" else None
+
+
+def _response(reply: Reply) -> HttpResponse:
+    return HttpResponse(reply.body, status=reply.status, headers=reply.headers)
 
 
 def to_two_factor(request: HttpRequest, member: Member) -> HttpResponse:

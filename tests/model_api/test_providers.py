@@ -127,4 +127,4 @@ def test_a_page_holds_no_write_lock_while_it_tests_a_provider_even_with_an_idemp
     send(f"{Provider.objects.get().pk}/test")
     send(str(Provider.objects.get().pk), default_model="gpt-5.2")
 
-    assert open_transactions == [len(own.atomic_blocks)] * 4
+    assert open_transactions == [len(own.atomic_blocks)] * 3

@@ -130,3 +130,11 @@ def test_the_page_fetches_outside_the_write_lock_even_with_an_idempotency_key(ad
     pages(ada).submit("/skills/import", url=host.url, headers={"Idempotency-Key": "k"})
 
     assert open_transactions == {len(own.atomic_blocks)} and Skill.objects.count() == 2
+
+
+def test_a_form_that_is_sent_again_gets_its_first_reply_without_another_fetch(ada, host, pages, monkeypatch):
+    browser, form = pages(ada), {"url": host.url, "headers": {"Idempotency-Key": "k"}}
+    first = browser.submit("/skills/import", **form)
+    monkeypatch.setattr(Handler, "do_GET", lambda self: self.send_error(503))
+
+    assert browser.submit("/skills/import", **form)["HX-Redirect"] == first["HX-Redirect"]
