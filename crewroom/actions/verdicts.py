@@ -31,34 +31,41 @@ class Verdict(Input):
 
 def review_result(*, by: Principal, run: Run, verdict: Verdict) -> None:
     require_signed_in(by, "review a result")
+    # Before the write lock, since a schema can take a second. A held result and its run's schema never change.
+    output_json = _corrected_output(_held(by, run), verdict.output) if verdict.decision == "correct" else ""
     with acting(by):
-        result = Result.objects.within_access_of(by).select_related("run__agent__actor").filter(run=run).first()
-        if result is None:
-            raise Forbidden(f"Only someone who may run {run.agent.name} can review its results.")
+        result = _held(by, run)
         run = result.run
-        if run.status != RunStatus.IN_REVIEW:
-            raise Conflict("This result has already been reviewed, or its run was stopped.")
         result.reviewer, result.reviewed_at, result.note = by.actor, timezone.now(), verdict.note.strip()
         if verdict.decision == "reject":
             result.verdict = Result.Verdict.REJECTED
             why = f": {shorten(result.note, 500)}" if result.note else "."
             end_run(run, RunStatus.FAILED, f"{by.actor.name} rejected its result{why}")
         else:
-            is_changed = verdict.decision == "correct" and _correct(by, result, verdict)
+            is_changed = verdict.decision == "correct" and _correct(by, result, verdict, output_json)
             result.verdict = Result.Verdict.CORRECTED if is_changed else Result.Verdict.ACCEPTED
             deliver(run, result)
         result.save()
         audit.record_decision(by, Audited.RESULT_REVIEWED, run, verdict=result.verdict)
 
 
-def _correct(by: Principal, result: Result, verdict: Verdict) -> bool:
+def _held(by: Principal, run: Run) -> Result:
+    result = Result.objects.within_access_of(by).select_related("run__agent__actor").filter(run=run).first()
+    if result is None:
+        raise Forbidden(f"Only someone who may run {run.agent.name} can review its results.")
+    if result.run.status != RunStatus.IN_REVIEW:
+        raise Conflict("This result has already been reviewed, or its run was stopped.")
+    return result
+
+
+def _correct(by: Principal, result: Result, verdict: Verdict, output_json: str) -> bool:
     """Whether anything differs."""
     if not result.output_json:
         return _correct_text(result, verdict.text.strip())
-    before, after = result.output, verdict.output
-    if _alike(before, after):
+    if not output_json:
         return False
-    result.original, result.output_json = result.output_json, _checked(result.run, after)
+    before, after = result.output, verdict.output
+    result.original, result.output_json = result.output_json, output_json
     result.content_json = ""  # the agent wrote that to go with what it had found
     if isinstance(before, dict) and isinstance(after, dict):
         changed = [name for name in after if name not in before or not _alike(before[name], after[name])]
@@ -76,8 +83,11 @@ def _correct_text(result: Result, text: str) -> bool:
     return True
 
 
-def _checked(run: Run, output: JsonValue) -> str:
-    schema = run.config.output_schema
+def _corrected_output(result: Result, output: JsonValue) -> str:
+    """As JSON. Empty if it is no different, or the result is in words."""
+    if not result.output_json or _alike(result.output, output):
+        return ""
+    schema = result.run.config.output_schema
     try:
         text = without_nul(json.dumps(check_nesting(output), ensure_ascii=False, allow_nan=False))
         if len(text) > 2 * MAX_TEXT:

@@ -18,6 +18,7 @@ from crewroom.tools.toolbox import Toolbox
 from crewroom.tools.tracker import TOOLS
 from runs.models import Result, ToolUse
 from tests.support.cast import at_work, configure, fresh, inbox_of, make_agent, mention, open_chat, run_with, tell
+from tests.support.checker import asked_under_the_lock
 from tests.support.listener import Listener
 from workspace.errors import Conflict, Forbidden, Invalid, NotFound, Unauthenticated
 from workspace.principal import Principal
@@ -184,6 +185,14 @@ def test_a_correction_must_fit_the_schema_and_keeps_what_was_there(ada, checker,
         "grade": "Corrected by Ada Lovelace",
         "siren": "input",
     }
+
+
+def test_a_correction_is_checked_before_the_write_lock(ada, checker, computer, monkeypatch):
+    run_with(ada, checker)
+    run = answers(computer, ASK)
+    asked = asked_under_the_lock(monkeypatch)
+
+    assert decide(ada, run, "correct", output=SIGN).result.verdict == "corrected" and asked == [False]
 
 
 def test_a_rejected_or_cancelled_result_is_never_delivered(ada, checker, computer):
