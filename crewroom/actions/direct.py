@@ -66,7 +66,7 @@ def answer_question(*, by: Principal, run: Run, answer: NewChatMessage) -> None:
 
 
 def checked_input(
-    by: Principal, config: AgentConfig, given: Any, among: AttachmentQuerySet | None = None
+    by: Principal, config: AgentConfig, given: Any, among: AttachmentQuerySet | dict[str, Attachment] | None = None
 ) -> tuple[JsonValue, list[Attachment]]:
     """An agent with no form takes any text or JSON. Files come from `among`, by default those that the person sees."""
     try:
@@ -84,7 +84,9 @@ def checked_input(
     values = read_input(config.input_form, given or {})
     ids = {f.name: str(values[f.name]) for f in config.input_form if f.type == FieldType.FILE and f.name in values}
     at_hand = Attachment.objects.visible_to(by) if among is None else among
-    files = {str(file.uid): file for file in at_hand.filter(uid__in=ids.values())}
+    if not isinstance(at_hand, dict):
+        at_hand = {str(file.uid): file for file in at_hand.filter(uid__in=ids.values())}
+    files = {uid: at_hand[uid] for uid in ids.values() if uid in at_hand}
     if gone := [name for name, uid in ids.items() if uid not in files]:
         raise Invalid.of(dict.fromkeys(gone, "There is no such file. Upload it again."))
     if sum(file.size for file in files.values()) > MAX_FILE_BYTES:

@@ -13,8 +13,8 @@ from rest_framework.response import Response
 
 from agents.models import Agent
 from crewroom.actions.bench import optimising, sets
-from crewroom.actions.bench.checking import staleness
-from crewroom.actions.bench.testing import start_test, stop_test
+from crewroom.actions.bench.checking import staleness_of_sets
+from crewroom.actions.bench.testing import plan_test, start_planned_test, stop_test
 from crewroom.api.agents import AgentEndpoint
 from crewroom.api.descriptions import extend_schema
 from crewroom.api.endpoint import lists, reply
@@ -87,18 +87,22 @@ class BenchEndpoint(AgentEndpoint):
         )
         return reply(shape, status)
 
-    def shape_of(self, agent: Agent, saved: CaseSet) -> CaseSetShape:
-        return CaseSetShape.of(saved, cases=saved.cases, stale=staleness(self.by, agent, saved.cases))
+    def shapes_of(self, agent: Agent, rows: list[CaseSet]) -> list[CaseSetShape]:
+        pairs = zip(rows, staleness_of_sets(self.by, agent, rows), strict=True)
+        return [CaseSetShape.of(saved, cases=saved.cases, stale=stale) for saved, stale in pairs]
 
     def show_set(self, id: UUID, status: int = 200) -> Response:
         saved = self.saved(id)
-        return reply(self.shape_of(self.agent(saved.agent_id), saved), status)
+        return reply(self.shapes_of(self.agent(saved.agent_id), [saved])[0], status)
 
 
 class StartTest(BenchEndpoint):
+    def before_post(self, **kwargs: Any) -> None:
+        self._plan = plan_test(by=self.by, agent=self.agent(kwargs["id"]), new=self.body(NewTest))
+
     @extend_schema(request=NewTest, responses={201: ComparisonShape})
     def post(self, request: Request, id: UUID) -> Response:
-        return self.show_test(start_test(by=self.by, agent=self.agent(id), new=self.body(NewTest)).pk, 201)
+        return self.show_test(start_planned_test(by=self.by, plan=self._plan).pk, 201)
 
 
 class History(BenchEndpoint):
@@ -144,14 +148,19 @@ class Optimise(BenchEndpoint):
 
 
 class Sets(BenchEndpoint):
+    def before_post(self, **kwargs: Any) -> None:
+        agent = self.agent(kwargs["id"])
+        self._checked = sets.check_set(by=self.by, agent=agent, saved=None, cases=self.body(NewSet).cases)
+
     @lists(CaseSetShape)
     def get(self, request: Request, id: UUID) -> Response:
         agent = self.agent(id)
-        return self.page(agent.case_sets.all(), "created_at", lambda rows: [self.shape_of(agent, row) for row in rows])
+        return self.page(agent.case_sets.all(), "created_at", lambda rows: self.shapes_of(agent, rows))
 
     @extend_schema(request=NewSet, responses={201: CaseSetShape})
     def post(self, request: Request, id: UUID) -> Response:
-        return self.show_set(sets.save_set(by=self.by, agent=self.agent(id), new=self.body(NewSet)).pk, 201)
+        saved = sets.save_set(by=self.by, agent=self.agent(id), new=self.body(NewSet), checked=self._checked)
+        return self.show_set(saved.pk, 201)
 
 
 class OneSet(BenchEndpoint):

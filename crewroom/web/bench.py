@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404
 from django.urls import path
 
 from crewroom.actions.bench import optimising, sets
-from crewroom.actions.bench.checking import staleness
+from crewroom.actions.bench.checking import staleness_of_sets
 from crewroom.actions.bench.testing import repeat_test, stop_test
 from crewroom.web.agents import show_agent, visible_agent
 from crewroom.web.bench_cards import BenchPage
@@ -29,7 +29,8 @@ def tab(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
     agent = visible_agent(by, id)
     tests = agent.tests.with_details().defer("stored_cases", "case_set__stored_cases", "optimisation__instructions")
     window = Window(request, tests.order_by("-created_at"), 20)
-    saved = agent.case_sets.order_by("name")
+    saved = list(agent.case_sets.order_by("name"))
+    stale = [sum(map(bool, faults)) for faults in staleness_of_sets(by, agent, saved)]
     return show_agent(
         request,
         by,
@@ -37,7 +38,7 @@ def tab(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
         "bench/tab.html",
         window=window,
         history=list(zip(window.rows, verdicts_on(window.rows), strict=True)),
-        sets=[(each, sum(map(bool, staleness(by, agent, each.cases)))) for each in saved],
+        sets=list(zip(saved, stale, strict=True)),
     )
 
 

@@ -1,7 +1,9 @@
 """The page on which cases are entered, for one test or for a saved set."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from uuid import UUID
 
 from django.contrib import messages
@@ -10,18 +12,17 @@ from django.shortcuts import get_object_or_404
 from django.urls import path
 from django.utils.text import slugify
 
-from agents.contract import FieldType
 from agents.manifests.yaml_writer import to_yaml
 from agents.models import Agent
 from crewroom.actions.bench import sets
-from crewroom.actions.bench.checking import files_at_hand, in_a_sentence, staleness
-from crewroom.actions.bench.testing import start_test
+from crewroom.actions.bench.checking import files_in, in_a_sentence, staleness
+from crewroom.actions.bench.testing import plan_test, start_planned_test, start_test
 from crewroom.actions.writing import acting
 from crewroom.downloads import text_download
 from crewroom.web.agents import show_agent, visible_agent
 from crewroom.web.bench import visible_test
 from crewroom.web.case_form import at_the_rows, cases_posted, row_of
-from crewroom.web.pages import go, in_workspace, posted
+from crewroom.web.pages import at_most_once, go, in_workspace, posted
 from runs.bench.cases import FEWEST_CASES, MOST_CASES, Case, NewSet, NewTest, SetChanges
 from runs.bench.expectations import field_names
 from runs.models import CaseSet, Run
@@ -33,7 +34,7 @@ from workspace.principal import Principal
 RECENT_RUNS = 50  # among which past inputs are looked for
 
 
-@in_workspace("GET", "POST")
+@in_workspace("GET", "POST", fetches=True)
 def new_test(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
     agent = visible_agent(by, id)
     if request.method == "POST":
@@ -41,7 +42,7 @@ def new_test(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
     return _page(request, by, agent, _to_start_from(by, agent, request.GET.get("from", "")), None)
 
 
-@in_workspace("GET", "POST")
+@in_workspace("GET", "POST", fetches=True)
 def one_set(request: HttpRequest, by: Principal, id: UUID) -> HttpResponse:
     saved = _visible_set(by, id)
     agent = visible_agent(by, saved.agent_id)
@@ -92,8 +93,9 @@ def _past_runs(by: Principal, agent: Agent) -> RunQuerySet:
 
 def _page(request: HttpRequest, by: Principal, agent: Agent, cases: list[Case], saved: CaseSet | None) -> HttpResponse:
     config = agent.accepted_version.config
-    form, files = config.input_form, _file_names(by, agent, cases)
-    stale = [[in_a_sentence(*fault) for fault in faults.items()] for faults in staleness(by, agent, cases)]
+    form, files = config.input_form, files_in(by, agent, config, cases)
+    names = {uid: file.name for uid, file in files.items()}
+    stale = [[in_a_sentence(*fault) for fault in faults.items()] for faults in staleness(by, config, cases, files)]
     filled = [*zip(cases, stale, strict=True), *[(Case(), [])] * (FEWEST_CASES - len(cases))]
     versions = agent.versions.all() if agent.owner_id == by.member.pk else agent.versions.filter(was_accepted=True)
     return show_agent(
@@ -103,7 +105,7 @@ def _page(request: HttpRequest, by: Principal, agent: Agent, cases: list[Case], 
         "bench/cases.html",
         is_bench=True,
         saved=saved,
-        rows=[row_of(f"c{place}", case, form, files, faults) for place, (case, faults) in enumerate(filled)],
+        rows=[row_of(f"c{place}", case, form, names, faults) for place, (case, faults) in enumerate(filled)],
         blank=row_of("NEW_ROW", Case(), form, {}, []),
         output_fields=field_names(config),
         numbers=list(versions.order_by("-number").values_list("number", flat=True)[:200]),
@@ -112,32 +114,37 @@ def _page(request: HttpRequest, by: Principal, agent: Agent, cases: list[Case], 
     )
 
 
-def _file_names(by: Principal, agent: Agent, cases: Sequence[Case]) -> dict[str, str]:
-    fields, ids = [each for each in agent.accepted_version.config.input_form if each.type == FieldType.FILE], []
-    for value in (case.input.get(each.name) for case in cases if isinstance(case.input, dict) for each in fields):
-        with suppress(ValueError):
-            ids.append(UUID(str(value)))
-    return {str(uid): name for uid, name in files_at_hand(by, agent).filter(uid__in=ids).values_list("uid", "name")}
-
-
 def _submit(request: HttpRequest, by: Principal, agent: Agent, saved: CaseSet | None) -> HttpResponse:
     rows = cases_posted(request.POST, agent.accepted_version.config.input_form)
-    cases, slug = list(rows.values()), by.member.workspace.slug
-    only_saves = "save" in request.POST
-    saves = only_saves or bool(request.POST.get("name", "").strip())
     try:
-        with acting(by):  # so that a refused test saves nothing either, and the form can be sent again
-            if saves and saved:
-                saved = sets.change_set(by=by, saved=saved, changes=posted(request, SetChanges, cases=cases))
-            elif saves:
-                saved = sets.save_set(by=by, agent=agent, new=posted(request, NewSet, cases=cases))
-            if only_saves:
-                return go(request, "agent_tests", slug, agent.pk)
-            versions = {name: request.POST.get(name, "") for name in ("version", "against")}
-            new = parse(NewTest, versions | ({"set": str(saved.pk)} if saves and saved else {"cases": cases}))
-            return go(request, "test", slug, start_test(by=by, agent=agent, new=new).pk)
+        return at_most_once(request, by, _prepared(request, by, agent, saved, list(rows.values())))
     except Invalid as invalid:
         raise at_the_rows(invalid, list(rows)) from None
+
+
+def _prepared(
+    request: HttpRequest, by: Principal, agent: Agent, saved: CaseSet | None, cases: list[Case]
+) -> Callable[[], HttpResponse]:
+    """Checks the form, and returns what is then done under the write lock."""
+    only_saves, slug = "save" in request.POST, by.member.workspace.slug
+    keep = None
+    if only_saves or request.POST.get("name", "").strip():
+        if saved:
+            keep = partial(sets.change_set, saved=saved, changes=posted(request, SetChanges, cases=cases))
+        else:
+            keep = partial(sets.save_set, agent=agent, new=posted(request, NewSet, cases=cases))
+    checked = sets.check_set(by=by, agent=agent, saved=saved, cases=cases) if keep else []
+    given = {name: request.POST.get(name, "") for name in ("version", "against")}
+    plan = None if only_saves else plan_test(by=by, agent=agent, new=parse(NewTest, given | {"cases": cases}))
+
+    def write() -> HttpResponse:
+        with acting(by):  # so that a refused test saves nothing either, and the form can be sent again
+            kept = keep(by=by, checked=checked) if keep else None
+            if plan is None:
+                return go(request, "agent_tests", slug, agent.pk)
+            return go(request, "test", slug, start_planned_test(by=by, plan=replace(plan, saved=kept)).pk)
+
+    return write
 
 
 routes = [

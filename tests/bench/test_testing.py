@@ -1,6 +1,9 @@
 import json
 from datetime import timedelta
 
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from crewroom.actions.attachments import erase_abandoned_drafts
@@ -9,6 +12,7 @@ from runs.models import BenchTest, CaseSet, Run
 from runs.usage import Usage
 from tests.bench.conftest import ASK, CASES, CONTRACT, INPUTS, SIGN
 from tests.support.cast import attach, configure, inbox_of, run_with
+from tests.support.checker import asked_under_the_lock
 from tests.support.importing import imported
 from tests.support.rest import Api, body_of
 from workspace.models import Attachment
@@ -171,3 +175,48 @@ def test_lists_and_comparisons_take_the_same_queries_however_long(ada, checker, 
     assert add_and_count(CASES) >= add_and_count(CASES * 2)
     with django_assert_num_queries(1):
         settle_runs()
+
+
+@pytest.mark.parametrize("has_key", [False, True])
+def test_conditions_are_checked_before_the_write_lock(has_key, ada, checker, pages, monkeypatch):
+    browser, cases = pages(ada), [case | {"conditions": ["cost < 1.0"]} for case in CASES]
+    row = {"input.supplier": "A", "how": "conditions", "field": "", "value": "cost < 1.0"}
+    form = {f"{key}.{name}": value for key in "abc" for name, value in row.items()} | {"case": list("abc")}
+    asked = asked_under_the_lock(monkeypatch)
+
+    def key(name):
+        return {"Idempotency-Key": name} if has_key else {}
+
+    browser.submit(f"/agents/{checker.agent.pk}/tests/new", form, name="Core", headers=key("new"))
+    browser.submit(f"/test-sets/{CaseSet.objects.get().pk}", form, name="Core", headers=key("changed"))
+    checker.api.send("POST", f"{checker.route}/test-sets", {"name": "More", "cases": cases}, **key("set"))
+    checker.api.send("POST", f"{checker.route}/test", {"set": "More"}, **key("test"))
+
+    assert set(asked) == {False}
+    assert sorted(BenchTest.objects.values_list("case_set__name", flat=True)) == ["Core", "Core", "More"]
+
+
+def test_saved_cases_files_are_looked_up_together(ada, checker, pages):
+    browser = pages(ada)
+
+    def save(name, with_files):
+        files = [{"quote": str(attach(ada, None).uid)} if place < with_files else {} for place in range(3)]
+        cases = [{"input": given | file} for given, file in zip(INPUTS, files, strict=True)]
+        return checker.api.post(f"{checker.route}/test-sets", name=name, cases=cases).json()["id"]
+
+    def counts(saved):
+        reads = [(browser.get, f"/agents/{checker.agent.pk}/tests"), (browser.get, f"/test-sets/{saved}")]
+        found = []
+        for get, path in [*reads, (checker.api.get, f"{checker.route}/test-sets")]:
+            assert get(path).status_code == 200
+            with CaptureQueriesContext(connection) as captured:
+                get(path)
+            found.append(len(captured))
+        return found
+
+    with_one, full = counts(save("One", 1)), save("Two", 3)
+
+    assert counts(full) == with_one == [13, 15, 4]
+    Attachment.objects.filter(uid=CaseSet.objects.get(pk=full).cases[1].input["quote"]).delete()
+    stale = [[bool(faults) for faults in each["stale"]] for each in checker.api.all(f"{checker.route}/test-sets")]
+    assert stale == [[False] * 3, [False, True, False]]

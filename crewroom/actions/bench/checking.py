@@ -1,13 +1,16 @@
 """Holding every case against an agent's form and output schema, before anything runs or is saved."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import chain
+from uuid import UUID
 
 from django.db.models import Exists, OuterRef, Q
 
 from agents import checks
 from agents.config import AgentConfig
-from agents.contract import RULES_READ
+from agents.contract import RULES_READ, FieldType
 from agents.models import Agent, AgentVersion
 from crewroom.actions.direct import checked_input
 from runs.bench.cases import Case
@@ -34,9 +37,18 @@ def files_at_hand(by: Principal, agent: Agent) -> AttachmentQuerySet:
     return Attachment.objects.filter(Q(Exists(own)) | Exists(of_runs) | Exists(of_sets), workspace=by.workspace_id)
 
 
-def check_input(by: Principal, agent: Agent, config: AgentConfig, case: Case) -> Checked:
+def files_in(by: Principal, agent: Agent, config: AgentConfig, cases: Iterable[Case]) -> dict[str, Attachment]:
+    """Those at hand that the cases name, by their ids."""
+    fields, ids = [each for each in config.input_form if each.type == FieldType.FILE], set()
+    for value in (case.input.get(each.name) for case in cases if isinstance(case.input, dict) for each in fields):
+        with suppress(ValueError):
+            ids.add(UUID(str(value)))
+    return {str(file.uid): file for file in files_at_hand(by, agent).filter(uid__in=ids)}
+
+
+def check_input(by: Principal, config: AgentConfig, case: Case, among: dict[str, Attachment]) -> Checked:
     try:
-        values, files = checked_input(by, config, case.input, among=files_at_hand(by, agent))
+        values, files = checked_input(by, config, case.input, among)
     except (Invalid, TooLarge) as problem:
         is_of_fields = config.input_form and isinstance(case.input, dict | None)
         named = {f"input.{name}": why for name, why in problem.fields.items()} if is_of_fields else {}
@@ -44,10 +56,18 @@ def check_input(by: Principal, agent: Agent, config: AgentConfig, case: Case) ->
     return Checked(case.model_copy(update={"input": values}), files)
 
 
-def staleness(by: Principal, agent: Agent, cases: Sequence[Case]) -> list[dict[str, str]]:
-    """For each case, what no longer fits the version that runs use."""
-    config = agent.accepted_version.config
-    return [check_input(by, agent, config, case).faults | dict(unknown_fields(case, config)) for case in cases]
+def staleness(
+    by: Principal, config: AgentConfig, cases: Sequence[Case], files: dict[str, Attachment]
+) -> list[dict[str, str]]:
+    """For each case, what no longer fits."""
+    return [check_input(by, config, case, files).faults | dict(unknown_fields(case, config)) for case in cases]
+
+
+def staleness_of_sets(by: Principal, agent: Agent, sets: Sequence[CaseSet]) -> list[list[dict[str, str]]]:
+    """Against the version that runs use."""
+    config, cases = agent.accepted_version.config, [saved.cases for saved in sets]
+    files = files_in(by, agent, config, chain.from_iterable(cases))
+    return [staleness(by, config, its_cases, files) for its_cases in cases]
 
 
 def check_cases(
@@ -60,10 +80,12 @@ def check_cases(
     given_as: str = "cases",
 ) -> list[Checked]:
     """Raises Invalid with every fault. It asks the checker's process, so call it before taking the write lock."""
-    checked = [check_input(by, agent, version.config, case) for case in cases]
+    files = files_in(by, agent, version.config, cases)
+    checked = [check_input(by, version.config, case, files) for case in cases]
+    files_against = files_in(by, agent, against.config, [each.case for each in checked]) if against else {}
     for each in checked:
         if against and not each.faults:
-            faults = check_input(by, agent, against.config, each.case).faults
+            faults = check_input(by, against.config, each.case, files_against).faults
             each.faults = {path: f"In version {against.number}: {why}" for path, why in faults.items()}
         each.faults |= unknown_fields(each.case, version.config)
         for place, condition in enumerate(each.case.conditions):

@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from agents.models import Agent
 from crewroom.actions import events
-from crewroom.actions.bench.checking import check_cases
+from crewroom.actions.bench.checking import Checked, check_cases
 from crewroom.actions.writing import acting, require_person
 from runs.bench.cases import MOST_SETS, Case, NewSet, SetChanges, stored
 from runs.bench.expectations import LONGEST_STEADY, steady_values
@@ -20,20 +20,26 @@ from workspace.principal import Principal
 from workspace.text import fold
 
 
-def save_set(*, by: Principal, agent: Agent, new: NewSet) -> CaseSet:
-    _require_rights(by, agent, None)
-    checked = check_cases(by, agent, new.cases, agent.accepted_version)
+def check_set(*, by: Principal, agent: Agent, saved: CaseSet | None, cases: list[Case]) -> list[Checked]:
+    """A caller that saves under a write lock of its own does this first, and passes it on as `checked`."""
+    _require_rights(by, agent, saved)
+    return check_cases(by, agent, cases, agent.accepted_version)
+
+
+def save_set(*, by: Principal, agent: Agent, new: NewSet, checked: list[Checked] | None = None) -> CaseSet:
+    checked = checked or check_set(by=by, agent=agent, saved=None, cases=new.cases)
     with acting(by):
+        _require_rights(by, agent, None)
         saved = _add(by, agent, new.name, [each.case for each in checked])
         saved.files.set([file for each in checked for file in each.files])
         return saved
 
 
-def change_set(*, by: Principal, saved: CaseSet, changes: SetChanges) -> CaseSet:
+def change_set(*, by: Principal, saved: CaseSet, changes: SetChanges, checked: list[Checked] | None = None) -> CaseSet:
     agent = saved.agent
-    _require_rights(by, agent, saved)
-    checked = check_cases(by, agent, changes.cases or [], agent.accepted_version)
+    checked = checked or check_set(by=by, agent=agent, saved=saved, cases=changes.cases or [])
     with acting(by):
+        _require_rights(by, agent, saved)
         current = agent.case_sets.filter(pk=saved.pk).first()
         if current is None or changes.revision not in (None, current.revision):
             raise Conflict("Someone has changed this set since you opened it. Open it again in another tab to see how.")

@@ -1,5 +1,6 @@
 """Starting and stopping a test."""
 
+from dataclasses import dataclass
 from typing import Any
 
 from pydantic import JsonValue
@@ -13,15 +14,28 @@ from crewroom.actions.gate import refusal_to_run
 from crewroom.actions.start import raise_if_refused, run_or_raise
 from crewroom.actions.writing import acting, require_person
 from runs.bench.cases import Case, NewTest, stored
-from runs.models import BenchRun, BenchTest, Run
+from runs.models import BenchRun, BenchTest, CaseSet, Run
 from runs.states import TriggerKind
 from runs.triggers import Trial
 from workspace.errors import Forbidden, Invalid
 from workspace.principal import Principal
 
 
+@dataclass(frozen=True)
+class PlannedTest:
+    agent: Agent
+    cases: list[Case]
+    saved: CaseSet | None
+    version: AgentVersion
+    against: AgentVersion | None
+
+
 def start_test(*, by: Principal, agent: Agent, new: NewTest) -> BenchTest:
-    """All its runs start, or none does."""
+    return start_planned_test(by=by, plan=plan_test(by=by, agent=agent, new=new))
+
+
+def plan_test(*, by: Principal, agent: Agent, new: NewTest) -> PlannedTest:
+    """It checks the cases, so call it before taking the write lock."""
     require_person(by, "test an agent")
     agent = Agent.objects.with_details().get(pk=agent.pk)
     raise_if_refused(refusal_to_run(agent, by.member))
@@ -32,19 +46,24 @@ def start_test(*, by: Principal, agent: Agent, new: NewTest) -> BenchTest:
     saved = set_called(agent, new.set) if new.set else None
     cases = saved.cases if saved else new.cases or [Case(input=given) for given in new.inputs or ()]
     checked = check_cases(by, agent, cases, version, against, given_as="inputs" if new.inputs else "cases")
+    return PlannedTest(agent, [each.case for each in checked], saved, version, against)
+
+
+def start_planned_test(*, by: Principal, plan: PlannedTest) -> BenchTest:
+    """All its runs start, or none does."""
     with acting(by):
-        agent = Agent.objects.with_details().get(pk=agent.pk)
+        agent = Agent.objects.with_details().get(pk=plan.agent.pk)
         test = BenchTest.objects.create(
             agent=agent,
             person=by.member,
-            case_set=agent.case_sets.filter(pk=saved.pk).first() if saved else None,
-            stored_cases=stored([each.case for each in checked]),
-            version=version,
-            against=against,
+            case_set=agent.case_sets.filter(pk=plan.saved.pk).first() if plan.saved else None,
+            stored_cases=stored(plan.cases),
+            version=plan.version,
+            against=plan.against,
         )
-        run_cases(by, agent, test, BenchRun.Part.TESTED, Trial(version))
-        if against:
-            run_cases(by, agent, test, BenchRun.Part.AGAINST, Trial(against))
+        run_cases(by, agent, test, BenchRun.Part.TESTED, Trial(plan.version))
+        if plan.against:
+            run_cases(by, agent, test, BenchRun.Part.AGAINST, Trial(plan.against))
         return test
 
 
