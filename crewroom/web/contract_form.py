@@ -29,8 +29,6 @@ def contract_context(by: Principal, config: AgentConfig) -> dict[str, Any]:
 
 
 def read_contract(form: QueryDict, opened: AgentConfig) -> dict[str, Any]:
-    if "output_type" not in form:
-        return {}
     rules = zip(form.getlist("rule_name"), form.getlist("rule_when"), strict=False)
     return _examples(form) | {
         "input_form": [field for row in form.getlist("form_field") if (field := _field(form, row))],

@@ -31,12 +31,9 @@ def policy_context(config: AgentConfig, agent: Agent | None) -> dict[str, Any]:
 
 
 def read_policy(form: QueryDict, opened: AgentConfig, marks: dict[str, dict[str, Any]]) -> dict[str, Any]:
-    """`marks` say which tools read and which act. A form that doesn't show the rest leaves it as it is."""
-    if "policy_default" not in form:
-        kept = {name: contract.model_dump() for name, contract in opened.tool_contracts.items()}
-        return {"tool_contracts": {name: kept.get(name, {}) | mark for name, mark in marks.items()}}
+    """`marks` say which tools read and which act."""
     rules = [row for row in _rows(form, "policy", _RULE) if any(row[part] for part in _RULE[1:])]
-    policy: dict[str, Any] = {"default": form["policy_default"]}
+    policy: dict[str, Any] = {"default": form.get("policy_default")}
     for rule in rules:
         if (kind := rule.pop("kind")) not in KINDS:
             raise Invalid.at("policy", "A rule is one of never, deny and allow.")

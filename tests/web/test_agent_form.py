@@ -93,6 +93,12 @@ def test_a_tool_whose_row_is_removed_keeps_only_its_mark_as_reading(ada, agent, 
     assert saved == {"policy": None, "tool_contracts": {"docs.find": {"effect": "read"}}}
 
 
+def test_a_form_without_its_policy_is_refused_and_lifts_no_rule(ada, agent, pages):
+    refused = open_form(pages(ada), agent)(policy_tool=[], policy_default=[])
+
+    assert refused.json()["fields"].keys() == {"policy"} and agent.versions.count() == 1
+
+
 def test_a_blank_secret_is_kept_a_typed_one_replaced_and_a_missing_row_removed(ada, agent, pages):
     edits = {"env.secret_name": ["KEEP", "NEW"], "env.secret_value": ["", "new-value"], "server1.secret_value": ["B"]}
 
@@ -164,7 +170,7 @@ def test_mistakes_are_named_together_and_a_faulty_setting_blames_no_other(ada, a
 
 
 def test_a_new_agents_mistakes_are_named_together(ada, agent, pages):
-    refused = pages(ada).post("/agents/new/blank", name="", slug="builder")
+    refused = pages(ada).post("/agents/new/blank", name="", slug="builder", policy_default="allow")
 
     assert refused.json()["fields"].keys() == {"name", "slug"}
 
