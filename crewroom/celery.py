@@ -6,6 +6,7 @@ from celery import Celery, Task
 from celery.signals import setup_logging, task_postrun, task_prerun
 from django.conf import settings
 from django.db import close_old_connections, transaction
+from kombu.exceptions import OperationalError
 
 from crewroom.observing.context import Doing, doing
 from crewroom.outbox import Outbox
@@ -97,4 +98,4 @@ def _send(wake_ups: list[tuple[str, list[Any]]]) -> None:
         app.send_task(task, arguments)
 
 
-_wake_ups = Outbox("wake-ups", _send, at_once=1)
+_wake_ups = Outbox("wake-ups", _send, outage=OperationalError, at_once=1)

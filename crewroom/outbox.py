@@ -1,6 +1,7 @@
 """Handing things to Redis from a thread of its own, so that no request waits for Redis or fails with it."""
 
 import atexit
+import logging
 import os
 import threading
 import time
@@ -9,6 +10,8 @@ from collections.abc import Callable
 
 from crewroom import redis_outage
 
+log = logging.getLogger(__name__)
+
 MOST_WAITING = 10_000  # beyond which the oldest are dropped
 MOST_AT_ONCE = 200
 RETRY_SECONDS = 0.5
@@ -16,13 +19,19 @@ SECONDS_AT_EXIT = 1
 
 
 class Outbox[Item]:
-    """`send` is given what has gathered, in order, and given it again if it raises. So an item may arrive twice."""
+    """`send` is given what has gathered, in order, and again while Redis fails. So an item may arrive twice."""
 
     def __init__(
-        self, name: str, send: Callable[[list[Item]], None], *, at_once: int = MOST_AT_ONCE, beat: float | None = None
+        self,
+        name: str,
+        send: Callable[[list[Item]], None],
+        *,
+        outage: type[Exception],
+        at_once: int = MOST_AT_ONCE,
+        beat: float | None = None,
     ) -> None:
-        """After `beat` seconds of silence, `send` is given an empty list."""
-        self._name, self._send, self._at_once, self._beat = name, send, at_once, beat
+        """`send` raises `outage` when Redis fails. After `beat` seconds of silence, it is given an empty list."""
+        self._name, self._send, self._outage, self._at_once, self._beat = name, send, outage, at_once, beat
         self._reset()
         os.register_at_fork(after_in_child=self._reset)
         atexit.register(self.flush)
@@ -59,6 +68,8 @@ class Outbox[Item]:
             try:
                 self._send(items)
                 return redis_outage.note_success(self._name)
-            except Exception as error:
+            except (self._outage, OSError) as error:
                 redis_outage.note_failure(self._name, error)
                 time.sleep(RETRY_SECONDS)
+            except Exception:  # it would fail for ever, and hold up all the rest
+                return log.exception("Dropped %d of the %s, which can't be sent", len(items), self._name)

@@ -44,7 +44,7 @@ class RedisChannelLayer(InProcessChannelLayer):
         host = {"address": url, "socket_timeout": 5, "socket_connect_timeout": 5}
         # Redis's channels take no notice of the database's number.
         self._redis: Any = RedisPubSubChannelLayer(hosts=[host], prefix=f"crewroom{urlsplit(url).path}")
-        self._outbox = Outbox[tuple[int, str, Message]]("pushes", self._publish, beat=BEAT_SECONDS)
+        self._outbox = Outbox[tuple[int, str, Message]]("pushes", self._publish, outage=RedisError, beat=BEAT_SECONDS)
         self._receiving: asyncio.Task[None] | None = None
         self._heard: dict[str, tuple[int, float]] = {}  # each sender's last number, and when
         self._serving_since = 0.0
@@ -62,9 +62,9 @@ class RedisChannelLayer(InProcessChannelLayer):
             self._outbox.add((self._posted, group, message))
 
     def _publish(self, items: list[tuple[int, str, Message]]) -> None:
-        last = items[-1][0] if items else self._published
+        # Counted even if they are then dropped, so that the next beat shows the gap.
+        self._published = last = items[-1][0] if items else self._published
         self._runner.run(self._redis.group_send(_EVERYONE, {"from": self._name, "last": last, "items": items}))
-        self._published = last
         if items and all(_is_of_steps(message) for _, _, message in items):
             time.sleep(GATHER_SECONDS)
 

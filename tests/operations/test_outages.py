@@ -1,5 +1,6 @@
 """What an outage looks like to whoever reads the log, or a reply."""
 
+import json
 import logging
 from unittest.mock import Mock
 
@@ -9,7 +10,7 @@ from django.test import Client
 from psycopg_pool import ConnectionPool
 from redis import ConnectionError as RedisConnectionError
 
-from crewroom import health, pooling, redis_outage
+from crewroom import health, outbox, pooling, redis_outage
 from crewroom.observing import exposition
 from crewroom.redis_layer import RedisChannelLayer  # noqa: F401  (which quiets the library)
 from tests.support.installation import free_port, wait_for
@@ -33,6 +34,25 @@ def test_redis_going_and_coming_back_is_one_line_each(caplog, monkeypatch):
         "A fault of its own",
         "Redis is back.",
     ]
+
+
+@pytest.mark.parametrize("outage", [RedisConnectionError, TimeoutError])
+def test_only_an_outage_holds_up_later_messages(outage, caplog, monkeypatch):
+    monkeypatch.setattr(redis_outage, "_failing", set())
+    monkeypatch.setattr(outbox, "RETRY_SECONDS", 0.01)
+    sent, outages = [], [outage("away")] * 2
+
+    def send(items):
+        if outages:
+            raise outages.pop()
+        sent.append(json.dumps(*items))
+
+    box = outbox.Outbox("pushes", send, outage=RedisConnectionError, at_once=1)
+    for item in (1, object(), 2):
+        box.add(item)
+
+    assert box.flush(10) and sent == ["1", "2"]
+    assert caplog.messages[1:] == ["Redis is back.", "Dropped 1 of the pushes, which can't be sent"]
 
 
 def test_failing_probes_are_logged_once_with_the_part(caplog, monkeypatch, settings):

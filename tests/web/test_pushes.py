@@ -51,3 +51,8 @@ async def test_a_push_never_waits_for_redis_and_a_lost_one_is_noticed(redis, mon
 
         sender.post("acme", {"type": "afterwards"})
         await hear("afterwards")
+
+        sender.post("acme", {"type": "can't be written down", "value": object()})
+        await hear(MISSED)
+        sender.post("acme", {"type": "last"})
+        await hear("last")
