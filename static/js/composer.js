@@ -5,6 +5,12 @@ import { on, whenShown } from "./dom.js";
 const prepared = new WeakSet();
 const draftKey = (name) => `draft:${document.body.dataset.member}:${name}`;
 
+/** Of the drafts whose names begin so, the rest of each name. */
+export function draftsUnder(beginning) {
+  const prefix = draftKey(beginning);
+  return Object.keys(localStorage).filter((key) => key.startsWith(prefix)).map((key) => key.slice(prefix.length));
+}
+
 function grow(box) {
   // Measuring shrinks the box for a moment; its parent holds the height, or the page would scroll.
   box.parentElement.style.minHeight = `${box.parentElement.offsetHeight}px`;

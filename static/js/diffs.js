@@ -1,5 +1,6 @@
 // A diff is never redrawn. Comments are put under their lines from a hidden live list, and colours come on demand.
 
+import { draftsUnder } from "./composer.js";
 import { announceContent, on, whenShown } from "./dom.js";
 import { toast } from "./toasts.js";
 
@@ -13,13 +14,15 @@ function put(element, line) {
   announceContent(element);
 }
 
+const lineAt = (path, side, line) => document.querySelector(`.file-diff[data-path="${CSS.escape(path)}"] .ln[data-${side}="${line}"]`);
+
 function placeComments() {
   const listed = [...document.querySelectorAll("#line-comments > .line-comment")];
   const placed = new Map([...document.querySelectorAll(".lines .line-comment[data-id]")].map((shown) => [shown.dataset.id, shown]));
   for (const comment of listed) {
     const { id, side, line } = comment.dataset;
     if (placed.delete(id)) continue;
-    const row = document.querySelector(`.file-diff[data-path="${CSS.escape(comment.dataset.in)}"] .ln[data-${side}="${line}"]`);
+    const row = lineAt(comment.dataset.in, side, line);
     if (row) put(comment.cloneNode(true), row);
   }
   placed.forEach((gone) => gone.remove());
@@ -32,18 +35,19 @@ function choose(line) {
   line.classList.add("is-current");
 }
 
-/** Focuses the comment that is being typed, if there is one. */
-function returnToEditor() {
+/** Focuses the comment that is being typed, if there is one, so that it isn't left out of the review. */
+function returnToEditor(then) {
   const box = document.querySelector(".lines .is-editing textarea");
   if (!box?.value.trim()) return false;
   box.focus();
+  toast(`Add this comment or cancel it, then ${then}.`);
   return true;
 }
 
 function edit(line) {
   if (line.matches(".gap")) return;
   const side = line.dataset.new ? "new" : "old";
-  if (returnToEditor()) return; // one at a time, and none lost
+  if (returnToEditor("comment on another line")) return;
   document.querySelectorAll(".lines .is-editing").forEach((editor) => editor.remove());
   const editor = document.getElementById("line-editor").content.firstElementChild.cloneNode(true);
   const { elements } = editor.querySelector("form");
@@ -56,10 +60,14 @@ function edit(line) {
 
 on("click", ".ln", (line, event) => event.clientX - line.getBoundingClientRect().left < GUTTER && edit(line));
 
-on("htmx:beforeRequest", "#sending", (_, event) => {
-  if (!returnToEditor()) return;
-  event.preventDefault();
-  toast("Add this comment or cancel it, then send the review.");
+on("htmx:beforeRequest", "#sending", (_, event) => returnToEditor("send the review") && event.preventDefault());
+on("click", ".changes .tab", (_, event) => returnToEditor("look at other changes") && event.preventDefault(), true);
+
+whenShown("#line-editor", (template) => {
+  const [unsent] = draftsUnder(`${template.content.querySelector("[data-draft]").dataset.draft}:`);
+  const place = unsent?.match(/^(.*):(old|new):(\d+)$/s);
+  const line = place && lineAt(...place.slice(1));
+  if (line) edit(line);
 });
 
 on("keydown", ".lines", (lines, event) => {

@@ -25,9 +25,15 @@ def test_a_repository_is_added_a_line_is_commented_on_and_the_branch_is_pushed(t
     expect(connected(page).locator(".ln code .k").first).to_have_text("def")
     page.locator('.ln[data-new="2"]').click(position={"x": 60, "y": 8})
     page.locator(".is-editing textarea").fill(order("sed -i s/2/3/ app.py"))
-    page.get_by_role("button", name="Send review").click()
-    expect(page.get_by_text("Add this comment or cancel it")).to_be_visible()
-    expect(page.locator(".is-editing textarea")).to_be_focused()
+    page.reload()
+    for elsewhere, then in [
+        (connected(page).get_by_role("button", name="Send review"), "send the review"),
+        (page.get_by_role("link", name="1. Coder"), "look at other changes"),
+        (page.locator('.ln[data-new="1"]'), "comment on another line"),
+    ]:
+        elsewhere.click(position={"x": 60, "y": 8})
+        expect(page.get_by_text(f"Add this comment or cancel it, then {then}")).to_be_visible()
+        expect(page.locator('.ln[data-new="2"] + .is-editing textarea')).to_be_focused()
     page.keyboard.press("Control+Enter")
     expect(page.locator('.ln[data-new="2"] + .line-comment')).to_contain_text("Draft")
     page.get_by_role("button", name="Send review (1)").click()
