@@ -7,9 +7,9 @@ from crewroom.actions import audit, events
 from crewroom.actions.branches import end_wait_for_review
 from crewroom.actions.comments import PostedComment, post_comment
 from crewroom.actions.writing import acting, require_person
-from runs.models import LineComment, Revision
+from runs.models import Branch, LineComment, Revision
 from runs.patches import FilePatch, read_patch
-from workspace.errors import Invalid
+from workspace.errors import Conflict, Invalid
 from workspace.forms import NewComment, NewLineComment, Review
 from workspace.inputs import parse
 from workspace.models import Audited
@@ -47,6 +47,8 @@ def delete_draft(*, by: Principal, draft: LineComment) -> None:
 def send_review(*, by: Principal, revision: Revision, review: Review) -> PostedComment:
     """To the agent that made the revision. If it may not run, the comment is kept, with the reason."""
     with acting(by):
+        if why := Branch.objects.select_related("repository", "issue").get(pk=revision.branch_id).why_out_of_reach:
+            raise Conflict(why)
         add_line_comments(by=by, revision=revision, comments=review.comments)
         drafts = LineComment.objects.drafts_of(by).filter(revision__branch=revision.branch_id)
         in_order = list(drafts.select_related("revision__branch").order_by("path", "line", "created_at"))

@@ -53,6 +53,16 @@ class Branch(Record):
         indexes = [models.Index(fields=["issue"], condition=models.Q(awaits_review=True), name="branches_to_review")]
 
     @property
+    def why_out_of_reach(self) -> str:
+        """Of the issue's runs, which work in the repositories that its project has now."""
+        repository, so = self.repository, "No agent can work on this branch until"
+        if repository.removed_at:
+            return f"{repository.name} was removed from its project. {so} an admin adds it again."
+        if repository.project_id != self.issue.project_id:
+            return f"{self.issue.key} has left the project of {repository.name}. {so} it is moved back."
+        return ""
+
+    @property
     def last_run(self) -> Run:
         """That changed it."""
         return Run.objects.select_related("agent__actor").defer(*PROMPTS).get(revisions=self.tip_id)

@@ -9,6 +9,7 @@ from crewroom.actions.approvals import decide_approval
 from crewroom.actions.cancel import cancel_run
 from crewroom.actions.comment_changes import delete_comment
 from crewroom.actions.pushes import end_push, push_revision
+from crewroom.actions.repositories import remove_repository
 from crewroom.actions.runtimes import unpair_daemon
 from runs.models import Branch, LineComment, Run
 from tests.support.cast import Computer, configure, edit, fresh, give_repository, make_agent, mention, run_of
@@ -56,6 +57,20 @@ def test_outside_access_a_review_is_kept_but_starts_nothing_and_push_is_refused(
         assert (sent["runs"], sent["refused"][0]["code"]) == ([], "no_access")
         assert api.post(f"/v1/revisions/{revision.pk}/push").status_code == 403
     assert "@private-eye" not in sent["body"] and computer.pushes() == []
+
+
+@pytest.mark.parametrize("cause", ["was removed from its project", "has left the project"])
+def test_a_review_is_refused_while_its_agent_would_work_without_the_branch(cause, revision, ada, admin, issue, pages):
+    if "removed" in cause:
+        remove_repository(by=admin, repository=revision.branch.repository)
+    else:
+        edit(ada, issue, project=None)
+
+    refused = Api.of(ada).post(f"/v1/revisions/{revision.pk}/review", comments=[COMMENT])
+
+    assert refused.status_code == 409 and cause in refused.text and not Run.objects.unfinished().exists()
+    changes, its_issue = pages(ada).text(f"/changes/{revision.pk}"), pages(ada).text(f"/issues/{issue.key}")
+    assert cause in changes and cause in its_issue and "Send review" not in changes
 
 
 def test_the_dialog_says_beforehand_that_a_review_will_start_nothing(revision, ada, member, pages):
