@@ -23,7 +23,8 @@ def decrypt(sealed: str) -> str:
     except InvalidToken:
         raise Conflict(
             "Stored secrets can't be read: the server's encryption key is not the one they were saved with. "
-            "Put the former key back. If it is lost, run `crewroom admin erase-lost-secrets` on the server."
+            "Put the former encryption.key or CREWROOM_ENCRYPTION_KEY back. If it is lost, erase them on the server "
+            "with: crewroom admin erase-lost-secrets"
         ) from None
 
 

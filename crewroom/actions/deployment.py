@@ -48,7 +48,7 @@ def remember_keys(*, replace: bool) -> list[str]:
     """Returns what stands against them. Data that came from `crewroom up` has no proof yet, but may have secrets."""
     if replace:
         KeyProof(signature=_signature(), sealed_secrets=encrypt("")).save(force_update=is_set_up())
-    elif not is_set_up() and not all(map(opens, _some_secrets())):
+    elif not is_set_up() and has_unreadable_secrets():
         return [_OTHER_ENCRYPTION_KEY]
     KeyProof.objects.get_or_create(pk=1, defaults={"signature": _signature(), "sealed_secrets": encrypt("")})
     return faults_in_keys()
@@ -76,10 +76,11 @@ def _signature() -> str:
     return salted_hmac("crewroom.key-proof", "", algorithm="sha256").hexdigest()
 
 
-def _some_secrets() -> list[str]:
+def has_unreadable_secrets() -> bool:
+    """By one of each kind."""
     tables = [table._default_manager for table in SEALED]
     of_apps = Authenticator.objects.filter(type=Authenticator.Type.TOTP).values_list("data", flat=True)[:1]
     sealed = [
         s for rows in tables for s in rows.exclude(sealed_secrets="").values_list("sealed_secrets", flat=True)[:1]
     ]
-    return sealed + [data["secret"] for data in of_apps]
+    return not all(map(opens, sealed + [data["secret"] for data in of_apps]))

@@ -75,7 +75,7 @@ def _of_workspace(workspace: Workspace) -> Iterator[Lost]:
         return Lost(f"{workspace.slug}: {what}", to_do, partial(erase, *given))
 
     for agent in Agent.objects.filter(pk__in=lost_among(AgentVersion).values("agent")):
-        yield lost(f"The variables and MCP credentials of {agent.name}", "Enter them again.", _strip, agent)
+        yield lost(f"The secrets of {agent.name} ({_names_in(agent)})", "Enter them again.", _strip, agent)
     for provider in lost_among(Provider):
         yield lost(f"The key of the model API {provider.runtime.name}", "Enter it again.", _blank, provider)
     for settings in lost_among(ToolSettings):
@@ -88,6 +88,14 @@ def _of_workspace(workspace: Workspace) -> Iterator[Lost]:
         yield lost(f"The GitHub token of {link.full_name}", "Connect again.", unlink, by, link.repository)
     for app in lost_among(SlackApp):
         yield lost(f"The Slack keys of {app.agent.name}", "Bind it again.", drop_app, by, app, "its keys were lost")
+
+
+def _names_in(agent: Agent) -> str:
+    names = []
+    for config in (agent.accepted_version.config, agent.config):
+        names += config.env
+        names += [f"{name} for {server.name}" for server in config.mcp_servers for name in server.headers + server.env]
+    return ", ".join(dict.fromkeys(names)) or "none that it uses"
 
 
 def _blank(row: Model) -> None:

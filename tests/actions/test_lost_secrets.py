@@ -76,8 +76,9 @@ def test_an_agent_loses_only_its_secrets_and_works_again(lose_key, ada, issue, c
     lose_key()
     later = make_agent(ada, "Later", env={"KEPT": "k3pt"})
 
-    erase_lost_secrets(dry_run=False)
+    [lost] = erase_lost_secrets(dry_run=False)
 
+    assert lost.what.endswith("(TOKEN, Authorization for crm)")
     config = Agent.objects.get(pk=private_agent.pk).config
     assert (config.instructions, config.env) == ("Be brief.", [])
     assert [(server.url, server.headers) for server in config.mcp_servers] == [(SERVER["url"], [])]
@@ -104,6 +105,4 @@ def test_a_workspace_that_has_no_owner_is_gone_through_too(lose_key, db):
     make_agent(add("Nina", Role.MEMBER, workspace="ownerless"), "Hers", env={"TOKEN": "s3cret"})
     lose_key()
 
-    assert [lost.what for lost in erase_lost_secrets(dry_run=False)] == [
-        "ownerless: The variables and MCP credentials of Hers"
-    ]
+    assert [lost.what for lost in erase_lost_secrets(dry_run=False)] == ["ownerless: The secrets of Hers (TOKEN)"]

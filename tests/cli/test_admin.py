@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from crewroom.data_folder import new_key
+from tests.support.installation import Installation
 
 
 def admin(running, *arguments):
@@ -42,13 +42,19 @@ def test_after_the_key_is_rotated_the_running_server_still_reads_secrets(running
     assert sorted(olive.patch(f"/v1/agents/{agent['id']}", env={"SECOND": "two"})["env"]) == ["FIRST", "SECOND"]
 
 
-def test_secrets_under_a_lost_key_are_erased_only_when_the_operator_says_so(running, olive):
-    agent = olive.post("/v1/agents", name="Loser", env={"FIRST": "one"})
-    assert admin(running, "erase-lost-secrets").stdout == "The encryption key opens every stored secret.\n"
-    (running.data / "encryption.key").write_text(new_key())
+def test_a_lost_key_is_told_at_the_start_and_its_secrets_are_erased_only_when_the_operator_says_so(tmp_path):
+    with Installation(tmp_path) as own:
+        olive = own.start().person("Olive", "owner")
+        agent = olive.post("/v1/agents", name="Keeper", env={"FIRST": "one"})
+        assert admin(own, "erase-lost-secrets").stdout == "The encryption key opens every stored secret.\n"
+        own.stop(own.server)
+        assert "doesn't open" not in own.output()
+        (own.data / "encryption.key").unlink()
 
-    listed, erased = (admin(running, "erase-lost-secrets", *flags).stdout for flags in ([], ["--yes"]))
+        own.start().printed_link()
+        listed, erased = (admin(own, "erase-lost-secrets", *flags).stdout for flags in ([], ["--yes"]))
 
-    assert "credentials of Loser\n" in listed and "Nothing was changed" in listed
-    assert "credentials of Loser. Enter them again." in erased
-    assert olive.patch(f"/v1/agents/{agent['id']}", env={"SECOND": "two"})["env"] == ["SECOND"]
+        assert "doesn't open its stored secrets" in own.output()
+        assert "Keeper (FIRST)\n" in listed and "Nothing was changed" in listed
+        assert "Keeper (FIRST). Enter them again." in erased
+        assert olive.patch(f"/v1/agents/{agent['id']}", env={"SECOND": "two"})["env"] == ["SECOND"]

@@ -16,6 +16,7 @@ from django.urls import get_resolver
 from crewroom import protocol
 from crewroom.actions.belonging import database_in_words
 from crewroom.actions.credentials import make_sign_in_link
+from crewroom.actions.deployment import has_unreadable_secrets
 from crewroom.actions.upkeep import recover_from_restart
 from crewroom.cli.embedded.background import start_celery
 from crewroom.cli.embedded.bounded import bound_requests
@@ -82,6 +83,9 @@ def _greeting() -> tuple[str, str]:
     lines = ["", f"  Crewroom is running at {settings.BASE_URL}", f"  Its data folder is {settings.DATA_DIR}"]
     lines += [f"  Its files are in {store().place}"] * store().is_remote
     lines += [f"  Its database is {database_in_words()}", ""]
+    if has_unreadable_secrets():
+        lines += ["  Its encryption key doesn't open its stored secrets, so whatever has one can't be used."]
+        lines += ["  Put the former key back. If that is lost, run `crewroom admin erase-lost-secrets`.", ""]
     link = ""
     if not User.objects.exists():
         link = make_sign_in_link(None)
