@@ -55,7 +55,7 @@ class Toolbox:
         for tool in listed.values():
             earlier = self.listed.get(tool.name)
             if not earlier or (earlier.state, earlier.detail) != (tool.state, tool.detail):
-                log.info("%s: %s. %s", tool.label, tool.state.replace("_", " "), tool.detail)
+                log.info("%s: %s", tool.label, tool.detail or tool.state.replace("_", " "))
             if tool.kind == "acp" and not tool.is_sandboxed and (not earlier or earlier.is_sandboxed):
                 log.warning("%s: %s", tool.label, tool.confinement)
         if listed != self.listed:

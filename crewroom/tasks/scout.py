@@ -6,7 +6,7 @@ from workspace.markdown import as_plain_text
 from workspace.search.related import Resemblance, resembling, stems_of
 from workspace.text import counted
 
-_ABOUT_ME = "I match words; I am not a language model. For real work, connect a coding tool under **Runtimes**."
+_ABOUT_ME = "I match words; I am not a language model. For real work, ask an agent on a coding tool or a model API."
 
 
 def investigate(run: Run) -> list[protocol.Event]:
