@@ -8,7 +8,8 @@ const draftKey = (name) => `draft:${document.body.dataset.member}:${name}`;
 /** Of the drafts whose names begin so, the rest of each name. */
 export function draftsUnder(beginning) {
   const prefix = draftKey(beginning);
-  return Object.keys(localStorage).filter((key) => key.startsWith(prefix)).map((key) => key.slice(prefix.length));
+  const found = Object.entries(localStorage).filter(([key, text]) => key.startsWith(prefix) && text.trim());
+  return found.map(([key]) => key.slice(prefix.length));
 }
 
 function grow(box) {

@@ -60,14 +60,27 @@ function edit(line) {
 
 on("click", ".ln", (line, event) => event.clientX - line.getBoundingClientRect().left < GUTTER && edit(line));
 
-on("htmx:beforeRequest", "#sending", (_, event) => returnToEditor("send the review") && event.preventDefault());
-on("click", ".changes .tab", (_, event) => returnToEditor("look at other changes") && event.preventDefault(), true);
+on("htmx:beforeRequest", "#sending", (_, event) => {
+  if (returnToEditor("send the review")) return event.preventDefault();
+  const link = document.querySelector("#begun-elsewhere:not([hidden]) a");
+  if (!link) return;
+  event.preventDefault();
+  link.focus();
+  toast("Add or cancel the comment that you began, then send the review.");
+});
 
+// A draft is named by its branch, the page that it was typed on, and its line.
 whenShown("#line-editor", (template) => {
-  const [unsent] = draftsUnder(`${template.content.querySelector("[data-draft]").dataset.draft}:`);
-  const place = unsent?.match(/^(.*):(old|new):(\d+)$/s);
-  const line = place && lineAt(...place.slice(1));
-  if (line) edit(line);
+  const [branch, here] = template.content.querySelector("[data-draft]").dataset.draft.split(":");
+  for (const name of draftsUnder(`${branch}:`)) {
+    const [, page, ...place] = name.match(/^(.*?):(.*):(old|new):(\d+)$/s);
+    if (page === here) {
+      edit(lineAt(...place));
+    } else {
+      const notice = document.getElementById("begun-elsewhere");
+      [notice.hidden, notice.querySelector("a").href] = [false, page];
+    }
+  }
 });
 
 on("keydown", ".lines", (lines, event) => {

@@ -25,10 +25,14 @@ def test_a_repository_is_added_a_line_is_commented_on_and_the_branch_is_pushed(t
     expect(connected(page).locator(".ln code .k").first).to_have_text("def")
     page.locator('.ln[data-new="2"]').click(position={"x": 60, "y": 8})
     page.locator(".is-editing textarea").fill(order("sed -i s/2/3/ app.py"))
-    page.reload()
+    page.get_by_role("link", name="1. Coder").click()
+    page.wait_for_url("**only=run")
+    connected(page).get_by_role("button", name="Send review").click()
+    expect(page.get_by_text("Add or cancel the comment that you began")).to_be_visible()
+    page.get_by_role("link", name="Add it or cancel it").click()
+    expect(page.locator(".is-editing")).to_be_visible()
     for elsewhere, then in [
         (connected(page).get_by_role("button", name="Send review"), "send the review"),
-        (page.get_by_role("link", name="1. Coder"), "look at other changes"),
         (page.locator('.ln[data-new="1"]'), "comment on another line"),
     ]:
         elsewhere.click(position={"x": 60, "y": 8})
