@@ -59,7 +59,7 @@ class Branch(Record):
         if repository.removed_at:
             return f"{repository.name} was removed from its project. {so} an admin adds it again."
         if repository.project_id != self.issue.project_id:
-            return f"{self.issue.key} has left the project of {repository.name}. {so} it is moved back."
+            return f"{self.issue.key} has left the project {repository.project.name}. {so} it is moved back."
         return ""
 
     @property

@@ -48,13 +48,13 @@ def test_a_lost_key_is_told_at_the_start_and_its_secrets_are_erased_only_when_th
         agent = olive.post("/v1/agents", name="Keeper", env={"FIRST": "one"})
         assert admin(own, "erase-lost-secrets").stdout == "The encryption key opens every stored secret.\n"
         own.stop(own.server)
-        assert "doesn't open" not in own.output()
+        assert "erase-lost-secrets" not in own.output()
         (own.data / "encryption.key").unlink()
 
         own.start().printed_link()
         listed, erased = (admin(own, "erase-lost-secrets", *flags).stdout for flags in ([], ["--yes"]))
 
-        assert "doesn't open its stored secrets" in own.output()
+        assert f"{own.program} admin erase-lost-secrets --data-dir {own.data}\n" in own.output()
         assert "Keeper (FIRST)\n" in listed and "Nothing was changed" in listed
         assert "Keeper (FIRST). Enter them again." in erased
         assert olive.patch(f"/v1/agents/{agent['id']}", env={"SECOND": "two"})["env"] == ["SECOND"]

@@ -1,6 +1,7 @@
 import gc
 import logging
 import os
+import shlex
 import signal
 import sys
 import threading
@@ -85,7 +86,8 @@ def _greeting() -> tuple[str, str]:
     lines += [f"  Its database is {database_in_words()}", ""]
     if has_unreadable_secrets():
         lines += ["  Its encryption key doesn't open its stored secrets, so whatever has one can't be used."]
-        lines += ["  Put the former key back. If that is lost, run `crewroom admin erase-lost-secrets`.", ""]
+        erase = shlex.join([sys.argv[0], "admin", "erase-lost-secrets", "--data-dir", str(settings.DATA_DIR)])
+        lines += ["  Put the former key back. If that is lost, run:", f"  {erase}", ""]
     link = ""
     if not User.objects.exists():
         link = make_sign_in_link(None)
