@@ -140,7 +140,8 @@ def test_removing_a_repository_asks_first_and_a_member_who_only_reads_it_can_pre
     ada.get_by_role("button", name="shop").click()
     ada.get_by_role("button", name="Remove").click()
     expect(ada.locator("#confirm")).to_contain_text("Remove shop")
-    ada.locator("#confirm-yes").click()
+    with ada.expect_navigation():  # Chromium can hang if it is closed in the middle of one
+        ada.locator("#confirm-yes").click()
 
     expect(milo.locator("#about")).to_contain_text("No repository")
 
