@@ -3,6 +3,7 @@
 import json
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterable
+from datetime import datetime
 from uuid import UUID
 
 from crewroom.web.team_marks import PENDING, Arrow, Call, Part
@@ -27,10 +28,13 @@ class Story:
         self.parts = {turn.pk: [Part(turn, self.actors[turn.agent_id], 1, 0)] for turn in record.turns}
         self.refusals = 0
         self._alike: Counter[str] = Counter()
+        self._entered_at: dict[str, datetime] = {}  # by what was said: when the journal last took it
         self._answered: dict[UUID, tuple[int, Entry]] = {}  # callers, with the level at which each goes on
         self._unasked: dict[tuple[UUID | None, UUID | None], deque[Turn]] = defaultdict(deque)
         for turn in record.turns:
             self._unasked[turn.caller_id, turn.agent_id].append(turn)
+        # Before the journal, or one that moves there meanwhile would be in neither.
+        acts = list(record.team_run.acts.filter(turn__isnull=False).order_by("turn__number", "place"))
         for entry in record.journal.exclude(kind__in=(Entry.Kind.CALL, Entry.Kind.END)):
             self._take(entry)
         awaited = {turn.caller_id for turn in record.turns if not turn.outcome}
@@ -41,7 +45,7 @@ class Story:
             last.is_last, last.reason = True, record.reason_of(turn)
             last.decisions += [decision["detail"] for decision in turn.decisions if turn.run and turn.run.readable]
         self._add_calls()
-        self._add_acts(record.team_run.acts.filter(turn__isnull=False).order_by("turn__number", "place"))
+        self._add_acts(acts)
 
     def _take(self, entry: Entry) -> None:
         kinds, level = Entry.Kind, ROUNDS_END
@@ -62,6 +66,7 @@ class Story:
             is_untrusted = entry.untrusted and sender in self._sight.watched
             arrow = self._arrow(entry, sender, entry.outcome, detail, is_untrusted)
             self._put((entry.round, level), entry.turn_id, arrow)
+            self._entered_at[_said(entry.turn_id, entry)] = entry.created_at
 
     def _go_on(self, turn_id: UUID | None) -> None:
         if turn_id in self.parts and turn_id in self._answered:
@@ -99,6 +104,8 @@ class Story:
 
     def _add_acts(self, acts: Iterable[Act]) -> None:
         for act in acts:
+            if (entered_at := self._entered_at.get(_said(act.turn_id, act))) and entered_at >= act.created_at:
+                continue
             if act.turn_id in self._turns and (run := self._turns[act.turn_id].run) and run.readable:
                 level = self._level_of(act.turn_id) if act.kind == Act.Kind.DELEGATION else ROUNDS_END
                 self._put((act.round, level), act.turn_id, self._arrow(act, act.sender_id, PENDING, "", run.untrusted))
@@ -111,7 +118,11 @@ class Story:
 
     def _put(self, place: Place, turn_id: UUID | None, arrow: Arrow) -> None:
         """Its id stays the same as it moves into the journal, so that it stays open in the reader's page."""
-        said = digest(json.dumps([str(turn_id), arrow.kind, arrow.name, arrow.value]))[:12]
+        said = _said(turn_id, arrow)
         self._alike[said] += 1
         arrow.id = f"arrow-{said}-{self._alike[said]}"
         self.arrows[place].append(arrow)
+
+
+def _said(turn_id: UUID | None, by: Act | Entry | Arrow) -> str:
+    return digest(json.dumps([str(turn_id), by.kind, by.name, by.value]))[:12]

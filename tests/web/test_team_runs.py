@@ -1,8 +1,9 @@
 import re
 from html import escape
+from itertools import count, takewhile
 
 import pytest
-from django.db import connection
+from django.db import connection, transaction
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
@@ -66,6 +67,30 @@ def test_what_is_not_in_the_journal_yet_shows_and_keeps_its_id(ada, computer, pa
     ids = [re.findall(r'<details id="((?:arrow|call)-[^"]+)"', html) for html in (before, after)]
     assert ids[0] == ids[1] and len(ids[0]) == 2
     assert "Total cost Unknown" in words(after) and "€0" not in after
+
+
+def test_a_message_is_drawn_once_whenever_it_moves_into_the_journal_as_the_page_is_read(ada, computer, pages):
+    team, browser = make_desk(ada, computer).team, pages(ada)
+
+    @transaction.atomic
+    def read_with_the_turn_ending(before_query):
+        team_run, intake, to_go = begin(ada, team), start_all(computer)["intake"], count(before_query, -1)
+        call(intake, "refund_request", order="A-17")
+
+        def meanwhile(execute, *query):
+            if next(to_go) == 0:
+                end_turn(computer, intake)
+            return execute(*query)
+
+        with connection.execute_wrapper(meanwhile):
+            html = browser.text(f"/team-runs/{team_run.pk}", "team-run")
+        has_moved = not team_run.acts.exists()
+        transaction.set_rollback(True)
+        return html if has_moved else None
+
+    pages_read = list(takewhile(bool, map(read_with_the_turn_ending, count())))
+
+    assert len(pages_read) > 10 and {html.count('<details id="arrow-') for html in pages_read} == {1}
 
 
 def test_an_issue_has_one_card_from_which_all_that_its_turns_need_is_reached(owner, ada, computer, issue, pages):
