@@ -25,7 +25,7 @@ ON_BOTH = (
     *("faults/*", "*/test_search.py", "api/test_direct_runs.py", "skills/test_sharing.py", "runs/test_leases.py"),
     *("integrations/test_export.py", "web/test_views.py", "web/test_live_socket.py", "code/test_last_euro.py"),
     *("teams/test_hand_offs.py", "teams/test_passing.py", "backups/test_making.py", "runs/test_more_text.py"),
-    "webhooks/test_outgoing.py",
+    *("webhooks/test_outgoing.py", "runs/test_hot_paths.py"),
 )
 
 

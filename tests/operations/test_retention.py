@@ -104,9 +104,10 @@ def test_an_old_transcript_goes_and_the_rest_stays(admin, ada, stranger, issue, 
 
 def test_it_erases_in_small_steps_and_stops_when_the_period_is_lifted(admin, ada, computer, shared_agent, monkeypatch):
     for _ in range(2):
-        run_with(ada, shared_agent, "Look")
+        run = run_with(ada, shared_agent, "Look")
         computer.finish(work_in_private(computer, steps=20))
     age(40)
+    run.update(finished_at=timezone.now() - timedelta(days=41))  # or either could be taken for the older
     keep_for(admin, 30)
     left = [RunEvent.objects.count()]
 

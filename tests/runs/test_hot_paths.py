@@ -22,7 +22,7 @@ def test_the_hot_paths_make_no_more_queries_than_they_did(ada, shared_agent, com
     for _ in range(2):  # the first fills Django's caches
         run = counted("mention", mention, ada, open_issue(ada).issue, shared_agent)
         work = counted("claim", computer.claim)
-        computer.report(work, protocol.Started())
+        computer.report(work, protocol.Started(), protocol.Text(kind="message", text="Hello. "))
         counted("text", computer.report, work, protocol.Text(kind="message", text="Looking"))
         assert counted("heartbeat", computer.heartbeat, work) == []
         assert "Looking" in counted("steps", page.text, f"/runs/{run.pk}/steps")
